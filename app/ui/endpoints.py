@@ -1,6 +1,5 @@
 """`/match` and `/compare`, for `gradio_client`. They answer as the commands' `--json` does."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
@@ -11,11 +10,13 @@ from gradio import FileData
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from app.errors import UserError
-from app.media import Clip, probe
+from app.media import probe
 from app.workflows import compare as comparing
+from app.workflows.demo.limits import Limits
 from app.workflows.match_files import match_files
 from app.workflows.models import Models
 from app.workflows.scratch import scratch
+from app.workflows.uploads import known_by_name
 from app.workflows.workspace import Workspace
 from model_zoo import ModelError
 from model_zoo.priority import Urgency, urgency
@@ -39,20 +40,17 @@ def add(
     workspace: Workspace,
     models: Callable[[], Models],
     open_file: Opener = in_gradios_cache,
-    require_small: Callable[[Clip], None] = lambda clip: None,
+    limits: Limits | None = None,
 ) -> None:
     @contextmanager
     def answering(level: Urgency, *files: Any) -> Iterator[list[Path]]:
-        paths: list[Path] = []
         try:
             with ExitStack() as stack, urgency(level):
-                paths += (stack.enter_context(open_file(file)) for file in files)
-                yield paths
+                paths = [stack.enter_context(open_file(file)) for file in files]
+                with known_by_name(paths):
+                    yield paths
         except (UserError, ModelError) as error:
-            message = str(error)
-            for path in paths:
-                message = message.replace(f"{path.parent}{os.sep}", "")
-            raise gr.Error(message, print_exception=False) from None
+            raise gr.Error(str(error), print_exception=False) from None
 
     def match(
         query: FileData,
@@ -68,8 +66,9 @@ def add(
                 raise UserError("Mark the object with one of point, box and mask.")
             if text is not None and not (isinstance(text, str) and len(text) <= _LONGEST_TEXT):
                 raise UserError(f"The text must be a string of at most {_LONGEST_TEXT:,} characters.")
-            for path in paths:
-                require_small(probe(path))
+            if limits:
+                for path in paths:
+                    limits.require_small(probe(path))
             prompt = paths[2] if mask else _numbers("point", point) if box is None else _numbers("box", box)
             return match_files(paths[0], paths[1], prompt, models(), text).summary()
 
@@ -78,7 +77,8 @@ def add(
         with answering(Urgency.BATCH, demonstration, imitation) as paths, scratch(workspace.project.cache) as cache:
             shown, tried = clips = [probe(path) for path in paths]
             for clip in clips:
-                require_small(clip)
+                if limits:
+                    limits.require_small(clip)
                 comparing.require_procedure(clip)
             return comparing.compare(models().detector(), shown, tried, cache).summary()
 

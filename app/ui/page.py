@@ -22,7 +22,10 @@ def build(workspace: Workspace, tabs: Tabs, root_path: str) -> gr.Blocks:
         for label, build_tab in tabs.items():
             name = label.split()[0].lower()
             with gr.Tab(label, elem_id=f"tab-{name}") as tab:
-                build_tab(workspace, tab) if build_tab else scripted_tab(name, root_path)
+                if build_tab:
+                    build_tab(workspace, tab)
+                else:
+                    scripted_tab(name, root_path)
     return page
 
 

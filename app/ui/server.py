@@ -14,6 +14,7 @@ from app.ui.gates.private import LOCAL_HOSTS, PrivateGate
 from app.ui.gates.public import PublicGate
 from app.workflows import accounts
 from app.workflows.demo.visitors import Visitors
+from app.workflows.models import Models
 from app.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -58,12 +59,12 @@ def launch_demo(
     """The tabs that train, load checkpoints or read the server's paths are never built."""
     workspace = visitors.host
 
-    def models() -> Any:
+    def models() -> Models:
         visitors.require_ready()
         return gpu.models_for_events(workspace.project, workspace.jobs, workspace.models) if gpu else workspace.models
 
     with page.build(workspace, page.DEMO_TABS, root_path) as blocks:
-        endpoints.add(workspace, models, visitors.inbox.using, visitors.limits.require_small)
+        endpoints.add(workspace, models, visitors.inbox.using, visitors.limits)
         if gpu:
             gpu.add_relay()
     blocks.queue(max_size=_DEMO_QUEUE)

@@ -9,7 +9,7 @@ from typing import Any
 import gradio as gr
 
 from app.errors import UserError
-from app.workflows.uploads import gathered
+from app.workflows.uploads import gathered, known_by_name
 
 _FILES, _FOLDERS, _PATHS = "Videos or photos", "Frame folders", "Paths on disk"
 Values = dict[Any, Any]
@@ -72,14 +72,8 @@ class FootageForm:
         with ExitStack() as stack:
             if source == _FOLDERS:
                 uploads = {role: own and [stack.enter_context(gathered(own, role))] for role, own in uploads.items()}
-            try:
+            with known_by_name([path for paths in uploads.values() for path in paths]):
                 yield uploads, True
-            except UserError as error:
-                # The user knows an upload by its name, not by where it waits on the server.
-                message = str(error)
-                for folder in {path.parent for paths in uploads.values() for path in paths}:
-                    message = message.replace(f"{folder}{os.sep}", "")
-                raise UserError(message) from error
         for file in uploaded:
             file.unlink(missing_ok=True)
 

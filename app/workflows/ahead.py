@@ -1,6 +1,5 @@
 """Does the costly work on pictures before a click needs it."""
 
-import gc
 from collections.abc import Hashable
 from contextlib import suppress
 
@@ -19,7 +18,7 @@ def load_models(workspace: Workspace) -> None:
 
     def load_the_last(_: Job) -> None:
         models.describer()
-        gc.freeze()  # A pass of the collector over all that is loaded would hold an edit up.
+        models.settle()
 
     start("Encoding", lambda _: (models.segmenter(), models.matcher()), Urgency.SHOWN)
     start("Loading the describer", load_the_last, Urgency.AHEAD)

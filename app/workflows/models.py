@@ -105,6 +105,10 @@ class Models:
                 "ObjectRelator's weights are not downloaded. Get them, or name a folder, in the Models tab."
             )
 
+    def settle(self) -> None:
+        """Put all that is loaded out of the collector's reach, as a pass over it would hold an edit up."""
+        gc.freeze()
+
     def encode_together(self, pictures: Iterable[Image]) -> None:
         """Take the chance to encode these in one go. That is of use only where each go has a price."""
 
@@ -117,7 +121,7 @@ class Models:
         return Choices.model_validate({role: self._project.from_stored(source) for role, source in stored.items()})
 
     def _let_go(self) -> None:
-        gc.unfreeze()
+        gc.unfreeze()  # Undoes `settle`.
         self._loaded.discard(lambda recipe: recipe != self._recipe(recipe[0], self.choices))
 
     def _recipe(self, role: str, choices: Choices) -> tuple[Any, ...]:

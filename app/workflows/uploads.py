@@ -1,6 +1,7 @@
 """Copies of footage that a project keeps in its own folder."""
 
 import dataclasses
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -63,6 +64,18 @@ def gathered(files: Sequence[Path], name: str) -> Iterator[Path]:
                 raise UserError(f"Two of {name}'s pictures are called {picture.name}. Upload each camera on its own.")
             (folder / picture.name).hardlink_to(picture)
         yield folder
+
+
+@contextmanager
+def known_by_name(uploads: Iterable[Path]) -> Iterator[None]:
+    """Have a refusal name each upload as its owner knows it, not by where it waits on the server."""
+    try:
+        yield
+    except UserError as error:
+        message = str(error)
+        for folder in {upload.parent for upload in uploads}:
+            message = message.replace(f"{folder}{os.sep}", "")
+        raise UserError(message) from error
 
 
 def _copy(clip: Clip, target: Path) -> Clip:

@@ -3,6 +3,7 @@
 import copy
 import getpass
 import uuid
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -17,13 +18,18 @@ from model_zoo.cache import Cache
 
 
 class Workspace:
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path | None = None,
+        models: Callable[[Project, Jobs], Models] = Models,
+        frames: FrameReader | None = None,
+    ) -> None:
         self.changes = Changes()
         self.author = getpass.getuser()
         self.project = Project(folder or default_folder(), self.changes.record)
         self.jobs = Jobs(self.changes.notify)
-        self.models = Models(self.project, self.jobs)
-        self.frames = FrameReader(self.project.cache)
+        self.models = models(self.project, self.jobs)
+        self.frames = frames or FrameReader(self.project.cache)
         self._clips: Cache[Clip] = Cache(64 << 20)
 
     def acting_as(self, author: str) -> Self:

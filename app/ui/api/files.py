@@ -17,6 +17,7 @@ from app.ui.api.asker import Theirs
 from app.workflows.exporting import export_for_download
 from app.workflows.scratch import remove, scratch
 from app.workflows.takes import create_take
+from app.workflows.uploads import known_by_name
 from app.workflows.workspace import Workspace
 
 router = new_router()
@@ -48,16 +49,10 @@ def export(
 
 @contextmanager
 def on_disk(workspace: Workspace, files: Sequence[UploadFile]) -> Iterator[list[Path]]:
-    """Yield the uploads as files. A message about one names it as its owner knows it."""
     with scratch(workspace.project.cache) as folder:
         paths = [save(file, folder / str(index)) for index, file in enumerate(files)]
-        try:
+        with known_by_name(paths):
             yield paths
-        except UserError as error:
-            message = str(error)
-            for path in paths:
-                message = message.replace(str(path), path.name)
-            raise UserError(message) from error
 
 
 def save(file: UploadFile, folder: Path) -> Path:

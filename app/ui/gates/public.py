@@ -26,18 +26,17 @@ _OPEN = re.compile(
     r"/(|config|theme\.css|favicon\.ico|manifest\.json|robots\.txt|(assets|static|crossview/(static|plotly))/.+"
     r"|gradio_api/(info|app_id|cancel|reset|queue/(join|data)|heartbeat/[\w-]+|call/[\w/-]+))"
 )
-_LOOKING = "project takes take moment history rest tracks watch cancel"
-_LOOKING += " imitation/find imitation/open imitation/moment imitation/videos imitation/remove"
-_LOOKING += " review/runs review/cases review/overview review/picture review/candidates review/delete"
-_NEEDS = {
-    **dict.fromkeys([*_LOOKING.split(), "review/timelines"], Need()),
-    **dict.fromkeys(("prepare", "compare", "matcher", "review/heat"), Need(costly=True)),
-    **dict.fromkeys(("export", "imitation/export", "review/export"), Need(costly=True)),
-    **dict.fromkeys(("edit", "imitation/edit", "review/edit"), Need(disk=True, costly=True)),
-    **dict.fromkeys(("propagate", "imitation/analyse", "review/predict", "review/analyse"), Need(True, True, True)),
-    **dict.fromkeys(("upload", "review/import"), Need(disk=True, upload_bytes=1)),
-    "imitation/create": Need(True, True, True, upload_bytes=1),
+_ROUTES = {
+    Need(): """project takes take moment history rest tracks watch cancel
+        imitation/find imitation/open imitation/moment imitation/videos imitation/remove
+        review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
+    Need(costly=True): "prepare compare matcher export imitation/export review/heat review/export",
+    Need(disk=True, costly=True): "edit imitation/edit review/edit",
+    Need(disk=True, costly=True, long_job=True): "propagate imitation/analyse review/predict review/analyse",
+    Need(disk=True, upload_bytes=1): "upload review/import",
+    Need(disk=True, costly=True, long_job=True, upload_bytes=1): "imitation/create",
 }
+_NEEDS = {route: need for need, routes in _ROUTES.items() for route in routes.split()}
 
 
 class PublicGate:

@@ -156,7 +156,7 @@ def _travel(workspace: Workspace, edit: Edit) -> Outcome:
     if latest and latest.label in drawing.LABELS.values():
         # Its match may have been dropped for the edit that was just undone, or by its own undoing.
         suggest.resume(workspace, latest, list(views.values()))
-    kept = f", but for what {' and '.join(others)} changed" * bool(others)
+    kept = f", but for what {' and '.join(others)} changed" if others else ""
     return Outcome(selected, f"{'Undid' if backwards else 'Redid'} the {step.label}{kept}.", time)
 
 

@@ -63,9 +63,10 @@ class BorrowingModels(GuestModels):
     def encode_together(self, pictures: Iterable[Image]) -> None:
         zeroshot: Any = super().matcher("zeroshot")
         new = [each for each in pictures if not self.segmenter().is_prepared(each)]
-        for picture, (features, look) in zip(new, (new and self._try(Encode(new))) or (), strict=False):
-            self.segmenter().adopt(picture, features)
-            zeroshot.backbone.adopt(picture, look)
+        if new and (encoded := self._try(Encode(new))):
+            for picture, (features, look) in zip(new, encoded, strict=True):
+                self.segmenter().adopt(picture, features)
+                zeroshot.backbone.adopt(picture, look)
 
     def relate(self, query: Image, mask: Mask, target: Image | None, text: str | None) -> Related | None:
         """One call describes and matches, and answers the describer's job and the match with its words too."""

@@ -1,7 +1,6 @@
 """Files that callers of the demo's API have uploaded. Each serves one call, and only its secret handle names it."""
 
 import secrets
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.errors import UserError
+from app.workflows.scratch import remove
 
 MOST_FOR_ONE = 6
 MOST = 16
@@ -35,7 +35,6 @@ class Inbox:
     @contextmanager
     def receiving(self, sender: str) -> Iterator[tuple[str, Path]]:
         """Yield a new handle, and the folder in which to put its one file."""
-        self.sweep()
         handle = secrets.token_hex(16)
         with self._lock:
             if len(self._slots) >= MOST or sum(slot.sender == sender for slot in self._slots.values()) >= MOST_FOR_ONE:
@@ -67,9 +66,9 @@ class Inbox:
             old = [handle for handle, slot in self._slots.items() if not slot.in_use and slot.since < long_ago]
             folders = [self._slots.pop(handle).folder for handle in old]
         for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove(folder)
 
     def _drop(self, handle: str) -> None:
         with self._lock:
             slot = self._slots.pop(handle)
-        shutil.rmtree(slot.folder, ignore_errors=True)
+        remove(slot.folder)

@@ -1,6 +1,5 @@
 """The project that each visitor gets a copy of. The real models fill it in when the server starts."""
 
-import gc
 import json
 import logging
 from collections.abc import Callable
@@ -46,7 +45,7 @@ def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
     running.start(workspace, RUN, Options()).wait()
     tell("Comparing the sample videos")
     analysing.start(workspace, [comparison.id for comparison in comparisons]).wait()
-    gc.freeze()
+    workspace.models.settle()
 
 
 def _fetch_objectrelator(workspace: Workspace) -> None:

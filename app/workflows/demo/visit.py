@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from app.project import Project
 from app.workflows.demo.limits import Limits
 from app.workflows.jobs import Job, Jobs
 from app.workflows.models import Choices, Models
+from app.workflows.scratch import remove
 from app.workflows.workspace import Workspace
 from model_zoo.priority import Urgency
 
@@ -53,19 +55,18 @@ class Visit(Workspace):
         ):
             source.backup(copy)
         shutil.copytree(host.project.cache, folder / "cache")
-        super().__init__(folder)
-        self.author, self.frames, self._limits = "visitor", host.frames, limits
-        self.models = models(self.project, self.jobs, host.models)
+        super().__init__(folder, lambda project, jobs: models(project, jobs, host.models), host.frames)
+        self.author, self._limits = "visitor", limits
         with self.project.write() as writer:
-            writer.set_setting("key", None)
-        self._begun = self.key and self.changes.count
+            writer.set_setting("key", uuid.uuid4().hex)
+        self._begun = self.changes.count
         self.last_seen = time.monotonic()
         self.requests = 0
         self.costly = 0
         self.starting = 0
         """Requests under way that may start a long job."""
         self.uploads = 0
-        self.disk_bytes = 0
+        self.disk_bytes = bytes_in(folder)
 
     @property
     def has_work(self) -> bool:
@@ -84,7 +85,7 @@ class Visit(Workspace):
     def close(self) -> None:
         self.jobs.close()
         self.project.close()
-        shutil.rmtree(self.project.folder, ignore_errors=True)
+        remove(self.project.folder)
 
 
 def bytes_in(folder: Path) -> int:

@@ -80,6 +80,8 @@ class Visitors:
             return visit
 
     def leave(self, visit: Visit, need: Need) -> None:
+        if need.disk:
+            visit.measure()
         with self._lock:
             self._count(visit, need, -1)
 
@@ -149,7 +151,8 @@ class Visitors:
             raise UserError("The demo is busy with other visitors' long jobs. Try again in a minute.")
         if need.upload_bytes and (visit.uploads or sum(each.uploads for each in everyone) >= limits.all_uploads):
             raise UserError("The demo is busy with other uploads. Try again in a minute.")
-        if need.disk and visit.measure() + need.upload_bytes > limits.disk_bytes:
+        used = visit.measure() if need.upload_bytes else visit.disk_bytes
+        if need.disk and used + need.upload_bytes > limits.disk_bytes:
             raise UserError(f"That would pass the {format_size(limits.disk_bytes)} that this demo keeps for you.")
         if need.upload_bytes and sum(each.disk_bytes for each in everyone) > limits.all_disk_bytes:
             raise UserError("The demo has no room for more uploads now. The samples still work.")

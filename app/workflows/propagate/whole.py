@@ -158,4 +158,5 @@ def _summary(workspace: Workspace, take_id: int, object_ids: list[int], written:
     with workspace.project.read() as reader:
         tracks = [marks for object_id in object_ids for _, marks in reader.marks(take_id, object_id).values()]
     doubtful = sum(np.count_nonzero(marks == Mark.DOUBTFUL) for marks in tracks)
-    return f"Made {written:,} suggestion{'s' * (written != 1)}." + f" Doubtful: {doubtful:,}." * bool(doubtful)
+    made = f"Made {written:,} suggestion{'s' * (written != 1)}."
+    return f"{made} Doubtful: {doubtful:,}." if doubtful else made
