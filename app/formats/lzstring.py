@@ -5,51 +5,27 @@ Numbers are written lowest bit first, and the bits are read off in sixes.
 """
 
 import base64
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.errors import UserError
 from app.formats.runs import MAX_LENGTH
 
 _TO_BASE64 = str.maketrans("- ", "/+", "=\r\n")
 _REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-_BITS = np.arange(32, dtype=np.uint8)
+_NEW, _END, _FIRST_CODE = 0, 2, 3
+_LETTERS = 128
 
 
 def compress(text: str) -> str:
-    # A phrase is a dictionary of its continuations, with its own code under "".
-    letters: dict[str, Any] = {}
-    codes: list[int] = []
-    widths: list[int] = []
-    phrase, unsent = letters, ""
-    known = next_code = 2
-    # The last character, which no text has, flushes the last phrase.
-    for character in text + "\uffff":
-        if character in phrase:
-            phrase = phrase[character]
-            continue
-        if unsent:
-            codes += 0, ord(unsent)
-            widths += known.bit_length(), 8
-            known += 2
-            unsent = ""
-        elif phrase is not letters:
-            codes.append(phrase[""])
-            widths.append(known.bit_length())
-            known += 1
-        is_first = phrase is letters
-        if character not in letters:
-            next_code += 1
-            letters[character], unsent = {"": next_code}, character
-        if not is_first:
-            next_code += 1
-            phrase[character] = {"": next_code}
-        phrase = letters[character]
-    digits = np.unpackbits(np.array([*codes, 2], "<u4").view(np.uint8), bitorder="little").reshape(-1, 32)
-    bits = digits[np.array([*widths, known.bit_length()], np.uint8)[:, None] > _BITS]
-    packed = base64.b64encode(np.packbits(bits).tobytes() + bytes(3), b"+-")
-    return packed[: len(bits) // 6 + 1].decode()
+    numbers, widths = _numbered(_phrases(text.encode("ascii")))
+    ends = widths.cumsum()
+    word, bit = np.divmod(ends - widths, 32)
+    words = np.zeros(ends[-1] // 32 + 2, np.int64)
+    np.add.at(words, word, numbers << bit)
+    words[1:] += words[:-1] >> 32
+    return base64.b64encode(words.astype("<u4").tobytes().translate(_REVERSED), b"+-")[: ends[-1] // 6 + 1].decode()
 
 
 def decompress(packed: str) -> str:
@@ -61,35 +37,71 @@ def decompress(packed: str) -> str:
         raise UserError("its encodedMask is broken: it is cut off, too long or not LZString") from error
 
 
-def _expand(data: bytes, bits: int) -> str:
-    phrases = ["", "", ""]
-    parts: list[str] = []
-    previous, length = "", 0
-    window = held = position = 0
-    while length <= MAX_LENGTH:
-        if held < 48:
-            more = data[position : position + 24]
-            window |= int.from_bytes(more, "little") << held
-            held += min(8 * len(more), max(bits - 8 * position, 0))
-            position += 24
-        count = len(phrases)
-        width = count.bit_length()
-        code = window & ((1 << width) - 1)
-        window >>= width
-        held -= width
-        if held < 0 or code == 1 or code > count:
-            break
-        if code == 2:
-            return "".join(parts)
-        if code == 0:
-            phrase = chr(window & 255)
-            window >>= 8
-            held -= 8
-            phrases.append(phrase)
+def _phrases(text: bytes) -> list[int]:
+    """Plain LZW: a number under 128 is that character, and 128 + N is step N's phrase with the character after it."""
+    if not text:
+        return []
+    ending_in: list[dict[int, int]] = [{} for _ in range(_LETTERS)]
+    sent = []
+    phrase, unused = text[0], _LETTERS
+    for letter in text[1:]:
+        longer = ending_in[letter]
+        if phrase in longer:
+            phrase = longer[phrase]
         else:
-            phrase = phrases[code] if code < count else previous + previous[0]
+            sent.append(phrase)
+            longer[phrase] = unused
+            phrase = letter
+            unused += 1
+    return [*sent, phrase]
+
+
+def _numbered(steps: list[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return what LZString writes for each step and for the end, and in how many bits."""
+    phrases = np.fromiter(steps, np.int64)
+    first_sent = np.full(_LETTERS + len(steps), len(steps))
+    np.minimum.at(first_sent, phrases, np.arange(len(steps)))
+    letters = np.flatnonzero(first_sent[:_LETTERS] < len(steps))
+    new = first_sent[letters]
+    # A character takes a code when it is first sent, and then so does the phrase that the step before has made.
+    is_new = np.bincount(new, minlength=len(steps) + 1)
+    highest = _END + np.arange(len(is_new)) + is_new.cumsum()
+    codes = np.concatenate((np.zeros(_LETTERS, np.int64), highest[1:]))
+    codes[letters] = np.maximum(highest[new] - 1, _FIRST_CODE)
+    numbers, widths = np.append(codes[phrases], _END), np.frexp(highest - is_new)[1].astype(np.int64)
+    numbers[new] = _NEW + (letters << widths[new])
+    return numbers, widths + 8 * is_new
+
+
+def _expand(data: bytes, bits: int) -> str:
+    # The four bytes from each byte on hold any code that starts in it.
+    words = memoryview(np.ndarray(len(data), "<u4", data + bytes(3), strides=1).astype(np.uint32))
+    phrases = [""] * _FIRST_CODE
+    parts: list[str] = []
+    previous = ""
+    at = length = 0
+    count, width, highest = _FIRST_CODE, 2, 3
+    while length <= MAX_LENGTH:
+        code = words[at >> 3] >> (at & 7) & highest
+        at += width
+        if _END < code < count:
+            phrase = phrases[code]
+        elif code == count:
+            phrase = previous + previous[0]
+        elif code == _NEW:
+            phrase = chr(words[at >> 3] >> (at & 7) & 255)
+            at += 8
+            phrases.append(phrase)
+            count += 1
+        elif code == _END and at <= bits:
+            return "".join(parts)
+        else:
+            break
         if previous:
             phrases.append(previous + phrase[0])
+            count += 1
+        if count > highest:
+            width, highest = width + 1, 2 * highest + 1
         parts.append(phrase)
         length += len(phrase)
         previous = phrase

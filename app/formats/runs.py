@@ -1,6 +1,6 @@
 """Checks run lengths that come from outside, and converts them at a cost that follows the object, not the picture."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -70,6 +70,10 @@ def counts_to_runs(counts: str) -> Runs:
     return runs
 
 
+def has_pixels(rle: Rle) -> bool:
+    return bool(coco.area(rle.to_coco()))
+
+
 def area_and_box(rle: Rle) -> tuple[int, list[int]]:
     """Return the number of pixels, and their box as left, top, width and height."""
     encoded = [rle.to_coco()]
@@ -93,14 +97,18 @@ def rle_to_crop(rle: Rle) -> Crop:
 
 def crop_to_rle(crop: Crop, height: int, width: int) -> Rle:
     """Encode a mask of `height` x `width` that is empty outside `crop`."""
-    edges: Any = np.zeros(0, np.int64)
-    if crop.pixels.size:
-        padded = cv2.copyMakeBorder(cv2.transpose(crop.pixels.view(np.uint8)), 0, 0, 1, 1, cv2.BORDER_CONSTANT)
-        columns, rows = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(crop.pixels) + 1)
-        edges = (columns + crop.left) * height + rows + crop.top
-        # A run that ends at the foot of one column and one that starts at the head of the next are the same run.
-        joints = np.flatnonzero(edges[1:] == edges[:-1])
-        edges = np.delete(edges, [joints, joints + 1]) if joints.size else edges
+    if not crop.pixels.size:
+        return edges_to_rle(np.zeros(0, np.int64), height, width)
+    padded = cv2.copyMakeBorder(cv2.transpose(crop.pixels.view(np.uint8)), 0, 0, 1, 1, cv2.BORDER_CONSTANT)
+    columns, rows = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(crop.pixels) + 1)
+    return edges_to_rle((columns + crop.left) * height + rows + crop.top, height, width)
+
+
+def edges_to_rle(edges: NDArray[np.int64], height: int, width: int) -> Rle:
+    """Encode from where each column's runs start and end: ascending, and counted down the columns."""
+    # A run that ends at the foot of one column and one that starts at the head of the next are the same run.
+    joints = np.flatnonzero(edges[1:] == edges[:-1])
+    edges = np.delete(edges, [joints, joints + 1]) if joints.size else edges
     bounds = np.concatenate(([0], edges[edges < height * width], [height * width]))
     return _runs_to_rle(bounds[1:] - bounds[:-1], height, width)
 

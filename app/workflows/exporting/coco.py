@@ -13,7 +13,7 @@ from app.errors import UserError
 from app.formats import json_stream
 from app.formats.manifest import TakeInfo, ViewInfo
 from app.formats.names import distinct, file_name
-from app.formats.png import rle_to_png
+from app.formats.png_bits import rle_to_png
 from app.formats.runs import area_and_box, resample
 from app.project import How, View
 from app.workflows.exporting.identity import fingerprint

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from app.errors import UserError
-from app.formats.runs import area_and_box
+from app.formats.runs import has_pixels
 from app.project import Annotation, How, State, Writer
 from app.project.runs import Answer, Question, Runs
 from app.project.undo import undo
@@ -94,7 +94,7 @@ def _undo(writer: Writer, author: str, question: Question, edit: Edit) -> None:
 def _suggestion(answer: Answer, choice: int | None) -> Annotation:
     index = (choice or 0) % len(answer.masks) if answer.masks and (answer.visible or choice is not None) else None
     rle, score = (None, answer.score) if index is None else answer.masks[index]
-    offered = [each.to_coco() | {"score": score} for each, score in answer.masks if area_and_box(each)[0]]
+    offered = [each.to_coco() | {"score": score} for each, score in answer.masks if has_pixels(each)]
     extra = {"alternatives": offered, "choice": index} if offered and len(offered) == len(answer.masks) else {}
-    rle = rle if rle and area_and_box(rle)[0] else None
+    rle = rle if rle and has_pixels(rle) else None
     return Annotation(State.SUGGESTED, rle, How.MATCHED, answer.model, answer.model, score, extra=extra)

@@ -8,7 +8,8 @@ from PIL import Image
 from app.errors import UserError
 from app.formats import lzstring, runs
 from app.formats.coco import read_segmentation
-from app.formats.png import read_mask_rle, rle_to_png
+from app.formats.png import read_mask_rle
+from app.formats.png_bits import rle_to_png
 from app.rle import mask_to_rle, rle_to_mask
 
 
@@ -52,8 +53,18 @@ def test_png_files_hold_the_mask_for_any_reader(tmp_path):
         assert np.array_equal(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_UNCHANGED), mask * 255)
         (tmp_path / "ours.png").write_bytes(file)
         Image.fromarray(mask).save(tmp_path / "pillow.png")
-        for name in ("ours.png", "pillow.png"):
+        options = [cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP]
+        cv2.imwrite(str(tmp_path / "filtered.png"), mask.view(np.uint8), options)
+        for name in ("ours.png", "pillow.png", "filtered.png"):
             assert read_mask_rle(tmp_path / name) == (mask_to_rle(mask) if mask.any() else None)
+
+
+def test_a_one_bit_png_that_holds_too_little_or_too_much_is_refused(tmp_path):
+    files = [rle_to_png(mask_to_rle(np.ones((height, 16), bool))) for height in (4, 8, 12)]
+    for other in (files[0], files[2]):
+        (tmp_path / "mask.png").write_bytes(files[1][:33] + other[33:])
+        with pytest.raises(UserError, match="Cannot read"):
+            read_mask_rle(tmp_path / "mask.png")
 
 
 def test_damaged_runs_are_refused_or_are_still_a_whole_mask():

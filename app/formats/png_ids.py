@@ -1,0 +1,86 @@
+"""Tells which object each pixel of a painted mask belongs to, however an editor saved it."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+MAX_OBJECTS = 1000
+Labels = NDArray[np.unsignedinteger]
+"""H x W; 0 is background and any other value is an object's id."""
+
+_WHITE = 0xFFFFFF
+# PASCAL VOC's colours, which DAVIS uses too: an id's bits are dealt out to red, green and blue from the top down.
+PALETTE = [
+    sum(((index >> (3 * bit + channel)) & 1) << (7 - bit) for bit in range(3))
+    for index in range(256)
+    for channel in range(3)
+]
+_ID_OF_COLOUR = {int.from_bytes(bytes(PALETTE[3 * index : 3 * index + 3])): index for index in range(256)}
+
+
+def image_to_labels(image: Image.Image) -> Labels | None:
+    """Return None for what looks like a photograph."""
+    if image.mode == "1":
+        return np.asarray(image.convert("L")) & 1
+    if image.mode in ("L", "I;16"):
+        return _from_grey(np.asarray(image))
+    if image.mode == "P" and _indices_are_ids(image):
+        return np.asarray(image)
+    pixels = np.asarray(image.convert("RGBA"))
+    alpha = pixels[..., 3]
+    if alpha.min() == alpha.max():
+        return _from_colours(pixels[..., :3])
+    painted = alpha > alpha.max() // 2
+    labels = _from_colours(pixels[..., :3] * painted[..., None])
+    is_flat_paint = labels is not None and labels.any() and not _is_shaded(pixels[..., :3].max(axis=2) * painted, 0)
+    return labels if is_flat_paint else painted.view(np.uint8)
+
+
+def _indices_are_ids(image: Image.Image) -> bool:
+    """Editors and optimisers reorder a palette, or fill it with the greys of a soft edge."""
+    colours = np.array(image.getpalette() or [0, 0, 0]).reshape(-1, 3)
+    used = [index for index, count in enumerate(image.histogram()[: len(colours)]) if count]
+    if (
+        len(used) > 8
+        and colours[used].max() == 255
+        and _is_shaded(colours.max(axis=1).take(np.asarray(image), mode="clip"), 255)
+    ):
+        return False
+    if "transparency" in image.info:
+        clear = image.info["transparency"]
+        return clear == 0 or (isinstance(clear, bytes) and (clear[:1] == b"\0" or b"\0" not in clear))
+    return not colours[0].any() or bool(colours[used].any(axis=1).all())
+
+
+def _from_grey(grey: Labels) -> Labels | None:
+    top = int(grey.max())
+    if top < 128:
+        return grey
+    between = np.count_nonzero(grey) - np.count_nonzero(grey == top)
+    if not between:
+        return (grey != 0).view(np.uint8) if top in (255, 65535) else grey
+    if _is_shaded(grey, top):
+        return (grey > top // 2).view(np.uint8) if between < 0.4 * grey.size else None
+    return grey if np.count_nonzero(np.bincount(grey.ravel())) <= MAX_OBJECTS else None
+
+
+def _from_colours(colours: NDArray[np.uint8]) -> Labels | None:
+    brightest = colours.max(axis=2)
+    if (brightest == colours.min(axis=2)).all() or _is_shaded(brightest, int(brightest.max())):
+        return _from_grey(brightest) if brightest.max() >= 128 or (brightest == colours[..., 0]).all() else None
+    packed = colours.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1], np.uint32)
+    if packed.all():
+        packed[packed == _WHITE] = 0
+    values = np.unique(packed)
+    if len(values) > MAX_OBJECTS:
+        return None
+    ids = np.array([_ID_OF_COLOUR.get(int(value), value + (1 << 24)) for value in values], np.uint32)
+    return ids[np.searchsorted(values, packed)]
+
+
+def _is_shaded(grey: Labels, top: int) -> bool:
+    """Whether the values between 0 and `top` are shading, as at a soft edge, and not flat regions."""
+    corner = grey[:-1, :-1]
+    between = (corner != 0) & (corner != top)
+    flat = between & (corner == grey[1:, :-1]) & (corner == grey[:-1, 1:])
+    return bool(2 * np.count_nonzero(flat) < np.count_nonzero(between)) and len(np.unique(corner[between])) > 7
