@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from app.formats import lzstring
+from app.formats import egome, lzstring
 from app.project import Annotation, How, Place, State
 from app.rle import mask_to_rle
 from app.workflows.importing import Importer
@@ -94,6 +94,21 @@ def write_processed(root, uid="uid-1", exo_mask=None):
     exo = {"30": mask_to_rle(ring((256, 384)) if exo_mask is None else exo_mask).to_coco()}
     save(root / "split.json", {"train": [], "val": [], "test": [uid]})
     return save(root / uid / "annotation.json", {"masks": {BOWL: {EGO: ego, EXO: exo}}, "subsample_idx": [0, 30, 60]})
+
+
+def captions(videos):
+    """EgoMe's videos as the `*_cap.json` that SAVA-X's authors convert them to."""
+    return {
+        video.key: {
+            "duration": video.duration,
+            "timestamps": [[step.start, step.end] for step in video.steps],
+            "sentences": [egome.describe(step) for step in video.steps],
+            "view": video.view.title(),
+            "source_video": video.file,
+            **{name.lower(): video.extra[name] for name in ("Split", "Scene", "Action") if name in video.extra},
+        }
+        for video in videos
+    }
 
 
 def imported(workspace, path, **options):

@@ -11,13 +11,24 @@ if TYPE_CHECKING:
 
 def follow(job: "Job") -> Any:
     """Wait for the job and return its result."""
+    with bar(job.label) as show:
+        while not job.wait(0.2):
+            show(job.done, job.total)
+    return job.result
+
+
+@contextmanager
+def bar(label: str) -> Iterator[Callable[[float, float | None], None]]:
+    """Only a terminal shows it, so that a scheduled command prints nothing but its result."""
     from tqdm import tqdm
 
-    with tqdm(desc=job.label, leave=False, disable=None) as bar:
-        while not job.wait(0.2):
-            bar.total = job.total
-            bar.update(job.done - bar.n)
-    return job.result
+    with tqdm(desc=label, leave=False, disable=None) as shown:
+
+        def show(done: float, total: float | None) -> None:
+            shown.total = total
+            shown.update(done - shown.n)
+
+        yield show
 
 
 @contextmanager
@@ -25,17 +36,17 @@ def counter(label: str, unit: str) -> Iterator[Callable[[int, int, str], None]]:
     """Yield a function that takes the count done, the total, and a few words. The bar appears at its first call."""
     from tqdm import tqdm
 
-    bar = None
+    shown = None
     with ExitStack() as stack:
 
         def show(done: int, total: int, words: str) -> None:
-            nonlocal bar
-            if bar is None:
+            nonlocal shown
+            if shown is None:
                 # A cluster's log is a file, and gets a line now and then.
                 pause = 0.2 if sys.stderr.isatty() else 30
-                bar = stack.enter_context(tqdm(None, label, total, initial=done, unit=unit, mininterval=pause))
-            bar.total = total
-            bar.set_postfix_str(words, refresh=done in (0, total))
-            bar.update(done - bar.n)
+                shown = stack.enter_context(tqdm(None, label, total, initial=done, unit=unit, mininterval=pause))
+            shown.total = total
+            shown.set_postfix_str(words, refresh=done in (0, total))
+            shown.update(done - shown.n)
 
         yield show

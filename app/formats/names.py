@@ -22,9 +22,19 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def printable(text: str) -> str:
+    """File names and JSON need not be valid Unicode, but what is stored or shown must be."""
+    return text.encode(errors="replace").decode()
+
+
+def on_one_line(text: str) -> str:
+    """Return the name as a person reads it: with no stray spaces, and with accents composed."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def tidy(text: str) -> str:
-    """Return the name as a person reads it: on one line, with no stray spaces, and with accents composed."""
-    return " ".join(_CONTROL.sub(" ", unicodedata.normalize("NFC", text)).encode(errors="replace").decode().split())
+    """Like `on_one_line`, for a name from a file, which is mended where a typed one would be refused."""
+    return on_one_line(printable(_CONTROL.sub(" ", text)))
 
 
 def natural(name: str) -> list[tuple[str, int]]:

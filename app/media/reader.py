@@ -1,9 +1,8 @@
 """Frames by number, for models and for the page."""
 
-import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -16,9 +15,10 @@ from app.errors import UserError
 from app.media import proxies
 from app.media.clip import Clip
 from app.media.files import status_of
-from app.media.picture import fitted, read_reduced, to_jpeg
+from app.media.picture import read_reduced, to_jpeg
 from app.media.pool import DecoderPool
-from app.media.probing import first_look, probe, require_size
+from app.media.probing import require_size
+from app.media.source import Source
 from app.media.video import Converter
 from model_zoo.arrays import Image
 from model_zoo.cache import Cache
@@ -31,28 +31,6 @@ _SOURCE_BYTES = 30 << 20
 _KEPT_BEHIND_A_SEEK = 4
 _PREVIEWS_BEHIND = 48
 _QUIET_SECONDS = 0.5
-
-
-class _Source:
-    """A clip whose files were found to be what its index says."""
-
-    def __init__(self, clip: Clip, proxy_folder: Path | None) -> None:
-        self.clip = clip
-        self.proxy_folder = proxy_folder
-        # The converter's size cannot be asked for.
-        self.nbytes = clip.nbytes + (1 << 19)
-        self.convert = Converter(clip.turn)
-        self.last_read = self.last_shown = self.last_asked = -1
-        # Waiting for the decoder that is nearly there beats starting a second from the keyframe.
-        self.previewing = threading.RLock()
-        self.kept: dict[str, set[int]] = {}
-        self.filling: Future[None] | None = None
-
-    def pixels(self, frame: av.VideoFrame, max_side: int) -> Image:
-        return self.convert(frame, fitted((self.clip.width, self.clip.height), max_side))
-
-    def jpeg(self, frame: av.VideoFrame, max_side: int) -> bytes:
-        return to_jpeg(self.pixels(frame, max_side))
 
 
 @dataclass(frozen=True)
@@ -72,7 +50,7 @@ class FrameReader:
 
     def __init__(self, cache: Path | None = None) -> None:
         self.proxies = proxies.Proxies(cache / "previews") if cache else None
-        self._sources: Cache[_Source] = Cache(_SOURCE_BYTES)
+        self._sources: Cache[Source] = Cache(_SOURCE_BYTES)
         self._frames: Cache[Any] = Cache(_FRAME_BYTES)
         self._previews: Cache[bytes] = Cache(_PREVIEW_BYTES)
         self._decoders = DecoderPool(_DECODER_BYTES)
@@ -137,7 +115,7 @@ class FrameReader:
         for cache in (self._sources, self._frames, self._previews):
             cache.discard()
 
-    def _video_preview(self, source: _Source, frame: int, max_side: int) -> bytes:
+    def _video_preview(self, source: Source, frame: int, max_side: int) -> bytes:
         moved, source.last_shown = frame - source.last_shown, frame
         behind = 0 if 0 <= moved < _PREVIEWS_BEHIND else _KEPT_BEHIND_A_SEEK
         jpeg = self._previews.get(
@@ -147,7 +125,7 @@ class FrameReader:
             source.filling = self._background.submit(self._fill_behind, source, frame, max_side)
         return jpeg
 
-    def _decode(self, source: _Source, number: int, lane: str, behind: int, stride: int) -> av.VideoFrame:
+    def _decode(self, source: Source, number: int, lane: str, behind: int, stride: int) -> av.VideoFrame:
         """Decode a frame, and keep up to `behind` earlier ones from the same run of the decoder."""
         passed: dict[int, av.VideoFrame] = {}
 
@@ -166,7 +144,7 @@ class FrameReader:
             self._frames.get((source, earlier), partial(_Decoded, frame))
         return decoded.frame
 
-    def _fill_behind(self, source: _Source, shown: int, max_side: int) -> None:
+    def _fill_behind(self, source: Source, shown: int, max_side: int) -> None:
         """Make the previews that someone who steps backwards will soon want."""
         near = range(shown - 1, max(shown - _PREVIEWS_BEHIND, -1), -1)
         gap = next((n for n in near if (source, n, max_side) not in self._previews), None)
@@ -178,33 +156,21 @@ class FrameReader:
             for number, frame in decoder.frames(range(first, gap + 1)):
                 self._previews.get((source, number, max_side), partial(source.jpeg, frame, max_side))
 
-    def _file_key(self, clip: Clip, frame: int) -> tuple[_Source, Path, int]:
+    def _file_key(self, clip: Clip, frame: int) -> tuple[Source, Path, int]:
         file = clip.file_of(frame)
         return self._source(clip), file, status_of(file).st_mtime_ns
 
-    def _source(self, clip: Clip) -> _Source:
+    def _source(self, clip: Clip) -> Source:
         if not clip.path.exists():
             raise UserError(f"{clip.path} has been moved or deleted. Relink it in the Takes tab.")
         status = status_of(clip.file_of(clip.frames[0]))
         key = clip.path, status.st_mtime_ns, status.st_size, clip.file_size, len(clip.ticks), clip.look.tobytes()
 
-        def check() -> _Source:
+        def check() -> Source:
             proxy_folder = self.proxies.folder_of(clip) if self.proxies and proxies.is_slow(clip) else None
-            return _Source(_checked(clip, status.st_size), proxy_folder)
+            return Source(clip, status.st_size, proxy_folder)
 
         return self._sources.get(key, check)
-
-
-def _checked(clip: Clip, file_size: int) -> Clip:
-    """Return the index that fits the file as it is now, provided that it is the same footage."""
-    if clip.kind == "video" and file_size != clip.file_size:
-        current = probe(clip.path)
-        cause = clip.difference(current)
-    else:
-        current, cause = clip, None if clip.looks_like(first_look(clip)) else "it shows something else"
-    if cause:
-        raise UserError(f"{clip.path} has changed since it was added: {cause}. Put the original back, or relink it.")
-    return current
 
 
 def _picture(clip: Clip, frame: int, max_side: int) -> Image:

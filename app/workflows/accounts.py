@@ -6,6 +6,7 @@ import secrets
 import unicodedata
 
 from app.errors import UserError
+from app.formats.names import on_one_line as tidy
 from app.project import Project
 from app.project.team import Accounts
 
@@ -84,10 +85,6 @@ def find(store: Accounts, name: str) -> str:
     if found := _spelling(store, name):
         return found
     raise UserError(f"This project has no account called {name!r}.")
-
-
-def tidy(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _spelling(store: Accounts, name: str) -> str | None:

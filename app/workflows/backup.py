@@ -13,15 +13,16 @@ from sqlalchemy import delete
 
 from app.errors import UserError
 from app.formats.names import file_name
+from app.formats.words import counted
 from app.project import Project
 from app.project.durable import put_in_place, sync
 from app.project.health import Damaged, inspected, require_sound, stored_format
 from app.project.migrations import copy_database
 from app.project.project import DATABASE
 from app.project.schema import logins
-from app.workflows.exporting.identity import renew
-from app.workflows.exporting.selection import Progress, counted
+from app.workflows.identity import renew
 from app.workflows.output import staging_in
+from app.workflows.progress import Progress, unwatched
 from app.workflows.scratch import PREFIX, sweep
 
 _MARK = b"Crossview backup"
@@ -52,7 +53,7 @@ class Outcome:
         return f"the database and {counted(self.files, 'file')}"
 
 
-def back_up(folder: Path, out: Path, progress: Progress = lambda done, total: None) -> Outcome:
+def back_up(folder: Path, out: Path, progress: Progress = unwatched) -> Outcome:
     """Write `out`, or a dated file in it. The project is only read, and may be in use or of an earlier format."""
     folder, out = folder.expanduser().resolve(), out.expanduser().absolute()
     if stored_format(folder / DATABASE) is None:
@@ -85,7 +86,7 @@ def back_up(folder: Path, out: Path, progress: Progress = lambda done, total: No
     return Outcome(out, len(files), outside, [path for path in inside if not path.exists()])
 
 
-def restore(backup: Path, folder: Path, progress: Progress = lambda done, total: None) -> Outcome:
+def restore(backup: Path, folder: Path, progress: Progress = unwatched) -> Outcome:
     """Make a project in a new or empty folder, once all of the backup has proved whole."""
     folder = folder.expanduser().resolve()
     # An empty folder may be a mounted disk, which cannot be replaced.

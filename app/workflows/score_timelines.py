@@ -7,6 +7,7 @@ from typing import Any
 
 from app.errors import UserError
 from app.formats import egome, savax_results
+from app.formats.words import Findings
 from model_zoo.savax import metrics
 from model_zoo.savax.records import Prediction, Truth
 
@@ -102,7 +103,7 @@ def score_videos(videos: Collection[egome.Video], predictions: Mapping[str, Pred
         ],
         "Predictions with no truth, not scored": [key for key in predictions if key not in imitations],
     }
-    remarks = egome.remarks(imitations.values(), paired=False) + egome.counted(findings)
+    remarks = egome.remarks(imitations.values(), paired=False) + Findings(findings).lines()
     scored = _score(strict)
     return Report({"authors": scored if authors == strict else _score(authors), "strict": scored}, remarks)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from app.errors import UserError
+from app.formats.names import on_one_line, printable, tidy
 from app.media import Clip, probe
 from app.project import Reader, Role, Split, Take, View, Writer
 from app.workflows.uploads import copied
@@ -48,10 +49,14 @@ def add_view(
 
 def view_fields(clip: Clip) -> dict[str, Any]:
     """Return what the store keeps of a clip."""
-    if any(unicodedata.category(character) == "Cs" for character in str(clip.path)):
-        raise UserError(f"The path {str(clip.path)!a} is not valid Unicode. Rename the file or its folder.")
+    require_storable(clip.path)
     size = {"width": clip.width, "height": clip.height, "frame_count": len(clip.frames)}
     return {"path": clip.path, "frame_index": clip.to_bytes(), **size}
+
+
+def require_storable(path: Path) -> None:
+    if printable(str(path)) != str(path):
+        raise UserError(f"The path {str(path)!a} is not valid Unicode. Rename the file or its folder.")
 
 
 def create_take(
@@ -106,7 +111,7 @@ def find_take(workspace: Workspace, name_or_id: str) -> Listed:
     with workspace.project.read() as reader:
         everything = reader.takes() + reader.takes(removed=True)
         found = [take for take in everything if str(take.id) == name_or_id]
-        found = found or [take for take in everything if take.name == unicodedata.normalize("NFC", name_or_id)]
+        found = found or [take for take in everything if take.name == on_one_line(name_or_id)]
         if len(found) > 1:
             raise UserError(f"Several takes are called {name_or_id}. Give its id: {[take.id for take in found]}.")
         if not found:
@@ -173,7 +178,7 @@ def _update(workspace: Workspace, take_id: int, **fields: Any) -> None:
 
 
 def _clean(name: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    name = on_one_line(name)
     if not name or len(name) > MAX_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
         raise UserError(f"A name needs 1 to {MAX_NAME} printable characters.")
     return name
@@ -181,7 +186,7 @@ def _clean(name: str) -> str:
 
 def _name_of(clip: Clip) -> str:
     name = clip.path.name if clip.kind == "folder" else clip.path.stem
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode()).strip()[:MAX_NAME] or "view"
+    return tidy(name)[:MAX_NAME] or "view"
 
 
 def _free_name(reader: Reader, take_id: int, clip: Clip) -> str:

@@ -17,7 +17,7 @@ from app.project.runs import Runs
 from app.project.team import Assignments
 from app.workflows import accounts, assignments
 from app.workflows.backup import back_up
-from app.workflows.exporting.identity import Identity
+from app.workflows.identity import Identity
 from app.workflows.review import deciding
 from app.workflows.takes import create_take, set_offset, set_removed
 from app.workflows.workspace import Workspace

@@ -18,7 +18,7 @@ from app.workflows.review.importing import import_run
 from app.workflows.workspace import Workspace
 from model_zoo.savax.records import Guess, Prediction, Step
 from tests import datasets, runs
-from tests.datasets import load, ring, save
+from tests.datasets import captions, load, ring, save
 from tests.media_files import numbered_frame, write_picture, write_video
 from tests.reliability.looking import zipped
 
@@ -156,7 +156,7 @@ def timeline_labels(folder):
     for video in videos:
         write_video(folder / video.file, 30, fps=10)
     save(folder / "total.json", egome.videos_to_official(videos))
-    save(folder / "val_ego_cap.json", egome.videos_to_captions(videos[:1]))
+    save(folder / "val_ego_cap.json", captions(videos[:1]))
     return _importing(folder, ("egome", "timelines"))
 
 

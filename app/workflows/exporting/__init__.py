@@ -13,9 +13,10 @@ from pathlib import Path
 from app.errors import UserError
 from app.formats.names import file_name
 from app.workflows.exporting import coco, egoexo4d, movies, pair_list, timelines
-from app.workflows.exporting.identity import Identity
-from app.workflows.exporting.selection import Progress, Selection, Summary
+from app.workflows.exporting.selection import Selection, Summary
+from app.workflows.identity import Identity
 from app.workflows.output import Output, output_file, output_folder
+from app.workflows.progress import Progress, unwatched
 from app.workflows.scratch import scratch
 from app.workflows.workspace import Workspace
 
@@ -56,7 +57,7 @@ def export(
     takes: Sequence[int] | None = None,
     suggestions: bool = False,
     pictures: bool | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = unwatched,
     run: str | None = None,
 ) -> Summary:
     """Write the takes with these ids, or all. `out` is a folder, a .zip or, where the format has one, a single file."""
@@ -88,7 +89,7 @@ def export_for_download(
     takes: Sequence[int] | None = None,
     suggestions: bool = False,
     pictures: bool = False,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = unwatched,
 ) -> Summary:
     """Write one file, named for its contents, to `Summary.path` in the system's temporary folder."""
     is_one_take = takes is not None and len(takes) == 1

@@ -15,10 +15,11 @@ from app.formats.manifest import TakeInfo, ViewInfo
 from app.formats.names import distinct, file_name
 from app.formats.png_bits import rle_to_png
 from app.formats.runs import area_and_box, resample
+from app.formats.words import counted
 from app.project import How, View
-from app.workflows.exporting.identity import fingerprint
 from app.workflows.exporting.pictures import frame_rate, suffix_for, write_frame
-from app.workflows.exporting.selection import Contents, Selection, counted, provenance
+from app.workflows.exporting.selection import Contents, Selection, provenance
+from app.workflows.identity import fingerprint
 from app.workflows.output import Output
 
 Row = dict[str, Any]

@@ -1,7 +1,7 @@
 """What one export holds, read from one snapshot of the project."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from app.formats.manifest import ObjectInfo
+from app.formats.words import counted
 from app.project import Annotation, Mark, Reader, Take, TakeObject, View
-from app.workflows.exporting.identity import Identity
+from app.workflows.identity import Identity
+from app.workflows.progress import Progress
 from app.workflows.workspace import Workspace
 
-Progress = Callable[[float, float | None], None]
 _FRAMES_AT_ONCE = 64
 _CHECKED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
 
@@ -32,10 +33,6 @@ class Summary:
             return f"Exported {counted(self.timelines, 'timeline')}."
         pictures = f" and {counted(self.pictures, 'picture')}" if self.pictures else ""
         return f"Exported {counted(self.masks, 'mask')}{pictures} of {counted(self.takes, 'take')}."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @dataclass

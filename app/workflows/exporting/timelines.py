@@ -7,10 +7,11 @@ from pathlib import Path
 from app.errors import UserError
 from app.formats import egome, json_stream
 from app.formats.names import distinct, file_name
+from app.formats.words import counted
 from app.media import Clip
 from app.project.comparisons import Comparison, Comparisons
 from app.workflows.compare import length_of
-from app.workflows.exporting.selection import Selection, counted
+from app.workflows.exporting.selection import Selection
 from app.workflows.imitation.report import FORMATS, Report, report_of
 from app.workflows.imitation.segments import along
 from app.workflows.imitation.truth import is_accepted, truth_of
@@ -76,12 +77,13 @@ def _videos(selection: Selection) -> Iterator[tuple[egome.Video, Clip]]:
         used.add(pair.casefold())
         split = selection.reader.take(selection.reader.view(comparison.imitation_id).take_id).split
         makers = sorted({f"{'accepted' if s.accepted else 'suggested'} by {s.author}" for s in report.segments})
-        for view, steps, clip in (("ego", truth.steps, report.imitation), ("exo", shown, report.demonstration)):
+        sides: dict[egome.View, tuple[tuple[Step, ...], Clip]] = {
+            "ego": (truth.steps, report.imitation),
+            "exo": (shown, report.demonstration),
+        }
+        for view, (steps, clip) in sides.items():
             kept = comparison.extra.get("egome", {}).get(view, {})
             fields = kept.get("fields", {}) | {"Made by": makers} | ({"Split": split} if split else {})
             suffix = clip.path.suffix if clip.kind == "video" else ".mp4"
-            role: egome.View = "ego" if view == "ego" else "exo"
-            yield (
-                egome.Video(f"{pair}_{view}", role, kept.get("duration", length_of(clip)), steps, fields, suffix),
-                clip,
-            )
+            duration = kept.get("duration", length_of(clip))
+            yield egome.Video(f"{pair}_{view}", view, duration, steps, fields, suffix), clip

@@ -11,14 +11,15 @@ from app.errors import UserError
 from app.formats.names import distinct, file_name, folded
 from app.project import StorageError
 from app.workflows import uploads
-from app.workflows.exporting.selection import Progress
 from app.workflows.importing import archive
 from app.workflows.importing.discovery import Discovery, Source, require_finished
-from app.workflows.importing.draft import Draft, Session
+from app.workflows.importing.draft import Draft
 from app.workflows.importing.layout import is_mask_folder
 from app.workflows.importing.report import Report
+from app.workflows.importing.session import Session
 from app.workflows.importing.store import Storing
 from app.workflows.importing.tree import Tree
+from app.workflows.progress import Progress, unwatched
 from app.workflows.workspace import Workspace
 
 __all__ = ["Importer", "Report"]
@@ -42,7 +43,7 @@ class Importer:
         self.report = Report()
         self._landing: Path | None = None
 
-    def from_path(self, path: Path, progress: Progress = lambda done, total: None) -> Report:
+    def from_path(self, path: Path, progress: Progress = unwatched) -> Report:
         """Import a folder or a file where it lies. An archive is unpacked into the project."""
         path = path.expanduser()
         if not path.exists():
@@ -51,7 +52,7 @@ class Importer:
             return self.from_uploads([path], progress)
         return self._run(path.resolve() if path.is_dir() else path.parent.resolve() / path.name, progress)
 
-    def from_uploads(self, files: Sequence[Path], progress: Progress = lambda done, total: None) -> Report:
+    def from_uploads(self, files: Sequence[Path], progress: Progress = unwatched) -> Report:
         """Import files as one folder, keeping a copy of their footage in the project."""
         with uploads.landing(self.workspace.project) as landing:
             self._landing = landing

@@ -5,13 +5,13 @@ import shutil
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from app.errors import UserError
 from app.project.health import FULL
 from app.workflows.importing.tree import is_system_file
+from app.workflows.progress import Progress
 
 MAX_FILES = 2_000_000
 MAX_GROWTH = 100
@@ -21,7 +21,7 @@ _BLOCK = 1 << 22
 _UTF8_FLAG = 0x800
 
 
-def unpack(archive: Path, folder: Path, progress: Callable[[float, float | None], None]) -> None:
+def unpack(archive: Path, folder: Path, progress: Progress) -> None:
     try:
         with zipfile.ZipFile(archive) as opened:
             members = _members(archive, opened)

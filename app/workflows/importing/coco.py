@@ -17,10 +17,11 @@ from app.formats.manifest import TakeInfo
 from app.formats.names import folded, tidy
 from app.formats.png import read_mask_rle
 from app.rle import Rle
-from app.workflows.exporting.identity import derived_uid, fingerprint
-from app.workflows.importing.draft import Draft, Found, Session
+from app.workflows.identity import derived_uid, fingerprint
+from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.egoexo4d import split_in
 from app.workflows.importing.layout import is_sequence
+from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_OFFSET
 
 _TABLES = """

@@ -8,12 +8,12 @@ from pathlib import Path
 from app.errors import UserError
 from app.formats import egome, json_stream
 from app.formats.names import distinct, folded
+from app.formats.words import counted
 from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
-from app.workflows.exporting.identity import derived_uid, fingerprint
-from app.workflows.exporting.selection import counted
+from app.workflows.identity import derived_uid, fingerprint
 from app.workflows.importing import egoexo4d
 from app.workflows.importing.coco import coco_takes
-from app.workflows.importing.draft import Draft, Found, Session
+from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.egome import egome_takes
 from app.workflows.importing.layout import (
     CONTAINER,
@@ -24,6 +24,7 @@ from app.workflows.importing.layout import (
 )
 from app.workflows.importing.mask_files import add_masks, object_names
 from app.workflows.importing.pairs import pair_takes
+from app.workflows.importing.session import Session
 from app.workflows.importing.tree import MAX_DEPTH, Tree
 from app.workflows.output import UNFINISHED
 from app.workflows.takes import first_offset

@@ -11,44 +11,14 @@ from typing import Any
 
 from app.errors import UserError
 from app.formats.manifest import ObjectInfo, Provenance
-from app.formats.names import tidy
+from app.formats.names import printable, tidy
 from app.media import Clip, probe
-from app.project import Annotation, How, Reader, Role, Split, State, Take, View, Writer
+from app.project import Annotation, How, Role, Split, State, View, Writer
 from app.rle import Rle
-from app.workflows.exporting.identity import Identity
-from app.workflows.importing.report import Report
-from app.workflows.importing.tree import Tree
-from app.workflows.takes import MAX_NAME, MAX_VIEWS
-from app.workflows.workspace import Workspace
+from app.workflows.importing.session import Session
+from app.workflows.takes import MAX_NAME, MAX_VIEWS, require_storable
 
 _SHAPE_TOLERANCE = 1.05
-
-
-@dataclass
-class Session:
-    """What all the takes of one import share."""
-
-    workspace: Workspace
-    tree: Tree
-    report: Report
-    fps: float | None
-    skip_bad_labels: bool
-    progress: Callable[[float, float | None], None]
-    done: int = 0
-    expected: int = 0
-    """Takes. It rises as files are opened."""
-
-    def __post_init__(self) -> None:
-        self.identity = Identity(self.workspace.project)
-        with self.workspace.project.read() as reader:
-            takes = reader.takes() + reader.takes(removed=True)
-        self._made_here = {self.identity.of_take(take): take.id for take in takes if take.origin is None}
-
-    def tick(self) -> None:
-        self.progress(self.done, max(self.expected, self.done + 1))
-
-    def stored(self, reader: Reader, uid: str) -> Take | None:
-        return reader.take(self._made_here[uid]) if uid in self._made_here else reader.take_by_origin(uid)
 
 
 Found = tuple[str, Callable[[], "Draft | None"]]
@@ -110,8 +80,7 @@ class Draft:
             view = DraftView(own_name, "exo" if self.has_ego else role, probe(path, fps))
         else:
             return None
-        if printable(str(view.clip.path)) != str(view.clip.path):
-            raise UserError(f"The path {str(view.clip.path)!a} is not valid Unicode. Rename the file or its folder.")
+        require_storable(view.clip.path)
         self.views[name] = view
         self.session.tick()
         return view
@@ -178,11 +147,6 @@ class Draft:
             if (mask - 1) * (picture - 1) < 0:
                 raise UserError(f"its mask is {sizes}: it was drawn on the picture lying on its side")
             self.notes[f"{self.name}: a mask is {sizes}. It is shown stretched."] += 1
-
-
-def printable(text: str) -> str:
-    """File names need not be valid Unicode, but what is stored must be."""
-    return text.encode(errors="replace").decode()
 
 
 def _span(clip: Clip) -> str:

@@ -15,7 +15,8 @@ from app.formats.json_stream import checked
 from app.formats.names import file_name, folded
 from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from app.project import Split
-from app.workflows.importing.draft import Draft, Found, Session
+from app.workflows.importing.draft import Draft, Found
+from app.workflows.importing.session import Session
 from app.workflows.importing.tree import Tree
 
 VIDEOS = "frame_aligned_videos"

@@ -12,8 +12,9 @@ from app.formats import egome
 from app.project import Writer
 from app.project.comparisons import Comparisons, Segment
 from app.workflows.compare import length_of, require_procedure
-from app.workflows.exporting.identity import derived_uid
-from app.workflows.importing.draft import Draft, Found, Session
+from app.workflows.identity import derived_uid
+from app.workflows.importing.draft import Draft, Found
+from app.workflows.importing.session import Session
 
 _LATE_SECONDS = 1
 

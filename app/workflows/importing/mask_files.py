@@ -9,11 +9,11 @@ from typing import Any
 
 from app.errors import UserError
 from app.formats import json_stream
-from app.formats.names import folded, tidy
+from app.formats.names import folded, printable, tidy
 from app.formats.png import read_labels, read_mask_rle
 from app.formats.runs import labels_to_rles
 from app.media import Clip
-from app.workflows.importing.draft import Draft, printable
+from app.workflows.importing.draft import Draft
 from app.workflows.importing.layout import CONTAINER, MASK_AFFIX, Footage, is_mask_folder
 from app.workflows.importing.tree import Tree
 

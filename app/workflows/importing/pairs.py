@@ -10,10 +10,11 @@ from pydantic import BaseModel
 from app.errors import UserError
 from app.formats import json_stream
 from app.formats.names import distinct
-from app.workflows.exporting.identity import derived_uid, fingerprint
-from app.workflows.importing.draft import Draft, Found, Session
+from app.workflows.identity import derived_uid, fingerprint
+from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.layout import ego_among
 from app.workflows.importing.mask_files import add_id_map, add_numbered_object, object_names
+from app.workflows.importing.session import Session
 
 
 class _Row(BaseModel):

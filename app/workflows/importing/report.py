@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from app.workflows.exporting.selection import counted
+from app.formats.names import printable
+from app.formats.words import counted
 
 _LINES = 200
 
@@ -22,10 +23,10 @@ class Report:
     def fail(self, message: str) -> None:
         self.failed += 1
         if len(self.failures) < _LINES:
-            self.failures.append(message.encode(errors="replace").decode())
+            self.failures.append(printable(message))
 
     def note(self, message: str, times: int = 1) -> None:
-        message = message.encode(errors="replace").decode()
+        message = printable(message)
         is_room = message in self.notes or len(self.notes) < _LINES
         self.notes[message if is_room else "Further notes are not listed."] += times
 

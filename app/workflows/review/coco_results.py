@@ -8,11 +8,11 @@ from typing import Any
 from app.errors import UserError
 from app.formats import challenge, json_stream
 from app.formats.coco import Category, Instance, Shot, read_segmentation
+from app.formats.words import Findings
 from app.project import Take
 from app.project.runs import Answer, Question
 from app.rle import Rle
 from app.workflows.exporting.selection import Selection
-from app.workflows.review.findings import Findings
 from app.workflows.review.planning import Options, questions_of
 from app.workflows.suggest import ALTERNATIVES
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from app.errors import UserError
+from app.formats.words import counted
 from app.project.runs import Runs
-from app.workflows.exporting.selection import counted
 from app.workflows.review import statistics, table
 from app.workflows.review.scoring import NO_PREDICTION
 from app.workflows.workspace import Workspace

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from app.errors import UserError
 from app.formats import challenge
+from app.formats.words import Findings
 from app.project.runs import Answer, Question, Runs
-from app.workflows.exporting.identity import Identity
-from app.workflows.exporting.selection import Progress, Selection, Summary
+from app.workflows.exporting.selection import Selection, Summary
+from app.workflows.identity import Identity
+from app.workflows.progress import Progress
 from app.workflows.review import coco_results, running, submissions
-from app.workflows.review.findings import Findings
 from app.workflows.review.planning import Options, questions_of, run_name
 from app.workflows.workspace import Workspace
 

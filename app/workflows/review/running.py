@@ -6,10 +6,10 @@ from typing import Any
 
 import model_zoo
 from app.errors import UserError
+from app.formats.words import counted
 from app.project import How, Reader, State
 from app.project.runs import Answer, Run, Runs
 from app.rle import Rle
-from app.workflows.exporting.selection import counted
 from app.workflows.jobs import Job
 from app.workflows.review import doubt, spreading
 from app.workflows.review.planning import Options, chosen_takes, questions_of, run_name

@@ -10,8 +10,8 @@ import pandas as pd
 from app.errors import UserError
 from app.formats import challenge, json_stream
 from app.formats.egoexo4d import ProcessedTake, is_ego
+from app.formats.words import Findings
 from app.project.runs import Answer
-from app.workflows.review.findings import Findings
 from app.workflows.review.scoring import judge
 from app.workflows.review.table import size_classes
 

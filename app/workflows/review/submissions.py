@@ -10,12 +10,12 @@ from typing import Any
 from app.errors import UserError
 from app.formats import challenge, json_stream
 from app.formats.json_stream import Members
+from app.formats.words import Findings, counted
 from app.project import Take
 from app.project.runs import Answer, Question, Runs
 from app.workflows.exporting.cameras import AlignedTake, align
-from app.workflows.exporting.identity import derived_uid
-from app.workflows.exporting.selection import Selection, counted
-from app.workflows.review.findings import Findings
+from app.workflows.exporting.selection import Selection
+from app.workflows.identity import derived_uid
 from app.workflows.review.planning import Options, questions_of
 from app.workflows.review.score_files import to_answer
 from app.workflows.review.scoring import truth_mask

@@ -7,6 +7,7 @@ from app.errors import UserError
 from app.formats import egome, savax_results
 from app.formats.egome import Video
 from model_zoo.savax.records import Guess, Prediction, Step
+from tests.datasets import captions
 
 TEXTS = ["", "Fold it.", "F: literally", "T: too", "C: unknown", "<b>é</b> =1+1", "切る"]
 
@@ -22,7 +23,7 @@ def official(*times, **fields):
     return {"annotations": {"a_ego.mp4": {"View": "EGO", "Duration": 9, "Fine-level": steps} | fields}}
 
 
-@pytest.mark.parametrize("write", [egome.videos_to_official, egome.videos_to_captions])
+@pytest.mark.parametrize("write", [egome.videos_to_official, captions])
 @pytest.mark.parametrize("seed", range(8))
 def test_labels_come_back_as_they_were_written(tmp_path, write, seed):
     rng = random.Random(seed)

@@ -13,6 +13,7 @@ from app.formats import egome, json_stream
 from benchmarks.savax_learning import examples
 from model_zoo import ModelError
 from tests.app.workflows.test_train import launch
+from tests.datasets import captions
 from tests.media_files import write_video
 
 SPLITS = ["train"] * 5 + ["val"] * 2 + ["test"] * 2
@@ -43,7 +44,7 @@ def write_egome(root, as_videos=False, converted=False):
         own = [video for video in videos if video.split == split]
         if converted:
             imitations = [video for video in own if video.view == "ego"]
-            json_stream.save(root / f"Annotation/{split}_Ego_cap.json", egome.videos_to_captions(imitations))
+            json_stream.save(root / f"Annotation/{split}_Ego_cap.json", captions(imitations))
         else:
             json_stream.save(root / f"Annotation/{split}.json", egome.videos_to_official(own))
     return root

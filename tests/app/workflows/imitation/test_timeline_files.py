@@ -11,6 +11,7 @@ from app.workflows.imitation import report, viewing
 from app.workflows.imitation.editing import Edit, apply
 from app.workflows.importing import Importer
 from app.workflows.workspace import Workspace
+from tests.datasets import captions
 from tests.media_files import write_video
 from tests.procedures import Reviewer
 
@@ -60,7 +61,7 @@ def test_egome_comes_out_as_it_went_in_and_imports_once(workspace, tmp_path, ste
 def test_the_converted_form_is_read_from_either_of_its_files(workspace, tmp_path):
     folder = write_set(tmp_path / "EgoMe", WRONG)
     for video in egome.read_labels(folder / "Annotation/val.json"):
-        (folder / f"val_{video.view.title()}_cap.json").write_text(json.dumps(egome.videos_to_captions([video])))
+        (folder / f"val_{video.view.title()}_cap.json").write_text(json.dumps(captions([video])))
     Importer(workspace).from_path(folder / "val_Ego_cap.json")
     assert [step["kind"] for step in viewing.open_comparison(workspace, None)["steps"]] == ["ok", "wrong", "ok"]
 

@@ -1,0 +1,35 @@
+"""What all the takes of one import share."""
+
+from dataclasses import dataclass
+
+from app.project import Reader, Take
+from app.workflows.identity import Identity
+from app.workflows.importing.report import Report
+from app.workflows.importing.tree import Tree
+from app.workflows.progress import Progress
+from app.workflows.workspace import Workspace
+
+
+@dataclass
+class Session:
+    workspace: Workspace
+    tree: Tree
+    report: Report
+    fps: float | None
+    skip_bad_labels: bool
+    progress: Progress
+    done: int = 0
+    expected: int = 0
+    """Takes. It rises as files are opened."""
+
+    def __post_init__(self) -> None:
+        self.identity = Identity(self.workspace.project)
+        with self.workspace.project.read() as reader:
+            takes = reader.takes() + reader.takes(removed=True)
+        self._made_here = {self.identity.of_take(take): take.id for take in takes if take.origin is None}
+
+    def tick(self) -> None:
+        self.progress(self.done, max(self.expected, self.done + 1))
+
+    def stored(self, reader: Reader, uid: str) -> Take | None:
+        return reader.take(self._made_here[uid]) if uid in self._made_here else reader.take_by_origin(uid)
