@@ -7,6 +7,7 @@ from typing import Any
 
 from model_zoo import catalog, weights
 from model_zoo.errors import ModelError
+from model_zoo.weights.picking import needed_files
 
 DEFAULT = catalog.default_source("objectrelator", "cpu")
 MODEL_TYPE = "llava_phi"
@@ -15,7 +16,7 @@ MODEL_TYPE = "llava_phi"
 def weight_files(root: Path) -> list[Path]:
     """Return the weights in `root`, or else those in its highest-numbered `checkpoint-N` folder."""
     present = [path.relative_to(root).as_posix() for form in ("*", "checkpoint-*/*") for path in root.glob(form)]
-    found = sorted(root / name for name in weights.needed_files(present) if name.endswith((".safetensors", ".bin")))
+    found = sorted(root / name for name in needed_files(present) if name.endswith((".safetensors", ".bin")))
     if not found:
         raise ModelError(f"{root} holds no weights. Give the folder with ObjectRelator's config.json and safetensors.")
     if shard := re.fullmatch(r"(.*)-(\d+)(-of-(\d+)\.\w+)", found[0].name):

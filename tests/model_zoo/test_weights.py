@@ -8,6 +8,7 @@ import pytest
 from huggingface_hub import constants
 
 from model_zoo import ModelError, catalog, weights
+from model_zoo.weights import downloading, picking
 from tests.model_zoo.hub import mock_hub
 
 NAME = "someone/model"
@@ -71,7 +72,7 @@ def test_offline_a_missing_model_says_what_to_fetch(hub, monkeypatch):
 
 
 def test_a_hub_that_never_answers_is_given_up_on(hub, monkeypatch):
-    monkeypatch.setattr(weights, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(downloading, "CONNECT_SECONDS", 0.2)
     hub.shutdown()
     with pytest.raises(ModelError, match="cannot be reached"):
         weights.fetch(NAME)
@@ -176,9 +177,10 @@ def test_a_file_in_place_of_its_folder_is_explained():
     ],
 )
 def test_one_copy_of_the_weights_is_picked(wanted, unwanted):
-    assert sorted(weights.needed_files(unwanted.split() + wanted.split())) == sorted(wanted.split())
+    assert sorted(picking.needed_files(unwanted.split() + wanted.split())) == sorted(wanted.split())
 
 
-def test_the_light_modules_do_not_import_torch():
-    code = "import sys, model_zoo.weights, model_zoo.describer.phrases; sys.exit('torch' in sys.modules)"
+def test_the_light_modules_import_neither_torch_nor_the_hubs_client():
+    code = "import sys, model_zoo.weights, model_zoo.describer.phrases; "
+    code += "sys.exit('torch' in sys.modules or 'huggingface_hub' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,6 +1,7 @@
 import pytest
 
 from model_zoo import catalog, weights
+from model_zoo.weights.picking import needed_files
 from tests.model_zoo.describer.tiny import files_of, write_llava
 from tests.model_zoo.hub import mock_hub
 from tests.model_zoo.objectrelator.checkpoints import write_tiny
@@ -46,7 +47,7 @@ def test_check_runs_the_real_models_and_their_sizes_are_the_catalogs(crossview):
     assert status == 0 and out.count("ok     Runs") == 3, out
     for name in DEFAULTS:
         folder = weights.fetch(name)
-        needed = weights.needed_files([path.name for path in folder.iterdir()])
+        needed = needed_files([path.name for path in folder.iterdir()])
         assert round(sum((folder / file).stat().st_size for file in needed) / 1e6) == catalog.find(name).megabytes
 
 
