@@ -11,7 +11,8 @@ import numpy as np
 
 from app.formats.challenge import scored_size
 from app.formats.png import read_masks
-from app.project.runs import Answer, Runs
+from app.project.cases import Answer
+from app.project.runs import Runs
 from app.rle import Rle, mask_to_rle
 from app.ui import server
 from app.workflows.importing import Importer

@@ -11,6 +11,8 @@ from app.cli.options import DeviceOption, EncoderOption, JsonOption, OverlapsOpt
 from app.cli.progress import counter
 from app.errors import UserError
 
+_SOURCES = "Give either --run, or --truth with one of --predictions and --checkpoint."
+
 
 def evaluate(
     run: Annotated[str | None, typer.Option(metavar="NAME", help="Score a run against the project's masks.")] = None,
@@ -33,20 +35,25 @@ def evaluate(
     """Score predictions against the truth. What the files hold decides the measures."""
     from app.workflows import score_timelines
 
-    if truth is None or (predictions and not checkpoint and not score_timelines.holds_timelines(truth)):
-        if bool(truth) != bool(predictions) or checkpoint or (truth and (run or against)):
-            raise UserError("Give either --run, or --truth with --predictions or --checkpoint.")
-        _masks((truth, predictions) if truth and predictions else None, project, run, against, by or [], as_json)
+    if truth is None:
+        if predictions or checkpoint:
+            raise UserError(_SOURCES)
+        _masks(None, project, run, against, by or [], as_json)
         return
-    if checkpoint and not predictions:
+    if run or against or bool(predictions) == bool(checkpoint):
+        raise UserError(_SOURCES)
+    if checkpoint:
         from app.workflows.train_savax import score_checkpoint
 
         with counter("Predicting", "video") as show:
             report = score_checkpoint(truth, checkpoint, encoder, device, out, allow_overlaps, show)
-    elif not predictions or checkpoint or encoder or out:
+    elif predictions is None or encoder or out:
         raise UserError("Give either --predictions, or --checkpoint with its --encoder and --out.")
-    else:
+    elif score_timelines.holds_timelines(truth):
         report = score_timelines.score_files(truth, predictions, allow_overlaps)
+    else:
+        _masks((truth, predictions), project, run, against, by or [], as_json)
+        return
     print(json.dumps(report.summary()) if as_json else report)
 
 

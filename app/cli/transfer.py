@@ -33,8 +33,9 @@ def import_(
         if run or ids or (path.is_file() and holds_predictions(path)):
             from app.workflows.review.importing import import_run
 
-            work = lambda job: import_run(workspace, path, run or path.stem, ids, job.progress)  # noqa: E731
-            print(follow(workspace.jobs.start("Importing", work)))
+            name = run or path.stem
+            job = workspace.jobs.start("Importing", lambda job: import_run(workspace, path, name, ids, job.progress))
+            print(follow(job))
             return
         importer = Importer(workspace, media, fps, skip_bad_labels)
         report = follow(workspace.jobs.start("Importing", lambda job: importer.from_path(path, job.progress)))
@@ -44,7 +45,7 @@ def import_(
 
 
 def export(
-    out: Annotated[Path, typer.Argument(help="A folder, a .zip or, for coco, challenge and mp4, one file.")],
+    out: Annotated[Path, typer.Argument(help="A folder, a .zip or, for coco, challenge, egome and mp4, one file.")],
     format: Annotated[
         str, typer.Option(help="coco, png, egoexo4d, challenge, objectrelator, mp4, egome or timelines.")
     ] = "coco",
@@ -53,7 +54,7 @@ def export(
     ] = None,
     suggestions: Annotated[bool, typer.Option("--suggestions", help="Also masks that nobody has accepted.")] = False,
     pictures: Annotated[
-        bool | None, typer.Option(help="Write the labelled frames too. By default, for coco and objectrelator.")
+        bool | None, typer.Option(help="Write the labelled frames too. By default, for coco, objectrelator and egome.")
     ] = None,
     run: Annotated[
         str | None, typer.Option(metavar="NAME", help="With challenge: write this run's submission.")

@@ -25,7 +25,9 @@ _PLACE = masks.c["object_id", "view_id", "frame"]
 _IN_FORCE = select(*_PLACE, *_CONTENT).join(revisions, revisions.c.id == masks.c.revision_id)
 _BY_PERSON = revisions.c.how.in_([how.value for how in How if not how.by_model])
 
-# Each edit runs these, and building a query takes longer than running it.
+# Each edit or imported take runs these, and building a query takes longer than running it.
+_SETTING = select(settings.c.value).where(*_given(settings.c.key))
+_BY_ORIGIN = select(takes).where(*_given(takes.c.origin))
 _VIEWS_OF_TAKE = _VIEWS.where(*_given(views.c.take_id)).order_by(views.c.role, views.c.id)
 _OBJECTS = select(objects).where(*_given(objects.c.take_id, objects.c.deleted)).order_by(objects.c.id)
 _BY_TOKEN = _STEPS.where(*_given(steps.c.token))
@@ -50,7 +52,7 @@ class Reader:
         self.folder = folder
 
     def setting(self, key: str, default: Any = None) -> Any:
-        row = self.connection.execute(select(settings.c.value).where(settings.c.key == key)).first()
+        row = self.connection.execute(_SETTING, {"key": key}).first()
         return row.value if row else default
 
     def takes(self, containing: str = "", limit: int | None = None, removed: bool = False) -> list[Take]:
@@ -62,7 +64,7 @@ class Reader:
         return Take(**self._one(select(takes), takes, take_id, "take")._mapping)
 
     def take_by_origin(self, origin: str) -> Take | None:
-        row = self.connection.execute(select(takes).where(takes.c.origin == origin)).first()
+        row = self.connection.execute(_BY_ORIGIN, {"origin": origin}).first()
         return Take(**row._mapping) if row else None
 
     def take_beside(self, take_id: int, forwards: bool) -> Take | None:
@@ -148,6 +150,9 @@ class Reader:
         query = _VERSIONS.with_only_columns(steps.c.author).join(masks, masks.c.revision_id == revisions.c.id)
         theirs = masks.c.object_id == object_id, steps.c.author != author, _BY_PERSON
         return list(self.connection.scalars(query.where(*theirs).distinct()))
+
+    def revision(self, revision_id: int) -> Annotation | None:
+        return self.revisions([revision_id])[revision_id]
 
     def revisions(self, ids: Collection[int]) -> dict[int, Annotation | None]:
         """Return what these revisions held, whether or not they are in force."""

@@ -1,12 +1,12 @@
 """Runs: one model's predictions, kept apart from the annotations, and how they score."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Row, and_, bindparam, delete, func, insert, select, update
+from sqlalchemy import Row, Select, and_, bindparam, delete, func, insert, select, update
 
 from app.errors import UserError
+from app.project.cases import QUESTION, Answer, Question, Run
 from app.project.reader import Reader
 from app.project.records import Extra, Place
 from app.project.schema import (
@@ -23,49 +23,6 @@ from app.project.schema import (
     views,
 )
 from app.rle import Rle
-
-QUESTION = ("object_id", "query_view_id", "query_frame", "target_view_id", "target_frame")
-
-
-@dataclass(frozen=True)
-class Run:
-    id: int
-    name: str
-    model: str | None
-    options: Extra
-    remarks: list[str]
-    """What was left out of it, and why."""
-    changes: int
-
-
-class Question(NamedTuple):
-    take_id: int
-    object_id: int
-    query_view_id: int
-    query_frame: int
-    query_revision: int
-    target_view_id: int
-    target_frame: int
-
-    @property
-    def target(self) -> Place:
-        return Place(self.object_id, self.target_view_id, self.target_frame)
-
-
-@dataclass(frozen=True)
-class Answer:
-    visible: bool
-    score: float
-    masks: list[tuple[Rle, float]]
-    """The candidates with their scores, best first. The first is scored even if the object is said to be hidden."""
-    model: str
-    round_trip: float | None = None
-    """The IoU of the query with the match of this answer back into its picture."""
-
-    @property
-    def mask(self) -> Rle | None:
-        return self.masks[0][0] if self.masks else None
-
 
 _QUESTIONS = select(cases.c.id, *cases.c[Question._fields])
 
@@ -178,16 +135,17 @@ class Runs:
         # The driver's own rows take half the time.
         return list(result.keys()), result.cursor.fetchall()
 
-    def names(self, run_id: int) -> tuple[Sequence[Row[Any]], ...]:
-        """Return the run's takes, its views and its objects, but not those that were removed."""
-        own = select(cases.c.take_id).where(cases.c.run_id == run_id)
-        return (
-            self._run(select(*takes.c["id", "name", "split"]).where(takes.c.id.in_(own), ~takes.c.removed)).all(),
-            self._run(select(*views.c["id", "name", "role"]).where(views.c.take_id.in_(own))).all(),
-            self._run(
-                select(*objects.c["id", "name", "description"]).where(objects.c.take_id.in_(own), ~objects.c.deleted)
-            ).all(),
-        )
+    def takes(self, run_id: int) -> Sequence[Row[Any]]:
+        """Return the ids and names of the run's takes, but not of those that were removed."""
+        live = takes.c.id.in_(_takes_of(run_id)), ~takes.c.removed
+        return self._run(select(*takes.c["id", "name"]).where(*live)).all()
+
+    def views(self, run_id: int) -> Sequence[Row[Any]]:
+        return self._run(select(*views.c["id", "name", "role"]).where(views.c.take_id.in_(_takes_of(run_id)))).all()
+
+    def objects(self, run_id: int) -> Sequence[Row[Any]]:
+        live = objects.c.take_id.in_(_takes_of(run_id)), ~objects.c.deleted
+        return self._run(select(*objects.c["id", "name", "description"]).where(*live)).all()
 
     def scenarios(self) -> dict[int, str]:
         """Return the scenario of each take that Ego-Exo4D gave one."""
@@ -207,3 +165,7 @@ class Runs:
     def put_note(self, question: Question, tags: str, note: str) -> None:
         row = {name: getattr(question, name) for name in QUESTION} | {"tags": tags, "note": note}
         self._run(insert(case_notes).prefix_with("OR REPLACE"), row)
+
+
+def _takes_of(run_id: int) -> Select[Any]:
+    return select(cases.c.take_id).where(cases.c.run_id == run_id)

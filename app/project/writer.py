@@ -1,17 +1,19 @@
 """Changes, all within one transaction."""
 
+import json
 import time
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, insert, select, update
+from sqlalchemy import Connection, Table, and_, bindparam, func, insert, select, update
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.project.reader import Reader
 from app.project.records import Annotation, Extra, How, Place, Role, Split, Step, TakeObject
-from app.project.schema import masks, object_revisions, objects, revisions, settings, steps, takes, views
+from app.project.schema import masks, metadata, object_revisions, objects, revisions, settings, steps, takes, views
 
 _BATCH = 500
 _new_head = upsert(masks)
@@ -19,12 +21,19 @@ SET_HEAD = _new_head.on_conflict_do_update(
     index_elements=list(masks.primary_key),
     set_={"revision_id": _new_head.excluded.revision_id, "mark": _new_head.excluded.mark},
 )
+_PLACES = func.json_each(bindparam("places")).table_valued("value")
+_AT_PLACES = (masks.c[name] == func.json_extract(_PLACES.c.value, f"$[{n}]") for n, name in enumerate(Place._fields))
 _HEADS = (
-    select(masks.c.frame, revisions.c.id, revisions.c.how)
+    select(*masks.c[Place._fields], revisions.c.id, revisions.c.how)
+    .select_from(_PLACES)
+    .join(masks, and_(*_AT_PLACES))
     .join(revisions)
-    .where(masks.c.object_id == bindparam("object_id"), masks.c.view_id == bindparam("view_id"))
-    .where(masks.c.frame.in_(bindparam("frames", expanding=True)))
 )
+_INSERTS = {table: insert(table) for table in metadata.tables.values()}
+_LAST_OBJECT = select(func.max(objects.c.id))
+_STATUS = select(steps.c.status).where(steps.c.id == bindparam("id"))
+# These take plain rows, in their table's order. Binding by name would double the time for which others must wait.
+_ADD_REVISIONS, _SET_HEADS = (str(each.compile(dialect=sqlite.dialect())) for each in (insert(revisions), SET_HEAD))
 
 
 class StepUndone(Exception):
@@ -105,8 +114,10 @@ class Writer(Reader):
 
     def add_objects(self, take_id: int, rows: list[dict[str, Any]]) -> list[int]:
         """Add objects with no history, as an import does."""
-        new = insert(objects).returning(objects.c.id, sort_by_parameter_order=True)
-        return list(self.connection.scalars(new, [{"take_id": take_id, "deleted": False, **row} for row in rows]))
+        first = (self.connection.scalar(_LAST_OBJECT) or 0) + 1
+        shared = {"take_id": take_id, "deleted": False}
+        self.connection.execute(_INSERTS[objects], [{"id": n, **shared, **row} for n, row in enumerate(rows, first)])
+        return list(range(first, first + len(rows)))
 
     def edit_object(self, step: Step, object_id: int, **fields: Any) -> None:
         """Set fields of a `TakeObject`. They are undone together."""
@@ -128,39 +139,28 @@ class Writer(Reader):
         return written
 
     def _put_batch(self, step: Step, batch: list[tuple[Place, Annotation | None]]) -> int:
-        heads = self._heads([place for place, _ in batch])
-        last_id = self.last_revision()
-        shared = {"step_id": step.id, "created": time.time()}
-        rows: list[dict[str, Any]] = []
+        batch = [(Place(*map(int, place)), annotation) for place, annotation in batch]
+        found = self.connection.execute(_HEADS, {"places": json.dumps([place for place, _ in batch])})
+        heads = {Place(*row[:3]): (row.id, row.how) for row in found}
+        revision_id, now = self.last_revision(), time.time()
+        new_revisions, new_heads = [], []
         for place, annotation in batch:
             previous_id, previous_how = heads.get(place, (None, None))
             if annotation and annotation.how.by_model and previous_how and not How(previous_how).by_model:
                 continue
-            revision_id = last_id + len(rows) + 1
-            where = {"object_id": int(place.object_id), "view_id": int(place.view_id), "frame": int(place.frame)}
-            rows.append({"id": revision_id, "previous_id": previous_id, **shared, **where, **_columns(annotation)})
-            heads[place] = revision_id, annotation.how if annotation else None
-        if rows:
-            self.connection.execute(insert(revisions), rows)
-            kept = (*Place._fields, "mark")
-            self.connection.execute(SET_HEAD, [{"revision_id": r["id"], **{k: r[k] for k in kept}} for r in rows])
-        return len(rows)
-
-    def _heads(self, places: list[Place]) -> dict[Place, tuple[int, str | None]]:
-        frames: dict[tuple[int, int], list[int]] = {}
-        for object_id, view_id, frame in places:
-            frames.setdefault((object_id, view_id), []).append(int(frame))
-        return {
-            Place(object_id, view_id, frame): (revision_id, how)
-            for (object_id, view_id), wanted in frames.items()
-            for frame, revision_id, how in self.connection.execute(
-                _HEADS, {"object_id": int(object_id), "view_id": int(view_id), "frames": wanted}
-            )
-        }
+            revision_id += 1
+            mark = annotation and int(annotation.mark)
+            new_revisions.append((revision_id, step.id, *place, previous_id, now, mark, *_content(annotation)))
+            new_heads.append((*place, revision_id, mark))
+            heads[place] = revision_id, annotation and annotation.how
+        if new_revisions:
+            self.connection.exec_driver_sql(_ADD_REVISIONS, new_revisions)
+            self.connection.exec_driver_sql(_SET_HEADS, new_heads)
+        return len(new_revisions)
 
     def _require_live(self, step: Step) -> None:
         self.edited.add(step.take_id)
-        if self.connection.scalar(select(steps.c.status).where(steps.c.id == step.id)) not in ("done", "final"):
+        if self.connection.scalar(_STATUS, {"id": step.id}) not in ("done", "final"):
             raise StepUndone
 
     def _stored(self, path: Path) -> str:
@@ -169,25 +169,17 @@ class Writer(Reader):
         return path.relative_to(self.folder).as_posix() if path.is_relative_to(self.folder) else str(path)
 
     def _insert(self, table: Table, **values: Any) -> int:
-        return self.connection.execute(insert(table), values).lastrowid
+        return self.connection.execute(_INSERTS[table], values).lastrowid
 
     def _update(self, table: Table, row_id: int, fields: dict[str, Any]) -> None:
         self.connection.execute(update(table).where(table.c.id == row_id).values(fields))
 
 
-def _columns(annotation: Annotation | None) -> dict[str, Any]:
+def _content(annotation: Annotation | None) -> tuple[Any, ...]:
+    """Return the columns of `revisions` from `state` on."""
     if annotation is None:
-        return dict.fromkeys(("mark", "state", "how", "author", "model", "score", "height", "width", "counts", "extra"))
-    rle = annotation.rle
-    return {
-        "mark": int(annotation.mark),
-        "state": annotation.state.value,
-        "how": annotation.how.value,
-        "author": annotation.author,
-        "model": annotation.model,
-        "score": annotation.score,
-        "height": rle and int(rle.height),
-        "width": rle and int(rle.width),
-        "counts": rle and rle.counts,
-        "extra": annotation.extra or None,
-    }
+        return (None,) * 9
+    rle, score, extra = annotation.rle, annotation.score, annotation.extra
+    made = annotation.state.value, annotation.how.value, annotation.author, annotation.model
+    pixels = (int(rle.height), int(rle.width), rle.counts) if rle else (None, None, None)
+    return *made, None if score is None else float(score), *pixels, json.dumps(extra) if extra else None

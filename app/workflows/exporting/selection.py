@@ -1,5 +1,6 @@
 """What one export holds, read from one snapshot of the project."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -106,6 +107,11 @@ class Selection:
             ):
                 found[place.frame][place.object_id] = annotation
             yield from ((frame, found[frame]) for frame in window)
+
+    def largest_mask(self, view: View) -> tuple[int, int]:
+        """Return its height and width, or the view's if there is none."""
+        sizes = self.reader.mask_sizes(view.take_id, view.id, self.marks)
+        return max(sizes, key=math.prod, default=(view.height, view.width))
 
     def object_info(self, thing: TakeObject) -> ObjectInfo:
         words = {name: getattr(thing, name) for name in ("name", "description", "named_by", "described_by")}

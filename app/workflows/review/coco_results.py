@@ -10,7 +10,7 @@ from app.formats import challenge, json_stream
 from app.formats.coco import Category, Instance, Shot, read_segmentation
 from app.formats.words import Findings
 from app.project import Take
-from app.project.runs import Answer, Question
+from app.project.cases import Answer, Question
 from app.rle import Rle
 from app.workflows.exporting.selection import Selection
 from app.workflows.review.planning import Options, questions_of
@@ -47,34 +47,36 @@ def read_results(
             findings.add(f"{fault}, counted as wrong", shot.file_name)
             found[shot.take][key] = None
     known = {selection.identity.of_take(take): take for take in selection.takes}
-    shown = {(shot.take, shot.view, shot.frame) for shot in shots.values()}
-    for uid in found.keys() - known.keys():
+    for uid in sorted(found.keys() - known.keys()):
         findings.add("Predictions for unknown takes, not scored", uid)
-    for uid, take in known.items() if any(found.values()) else ():
+    if not any(found.values()):
+        return
+    shown = {(shot.take, shot.view, shot.frame) for shot in shots.values()}
+    for uid, take in known.items():
         if uid in found:
-            yield (
-                take,
-                dict(_answers(selection, take, found[uid], {s[1:] for s in shown if s[0] == uid}, path.name, findings)),
-            )
+            yield take, dict(_answers(selection, take, found[uid], shown, path.name, findings))
 
 
 def _answers(
     selection: Selection, take: Take, found: dict[Any, Guesses], shown: set[Any], model: str, findings: Findings
 ) -> Iterator[tuple[Question, Answer]]:
-    reader = selection.reader
+    reader, uid = selection.reader, selection.identity.of_take(take)
     views = {view.id: view.name for view in reader.views(take.id)}
     names = {thing.id: thing.name for thing in reader.objects(take.id)}
     for question in questions_of(selection.workspace, reader, take.id, Options()):
         image, name = (views[question.target_view_id], question.target_frame), names[question.object_id]
-        own = (*image, str(question.object_id))
-        if own not in found and (*image, name) in found and list(names.values()).count(name) > 1:
+        by_id, by_name = (*image, str(question.object_id)), (*image, name)
+        if by_id not in found and by_name in found and list(names.values()).count(name) > 1:
             findings.add("Results with no track_id for a name that several objects share, counted as wrong", name)
-        elif image in shown and (guesses := found.get(own if own in found else (*image, name), [])) is not None:
-            masks = sorted(((rle, score) for rle, score in guesses if rle), key=lambda guess: -guess[1])[:ALTERNATIVES]
-            if not masks:
-                findings.add("Objects with no result, read as not visible", f"{name} in {take.name}")
-            score = masks[0][1] if masks else 0.0
-            yield question, Answer(score > challenge.VISIBLE_ABOVE, score, masks, model)
+            continue
+        guesses = found.get(by_id if by_id in found else by_name, [])
+        if guesses is None or (uid, *image) not in shown:
+            continue
+        masks = sorted(((rle, score) for rle, score in guesses if rle), key=lambda guess: -guess[1])[:ALTERNATIVES]
+        if not masks:
+            findings.add("Objects with no result, read as not visible", f"{name} in {take.name}")
+        score = masks[0][1] if masks else 0.0
+        yield question, Answer(score > challenge.VISIBLE_ABOVE, score, masks, model)
 
 
 def _mask(segmentation: Any, shot: Shot) -> Rle | None:

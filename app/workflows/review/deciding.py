@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, StringConstraints
 from app.errors import UserError
 from app.formats.runs import has_pixels
 from app.project import Annotation, How, State, Writer
-from app.project.runs import Answer, Question, Runs
+from app.project.cases import Answer, Question
+from app.project.runs import Runs
 from app.project.undo import undo
 from app.workflows.annotate.edits import Id
 from app.workflows.workspace import Workspace

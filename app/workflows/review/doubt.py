@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pycocotools import mask as coco
 
-from app.project.runs import Answer, Question
+from app.project.cases import Answer, Question
 from app.rle import overlap
 
 _WEIGHTS = {"score": 2, "margin": 1, "round_trip": 2, "steadiness": 1}

@@ -57,24 +57,13 @@ class Evaluation:
                 f"Left out {counted(len(self.own), 'case')} whose truth is this model's own, accepted unedited{figure}."
             )
         if (change := self.difference()) and change["iou"] is not None:
-            noise = "more than noise" if change["more_than_noise"] else "within noise"
-            verdict = (
-                "from {:+.1f} to {:+.1f}: ".format(*(100 * end for end in change["interval"])) + noise
-                if change["interval"]
-                else "on one take, which cannot tell noise"
-            )
-            remarks.append(
-                f"Against the other run, {change['fixed']:,} fixed and {change['broke']:,} broke. "
-                f"IoU is {100 * change['iou']:+.1f} over {counted(change['cases'], 'shared case')}, {verdict}."
-            )
+            remarks.append(_in_words(change))
         return remarks
 
     def lines(self, by: list[str]) -> list[str]:
         lines = []
-        for name, group in {
-            "direction": self._directions(),
-            **{n: statistics.breakdown(self.cases, n) for n in by},
-        }.items():
+        groups = {"direction": self._directions()} | {name: statistics.breakdown(self.cases, name) for name in by}
+        for name, group in groups.items():
             width = max(map(len, [name, *group])) + 2
             lines.append(f"{name.removesuffix('_class'):<{width}}{'Cases':>8}" + "".join(f"{h:>21}" for h in _HEADINGS))
             for key, scores in group.items():
@@ -93,6 +82,18 @@ def cell(scores: statistics.Scores, measure: str) -> str:
     if value is None:
         return "-"
     return f"{100 * value:.1f}" + (f" ({100 * interval[0]:.1f}-{100 * interval[1]:.1f})" if interval else "")
+
+
+def _in_words(change: dict[str, Any]) -> str:
+    verdict = "on one take, which cannot tell noise"
+    if change["interval"]:
+        low, high = change["interval"]
+        noise = "more than noise" if change["more_than_noise"] else "within noise"
+        verdict = f"from {100 * low:+.1f} to {100 * high:+.1f}: {noise}"
+    return (
+        f"Against the other run, {change['fixed']:,} fixed and {change['broke']:,} broke. "
+        f"IoU is {100 * change['iou']:+.1f} over {counted(change['cases'], 'shared case')}, {verdict}."
+    )
 
 
 def of_cases(cases: pd.DataFrame, remarks: list[str]) -> Evaluation:

@@ -6,7 +6,8 @@ from pathlib import Path
 from app.errors import UserError
 from app.formats import challenge
 from app.formats.words import Findings
-from app.project.runs import Answer, Question, Runs
+from app.project.cases import Answer, Question
+from app.project.runs import Runs
 from app.workflows.exporting.selection import Selection, Summary
 from app.workflows.identity import Identity
 from app.workflows.progress import Progress

@@ -9,7 +9,8 @@ from app.errors import UserError
 from app.formats.runs import area_and_box, resample
 from app.media.picture import shrink
 from app.project import State, View
-from app.project.runs import Answer, Question, Runs
+from app.project.cases import Answer, Question
+from app.project.runs import Runs
 from app.rle import Rle, resize_mask, rle_to_mask, rle_to_query
 from app.workflows.overlay import Colour, draw_label, draw_mask
 from app.workflows.review.planning import Options
@@ -38,10 +39,7 @@ class Case:
 def read_case(workspace: Workspace, case_id: int) -> Case:
     with workspace.project.read() as reader:
         question, answer = Runs(reader).question(case_id), Runs(reader).answers([case_id]).get(case_id)
-        query, label = (
-            reader.revisions([question.query_revision])[question.query_revision],
-            reader.annotation(question.target),
-        )
+        query, label = reader.revision(question.query_revision), reader.annotation(question.target)
         views = reader.view(question.query_view_id), reader.view(question.target_view_id)
     truth = label.rle if label and label.state == State.ACCEPTED else None
     return Case(question, *views, query.rle if query else None, truth, answer)

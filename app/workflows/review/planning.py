@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from app.errors import UserError
 from app.formats.names import tidy
 from app.project import Annotation, Mark, Place, Reader, Split, State, Take, View
-from app.project.runs import Question
+from app.project.cases import Question
 from app.workflows.identity import kept_setting
 from app.workflows.takes import MAX_NAME
 from app.workflows.workspace import Workspace

@@ -10,9 +10,9 @@ import numpy as np
 
 from app.errors import UserError
 from app.media import Clip, FrameReader
-from app.project.runs import Answer
+from app.project.cases import Answer
 from app.rle import Rle, mask_to_rle, rle_to_query
-from app.workflows.propagate.consensus import Probe, find_anchors
+from app.workflows.propagate.consensus import Anchor, Probe, find_anchors
 from app.workflows.suggest import ALTERNATIVES
 from model_zoo import Match, Matcher
 from model_zoo.arrays import Image, Mask, iou
@@ -97,13 +97,18 @@ class _Asker:
             for start, anchor in anchors.items():
                 yield self._answered(track[start], anchor.mask, anchor.score, self.matcher.name)
                 nearest = [n for n in range(len(track)) if min(anchors, key=lambda at: abs(at - n)) == start]
-                for way in ([n for n in nearest if n > start], [n for n in reversed(nearest) if n < start]):
-                    follower = tracker.start(self.picture(track[start].target), anchor.mask) if way else None
-                    for ask in (track[n] for n in way):
-                        assert follower
-                        seen = follower.step(tracker.encode(self.picture(ask.target)))
-                        score = 1 - seen.score if seen.mask is None else min(seen.score, anchor.score)
-                        yield self._answered(ask, seen.mask, score, tracker.name)
+                yield from self._follow(tracker, anchor, track[start : nearest[-1] + 1])
+                yield from self._follow(tracker, anchor, track[nearest[0] : start + 1][::-1])
+
+    def _follow(self, tracker: "Tracker", anchor: Anchor, asks: list[Ask]) -> Iterator[tuple[int, Answer]]:
+        """Track the first one's answer through the others."""
+        if len(asks) < 2:
+            return
+        follower = tracker.start(self.picture(asks[0].target), anchor.mask)
+        for ask in asks[1:]:
+            seen = follower.step(tracker.encode(self.picture(ask.target)))
+            score = 1 - seen.score if seen.mask is None else min(seen.score, anchor.score)
+            yield self._answered(ask, seen.mask, score, tracker.name)
 
     def _answered(self, ask: Ask, mask: Mask | None, score: float, model: str) -> tuple[int, Answer]:
         masks = [] if mask is None else [(mask_to_rle(mask), float(score))]

@@ -1,14 +1,15 @@
 """Makes a run, or goes on with one. Only this process writes to the project."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import model_zoo
 from app.errors import UserError
 from app.formats.words import counted
 from app.project import How, Reader, State
-from app.project.runs import Answer, Run, Runs
+from app.project.cases import Answer, Question, Run
+from app.project.runs import Runs
 from app.rle import Rle
 from app.workflows.jobs import Job
 from app.workflows.review import doubt, spreading
@@ -41,6 +42,7 @@ def start(workspace: Workspace, name: str, options: Options | None, ray: str | N
             if done.error:
                 failures[done.take_id] = done.error
             with workspace.project.write() as writer:
+                # The run may have been deleted meanwhile.
                 Runs(writer).get(run.name)
                 Runs(writer).answer(run.id, done.answers)
                 Runs(writer).update(run.id, model=model)
@@ -53,7 +55,7 @@ def start(workspace: Workspace, name: str, options: Options | None, ray: str | N
 def finish(workspace: Workspace, run: Run, failures: dict[int, str], progress: Callable[[int], None]) -> str:
     """Add what needs a take's answers together, score the run, and say how it went."""
     with workspace.project.read() as reader:
-        takes = {take.id: take.name for take in Runs(reader).names(run.id)[0]}
+        takes = {take.id: take.name for take in Runs(reader).takes(run.id)}
     count = 0
     for take_id in takes:
         with workspace.project.write() as writer:
@@ -133,18 +135,24 @@ def _batches(workspace: Workspace, run: Run, take_id: int) -> Iterator[Batch]:
     moments = [list(group) for _, group in groupby(live, lambda case_id: moment(case_id)[0])]
     size = _MOMENTS_TO_PROPAGATE if options.propagate else _MOMENTS_AT_ONCE
     for first in range(0, len(moments), size):
-        asks = []
+        case_ids = chain.from_iterable(moments[first : first + size])
         with workspace.project.read() as reader:
-            for case_id in (case_id for group in moments[first : first + size] for case_id in group):
-                _, object_id, query_view, query_frame, revision, *target = questions[case_id]
-                query, truth = reader.revisions([revision])[revision], reader.annotation(questions[case_id].target)
-                unlabelled = truth is None or truth.state == State.SUGGESTED
-                back = unlabelled if options.round_trip is None else options.round_trip
-                shots = (query_view, query_frame), (target[0], target[1])
-                asks.append(
-                    Ask(case_id, object_id, shots[0], query.rle if query else None, shots[1], texts[object_id], back)
-                )
+            asks = [_ask(reader, case_id, questions[case_id], texts, options) for case_id in case_ids]
         yield Batch(take_id, clips, asks)
+
+
+def _ask(reader: Reader, case_id: int, question: Question, texts: dict[int, str], options: Options) -> Ask:
+    asked, truth = reader.revision(question.query_revision), reader.annotation(question.target)
+    unlabelled = truth is None or truth.state == State.SUGGESTED
+    return Ask(
+        case_id,
+        question.object_id,
+        query=(question.query_view_id, question.query_frame),
+        mask=asked.rle if asked else None,
+        target=(question.target_view_id, question.target_frame),
+        text=texts[question.object_id],
+        round_trip=unlabelled if options.round_trip is None else options.round_trip,
+    )
 
 
 def matcher_for(workspace: Workspace, options: Options) -> Matcher:

@@ -11,7 +11,7 @@ from app.errors import UserError
 from app.formats import challenge, json_stream
 from app.formats.egoexo4d import ProcessedTake, is_ego
 from app.formats.words import Findings
-from app.project.runs import Answer
+from app.project.cases import Answer
 from app.workflows.review.scoring import judge
 from app.workflows.review.table import size_classes
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from app.project import Annotation, How, State
-from app.project.runs import Answer, Run, Runs
+from app.project.cases import Answer, Run
+from app.project.runs import Runs
 from app.rle import Rle
 from app.workflows.review.measures import failure_of, measure
 from app.workflows.workspace import Workspace

@@ -37,9 +37,10 @@ def spread(address: str, batches: Iterable[Batch], matcher: Recipe, tracker: Rec
         task = ray.remote(num_cpus=1, num_gpus=min(gpus, 1), max_retries=_RETRIES, max_calls=0)(_work)
         room, batches = 2 * (gpus or int(resources.get("CPU", 1))), iter(batches)
         running: list[Any] = []
-        while running := running + [
-            task.remote(batch, matcher, tracker) for batch in islice(batches, room - len(running))
-        ]:
+        while True:
+            running += [task.remote(batch, matcher, tracker) for batch in islice(batches, room - len(running))]
+            if not running:
+                return
             ready, running = ray.wait(running, timeout=1)
             give_way()
             yield from ray.get(ready)

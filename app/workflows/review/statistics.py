@@ -67,10 +67,11 @@ def _sums(cases: pd.DataFrame) -> pd.DataFrame:
 
 def _measures(sums: Numbers) -> Numbers:
     """Take rows of `_sums`' columns, and give rows of `MEASURES`."""
+    totals, seen, found, hidden, rejected = sums[:, :3], *sums[:, 3:].T
     with np.errstate(invalid="ignore", divide="ignore"):
-        recalls = sums[:, [4, 6]] / sums[:, [3, 5]]
-        balanced = np.nansum(recalls, axis=1) / np.isfinite(recalls).sum(axis=1)
-        return np.column_stack([sums[:, :3] / sums[:, [3]], balanced])
+        recalls = np.array([found / seen, rejected / hidden])
+        balanced = np.nansum(recalls, axis=0) / np.isfinite(recalls).sum(axis=0)
+        return np.column_stack([totals / seen[:, None], balanced])
 
 
 def _scores(by_take: Numbers) -> Scores:
@@ -78,7 +79,8 @@ def _scores(by_take: Numbers) -> Scores:
     values = [None if np.isnan(value) else float(value) for value in _measures(total)[0]]
     intervals = [None] * len(MEASURES) if drawn is None else map(_interval, _measures(drawn).T)
     named = dict(zip(MEASURES, values, strict=True)), dict(zip(MEASURES, intervals, strict=True))
-    return Scores(int(total[0, 3] + total[0, 5]), len(by_take), *named)
+    seen, _, hidden, _ = total[0, 3:]
+    return Scores(int(seen + hidden), len(by_take), *named)
 
 
 def _resampled(by_take: Numbers) -> Numbers | None:

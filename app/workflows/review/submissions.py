@@ -1,6 +1,5 @@
 """A run as the challenge's JSON, out and in."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +11,8 @@ from app.formats import challenge, json_stream
 from app.formats.json_stream import Members
 from app.formats.words import Findings, counted
 from app.project import Take
-from app.project.runs import Answer, Question, Runs
+from app.project.cases import Answer, Question
+from app.project.runs import Runs
 from app.workflows.exporting.cameras import AlignedTake, align
 from app.workflows.exporting.selection import Selection
 from app.workflows.identity import derived_uid
@@ -37,10 +37,7 @@ def entries_of(selection: Selection, take: AlignedTake, direction: Any) -> Itera
     reader, take_id = selection.reader, take.contents.take.id
     cameras = {camera.view.id: camera for camera in take.cameras}
     numbers = {key: {own: number for number, own in camera.frames.items()} for key, camera in cameras.items()}
-    usual = {
-        key: max(reader.mask_sizes(take_id, key, selection.marks), key=math.prod, default=(c.view.height, c.view.width))
-        for key, c in cameras.items()
-    }
+    usual = {key: selection.largest_mask(camera.view) for key, camera in cameras.items()}
     labels = dict(reader.annotations(take_id, marks=selection.marks))
     for question in questions_of(selection.workspace, reader, take_id, Options(direction=direction)):
         query, target = cameras[question.query_view_id], cameras[question.target_view_id]
@@ -56,7 +53,7 @@ def write_submission(selection: Selection, name: str, path: Path) -> None:
     """Every take of the run has every entry that the challenge asks for."""
     store, missing = Runs(selection.reader), []
     run = store.get(name)
-    own = {take.id for take in store.names(run.id)[0]}
+    own = {take.id for take in store.takes(run.id)}
     takes = [take for take in selection.takes if take.id in own]
     selection.summary.takes, selection.summary.notes = len(takes), []
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from app.project.runs import QUESTION, Run, Runs
+from app.project.cases import QUESTION, Run
+from app.project.runs import Runs
 from app.workflows.review.doubt import risk
 from app.workflows.review.scoring import rescore
 from app.workflows.workspace import Workspace
@@ -75,7 +76,8 @@ def _read(workspace: Workspace, name: str) -> Table:
         store = Runs(reader)
         run = store.get(name)
         columns, rows = store.listing(run.id)
-        (takes, views, objects), scenarios, notes = store.names(run.id), store.scenarios(), store.notes()
+        takes, views, objects = store.takes(run.id), store.views(run.id), store.objects(run.id)
+        scenarios, notes = store.scenarios(), store.notes()
     cases = pd.DataFrame.from_records(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
     cases = cases[cases["take_id"].isin([take.id for take in takes]) & cases["object_id"].isin([o.id for o in objects])]
     cases = cases.merge(pd.DataFrame(notes, columns=[*QUESTION, "tags", "note"]), "left", on=list(QUESTION))
