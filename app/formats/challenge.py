@@ -16,6 +16,7 @@ from app.rle import Rle
 DIRECTIONS = ("ego-exo", "exo-ego")
 SIDE = 480
 VISIBLE_ABOVE = 0.5
+_PREDICTIONS = re.compile(r'\s*(\{[^{]*"(ego-exo|exo-ego)"\s*:|\[\s*\{.*"(image_id|segmentation)")', re.DOTALL)
 
 
 class Guess(NamedTuple):
@@ -38,7 +39,7 @@ def holds_predictions(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(4096)
     start = head.decode(json.detect_encoding(head), errors="ignore")
-    return bool(re.match(r'\s*(\{\s*"(ego-exo|exo-ego)"|\[\s*\{.*"(image_id|segmentation)")', start, re.DOTALL))
+    return bool(_PREDICTIONS.match(start))
 
 
 def load_predictions(path: Path) -> Any:

@@ -2,11 +2,13 @@
 
 import codecs
 import json
+import re
 import reprlib
-from collections.abc import Callable, Iterable, Iterator
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO, TypeVar
 
@@ -27,20 +29,37 @@ class Members(NamedTuple):
     pairs: Iterable[tuple[str, Any]]
 
 
+class Spool:
+    """An array that waits in a nameless file in `folder` until it is written."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = tempfile.TemporaryFile("w+", encoding="ascii", dir=folder)  # noqa: SIM115
+        self._separator = "\n"
+
+    def append(self, item: Any) -> None:
+        self._file.write(self._separator + encode(item))
+        self._separator = ",\n"
+
+    def write_to(self, file: TextIO) -> None:
+        self._file.seek(0)
+        file.write("[")
+        shutil.copyfileobj(self._file, file)
+        file.write("]")
+
+    def close(self) -> None:
+        self._file.close()
+
+
 def write(file: TextIO, value: Any) -> None:
-    """Write `value`, in which `Members` are objects and iterators are arrays."""
+    """Write `value`, in which `Members` are objects and each `Spool` is an array."""
     if isinstance(value, Members):
         file.write("{")
         for index, (key, member) in enumerate(value.pairs):
             file.write(f"{',' if index else ''}{encode(key)}:")
             write(file, member)
         file.write("}")
-    elif isinstance(value, Iterator):
-        file.write("[")
-        for index, item in enumerate(value):
-            file.write(",\n" if index else "\n")
-            write(file, item)
-        file.write("]")
+    elif isinstance(value, Spool):
+        value.write_to(file)
     else:
         file.write(encode(value))
 
@@ -48,16 +67,6 @@ def write(file: TextIO, value: Any) -> None:
 def save(path: Path, value: Any) -> None:
     with path.open("w", encoding="ascii") as file:
         write(file, value)
-
-
-@contextmanager
-def appending(path: Path) -> Iterator[Callable[[Any], object]]:
-    """Write an array, one element with each call."""
-    separators = chain(["\n"], repeat(",\n"))
-    with path.open("w", encoding="ascii") as file:
-        file.write("[")
-        yield lambda item: file.write(next(separators) + encode(item))
-        file.write("]")
 
 
 def items(path: Path, prefix: str) -> Iterator[Any]:
@@ -72,7 +81,9 @@ def members(path: Path, prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def load(path: Path) -> Any:
-    return list(items(path, ""))[0]  # noqa: RUF015
+    # Unpacking reads on to the end, so that anything after the value is an error.
+    (document,) = items(path, "")
+    return document
 
 
 def top_level(path: Path) -> Iterator[tuple[str, str]]:
@@ -93,8 +104,8 @@ def checked(value: Any, shape: type[Shape], where: object) -> Shape:
     except ValidationError as error:
         fault = error.errors(include_url=False)[0]
         field = "/".join(map(str, fault["loc"]))
-        given = fault["input"] if isinstance(fault["input"], str) else reprlib.repr(fault["input"])
-        cause = "is missing" if fault["type"] == "missing" else f"is {given[:40]!r}. {fault['msg']}"
+        given = "null" if fault["input"] is None else reprlib.repr(fault["input"])[:60]
+        cause = "is missing" if fault["type"] == "missing" else f"is {given}. {fault['msg']}"
         raise UserError(f"{where}: {field or 'the content'} {cause}.") from error
 
 
@@ -108,9 +119,19 @@ def _opened(path: Path) -> Iterator[Any]:
         raise UserError(f"{path} {error}, which is past the limit.") from error
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ijson.JSONError, UnicodeError) as error:
-        detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-        cause, _, rest = detail.partition("\n")
-        near = rest.partition("(right here)")[0].split()
-        where = f", near {' '.join(near)!r}" if near else ""
-        raise UserError(f"{path} is not valid JSON in Unicode: {cause.rstrip('.')}{where}.") from error
+    except UnicodeError as error:
+        raise UserError(f"{path} is not valid JSON: it is not Unicode text. Save it as UTF-8.") from error
+    except ijson.JSONError as error:
+        raise UserError(f"{path} is not valid JSON: {_cause(error)}.") from error
+
+
+def _cause(error: ijson.JSONError) -> str:
+    """The parser gives its verdict, then a line of the text, then an arrow."""
+    detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+    verdict, _, rest = detail.partition("\n")
+    near = " ".join(rest.partition("(right here)")[0].split())
+    if "premature EOF" in verdict:
+        return "it is empty or cut off"
+    cause = verdict.removeprefix("lexical error: ").removeprefix("parse error: ").rstrip(".")
+    advice = ". JSON has no NaN or Infinity: write null" if re.search(r"\b(NaN|Infinity)\b", near) else ""
+    return f"{cause}, near {near!r}{advice}" if near else cause

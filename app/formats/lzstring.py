@@ -75,7 +75,7 @@ def _numbered(steps: list[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 def _expand(data: bytes, bits: int) -> str:
     # The four bytes from each byte on hold any code that starts in it.
-    words = memoryview(np.ndarray(len(data), "<u4", data + bytes(3), strides=1).astype(np.uint32))
+    words = np.ndarray(len(data), "<u4", data + bytes(3), strides=1).astype(np.uint32).data
     phrases = [""] * _FIRST_CODE
     parts: list[str] = []
     previous = ""

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -43,15 +44,13 @@ def read_masks(path: Path) -> dict[int, Mask]:
 
 def read_labels(path: Path) -> Labels:
     """Return the object id of each pixel of the upright picture. In a black and white picture, white is 1."""
-    with _reading(path), PngImageFile(path) as image:
-        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
-            limits = f"{MAX_PIXELS:,} pixels, and {MAX_SIDE:,} on a side"
-            raise UserError(f"{path} is {image.width}x{image.height}: the limit is {limits}.")
-        ImageOps.exif_transpose(image, in_place=True)
-        labels = image_to_labels(image)
-    if labels is None:
-        raise UserError(f"{path} looks like a photograph, not a mask: give each object one flat colour, on black.")
-    return labels
+    return _read(path)[0]
+
+
+def read_objects(path: Path) -> dict[int | None, Rle]:
+    """Return each object by its id. The white of a black and white picture is under None."""
+    labels, has_ids = _read(path)
+    return {number if has_ids else None: rle for number, rle in labels_to_rles(labels).items()}
 
 
 def write_mask(path: Path, mask: Mask) -> None:
@@ -65,6 +64,19 @@ def write_labels(path: Path, labels: NDArray[np.uint8]) -> None:
     image = Image.fromarray(labels)
     image.putpalette(PALETTE)
     image.save(path, "PNG", compress_type=zlib.Z_RLE)
+
+
+def _read(path: Path) -> tuple[Labels, bool]:
+    """Also say whether the file numbers its objects."""
+    with _reading(path), PngImageFile(path) as image:
+        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
+            limits = f"{MAX_PIXELS:,} pixels, and {MAX_SIDE:,} on a side"
+            raise UserError(f"{path} is {image.width}x{image.height}: the limit is {limits}.")
+        ImageOps.exif_transpose(image, in_place=True)
+        labels = image_to_labels(image)
+    if labels is None:
+        raise UserError(f"{path} looks like a photograph, not a mask: give each object one flat colour, on black.")
+    return (labels.view(np.uint8), False) if labels.dtype == np.bool_ else (cast(Labels, labels), True)
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def _bits_to_rle(bits: NDArray[np.uint8], width: int) -> Rle:
     left, top, across, down = cv2.boundingRect(bits)
     box = np.zeros((down + 2, across), np.uint8)
     box[1:-1] = bits[top : top + down, left : left + across]
-    changes = (box[1:] ^ box[:-1]).ravel()
+    changes = np.bitwise_xor(box[1:], box[:-1]).ravel()
     changed = np.flatnonzero(changes != 0)
     which, bit = np.divmod(np.flatnonzero(np.unpackbits(changes[changed]).view(np.bool_)), 8)
     y, byte = np.divmod(changed[which], across)

@@ -8,7 +8,14 @@ MAX_OBJECTS = 1000
 Labels = NDArray[np.unsignedinteger]
 """H x W; 0 is background and any other value is an object's id."""
 
+Painted = Labels | NDArray[np.bool_]
+"""A picture of one white or unnumbered object has no id to give."""
+
 _WHITE = 0xFFFFFF
+COLOURS_FROM = 1 << 24
+"""A colour outside `PALETTE` has this plus its RGB value as its id."""
+WHITES = (255, 65535, COLOURS_FROM + _WHITE)
+"""The id of white where it is one of several objects."""
 # PASCAL VOC's colours, which DAVIS uses too: an id's bits are dealt out to red, green and blue from the top down.
 PALETTE = [
     sum(((index >> (3 * bit + channel)) & 1) << (7 - bit) for bit in range(3))
@@ -18,10 +25,10 @@ PALETTE = [
 _ID_OF_COLOUR = {int.from_bytes(bytes(PALETTE[3 * index : 3 * index + 3])): index for index in range(256)}
 
 
-def image_to_labels(image: Image.Image) -> Labels | None:
+def image_to_labels(image: Image.Image) -> Painted | None:
     """Return None for what looks like a photograph."""
     if image.mode == "1":
-        return np.asarray(image.convert("L")) & 1
+        return np.asarray(image.convert("L")) != 0
     if image.mode in ("L", "I;16"):
         return _from_grey(np.asarray(image))
     if image.mode == "P" and _indices_are_ids(image):
@@ -33,7 +40,7 @@ def image_to_labels(image: Image.Image) -> Labels | None:
     painted = alpha > alpha.max() // 2
     labels = _from_colours(pixels[..., :3] * painted[..., None])
     is_flat_paint = labels is not None and labels.any() and not _is_shaded(pixels[..., :3].max(axis=2) * painted, 0)
-    return labels if is_flat_paint else painted.view(np.uint8)
+    return labels if is_flat_paint else painted
 
 
 def _indices_are_ids(image: Image.Image) -> bool:
@@ -52,19 +59,19 @@ def _indices_are_ids(image: Image.Image) -> bool:
     return not colours[0].any() or bool(colours[used].any(axis=1).all())
 
 
-def _from_grey(grey: Labels) -> Labels | None:
+def _from_grey(grey: Labels) -> Painted | None:
     top = int(grey.max())
     if top < 128:
         return grey
     between = np.count_nonzero(grey) - np.count_nonzero(grey == top)
     if not between:
-        return (grey != 0).view(np.uint8) if top in (255, 65535) else grey
+        return grey != 0 if top in WHITES else grey
     if _is_shaded(grey, top):
-        return (grey > top // 2).view(np.uint8) if between < 0.4 * grey.size else None
+        return grey > top // 2 if between < 0.4 * grey.size else None
     return grey if np.count_nonzero(np.bincount(grey.ravel())) <= MAX_OBJECTS else None
 
 
-def _from_colours(colours: NDArray[np.uint8]) -> Labels | None:
+def _from_colours(colours: NDArray[np.uint8]) -> Painted | None:
     brightest = colours.max(axis=2)
     if (brightest == colours.min(axis=2)).all() or _is_shaded(brightest, int(brightest.max())):
         return _from_grey(brightest) if brightest.max() >= 128 or (brightest == colours[..., 0]).all() else None
@@ -74,7 +81,7 @@ def _from_colours(colours: NDArray[np.uint8]) -> Labels | None:
     values = np.unique(packed)
     if len(values) > MAX_OBJECTS:
         return None
-    ids = np.array([_ID_OF_COLOUR.get(int(value), value + (1 << 24)) for value in values], np.uint32)
+    ids = np.array([_ID_OF_COLOUR.get(int(value), value + COLOURS_FROM) for value in values], np.uint32)
     return ids[np.searchsorted(values, packed)]
 
 

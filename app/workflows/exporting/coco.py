@@ -1,16 +1,14 @@
 """COCO instances. The PNG export is the same list, with each mask in a file of its own."""
 
-import json
-import math
-import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from app.errors import UserError
 from app.formats import json_stream
+from app.formats.json_stream import Spool
 from app.formats.manifest import TakeInfo, ViewInfo
 from app.formats.names import distinct, file_name
 from app.formats.png_bits import rle_to_png
@@ -47,23 +45,21 @@ class _Listing:
         self._smaller = 0
 
     def save(self, path: Path) -> None:
-        with tempfile.TemporaryFile("w+", dir=path.parent) as images, tempfile.TemporaryFile("w+") as takes:
-            json_stream.save(path, json_stream.Members(self._sections(images, takes)))
+        """The lists come of one pass and wait on disk, so that a reader meets the short ones first."""
+        with ExitStack() as stack:
+            lists = {
+                name: stack.enter_context(closing(Spool(path.parent))) for name in ("takes", "images", "annotations")
+            }
+            for row in self._annotations(lists["images"], lists["takes"]):
+                lists["annotations"].append(row)
+            categories = [{"id": id_, "name": name, "supercategory": ""} for name, id_ in self._categories.items()]
+            head = {"info": {"description": "Exported from Crossview"}, "licenses": [], "categories": categories}
+            json_stream.save(path, json_stream.Members((head | lists).items()))
         if self._smaller:
             kept = counted(self._smaller, "imported mask")
             self._selection.summary.notes.append(f"Kept {kept} at a smaller size than the image that is listed.")
 
-    def _sections(self, images: IO[str], takes: IO[str]) -> Iterator[tuple[str, Any]]:
-        """The other lists come of the same pass as the annotations, and wait on disk for their turn."""
-        yield "info", {"description": "Exported from Crossview"}
-        yield "licenses", []
-        yield "annotations", self._annotations(images, takes)
-        for name, rows in (("images", images), ("takes", takes)):
-            rows.seek(0)
-            yield name, map(json.loads, rows)
-        yield "categories", [{"id": id_, "name": name, "supercategory": ""} for name, id_ in self._categories.items()]
-
-    def _annotations(self, images: IO[str], takes: IO[str]) -> Iterator[Row]:
+    def _annotations(self, images: Spool, takes: Spool) -> Iterator[Row]:
         selection = self._selection
         folders = distinct(file_name(take.name) for take in selection.takes)
         for take, folder in zip(selection.takes, folders, strict=True):
@@ -74,11 +70,12 @@ class _Listing:
                 views.append(self._view_info(view, f"{folder}/{name}"))
             objects = [selection.object_info(thing) for thing in contents.objects]
             info = TakeInfo(uid=contents.uid, name=take.name, split=take.split, views=views, objects=objects)
-            print(json_stream.encode(info.model_dump()), file=takes)
+            takes.append(info.model_dump())
 
-    def _view(self, contents: Contents, view: View, place: str, images: IO[str]) -> Iterator[Row]:
+    def _view(self, contents: Contents, view: View, place: str, images: Spool) -> Iterator[Row]:
         selection, frames = self._selection, contents.frames[view.id]
-        shape = self._shape(view)
+        # COCO has one size for an image and its masks. The largest mask's loses nothing.
+        shape = selection.largest_mask(view)
         names = {thing.id: thing.name for thing in contents.objects}
         folders = dict(zip(names, distinct(map(file_name, names.values())), strict=True))
         if not frames:
@@ -106,13 +103,8 @@ class _Listing:
                 else:
                     row["segmentation"] = rle.to_coco()
                 yield row
-            print(json_stream.encode(image), file=images)
+            images.append(image)
             selection.advance(len(annotations))
-
-    def _shape(self, view: View) -> tuple[int, int]:
-        """COCO has one size for an image and its masks. The largest mask's loses nothing."""
-        sizes = self._selection.reader.mask_sizes(view.take_id, view.id, self._selection.marks)
-        return max(sizes, key=math.prod, default=(view.height, view.width))
 
     def _picture(self, view: View, place: str, frame: int, shape: tuple[int, int]) -> str:
         name = self._picture_name(view, place, frame)

@@ -1,10 +1,11 @@
 """The lists of frame pairs that ObjectRelator's authors train and evaluate from."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import count
 from typing import Any, NamedTuple
 
-from app.formats import json_stream
+from app.formats.json_stream import Spool, save
 from app.formats.runs import area_and_box, resample
 from app.project import Annotation
 from app.workflows.exporting.cameras import AlignedTake, Camera, align
@@ -27,10 +28,8 @@ class _Shot(NamedTuple):
 def write_pair_lists(selection: Selection, output: Output, pictures: bool) -> None:
     for split, takes in by_split(selection).items():
         image_ids, sentence_ids = count(), count()
-        with (
-            json_stream.appending(output.path(f"ego2exo_{split}.json")) as add_ego2exo,
-            json_stream.appending(output.path(f"exo2ego_{split}.json")) as add_exo2ego,
-        ):
+        ego2exo, exo2ego = (output.path(f"{direction}_{split}.json") for direction in ("ego2exo", "exo2ego"))
+        with closing(Spool(ego2exo.parent)) as to_exo, closing(Spool(ego2exo.parent)) as to_ego:
             for take, folder in takes:
                 aligned = align(selection, take)
                 phrases = {thing.id: phrase_of(thing) or "the object" for thing in aligned.contents.objects}
@@ -38,9 +37,11 @@ def write_pair_lists(selection: Selection, output: Output, pictures: bool) -> No
                     shared = sorted(ego.masks.keys() & exo.masks.keys())
                     words = [_instruction(phrases[object_id], next(sentence_ids)) for object_id in shared]
                     common = {"new_img_id": next(image_ids), "video_name": folder, "instruction": words}
-                    add_ego2exo(_row(ego, exo, shared) | common)
-                    add_exo2ego(_row(exo, ego, shared) | common)
+                    to_exo.append(_row(ego, exo, shared) | common)
+                    to_ego.append(_row(exo, ego, shared) | common)
                     selection.summary.masks += 2 * len(shared)
+            save(ego2exo, to_exo)
+            save(exo2ego, to_ego)
 
 
 def _pairs(

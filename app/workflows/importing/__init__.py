@@ -12,8 +12,8 @@ from app.formats.names import distinct, file_name, folded
 from app.project import StorageError
 from app.workflows import uploads
 from app.workflows.importing import archive
-from app.workflows.importing.discovery import Discovery, Source, require_finished
-from app.workflows.importing.draft import Draft
+from app.workflows.importing.discovery import Discovery, require_finished
+from app.workflows.importing.draft import Draft, Source
 from app.workflows.importing.layout import is_mask_folder
 from app.workflows.importing.report import Report
 from app.workflows.importing.session import Session
@@ -24,8 +24,8 @@ from app.workflows.workspace import Workspace
 
 __all__ = ["Importer", "Report"]
 
-# Small takes share a transaction, since each one waits for the disk.
-_BATCH_LABELS = 2000
+# Small takes share a transaction, since each one waits for the disk. A long one keeps people's edits waiting.
+_BATCH_LABELS = 500
 _BATCH_SECONDS = 0.5
 
 
@@ -100,7 +100,7 @@ class Importer:
                 self._store(batch)
                 batch, started = [], time.monotonic()
         self._store(batch)
-        discovery.note_unused_masks()
+        discovery.plain.note_unused_masks()
         if not self.report.takes and not self.report.failed:
             cause = next(iter(self.report.notes), "It holds no videos, pictures or labels that Crossview knows.")
             raise UserError(f"Found nothing to import in {path}. {cause}")

@@ -44,10 +44,13 @@ class _Listing:
         self._session = session
         self._file = file
         self._database = database
-        self._all_tracked = True
+        self._all_tracked = False
         self._split = split_in(file.stem, file.parent.name)
-        found = (checked(row, Category, f"{file}: a category") for row in json_stream.items(file, "categories.item"))
-        self._categories = {category.id: tidy(category.name or "") for category in found}
+        # Taking the first stops the parser there.
+        categories = checked(
+            next(json_stream.items(file, "categories"), None) or [], list[Category], f"{file}: categories"
+        )
+        self._categories = {category.id: tidy(category.name or "") for category in categories}
         database.executescript(_TABLES)
         database.executemany("INSERT INTO instances VALUES (?, ?)", self._instance_rows())
         try:
@@ -62,7 +65,8 @@ class _Listing:
             session.report.fail(f"{self._file}: {count} annotations are for image {image_id}, which it does not list.")
         session.expected += query("SELECT count(DISTINCT take) FROM images").fetchone()[0] - 1
         is_own = query("SELECT count(*) FROM images WHERE take NOT LIKE 'own %'").fetchone()[0] == 0
-        for row in json_stream.items(self._file, "takes.item") if is_own else ():
+        own_takes = next(json_stream.items(self._file, "takes"), None) if is_own else None
+        for row in checked(own_takes or [], list, f"{self._file}: takes"):
             take = checked(row, TakeInfo, f"{self._file}: a take")
             yield take.name, partial(self._own_take, take)
             query("DELETE FROM images WHERE take = ?", (f"own {take.uid}",))
@@ -78,13 +82,12 @@ class _Listing:
     def _instance_rows(self) -> Iterator[tuple[str, bytes]]:
         for number, row in enumerate(json_stream.items(self._file, "annotations.item")):
             instance = checked(row, Instance, f"{self._file}: annotation number {number + 1}")
-            self._all_tracked &= instance.track_id is not None
+            self._all_tracked = instance.track_id is not None and (self._all_tracked or number == 0)
             if number % 1000 == 0:
                 self._session.tick()
             yield instance.image_id, marshal.dumps(row)
 
     def _image_rows(self) -> Iterator[tuple[str, str, bytes]]:
-        self._all_tracked &= self._database.total_changes > 0
         for number, row in enumerate(json_stream.items(self._file, "images.item")):
             image = checked(row, Image, f"{self._file}: image number {number + 1}")
             group = f"folder {PureWindowsPath(image.file_name).parent}" if self._all_tracked else f"image {image.id}"
@@ -177,8 +180,8 @@ class _Listing:
         tree, folder = self._session.tree, self._file.parent
         # COCO itself keeps the pictures of annotations/instances_val2017.json in val2017.
         subset = self._file.stem.rpartition("_")[2]
-        usual = (tree.find(folder, image.file_name), tree.find(tree.root, f"{subset}/{image.file_name}"))
-        path = usual[0] or usual[1] or tree.locate(folder, f"{subset}/{image.file_name}")
+        in_subset = f"{subset}/{image.file_name}"
+        path = tree.find(folder, image.file_name) or tree.find(tree.root, in_subset) or tree.locate(folder, in_subset)
         if path is None or not path.is_file():
             raise UserError(self._missing(image.file_name))
         return path

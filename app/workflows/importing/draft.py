@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ from app.errors import UserError
 from app.formats.manifest import ObjectInfo, Provenance
 from app.formats.names import printable, tidy
 from app.media import Clip, probe
-from app.project import Annotation, How, Role, Split, State, View, Writer
+from app.project import Annotation, How, Role, Split, State, Writer
 from app.rle import Rle
 from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_NAME, MAX_VIEWS, require_storable
@@ -23,6 +23,8 @@ _SHAPE_TOLERANCE = 1.05
 
 Found = tuple[str, Callable[[], "Draft | None"]]
 """A take's name, and how to read it."""
+Source = Callable[[], Iterable[Found]]
+"""Opens a file or a folder, and yields its takes."""
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Draft:
         self.session = session
         self.uid, self.name, self.split = printable(uid), tidy(name)[:MAX_NAME] or "Unnamed", split
         self.source = source
-        self.author = printable(session.tree.name_of(source))
+        self.author = session.tree.name_of(source)
         self.views: dict[str, DraftView] = {}
         self.objects: dict[str, ObjectInfo] = {}
         self.labels: dict[tuple[str, str], dict[int, Annotation]] = defaultdict(dict)
@@ -55,9 +57,7 @@ class Draft:
         """Stores whatever else belongs to the take, given its views' ids, and says whether that changed anything."""
         self.notes: Counter[str] = Counter()
         self.size = 0
-        with session.workspace.project.read() as reader:
-            take = session.stored(reader, self.uid)
-            self.stored: dict[str, View] = {view.name: view for view in reader.views(take.id)} if take else {}
+        self.stored = {view.name: view for view in session.stored_views(self.uid)}
 
     @property
     def has_ego(self) -> bool:
@@ -106,16 +106,17 @@ class Draft:
         rle: Rle | None,
         extra: dict[str, Any] | None = None,
         made: Provenance | None = None,
-        author: str | None = None,
+        file: Path | None = None,
     ) -> None:
-        """Call it inside `checking`. With no mask, the object is not visible."""
+        """Call it inside `checking`. With no mask, the object is not visible. `file` is the mask's own, if any."""
         view = self.require_frame(view_name, frame)
         if rle and (rle.height, rle.width) != (view.clip.height, view.clip.width):
             self._check_shape(rle, view.clip)
         track = self.labels[key, view.name]
         if frame in track:
             raise UserError("it is labelled twice")
-        track[frame] = _annotation(rle, author or self.author, extra or {}, made)
+        author = self.session.tree.name_of(file) if file else self.author
+        track[frame] = _annotation(rle, author, extra or {}, made)
         self.size += 1
         if self.size % 100 == 0:
             self.session.tick()

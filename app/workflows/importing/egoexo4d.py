@@ -10,7 +10,8 @@ from pydantic import BaseModel
 
 from app.errors import UserError
 from app.formats import json_stream
-from app.formats.egoexo4d import FPS, ProcessedTake, RawTake, Track, is_colour_camera, is_ego
+from app.formats.coco import Id
+from app.formats.egoexo4d import FPS, Additions, ProcessedTake, RawTake, Track, is_colour_camera, is_ego
 from app.formats.json_stream import checked
 from app.formats.names import file_name, folded
 from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
@@ -62,8 +63,8 @@ def raw_takes(session: Session, root: Path, relations: list[Path], all_takes: bo
             session.report.fail(str(error))
             # Its other takes would come in bare, as if they had no labels.
             all_takes = False
-    for take in listed.values() if listing and all_takes else ():
-        yield take.take_name, partial(_raw_take, session, root, listing or root, take, {})
+    if listing and all_takes:
+        yield from ((take.take_name, partial(_raw_take, session, root, listing, take, {})) for take in listed.values())
 
 
 def processed_take(session: Session, file: Path, splits: dict[str, Split]) -> Draft:
@@ -79,8 +80,11 @@ def processed_take(session: Session, file: Path, splits: dict[str, Split]) -> Dr
 
 def read_splits(folder: Path) -> dict[str, Split]:
     file = folder / "split.json"
-    lists = checked(json_stream.load(file), dict[str, list[str]], file) if file.is_file() else {}
-    return {uid: _SPLITS[name] for name, uids in lists.items() if name in _SPLITS for uid in uids}
+    document = checked(json_stream.load(file), dict[str, Any], file) if file.is_file() else {}
+    lists = checked(
+        {name: uids for name, uids in document.items() if name.lower() in _SPLITS}, dict[str, list[Id]], file
+    )
+    return {uid: _SPLITS[name.lower()] for name, uids in lists.items() for uid in uids}
 
 
 def videos_in(tree: Tree, take_folder: Path) -> dict[str, Path]:
@@ -97,18 +101,19 @@ def _raw_take(session: Session, root: Path, file: Path, take: _Listed, content: 
     folder = next((folder for folder in folders if folder and folder.is_dir()), None)
     draft = Draft(session, take.take_uid, take.take_name, file, split_in(file.stem))
     cameras = _cameras(tree, folder, take.take_uid) if folder else {}
-    for video in take.videos() if folder else ():
-        camera = PureWindowsPath(video).stem
-        if folder and (path := tree.find(folder, video)):
-            cameras[camera] = path
-        elif camera not in cameras and camera not in draft.stored:
-            draft.notes[f"{take.take_name}: left out the camera {camera}, as {video} is missing."] += 1
+    if folder:
+        for video in take.videos():
+            camera = PureWindowsPath(video).stem
+            if path := tree.find(folder, video):
+                cameras[camera] = path
+            elif camera not in cameras and camera not in draft.stored:
+                draft.notes[f"{take.take_name}: left out the camera {camera}, as {video} is missing."] += 1
     if not cameras and not draft.stored:
         session.report.note(f"{file}: left out a take whose videos are not in takes/<take_name>/{VIDEOS}.")
         return None
-    shape = ProcessedTake if isinstance(content, dict) and "masks" in content else RawTake
-    labels: RawTake | ProcessedTake = checked(content, shape, file)  # type: ignore[assignment]
-    return _fill(draft, labels, cameras)
+    if isinstance(content, dict) and "masks" in content:
+        return _fill(draft, checked(content, ProcessedTake, file), cameras)
+    return _fill(draft, checked(content, RawTake, file), cameras)
 
 
 def _cameras(tree: Tree, folder: Path, uid: str) -> dict[str, Path]:
@@ -123,37 +128,44 @@ def _cameras(tree: Tree, folder: Path, uid: str) -> dict[str, Path]:
 
 def _fill(draft: Draft, labels: RawTake | ProcessedTake, cameras: dict[str, Path]) -> Draft:
     own, tracks = labels.crossview, list(labels.tracks())
-    spelt = {folded(track.camera): track.camera for track in tracks}
-    paths: dict[str, Path | None] = dict.fromkeys(spelt.values())
-    paths |= {spelt.get(folded(name), name): path for name, path in cameras.items()}
-    names: dict[str, str] = {}
-    labelled = set(spelt.values())
-    for camera in sorted(paths, key=lambda camera: (not is_ego(camera), camera not in labelled, camera)):
-        names[camera] = own.ego if own.ego and is_ego(camera) and not names else camera
-        draft.add_named_view(names[camera], "ego" if is_ego(camera) else "exo", paths[camera], own.fps or FPS)
-    for camera in sorted({track.camera for track in tracks if track.masks or track.looked_at}):
-        if names[camera] not in draft.views:
-            draft.reject(f"{draft.source}: the camera {camera} has labels, but its video or frames are missing.")
-    if not draft.has_ego:
-        raise UserError(f"{draft.source}: the ego camera (the one with aria in its name) is missing.")
+    views = _add_views(draft, own, tracks, cameras)
     keys = {name: own.objects[name].key if name in own.objects else name for name in labels.names()}
     for name, key in keys.items():
         if name in own.objects:
             draft.objects[key] = own.objects[name]
         draft.add_object(key, name)
     for track in tracks:
-        if names[track.camera] in draft.views:
-            _add_track(draft, labels, track, keys[track.name], names[track.camera])
+        if views[track.camera] in draft.views:
+            _add_track(draft, labels, track, keys[track.name], views[track.camera])
     if isinstance(labels, ProcessedTake):
         draft.kept = {"subsample_idx": labels.subsample_idx or []}
     elif labels.model_fields_set:
         fields = labels.model_dump(exclude={"object_masks", "crossview"}, exclude_unset=True)
         draft.kept = {"take": fields, "tracks": {key: {} for key in keys.values()}}
         for track in tracks:
-            draft.kept["tracks"][keys[track.name]][names[track.camera]] = track.kept
+            draft.kept["tracks"][keys[track.name]][views[track.camera]] = track.kept
     else:
         draft.kept = {}
     return draft
+
+
+def _add_views(draft: Draft, own: Additions, tracks: list[Track], cameras: dict[str, Path]) -> dict[str, str]:
+    """Return the name of each camera's view. Where the labels and the disk spell a camera differently, labels win."""
+    spelt = {folded(track.camera): track.camera for track in tracks}
+    labelled = set(spelt.values())
+    paths = {spelt.get(folded(name), name): path for name, path in cameras.items()}
+    views: dict[str, str] = {}
+    for camera in sorted({*labelled, *paths}, key=lambda name: (not is_ego(name), name not in labelled, name)):
+        views[camera] = own.ego if own.ego and is_ego(camera) and not views else camera
+        draft.add_named_view(views[camera], "ego" if is_ego(camera) else "exo", paths.get(camera), own.fps or FPS)
+    # One file can spell a camera in two ways.
+    views |= {track.camera: views[spelt[folded(track.camera)]] for track in tracks}
+    for camera in sorted({track.camera for track in tracks if track.masks or track.looked_at}):
+        if views[camera] not in draft.views:
+            draft.reject(f"{draft.source}: the camera {camera} has labels, but its video or frames are missing.")
+    if not draft.has_ego:
+        raise UserError(f"{draft.source}: the ego camera (the one with aria in its name) is missing.")
+    return views
 
 
 def _add_track(draft: Draft, labels: RawTake | ProcessedTake, track: Track, key: str, view: str) -> None:

@@ -68,6 +68,14 @@ def names_ego(name: str) -> bool:
     return bool(_EGO.search(folded(name)))
 
 
+def take_name(folder: Path, views: list[Footage]) -> str:
+    """A folder called "frames" or "videos" names no take: its only clip does, or the folder above."""
+    if CONTAINER.fullmatch(folded(folder.name)) and len(views) == 1 and views[0].path != folder:
+        return views[0].name
+    named = (path.name for path in (folder, *folder.parents) if not CONTAINER.fullmatch(folded(path.name)))
+    return next(named, "") or folder.name
+
+
 def pictures_in(tree: Tree, folder: Path) -> list[Path]:
     """Return the pictures that are not masks. A PNG is a mask if it says so, or shares its name with other footage."""
     files = tree.listing(folder).files_like(PICTURE_SUFFIXES | VIDEO_SUFFIXES)

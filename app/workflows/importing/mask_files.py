@@ -5,47 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from app.errors import UserError
-from app.formats import json_stream
-from app.formats.names import folded, printable, tidy
-from app.formats.png import read_labels, read_mask_rle
-from app.formats.runs import labels_to_rles
+from app.formats.names import folded, tidy
+from app.formats.png import read_mask_rle
 from app.media import Clip
 from app.workflows.importing.draft import Draft
+from app.workflows.importing.id_maps import IdMaps, object_names
 from app.workflows.importing.layout import CONTAINER, MASK_AFFIX, Footage, is_mask_folder
 from app.workflows.importing.tree import Tree
 
-Names = dict[int, str]
 _PNG = {".png"}
 
 
-def object_names(tree: Tree, folder: Path) -> Names:
-    file = tree.find(folder, "names.json")
-    names = json_stream.checked(json_stream.load(file), dict[str, Any], file) if file else {}
-    return {int(key): tidy(name) for key, name in names.items() if key.isdecimal() and isinstance(name, str) and name}
-
-
-def add_numbered_object(draft: Draft, number: int, names: Names) -> str:
-    """Return the key of the object with this pixel value."""
-    unnamed = f"Object {number}" if number < 1 << 24 else f"Object #{number & 0xFFFFFF:06x}"
-    draft.add_object(f"value {number}", names.get(number, unnamed), named=number in names)
-    return f"value {number}"
-
-
-def add_id_map(draft: Draft, file: Path, view: str, frame: int, names: Names) -> set[str] | None:
-    """Add each object of a PNG, and return their keys; None if the file was left out."""
-    with draft.checking(f"{view}, frame {frame}", file):
-        rles = labels_to_rles(read_labels(file))
-        draft.require_frame(view, frame)
-        for number, rle in rles.items():
-            draft.add_label(add_numbered_object(draft, number, names), view, frame, rle, author=_author(draft, file))
-        return {f"value {number}" for number in rles}
-    return None
-
-
-def add_masks(draft: Draft, footage: Footage, alone: bool, names: Names) -> set[Path]:
+def add_masks(draft: Draft, maps: IdMaps, footage: Footage, alone: bool) -> set[Path]:
     """Add the masks of a view that is `alone` in its folder or not, and return the files and folders that held them."""
     tree, clip = draft.session.tree, draft.views[footage.name].clip
     places = set(_places(tree, footage.path, alone))
@@ -53,14 +26,14 @@ def add_masks(draft: Draft, footage: Footage, alone: bool, names: Names) -> set[
         places = {place for place in places if place.is_dir()}
     for place in sorted(places):
         if place.is_file():
-            add_id_map(draft, place, footage.name, 0, names)
+            maps.read(footage.name, {place: 0})
             continue
         files = tree.listing(place).files_like(_PNG)
         if clip.kind == "picture":
             for file in files:
                 _add_named(draft, file, file.stem, footage.name, 0)
             continue
-        _add_id_maps(draft, footage.name, dict(_frames(draft, clip, files)), object_names(tree, place) or names)
+        maps.read(footage.name, dict(_frames(draft, clip, files)), object_names(draft, place))
         for inner in tree.listing(place).subfolders():
             places.add(inner)
             for file, frame in _frames(draft, clip, tree.listing(inner).files_like(_PNG)):
@@ -68,24 +41,10 @@ def add_masks(draft: Draft, footage: Footage, alone: bool, names: Names) -> set[
     return places
 
 
-def _add_id_maps(draft: Draft, view: str, frames: dict[Path, int], names: Names) -> None:
-    """In a sequence, a map that lacks one of the view's objects says that it is not visible."""
-    shown = {file: add_id_map(draft, file, view, frame, names) for file, frame in frames.items()}
-    everything = set().union(*filter(None, shown.values()))
-    for file, keys in shown.items():
-        for key in everything - keys if keys is not None else ():
-            with draft.checking(f"{view}, frame {frames[file]}", file):
-                draft.add_label(key, view, frames[file], None, author=_author(draft, file))
-
-
 def _add_named(draft: Draft, file: Path, name: str, view: str, frame: int) -> None:
     with draft.checking(f"{view}, frame {frame}", file):
-        draft.add_label(tidy(name), view, frame, read_mask_rle(file), author=_author(draft, file))
+        draft.add_label(tidy(name), view, frame, read_mask_rle(file), file=file)
         draft.add_object(tidy(name), tidy(name))
-
-
-def _author(draft: Draft, file: Path) -> str:
-    return printable(draft.session.tree.name_of(file))
 
 
 def _frames(draft: Draft, clip: Clip, files: list[Path]) -> Iterator[tuple[Path, int]]:

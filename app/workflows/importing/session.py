@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.project import Reader, Take
+from app.project import Reader, Take, View
 from app.workflows.identity import Identity
 from app.workflows.importing.report import Report
 from app.workflows.importing.tree import Tree
@@ -27,9 +27,19 @@ class Session:
         with self.workspace.project.read() as reader:
             takes = reader.takes() + reader.takes(removed=True)
         self._made_here = {self.identity.of_take(take): take.id for take in takes if take.origin is None}
+        self._met = set(map(self.identity.of_take, takes))
 
     def tick(self) -> None:
         self.progress(self.done, max(self.expected, self.done + 1))
 
     def stored(self, reader: Reader, uid: str) -> Take | None:
         return reader.take(self._made_here[uid]) if uid in self._made_here else reader.take_by_origin(uid)
+
+    def stored_views(self, uid: str) -> list[View]:
+        """Asking the store is spared for a take that it did not have, and that this import has not met before."""
+        if uid not in self._met:
+            self._met.add(uid)
+            return []
+        with self.workspace.project.read() as reader:
+            take = self.stored(reader, uid)
+            return reader.views(take.id) if take else []

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.errors import UserError
-from app.formats.names import folded, natural
+from app.formats.names import folded, natural, printable
 from app.workflows.identity import fingerprint
 
 MAX_DEPTH = 12
@@ -48,7 +48,7 @@ class Tree:
         self._fingerprints: dict[str, dict[str, Path]] = {}
 
     def name_of(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
+        return printable(path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name)
 
     def find(self, folder: Path, name: str) -> Path | None:
         """Return what the relative path `name` means in `folder`, whatever its case and its slashes."""

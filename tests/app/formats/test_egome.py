@@ -65,8 +65,8 @@ def test_steps_go_by_their_order_and_oddities_are_listed(tmp_path):
         (official([4, 6], [7, 8], [0, 5]), r"steps 3 and 1 overlap. One ends at 5 s, and the other starts at 4 s"),
         ({"a": {"duration": 9, "timestamps": [[0, 5], [4, 6]], "sentences": ["a", "b"]}}, "steps 1 and 2 overlap"),
         ({"a": {"duration": 9, "timestamps": [[0, 5]], "sentences": []}}, "1 timestamps and 0 sentences"),
-        (official([-1, 2]), "Step timestamp/0 is '-1'"),
-        (official([0, 2], Duration=0), "Duration is '0'"),
+        (official([-1, 2]), "Step timestamp/0 is -1"),
+        (official([0, 2], Duration=0), "Duration is 0"),
         (official([0, 2], View="top"), "View is 'top'"),
         ({"annotations": []}, "annotations"),
         ({}, "lists no video"),
@@ -91,7 +91,7 @@ def test_results_come_back_and_bad_ones_are_refused(tmp_path):
     assert savax_results.read_results(saved(tmp_path, document)) == predictions
     for change, message in [
         ({"timestamp": [5, 1]}, "reversed times"),
-        ({"mimic_fine_score": 3}, "mimic_fine_score is '3'"),
+        ({"mimic_fine_score": 3}, "mimic_fine_score is 3"),
         ({"pred_event_count": 1}, "all the candidates"),
     ]:
         document["results"]["a_ego"][0] = first | change

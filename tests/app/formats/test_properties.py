@@ -34,19 +34,56 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("files")
 
 
-def streamed(value):
+def streamed(value, folder):
     if isinstance(value, dict):
-        return json_stream.Members((key, streamed(member)) for key, member in value.items())
-    return map(streamed, value) if isinstance(value, list) else value
+        return json_stream.Members((key, streamed(member, folder)) for key, member in value.items())
+    if not isinstance(value, list):
+        return value
+    spool = json_stream.Spool(folder)
+    for item in value:
+        spool.append(item)
+    return spool
 
 
 @quick
 @given(st.dictionaries(texts, documents, max_size=3), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
 def test_streamed_json_is_json(folder, document, encoding):
-    json_stream.save(path := folder / "a.json", streamed(document))
+    json_stream.save(path := folder / "a.json", streamed(document, folder))
     assert json.loads(path.read_bytes()) == document
     path.write_text(json.dumps(document, ensure_ascii=False), encoding)
     assert json_stream.load(path) == dict(json_stream.members(path, "")) == document
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty or cut off"),
+        (b'{"area": 1', "empty or cut off"),
+        (b'{"area": NaN}', "no NaN or Infinity: write null"),
+        (b'{"area": 1,}', "invalid object key.*near"),
+        (b'{"area": 1} {}', "trailing garbage"),
+        ('{"name": "thé"}'.encode("cp1252"), "Save it as UTF-8"),
+    ],
+)
+def test_broken_json_names_its_cause(folder, content, cause):
+    (folder / "a.json").write_bytes(content)
+    with pytest.raises(UserError, match=f"a.json is not valid JSON: .*{cause}"):
+        json_stream.load(folder / "a.json")
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ({"exo-ego": {}}, True),
+        ({"team": "ours", "ego-exo": {}}, True),
+        ([{"score": 1, "image_id": 1}], True),
+        ({"info": {"ego-exo": 1}, "images": []}, False),
+        ({"note": "ego-exo", "images": []}, False),
+    ],
+)
+def test_predictions_are_told_from_labels(folder, document, expected):
+    (folder / "a.json").write_text(json.dumps(document))
+    assert challenge.holds_predictions(folder / "a.json") == expected
 
 
 def measures(value):

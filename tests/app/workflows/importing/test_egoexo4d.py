@@ -115,6 +115,13 @@ def test_a_fault_keeps_its_whole_take_out_and_no_other(workspace, tmp_path, dama
     assert re.match(f"Skipped bad: .*{message}", *report.failures)
 
 
+def test_one_file_may_spell_a_camera_in_two_ways(workspace, tmp_path):
+    content = load(file := write_processed(tmp_path / "data"))
+    content["masks"]["pan"] = {EXO.upper(): content["masks"][BOWL][EXO]}
+    assert imported(workspace, save(file, content)).masks == 4
+    assert len(views(workspace)["uid-1"]) == 2
+
+
 def test_bad_labels_can_be_left_out_alone(workspace, tmp_path):
     file = write_processed(tmp_path / "data")
     (file.parent / EGO / "30.jpg").unlink()

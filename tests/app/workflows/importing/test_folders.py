@@ -86,6 +86,38 @@ def test_ids_are_objects_whatever_the_kind_of_png(workspace, tmp_path):
     }
 
 
+@pytest.mark.parametrize(("other", "white"), [(128, "Object 255"), ((0, 0, 200), "Object #ffffff")])
+def test_a_white_object_stays_itself_where_it_is_alone(workspace, tmp_path, other, white):
+    root = make(tmp_path / "set", "ego.mp4 exo.mp4 masks/ego/0.png masks/exo/0.png")
+    both = np.zeros((64, 96, 3), np.uint8)
+    both[ring()], both[40:60, :20] = 255, other
+    Image.fromarray(both).save(root / "masks/exo/1.png")
+    imported(workspace, root)
+    places = {place[1:] for place, rle in labels(workspace).items() if rle == mask_to_rle(ring())}
+    assert places == {(white, "ego", 0), (white, "exo", 0), (white, "exo", 1)}
+
+
+def test_names_may_be_given_to_white_and_are_not_dropped_unsaid(workspace, tmp_path):
+    save(make(tmp_path / "white", "ego.jpg ego.png") / "names.json", {"255": "cup"})
+    save(make(tmp_path / "turned", "ego.jpg ego.png") / "names.json", {"cup": 1})
+    imported(workspace, tmp_path / "white")
+    assert "names are given as" in imported(workspace, tmp_path / "turned").lines()[1]
+    assert [place[:2] for place in labels(workspace)] == [("white", "cup"), ("turned", "Object 1")]
+
+
+@pytest.mark.parametrize("name", ["total.json", "train.json"])
+def test_broken_labels_keep_their_footage_from_coming_in_bare(workspace, tmp_path, name):
+    (make(tmp_path / "set", "a_ego.mp4 a_exo.mp4") / name).write_text('{"annotations": {"a": NaN}}')
+    assert name in Importer(workspace).from_path(tmp_path / "set").failures[0] and not views(workspace)
+
+
+def test_a_list_of_splits_may_hold_more(workspace, tmp_path):
+    save(make(tmp_path / "set", "7/ego.jpg 7/exo.jpg") / "split.json", {"seed": 0, "Val": [7]})
+    imported(workspace, tmp_path / "set")
+    with workspace.project.read() as reader:
+        assert reader.take(1).split == "val"
+
+
 def test_masks_that_fit_nothing_are_reported(workspace, tmp_path):
     report = imported(workspace, make(tmp_path / "stray", "ego.jpg exo.jpg masks/side.png mask.png"))
     assert ["mask.png" in report.lines()[1], "side.png" in report.lines()[2]] == [True, True]
