@@ -2,14 +2,13 @@
 
 import html
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any
 
 import gradio as gr
 
 from app.errors import UserError
+from app.ui.feedback import notice, progress
 from app.ui.take_form import Values
-from app.ui.takes import notice
 from app.workflows import model_shelf, train_head
 from app.workflows.jobs import Job
 from app.workflows.model_shelf import DEFAULT, PURPOSES
@@ -18,7 +17,6 @@ from model_zoo import ModelError, catalog
 from model_zoo.loading import MATCHERS
 
 _EVENT: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
-_TABLE_STYLE = "<style>#models-table * { font-family: var(--font) !important; font-size: 13px !important }</style>"
 
 
 def build(workspace: Workspace, tab: gr.Tab) -> None:
@@ -38,7 +36,7 @@ class _Models:
         self._shown = {self._status, self._table, self._untrain, *self._fields.values()}
 
     def _build_choices(self) -> None:
-        self._status = gr.HTML("<p>Looking at this machine…</p>", elem_id="models-status", head=_TABLE_STYLE)
+        self._status = gr.HTML("<p>Looking at this machine…</p>", elem_id="models-status")
         with gr.Row():
             self._fields = {
                 "matcher": gr.Dropdown(list(MATCHERS), label="Matcher", filterable=False),
@@ -80,7 +78,7 @@ class _Models:
     def connect(self, tab: gr.Tab) -> None:
         tab.select(self._show, outputs={*self._shown, self._apply}, **_EVENT)
         self._table.select(_picked, outputs=self._source, queue=False, **_EVENT)
-        self._stop.click(self._cancel, self._job_id, queue=False, **_EVENT)
+        self._stop.click(self._workspace.jobs.cancel, self._job_id, queue=False, **_EVENT)
         self._on([self._apply.click], self._use)
         self._on([self._download.click, self._source.submit], self._fetch)
         self._on([self._train.click], self._learn)
@@ -91,21 +89,18 @@ class _Models:
             try:
                 job = start(values)
             except (UserError, ModelError) as error:
-                yield {self._told: notice(str(error), "alert")}
+                yield {self._told: notice(str(error), alert=True)}
                 return
             busy = {button: gr.update(interactive=False) for button in self._buttons}
-            yield busy | {self._job_id: job.id, self._stop: gr.update(visible=True), self._told: _progress(job)}
-            while job.ended is None:
-                yield {self._told: _progress(job)}
-                with suppress(Exception):
-                    job.wait(0.25)
+            yield busy | {self._job_id: job.id, self._stop: gr.update(visible=True)}
+            yield from ({self._told: bar} for bar in progress(job))
             yield self._outcome(job, saved=start == self._use and bool(job.result))
 
         outputs = {*self._shown, *self._buttons, self._job_id, self._stop, self._told}
         gr.on(triggers, run, {self._source, *self._fields.values()}, outputs, concurrency_limit=None, **_EVENT)
 
     def _outcome(self, job: Job, saved: bool) -> Values:
-        told = notice(str(job.error), "alert") if job.error else notice(job.result or "Stopped.", "status")
+        told = notice(str(job.error or job.result or "Stopped."), alert=bool(job.error))
         shown = {button: gr.update(interactive=True) for button in self._buttons} | self._show()
         if not saved:
             # What the person typed stays, to be corrected or applied.
@@ -141,19 +136,6 @@ class _Models:
     def _unlearn(self, _: Values) -> Job:
         return model_shelf.start(self._workspace, "Undoing", lambda: train_head.undo(self._workspace))
 
-    def _cancel(self, job_id: int) -> None:
-        for job in self._workspace.jobs.running():
-            if job.id == job_id:
-                job.cancel()
-
 
 def _picked(event: gr.SelectData) -> str:
     return event.row_value[1]
-
-
-def _progress(job: Job) -> str:
-    share = job.done / job.total if job.total else None
-    value, said = ("", "…") if share is None else (f'value="{share:.3f}"', f": {share:.0%}")
-    return (
-        f'<progress {value} aria-label="Progress" style="width: 100%"></progress><p>{html.escape(job.label)}{said}</p>'
-    )

@@ -1,12 +1,12 @@
 """The Takes tab: find, add and edit takes."""
 
-import html
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import gradio as gr
 
 from app.errors import UserError
+from app.ui.feedback import notice
 from app.ui.take_editor import Action, TakeEditor
 from app.ui.take_form import FootageForm, Values, typed_path
 from app.workflows import takes
@@ -84,8 +84,8 @@ class _Tab:
             try:
                 message = action(values)
             except UserError as error:
-                return {self.told: notice(str(error), "alert")}
-            shown = self._refresh(values) | dict.fromkeys(empties) | {self.told: notice(message, "status")}
+                return {self.told: notice(str(error), alert=True)}
+            shown = self._refresh(values) | dict.fromkeys(empties) | {self.told: notice(message)}
             return shown if values[self.editor.take_id] == before else shown | {self.panels: gr.Tabs(selected="take")}
 
         outputs = {self.told, self.panels, *self.listing, *self.editor.outputs, *empties}
@@ -133,9 +133,3 @@ def _row(listed: takes.Listed) -> list[Any]:
     take, missing = listed.take, len(listed.missing)
     views = f"{missing} missing" if missing else str(len(listed.views))
     return [take.id, take.name, take.split or "", views, listed.frames, listed.objects]
-
-
-def notice(message: str, role: str) -> str:
-    colour = "var(--error-icon-color)" if role == "alert" else "var(--color-accent)"
-    style = f"border-left: 4px solid {colour}; padding-left: 10px; white-space: pre-line; overflow-wrap: anywhere"
-    return f'<p role="{role}" style="{style}">{html.escape(message)}</p>'

@@ -1,8 +1,6 @@
 """The Import & export tab."""
 
-import html
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +8,7 @@ import gradio as gr
 
 from app.errors import UserError
 from app.ui.assets import OPEN_TAKE
+from app.ui.feedback import notice, progress
 from app.ui.take_form import Values, typed_path
 from app.workflows.exporting import FORMATS, Summary, export, export_for_download
 from app.workflows.importing import Importer, Report
@@ -43,7 +42,7 @@ class _Task:
             self._start = gr.Button(verb, variant="primary", scale=3, elem_id=f"{verb.lower()}-start")
             self._cancel = gr.Button("Cancel", interactive=False, scale=1, elem_id=f"{verb.lower()}-cancel")
         self._told = gr.HTML(elem_id=f"{verb.lower()}-told", max_height=250, padding=False)
-        self._cancel.click(self._stop, self._job_id, **_QUICK)
+        self._cancel.click(workspace.jobs.cancel, self._job_id, **_QUICK)
 
     def connect(self, run: Callable[[Values], Iterator[Values]], inputs: set[Any], outputs: set[Any]) -> Any:
         outputs |= {self._job_id, self._start, self._cancel, self._told}
@@ -54,32 +53,17 @@ class _Task:
 
     def follow(self, job: Job, detail: Callable[[], str] = str) -> Iterator[Values]:
         yield {self._job_id: job.id, **self._buttons(running=True)}
-        while job.ended is None:
-            value = f'value="{job.done / job.total:.3f}"' if job.total else ""
-            bar = f'<progress {value} aria-label="{self._label}" style="width: 100%"></progress>'
-            yield {self._told: f"{bar}<p>{self._label}… {html.escape(detail())}</p>"}
-            # `tell` shows the error that waiting raises.
-            with suppress(Exception):
-                job.wait(0.25)
+        yield from ({self._told: bar} for bar in progress(job, detail))
 
     def tell(self, job: Job, lines: list[str], is_fault: bool = False) -> Values:
         if job.error:
             lines = [str(job.error), *lines]
         elif job.result is None:
             lines = ["Cancelled.", *lines]
-        role, colour = ("alert", "--error-icon-color") if is_fault or job.error else ("status", "--color-accent")
-        style = f"border-left: 4px solid var({colour}); padding-left: 10px; overflow-wrap: anywhere"
-        first, *rest = map(html.escape, lines)
-        body = f"<p><strong>{first}</strong></p>" + "".join(f"<p>{line}</p>" for line in rest)
-        return {self._told: f'<div role="{role}" style="{style}">{body}</div>', **self._buttons(running=False)}
+        return {self._told: notice(*lines, alert=is_fault or bool(job.error)), **self._buttons(running=False)}
 
     def _buttons(self, running: bool) -> Values:
         return {self._start: gr.update(interactive=not running), self._cancel: gr.update(interactive=running)}
-
-    def _stop(self, job_id: int) -> None:
-        for job in self._workspace.jobs.running():
-            if job.id == job_id:
-                job.cancel()
 
 
 class _Import:

@@ -115,6 +115,12 @@ class Jobs:
     def running(self) -> list[Job]:
         return [job for job in self.recent() if job.ended is None]
 
+    def cancel(self, job_id: int) -> None:
+        """Another owner's job goes on."""
+        for job in self.running():
+            if job.id == job_id and job.owner == self.owner:
+                job.cancel()
+
     def wait(self) -> None:
         """Return when no job is running."""
         while running := self.running():

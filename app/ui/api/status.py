@@ -39,9 +39,7 @@ async def watch(workspace: Theirs, project: TextField, jobs: TextField, take_id:
 
 @router.post("/cancel")
 def cancel(workspace: Theirs, job_id: IdField) -> Response:
-    for job in workspace.jobs.running():
-        if job.id == job_id and job.owner == workspace.jobs.owner:
-            job.cancel()
+    workspace.jobs.cancel(job_id)
     return answer(None)
 
 
