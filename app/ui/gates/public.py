@@ -50,16 +50,24 @@ class PublicGate:
             return await send({"type": "websocket.close"})
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        async with AsyncExitStack() as afterwards:
+        async with AsyncExitStack() as afterwards, AsyncExitStack() as held:
+
+            async def release_and_send(message: Message) -> None:
+                # In this order, or the visitor's next request could find its place still taken.
+                await held.aclose()
+                await send(message)
+
             try:
-                answering, receive = await self._admit(scope, receive, afterwards)
+                answering, receive = await self._admit(scope, receive, held, afterwards)
             except UserError as error:
                 answering = answer({"error": str(error)}, TRY_AGAIN if isinstance(error, Busy) else 400)
             except HTTPException as error:
                 answering = answer({"error": error.detail}, error.status_code)
-            return await answering(scope, receive, send)
+            return await answering(scope, receive, release_and_send)
 
-    async def _admit(self, scope: Scope, receive: Receive, afterwards: AsyncExitStack) -> tuple[ASGIApp, Receive]:
+    async def _admit(
+        self, scope: Scope, receive: Receive, held: AsyncExitStack, afterwards: AsyncExitStack
+    ) -> tuple[ASGIApp, Receive]:
         path, limits = get_route_path(scope) or "/", self._visitors.limits
         need = _NEEDS.get(path.removeprefix(f"{PREFIX}/"))
         uploading = path == _UPLOAD or bool(need and need.upload_bytes)
@@ -77,6 +85,7 @@ class PublicGate:
         # A picture's address cannot carry a header.
         token = request.headers.get("x-visitor") or request.query_params.get("visitor", "")
         request.state.workspace = visit = await run_in_threadpool(self._visitors.enter, token, need)
+        held.push_async_callback(run_in_threadpool, self._visitors.release, visit, need)
         afterwards.push_async_callback(run_in_threadpool, self._visitors.leave, visit, need)
         return self._app, receive
 

@@ -64,7 +64,7 @@ class Visitors:
             raise type(error)(str(error))
 
     def enter(self, token: str, need: Need) -> Visit:
-        """Return the visitor's project, which stays until `leave` is called with the same need."""
+        """Return the visitor's project. What it needs is held until `release`, and the project until `leave`."""
         if len(token) not in TOKEN_LENGTHS:
             raise UserError("A request to the demo must carry its visitor's secret. Reload the page.")
         self.require_ready()
@@ -77,13 +77,19 @@ class Visitors:
             visit = self._visits[key]
             self._require_share(visit, need)
             self._count(visit, need, 1)
+            visit.requests += 1
             return visit
+
+    def release(self, visit: Visit, need: Need) -> None:
+        with self._lock:
+            self._count(visit, need, -1)
 
     def leave(self, visit: Visit, need: Need) -> None:
         if need.disk:
             visit.measure()
         with self._lock:
-            self._count(visit, need, -1)
+            visit.requests -= 1
+            visit.last_seen = time.monotonic()
 
     def sweep(self) -> None:
         """Stop jobs that have had their time, and delete the projects that nobody has come back to."""
@@ -120,11 +126,9 @@ class Visitors:
                 ctypes.CDLL(None).malloc_trim(0)
 
     def _count(self, visit: Visit, need: Need, by: int) -> None:
-        visit.requests += by
         visit.costly += by * need.costly
         visit.starting += by * need.long_job
         visit.uploads += by * bool(need.upload_bytes)
-        visit.last_seen = time.monotonic()
 
     def _idle(self) -> list[tuple[bytes, Visit]]:
         return [(key, visit) for key, visit in self._visits.items() if not visit.requests and not visit.jobs.running()]
