@@ -5,7 +5,7 @@ import math
 import pickle
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import plotly.graph_objects as go
@@ -15,6 +15,8 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from model_zoo.errors import ModelError
 from model_zoo.tensor_files import replacing
 
+Item = TypeVar("Item")
+
 RUN, RESUME, PLOT = "training.json", "resume.pt", "loss.html"
 
 Progress = Callable[[int, int, str], None]
@@ -22,11 +24,16 @@ Progress = Callable[[int, int, str], None]
 
 
 class Journal:
-    """`run` holds all that decides the result. A folder that is not empty must hold this very run, unfinished."""
+    """`run` holds all that decides the result. A folder that is not empty must hold this very run, unfinished.
 
-    def __init__(self, folder: Path, run: dict[str, Any]) -> None:
+    Every process keeps a journal. Only the first one's writes files and reports progress.
+    """
+
+    def __init__(self, folder: Path, run: dict[str, Any], accelerator: Accelerator, progress: Progress) -> None:
         self.folder = folder
-        self._run = json.loads(json.dumps(run))
+        self._run = json.loads(json.dumps(run | {"processes": accelerator.num_processes}))
+        self._accelerator, self._progress = accelerator, progress
+        self._writes = accelerator.is_main_process
         self.losses: list[list[float]] = []
         """A row for each step taken."""
         self.marks: dict[str, Any] = {}
@@ -39,15 +46,25 @@ class Journal:
             self._resume()
 
     def begin(self) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / RUN).write_text(json.dumps(self._run, indent=2), encoding="utf-8")
+        # The others must have read the folder as it was.
+        self._accelerator.wait_for_everyone()
+        if self._writes:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / RUN).write_text(json.dumps(self._run, indent=2), encoding="utf-8")
+
+    def report(self, total: int, words: str) -> None:
+        if self._writes:
+            self._progress(len(self.losses), total, words)
 
     def save(self, state: dict[str, Any]) -> None:
-        with replacing(self.folder / RESUME) as draft:
-            torch.save({"run": self._run, "losses": self.losses, "marks": self.marks, "state": state}, draft)
+        if self._writes:
+            with replacing(self.folder / RESUME) as draft:
+                torch.save({"run": self._run, "losses": self.losses, "marks": self.marks, "state": state}, draft)
 
     def plot(self, names: Iterable[str], rows: Sequence[Sequence[float]], first_stage: int = 0) -> None:
         """Draw the named losses of each step. A line follows the `first_stage` steps, if a second stage does."""
+        if not self._writes:
+            return
         curves = {"total": list(map(sum, rows)), **dict(zip(names, zip(*rows, strict=True), strict=True))}
         figure = go.Figure([go.Scatter(y=values, x0=1, name=name) for name, values in curves.items() if any(values)])
         if 0 < first_stage < len(rows):
@@ -55,10 +72,15 @@ class Journal:
         figure.update_layout(title="Training loss", xaxis_title="step", yaxis_title="loss", template="simple_white")
         figure.write_html(self.folder / PLOT)
 
-    def finish(self, results: dict[str, Any]) -> None:
-        whole = self._run | self.marks | results | {"steps": len(self.losses)}
-        (self.folder / RUN).write_text(json.dumps(whole, indent=2), encoding="utf-8")
-        (self.folder / RESUME).unlink(missing_ok=True)
+    def finish(self, write_model: Callable[[], None], results: dict[str, Any]) -> None:
+        """The last save is deleted only once the model is written."""
+        self.state.clear()
+        if self._writes:
+            write_model()
+            whole = self._run | self.marks | results | {"steps": len(self.losses)}
+            (self.folder / RUN).write_text(json.dumps(whole, indent=2), encoding="utf-8")
+            (self.folder / RESUME).unlink(missing_ok=True)
+        self._accelerator.end_training()
 
     def _resume(self) -> None:
         path = self.folder / RESUME
@@ -86,6 +108,15 @@ def make_accelerator(device: torch.device, precision: str = "no") -> Accelerator
     # Some parts sit out some batches or ablations, as MCFuse does a batch without text.
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True, gradient_as_bucket_view=True)
     return Accelerator(cpu=device.type == "cpu", mixed_precision=precision, kwargs_handlers=[sharing])
+
+
+def step_size(examples: int, batch_size: int, processes: int) -> int:
+    """Return how many examples a step reads in all. Each process gets equally many."""
+    return processes * min(batch_size, math.ceil(examples / processes))
+
+
+def own_share(accelerator: Accelerator, items: Sequence[Item]) -> Sequence[Item]:
+    return items[accelerator.process_index :: accelerator.num_processes]
 
 
 def seed_step(accelerator: Accelerator, *place: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from model_zoo.errors import ModelError
 from model_zoo.pairs import Direction, Pair
-from model_zoo.training import rate_factor
+from model_zoo.training import rate_factor, step_size
 
 STAGE_ONE_SHARE = 1 / 20
 WARM_UP_SHARE = 0.03
@@ -58,7 +58,7 @@ def directed(pairs: Sequence[Pair], recipe: Recipe) -> list[Pair]:
 def plan(pairs: Sequence[Pair], recipe: Recipe, processes: int) -> list[Stage]:
     """Fix every step's pairs ahead, so that a resumed run reads what an unbroken one would have."""
     rng = np.random.default_rng(recipe.seed)
-    size = processes * min(recipe.batch_size, math.ceil(len(pairs) / processes))
+    size = step_size(len(pairs), recipe.batch_size, processes)
     epochs = recipe.epochs or (3 if recipe.direction == "joint" else 4)
 
     def stage(number: int, chosen: Sequence[Pair]) -> Stage:

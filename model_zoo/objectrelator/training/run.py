@@ -24,6 +24,7 @@ from model_zoo.training import Journal, Progress, make_accelerator
 
 VALIDATION_PAIRS = 200
 _PLOT_EVERY = 50
+_MEMORY_ADVICE = "Stage 2 holds 23 GB before it reads a picture: use a larger GPU, or only stage 1."
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,9 @@ def train(
     start = weights.local_folder(source)
     run = asdict(recipe) | {
         "checkpoint": str(start.resolve() if start else source),
-        "processes": accelerator.num_processes,
         "pairs": xxhash.xxh3_64_hexdigest(repr([(pair.take, pair.texts) for pair in pairs]).encode()),
     }
-    journal = Journal(folder, run)
+    journal = Journal(folder, run, accelerator, progress)
     with accelerator.local_main_process_first():
         checkpoint = Checkpoint(source)
     # A description that is too long should stop the run now, not hours into it.
@@ -68,41 +68,32 @@ def train(
         checkpoint.prompt.question(texts)
     _require_memory(checkpoint, stages, accelerator.device)
 
-    with hardware.memory_guard(
-        advice="Stage 2 holds 23 GB before it reads a picture: use a larger GPU, or only stage 1."
-    ):
+    with hardware.memory_guard(advice=_MEMORY_ADVICE):
         network = checkpoint.load(accelerator.device, new_mcfuse=True)
         note = network.settings.weights_note and "trained from random weights"
         network.settings = network.settings.model_copy(update={"mcfuse": recipe.mcfuse, "weights_note": note})
         trainer = Trainer(accelerator, network, checkpoint.prompt, recipe, journal)
-        main, total = accelerator.is_main_process, sum(len(stage.batches) for stage in stages)
+        before, after = _fit(trainer, stages, validation, save_every)
+    journal.finish(lambda: checkpoint.save(network, folder), {"iou_after": after})
+    return Outcome(folder, len(training), len(validation), before, after) if accelerator.is_main_process else None
 
-        def report(words: str) -> None:
-            if main:
-                progress(len(journal.losses), total, words)
 
-        accelerator.wait_for_everyone()
-        if main:
-            journal.begin()
-        if "iou_before" not in journal.marks:
-            report("scoring the start")
-            journal.marks["iou_before"] = trainer.validate(validation)
-        for stage, save in trainer.steps(stages):
-            done = len(journal.losses)
-            saving = done % save_every == 0 and done < total
-            if main and saving:
-                save()
-            if main and (saving or done % _PLOT_EVERY == 0 or done == total):
-                journal.plot(LOSSES, [row[1:] for row in journal.losses], len(stages[0].batches))
-            report(f"stage {stage}, loss {sum(journal.losses[-1][1:]):.2f}")
-        report("scoring the result")
-        iou_after = trainer.validate(validation)
-    if main:
-        journal.state.clear()
-        checkpoint.save(network, folder)
-        journal.finish({"iou_after": iou_after})
-    accelerator.end_training()
-    return Outcome(folder, len(training), len(validation), journal.marks["iou_before"], iou_after) if main else None
+def _fit(trainer: Trainer, stages: list[Stage], validation: list[Pair], save_every: int) -> tuple[float, float]:
+    """Take the remaining steps. Return the IoU on `validation` before the run and after it."""
+    journal, total = trainer.journal, sum(len(stage.batches) for stage in stages)
+    journal.begin()
+    if "iou_before" not in journal.marks:
+        journal.report(total, "scoring the start")
+        journal.marks["iou_before"] = trainer.validate(validation)
+    for stage, save in trainer.steps(stages):
+        done = len(journal.losses)
+        if saving := done % save_every == 0 and done < total:
+            save()
+        if saving or done % _PLOT_EVERY == 0 or done == total:
+            journal.plot(LOSSES, [row[1:] for row in journal.losses], len(stages[0].batches))
+        journal.report(total, f"stage {stage}, loss {sum(journal.losses[-1][1:]):.2f}")
+    journal.report(total, "scoring the result")
+    return journal.marks["iou_before"], trainer.validate(validation)
 
 
 def _accelerator(device: torch.device) -> Accelerator:

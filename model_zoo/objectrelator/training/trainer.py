@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from accelerate import Accelerator
@@ -15,7 +16,7 @@ from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.training.objective import Example, Objective
 from model_zoo.objectrelator.training.recipe import Recipe, Stage
 from model_zoo.pairs import Pair
-from model_zoo.training import Journal, mean_losses, seed_step
+from model_zoo.training import Journal, mean_losses, own_share, seed_step
 
 _PIXELS_AT_ONCE = 1024**2
 """A batch is read in parts of this many pixels, so its size does not decide the memory needed."""
@@ -44,7 +45,7 @@ class Trainer:
     def validate(self, pairs: list[Pair]) -> float:
         matcher = ObjectRelator(self.network, self.prompt, "The model in training")
         ious = []
-        for pair in self._share(pairs):
+        for pair in own_share(self.accelerator, pairs):
             matches = matcher.match_many(pair.query.image(), pair.query.masks(), pair.target.image(), pair.texts)
             ious += [iou(m.candidates[0].mask, truth) for m, truth in zip(matches, pair.target.masks(), strict=True)]
         total = self.accelerator.reduce(torch.tensor(float(sum(ious)), device=self.accelerator.device), "sum")
@@ -88,18 +89,14 @@ class Trainer:
 
     def _examples(self, stage: Stage, first: int) -> Iterator[list[Example]]:
         """Yield this process's examples for each step, decoding the next step's frames meanwhile."""
+        read = partial(Example.read, prompt=self.prompt, side=self.network.settings.image_size)
         with ThreadPoolExecutor(4) as threads:
 
             def begin(step: int) -> Iterator[Example]:
-                pairs = self._share(stage.batch(step)) if step < len(stage.batches) else []
-                return threads.map(
-                    lambda pair: Example.read(pair, self.prompt, self.network.settings.image_size), pairs
-                )
+                pairs = own_share(self.accelerator, stage.batch(step)) if step < len(stage.batches) else []
+                return threads.map(read, pairs)
 
             coming = begin(first)
             for step in range(first, len(stage.batches)):
                 examples, coming = list(coming), begin(step + 1)
                 yield examples
-
-    def _share(self, pairs: list[Pair]) -> list[Pair]:
-        return pairs[self.accelerator.process_index :: self.accelerator.num_processes]

@@ -38,10 +38,15 @@ class Targets:
     """The steps of all the videos of a batch, in one list."""
 
     counts: list[int]
+    """How many of the N steps each of the B videos has."""
     boxes: Tensor
+    """N x 2: (centre, length) as shares of the imitation."""
     correct: Tensor
+    """N, float32, 0 or 1."""
     words: Tensor
+    """N x W word ids, each row ending in at least one 0."""
     videos_correct: Tensor
+    """B, float32, 0 or 1."""
 
     @classmethod
     def of(cls, truths: Sequence[Truth], vocabulary: Vocabulary, limit: int, device: torch.device) -> "Targets":
@@ -88,14 +93,13 @@ class Objective(nn.Module):
         counts = torch.tensor(targets.counts).clamp(max=MAX_COUNT)
         right = nn.functional.one_hot(counts, MAX_COUNT + 1).to(output.counts).expand_as(output.counts)
         count_weights = self._count_weights[counts].to(boxes.device)
+        miscounts = binary_cross_entropy_with_logits(output.counts, right, count_weights, reduction="none")
         captions = self.network.captioner(output.queries[matched].flatten(0, 1), targets.words[steps].flatten(0, 1))
         return {
             "class": _focal(output.is_step, is_step, 0.75, 1).sum((1, 2)) / (PAPER_BATCH * steps.shape[1]),
             "giou": (1 - _giou(boxes, targets.boxes[steps])).mean(1),
             "box": (boxes - targets.boxes[steps]).abs().sum(2).mean(1),
-            "count": binary_cross_entropy_with_logits(output.counts, right, count_weights, reduction="none").mean(
-                (1, 2)
-            ),
+            "count": miscounts.mean((1, 2)),
             "caption": captions.view(layers, -1).mean(1),
             "step_error": _focal(output.step_correct[matched], targets.correct[steps], 0.25, 2).mean(1),
             "video_error": _focal(output.video_correct, targets.videos_correct.expand(layers, -1), 0.25, 2).mean(1),

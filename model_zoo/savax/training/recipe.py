@@ -15,6 +15,7 @@ class Example:
     key: str
     demonstration: Callable[[], np.ndarray]
     imitation: Callable[[], np.ndarray]
+    """Each gives rows x `feature_width`, float32."""
     truth: Truth
 
 

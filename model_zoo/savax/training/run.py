@@ -53,44 +53,36 @@ def train(
         vocabulary, network, source = Vocabulary(start.card.vocabulary), start.network, str(start.path.resolve())
     require_sound(network.settings)
     run = asdict(recipe) | network.settings.model_dump()
-    run |= {"encoder": str(encoder), "checkpoint": source, "processes": accelerator.num_processes}
+    run |= {"encoder": str(encoder), "checkpoint": source}
     run |= {"training_pairs": _fingerprint(training), "validation_pairs": _fingerprint(validation)}
-    journal = Journal(folder, run)
+    journal = Journal(folder, run, accelerator, progress)
     trainer = Trainer(accelerator, network, vocabulary, training, recipe, journal, anneal=source is None)
 
-    accelerator.wait_for_everyone()
-    if main := accelerator.is_main_process:
-        journal.begin()
+    journal.begin()
     for _ in trainer.steps(validation):
-        if main:
-            done = len(journal.losses)
-            if done % save_every == 0:
-                trainer.save()
-                _plot(journal)
-            words = f"epoch {(done - 1) // trainer.epoch_steps + 1}, loss {sum(journal.losses[-1]):.2f}"
-            progress(done, trainer.total, words + (f", best score {max(trainer.merits):.3f}" if trainer.merits else ""))
+        done = len(journal.losses)
+        if done % save_every == 0:
+            trainer.save()
+            journal.plot(WEIGHTS, journal.losses)
+        words = f"epoch {(done - 1) // trainer.epoch_steps + 1}, loss {sum(journal.losses[-1]):.2f}"
+        journal.report(trainer.total, words + (f", best score {max(trainer.merits):.3f}" if trainer.merits else ""))
+    journal.plot(WEIGHTS, journal.losses)
 
     trainer.restore_best()
-    pairs, outcome = trainer.validate(validation), None
-    if main:
-        scores = metrics.score(pairs)
-        found = Validation(
-            error_steps=scores.error_steps, mean_auprc=scores.mean_auprc_error, chance=metrics.chance(pairs)
-        )
-        card = Card(
-            settings=network.settings,
-            encoder=encoder,
-            step_threshold=metrics.rank_steps(pairs, 0.5).best_threshold(),
-            video_threshold=metrics.rank_videos(pairs).best_threshold(),
-            validation=found,
-            vocabulary=vocabulary.words,
-        )
-        _plot(journal)
-        checkpoint.write(folder, card, network)
-        journal.finish({"best_epoch": trainer.best_epoch, "validation": asdict(scores)})
-        outcome = Outcome(folder, len(training), trainer.best_epoch, scores, found)
-    accelerator.end_training()
-    return outcome
+    pairs = trainer.validate(validation)
+    scores = metrics.score(pairs)
+    found = Validation(error_steps=scores.error_steps, mean_auprc=scores.mean_auprc_error, chance=metrics.chance(pairs))
+    card = Card(
+        settings=network.settings,
+        encoder=encoder,
+        step_threshold=metrics.rank_steps(pairs, 0.5).best_threshold(),
+        video_threshold=metrics.rank_videos(pairs).best_threshold(),
+        validation=found,
+        vocabulary=vocabulary.words,
+    )
+    results = {"best_epoch": trainer.best_epoch, "validation": asdict(scores)}
+    journal.finish(lambda: checkpoint.write(folder, card, network), results)
+    return Outcome(folder, len(training), trainer.best_epoch, scores, found) if accelerator.is_main_process else None
 
 
 def require_sound(settings: Settings) -> None:
@@ -105,7 +97,3 @@ def _fingerprint(examples: Sequence[Example]) -> str:
         for part in (repr(example.truth).encode(), example.demonstration().tobytes(), example.imitation().tobytes()):
             digest.update(part)
     return digest.hexdigest()
-
-
-def _plot(journal: Journal) -> None:
-    journal.plot(WEIGHTS, journal.losses)

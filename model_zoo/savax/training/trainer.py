@@ -16,7 +16,7 @@ from model_zoo.savax.predicting import predict
 from model_zoo.savax.training.objective import WEIGHTS, Objective, Targets
 from model_zoo.savax.training.recipe import Example, Recipe
 from model_zoo.savax.views import LOWEST_TAU
-from model_zoo.training import Journal, mean_losses, rate_factor, seed_step
+from model_zoo.training import Journal, mean_losses, own_share, rate_factor, seed_step, step_size
 
 WARM_UP_SHARE = 0.05
 VIEW_WARM_UP_EPOCHS = 5
@@ -39,8 +39,7 @@ class Trainer:
         self._accelerator, self._network, self._vocabulary = accelerator, network, vocabulary
         self._examples, self._recipe, self._journal, self._anneal = examples, recipe, journal, anneal
         self._weights = WEIGHTS | dict.fromkeys(("step_error", "video_error"), recipe.error_weight)
-        processes = accelerator.num_processes
-        self._size = processes * min(recipe.batch_size, math.ceil(len(examples) / processes))
+        self._size = step_size(len(examples), recipe.batch_size, accelerator.num_processes)
         self.epoch_steps = math.ceil(len(examples) / self._size)
         self.total = recipe.epochs * self.epoch_steps
         self.merits: list[float] = journal.marks.setdefault("merits", [])
@@ -77,7 +76,8 @@ class Trainer:
             order = np.random.default_rng([self._recipe.seed, epoch]).permutation(len(self._examples))
             batches = np.resize(order, (self.epoch_steps, self._size))
             for place in range(len(self._journal.losses) - epoch * self.epoch_steps, self.epoch_steps):
-                self._step([self._examples[index] for index in self._share(batches[place].tolist())], epoch)
+                mine = own_share(self._accelerator, batches[place].tolist())
+                self._step([self._examples[index] for index in mine], epoch)
                 if place == self.epoch_steps - 1:
                     self._judge(validation)
                 yield
@@ -91,7 +91,7 @@ class Trainer:
         self._set_strength(self._best["view_strength"])
 
     def validate(self, examples: Sequence[Example]) -> metrics.Pairs:
-        mine, size, pairs = self._share(examples), self._recipe.batch_size, []
+        mine, size, pairs = own_share(self._accelerator, examples), self._recipe.batch_size, []
         for batch in (mine[start : start + size] for start in range(0, len(mine), size)):
             durations = [example.truth.duration for example in batch]
             readings = predict(self._network, self._vocabulary, *_rows(batch), durations)
@@ -144,9 +144,6 @@ class Trainer:
 
     def _set_strength(self, strength: float) -> None:
         self._network.settings = self._network.settings.model_copy(update={"view_strength": strength})
-
-    def _share(self, items: Sequence[Any]) -> Sequence[Any]:
-        return items[self._accelerator.process_index :: self._accelerator.num_processes]
 
 
 def _rows(batch: Sequence[Example]) -> tuple[list[np.ndarray], list[np.ndarray]]:
