@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from model_zoo import catalog, loading, objectrelator, weights
 from model_zoo.arrays import Image, Mask, iou
 from model_zoo.catalog import Role
 from model_zoo.errors import ModelError
+from model_zoo.finding import Finding
 from model_zoo.objectrelator.files import is_objectrelator
-
-if TYPE_CHECKING:
-    from model_zoo.objectrelator.findings import Finding
 
 
 def role_of(source: str) -> Role:
@@ -31,10 +28,8 @@ def role_of(source: str) -> Role:
     return "features" if kind.startswith("dinov2") else "describer"
 
 
-def check(source: str, device: str | None = None) -> Iterator["Finding"]:
+def check(source: str, device: str | None = None) -> Iterator[Finding]:
     """Yield each result as it comes. A model that is not downloaded fails, and is not fetched."""
-    from model_zoo.objectrelator.findings import Finding
-
     fetch = f"Run `crossview models fetch {source}`."
     try:
         if not (weights.local_folder(source) or weights.is_cached(source)):
@@ -66,9 +61,8 @@ def _try_out(role: Role, source: str, device: str | None) -> tuple[bool, str]:
         overlap = iou(loading.load_segmenter(source, device).click(picture, (110, 120))[0].mask, ball)
         return overlap > 0.8, f"A click on a drawn ball outlines it with IoU {overlap:.2f}."
     target, moved = _ball_at(220, 140)
-    overlap = iou(
-        loading.load_matcher("zeroshot", source, device).match(picture, ball, target).candidates[0].mask, moved
-    )
+    match = loading.load_matcher("zeroshot", source, device).match(picture, ball, target)
+    overlap = iou(match.candidates[0].mask, moved)
     return overlap > 0.8, f"It finds a drawn ball that has moved, with IoU {overlap:.2f}."
 
 

@@ -68,10 +68,8 @@ def train(
     )
     settings = _given(width=width, sampler=sampler, keep=keep, fusion=fusion and fusion.value)
     settings |= _given(view_embedding=view_embedding, view_levels=view_levels, dictionary=dictionary)
-    data, errors = (
-        _given(egome=egome, encoder=encoder, allow_overlaps=allow_overlaps or None),
-        _given(error_weight=error_weight),
-    )
+    data = _given(egome=egome, encoder=encoder, allow_overlaps=allow_overlaps or None)
+    errors = _given(error_weight=error_weight)
     if detector:
         if recipe or undo or matcher != Trainee.auto:
             raise UserError("--matcher, --undo, --direction, --stage, --mcfuse and --xobjalign are not for a detector.")

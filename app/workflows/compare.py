@@ -105,13 +105,16 @@ class ClipVideo:
             yield self.reader.read(self.clip, int(self.clip.frames[position]), max_side)
 
 
+def stamps_of(source: Clip | Path) -> list[tuple[str, int, int]]:
+    """Return the path, size and time of each file of a video or a folder of frames. They change when it does."""
+    files = [source] if isinstance(source, Path) else [source.path / name for name in source.names] or [source.path]
+    statuses = {str(file): status_of(file) for file in files}
+    return [(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()]
+
+
 def _key(detector: Detector, clip: Clip) -> str:
-    digest = xxhash.xxh3_128(f"{detector.encoding} {clip.path} {clip.tick_seconds}".encode(errors="replace"))
-    digest.update(clip.ticks.tobytes())
-    for file in [clip.path / name for name in clip.names] or [clip.path]:
-        status = status_of(file)
-        digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())
-    return digest.hexdigest()
+    recipe = ascii([detector.encoding, clip.tick_seconds, stamps_of(clip)]).encode()
+    return xxhash.xxh3_128_hexdigest(recipe + clip.ticks.tobytes())
 
 
 def _keep(features: Features, path: Path) -> None:

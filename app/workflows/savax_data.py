@@ -14,8 +14,7 @@ import xxhash
 from app.errors import UserError
 from app.formats import egome
 from app.media import VIDEO_SUFFIXES, Clip, FrameReader, probe
-from app.media.files import status_of
-from app.workflows.compare import ClipVideo, require_procedure
+from app.workflows.compare import ClipVideo, require_procedure, stamps_of
 from app.workflows.imitation.truth import accepted_timelines
 from app.workflows.score_timelines import truth_of
 from app.workflows.workspace import Workspace
@@ -125,9 +124,7 @@ def path_of(source: Clip | Path) -> Path:
 
 def _encoded(source: Clip | Path, encoder: Encoder, settings: Settings, cache: Path) -> Path:
     """A run reads these files at every step, so they are apart from the comparisons' cache, which drops old ones."""
-    files = [source] if isinstance(source, Path) else [source.path / name for name in source.names] or [source.path]
-    stamps = [(str(file), status.st_size, status.st_mtime_ns) for file in files for status in [status_of(file)]]
-    recipe = ascii([encoder.encoding(settings), stamps]).encode()
+    recipe = ascii([encoder.encoding(settings), stamps_of(source)]).encode()
     path = cache / "savax" / f"{xxhash.xxh3_128_hexdigest(recipe)}.npy"
     if not path.exists():
         clip = probe(source) if isinstance(source, Path) else source

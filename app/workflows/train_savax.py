@@ -87,9 +87,8 @@ def score_checkpoint(
         examples, predictions = to_examples(data.pairs(), detector.encoder, detector.card.settings, cache, show), {}
         for done, each in enumerate(examples):
             show(done, len(examples), each.key)
-            predictions[each.key] = detector.read(
-                each.demonstration(), each.imitation(), each.truth.duration
-            ).for_scoring()
+            reading = detector.read(each.demonstration(), each.imitation(), each.truth.duration)
+            predictions[each.key] = reading.for_scoring()
         report = score_videos(data.videos.values(), predictions)
         if draft:
             json_stream.save(draft, savax_results.predictions_to_results(predictions))

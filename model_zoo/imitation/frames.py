@@ -17,8 +17,6 @@ from model_zoo.priority import make_pausable
 from model_zoo.sam.encoder import normalize, resize
 
 PATCHES = 192
-MAX_SIDE = 448
-"""Frames need be no larger than this."""
 _BATCH = 4
 
 

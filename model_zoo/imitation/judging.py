@@ -5,8 +5,9 @@ from scipy.special import expit
 
 from model_zoo.imitation.departures import departures
 from model_zoo.imitation.detecting import Features
-from model_zoo.imitation.laying_out import Findings, lay_out, outline
+from model_zoo.imitation.laying_out import Findings, lay_out
 from model_zoo.imitation.likeness import Likeness, liken
+from model_zoo.imitation.outlining import outline
 from model_zoo.imitation.pacing import pace
 from model_zoo.imitation.states import state_errors
 from model_zoo.imitation.timeline import THRESHOLD, DemoStep, Step, Timeline

@@ -6,27 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from model_zoo.imitation.departures import Departure
-from model_zoo.imitation.timeline import THRESHOLD, DemoStep, Kind, Step, Timeline
+from model_zoo.imitation.outlining import SLIVER, Plan
+from model_zoo.imitation.timeline import THRESHOLD, Kind, Step, Timeline
 from model_zoo.imitation.warping import Route
-from model_zoo.imitation.watching import Floats, Indices, Moments, sample_times
+from model_zoo.imitation.watching import Floats, Moments, sample_times
 
-_SLIVER = 2
 _SUSPICIOUS = 0.35
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The demonstration, cut into parts."""
-
-    bounds: Indices
-    """The moment at which each part starts, and then the number of moments."""
-    times: Floats
-    """The same in seconds."""
-    texts: list[str | None]
-    """None for a gap between the user's steps, which is not judged."""
-
-    def step_of(self, moments: Indices) -> Indices:
-        return self.bounds.searchsorted(moments, "right") - 1
+_NO_PART = -1
 
 
 @dataclass(frozen=True)
@@ -38,25 +24,6 @@ class Findings:
     scores: Floats
     doubtful: np.ndarray
     """One of each for every part of the plan."""
-
-
-def outline(shown: Moments, steps: list[DemoStep], given: bool, route: Route, found: list[Departure]) -> Plan:
-    """The detector's own steps are cut afresh around what was missed or moved: the imitation shows where they end."""
-    if given:
-        times = np.unique([0, *(time for step in steps for time in (step.start, step.end)), shown.duration])
-        texts = {step.start: step.text for step in steps}
-        bounds = np.append(shown.times.searchsorted(times[:-1]), len(shown))
-        return Plan(bounds, times, [texts.get(time) for time in times[:-1]])
-    cuts = {0, len(shown)}
-    for one in found:
-        if one.score >= THRESHOLD and one.kind == "missed":
-            cuts |= {one.start, one.end}
-        elif one.score >= THRESHOLD and one.kind == "out_of_order":
-            cuts |= {route.first[one.start], route.last[one.end - 1] + 1}
-    starts = shown.times.searchsorted([step.start for step in steps])
-    bounds = np.unique([*cuts, *(start for start in starts if min(abs(start - cut) for cut in cuts) > _SLIVER)])
-    middles = (bounds[:-1] + bounds[1:] - 1) // 2
-    return Plan(bounds, shown.edges[bounds], [steps[n].text for n in starts.searchsorted(middles, "right") - 1])
 
 
 def lay_out(name: str, shown: Moments, tried: Moments, plan: Plan, findings: Findings, note: str) -> Timeline:
@@ -77,34 +44,17 @@ def lay_out(name: str, shown: Moments, tried: Moments, plan: Plan, findings: Fin
 def _answered(shown: Moments, tried: Moments, plan: Plan, findings: Findings) -> list[Step]:
     """Return the imitation's steps in its order, and then the missed ones."""
     route, edges = findings.route, tried.edges
-    absent, suspicion = np.zeros(len(shown)), np.zeros(len(tried))
-    kinds = np.full(len(tried), "ok", object)
-    for one in findings.departures:
-        (absent if one.kind == "missed" else suspicion)[one.start : one.end] = one.score
-        if one.kind != "missed" and one.score >= THRESHOLD:
-            kinds[one.start : one.end] = one.kind
-    lacks = [absent[start:end] for start, end in pairwise(plan.bounds)]
-    lacks = [lack * (np.count_nonzero(lack) > min(_SLIVER, len(lack) / 2)) for lack in lacks]
-    missed = np.array([2 * np.count_nonzero(lack >= THRESHOLD) > len(lack) for lack in lacks])
-    part = plan.step_of(route.middle.round().astype(int))
-    matched = np.flatnonzero(~route.aside)
-    inside = (np.arange(len(tried)) >= matched[0]) & (np.arange(len(tried)) <= matched[-1])
-    # Moments that stray into a missed step, or go back too briefly to count as a repeat, stay with the step before.
-    stray = missed[part] | (kinds == "ok") & (suspicion > 0)
-    if not stray.all():
-        part = part[np.maximum.accumulate(np.where(stray, np.argmin(stray), np.arange(len(tried))))]
-    part[kinds == "extra"] = -1
-    changes = (np.diff(part) != 0) | (kinds[1:] != kinds[:-1]) | (inside[1:] != inside[:-1])
-    blocks = [(a, b) for a, b in pairwise([0, *np.flatnonzero(changes) + 1, len(tried)]) if inside[a]]
-    counts = np.bincount([part[a] for a, _ in blocks if part[a] >= 0], minlength=len(lacks))
+    lacks, missed = _lacks(len(shown), plan, findings.departures)
+    kinds, suspicion = _suspicions(len(tried), findings.departures)
+    blocks = _blocks(plan, route, missed, kinds, suspicion)
+    counts = np.bincount([number for number, _, _ in blocks if number != _NO_PART], minlength=len(lacks))
 
     steps, begun = [], np.zeros(len(lacks), int)
-    for start, end in blocks:
-        number, span = part[start], (float(edges[start]), float(edges[end]))
-        if number < 0:
-            steps.append(
-                Step("extra", *span, None, None, float(suspicion[start]), _extra_text(plan, route, start, end))
-            )
+    for number, start, end in blocks:
+        span = float(edges[start]), float(edges[end])
+        if number == _NO_PART:
+            said = _extra_text(plan, route, start, end)
+            steps.append(Step("extra", *span, None, None, float(suspicion[start]), said))
             continue
         text, (first, last) = plan.texts[number], plan.times[number : number + 2]
         if text is None or missed[number]:
@@ -112,28 +62,72 @@ def _answered(shown: Moments, tried: Moments, plan: Plan, findings: Findings) ->
         # A step that is interrupted is shown in pieces, each with its own share of the demonstration.
         begun[number] += 1
         own = np.clip(shown.edges[[route.first[start], route.last[end - 1] + 1]], first, last)
-        if counts[number] > 1 and own[0] < own[1]:
-            first, last = first if begun[number] == 1 else own[0], last if begun[number] == counts[number] else own[1]
-        departure = max(suspicion[start:end].max(), lacks[number].max(initial=0))
+        if own[0] < own[1]:
+            first = first if begun[number] == 1 else own[0]
+            last = last if begun[number] == counts[number] else own[1]
+        departure = max(suspicion[start:end].max(), lacks[number])
         score = float(max(findings.scores[number], departure))
-        kind: Kind = kinds[start]
-        if kind == "ok" and (findings.doubtful[number] or _SUSPICIOUS < departure <= score < THRESHOLD):
-            kind = "uncertain"
-        elif kind == "ok" and score >= THRESHOLD:
-            kind = "wrong"
+        kind = _verdict(score, departure, findings.doubtful[number]) if kinds[start] == "ok" else kinds[start]
         steps.append(Step(kind, *span, float(first), float(last), score, text))
-    for number in np.flatnonzero(missed | (counts == 0)):
+
+    matched = np.flatnonzero(~route.aside)
+    for number in np.flatnonzero(missed | (counts == 0)).tolist():
         if (text := plan.texts[number]) is None:
             continue
         demo = float(plan.times[number]), float(plan.times[number + 1])
         if missed[number]:
-            steps.append(Step("missed", None, None, *demo, float(lacks[number].max()), text))
+            steps.append(Step("missed", None, None, *demo, lacks[number], text))
         else:
             # It went by between two frames, or nothing moves in it.
             row = matched[np.abs(route.middle[matched] - plan.bounds[number]).argmin()]
-            score = max(_SUSPICIOUS, float(lacks[number].max(initial=0)))
+            score = max(_SUSPICIOUS, lacks[number])
             steps = _with_brief(steps, Step("uncertain", float(edges[row]), float(edges[row + 1]), *demo, score, text))
     return steps
+
+
+def _lacks(count: int, plan: Plan, found: list[Departure]) -> tuple[list[float], np.ndarray]:
+    """Return, for each part, the score of its being left out, and whether most of it surely was."""
+    absent = np.zeros(count)
+    for one in found:
+        if one.kind == "missed":
+            absent[one.start : one.end] = one.score
+    parts = [absent[start:end] for start, end in pairwise(plan.bounds)]
+    lacks = [float(part.max()) if np.count_nonzero(part) > min(SLIVER, len(part) / 2) else 0.0 for part in parts]
+    return lacks, np.array([2 * np.count_nonzero(part >= THRESHOLD) > len(part) for part in parts])
+
+
+def _suspicions(count: int, found: list[Departure]) -> tuple[np.ndarray, Floats]:
+    """Return each moment of the imitation's kind, and the score of its being extra or out of order."""
+    kinds, suspicion = np.full(count, "ok", object), np.zeros(count)
+    for one in found:
+        if one.kind != "missed":
+            suspicion[one.start : one.end] = one.score
+            if one.score >= THRESHOLD:
+                kinds[one.start : one.end] = one.kind
+    return kinds, suspicion
+
+
+def _blocks(
+    plan: Plan, route: Route, missed: np.ndarray, kinds: np.ndarray, suspicion: Floats
+) -> list[tuple[int, int, int]]:
+    """Cut the imitation where its part or kind changes. Return each block's part, first moment and end."""
+    moments, matched = np.arange(len(kinds)), np.flatnonzero(~route.aside)
+    inside = (moments >= matched[0]) & (moments <= matched[-1])
+    part = plan.step_of(route.middle.round().astype(int))
+    # Moments that stray into a missed step, or go back too briefly to count as a repeat, stay with the step before.
+    stray = missed[part] | ((kinds == "ok") & (suspicion > 0))
+    if not stray.all():
+        part = part[np.maximum.accumulate(np.where(stray, np.argmin(stray), moments))]
+    part[kinds == "extra"] = _NO_PART
+    changes = (np.diff(part) != 0) | (kinds[1:] != kinds[:-1]) | (inside[1:] != inside[:-1])
+    cuts = [0, *np.flatnonzero(changes) + 1, len(kinds)]
+    return [(part[start], start, end) for start, end in pairwise(cuts) if inside[start]]
+
+
+def _verdict(score: float, departure: float, doubtful: bool) -> Kind:
+    if doubtful or _SUSPICIOUS < departure <= score < THRESHOLD:
+        return "uncertain"
+    return "wrong" if score >= THRESHOLD else "ok"
 
 
 def _extra_text(plan: Plan, route: Route, start: int, end: int) -> str:

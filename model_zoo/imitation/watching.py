@@ -15,7 +15,8 @@ Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
 Tokens = Callable[[Iterable[Image]], Iterator[tuple[Floats, Floats]]]
 
-_SIDE = 448
+MAX_SIDE = 448
+"""Frames need be no larger than this."""
 _MOST_FRAMES = 1800
 _SHORT_SECONDS = 15
 _THUMBNAIL = 48, 36
@@ -30,8 +31,9 @@ _NOISE = 0.3
 class Moments:
     duration: float
     times: Floats
+    """The second at which each moment begins, ascending."""
     patches: NDArray[np.int8]
-    """Moments x rows x columns x channels."""
+    """Moments x rows x columns x channels: unit vectors, scaled to int8."""
     looks: Floats
     """One vector for each moment, of what is where in the picture."""
     gram: Floats
@@ -73,7 +75,7 @@ def watch(video: Video, tokens: Tokens) -> Features:
 
     def changed() -> Iterator[Image]:
         last = np.full((*_THUMBNAIL[::-1], 3), -255, np.int16)
-        for time, frame in zip(wanted, video.frames(wanted.tolist(), _SIDE), strict=True):
+        for time, frame in zip(wanted, video.frames(wanted.tolist(), MAX_SIDE), strict=True):
             small = cv2.resize(frame, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.int16)
             if np.count_nonzero(np.abs(small - last).max(2) > _CHANGED_LEVELS) >= _CHANGED_CELLS:
                 last = small

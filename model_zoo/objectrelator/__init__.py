@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from model_zoo.finding import Finding
 from model_zoo.objectrelator.files import DEFAULT
 
 if TYPE_CHECKING:
-    from model_zoo.objectrelator.findings import Finding
     from model_zoo.objectrelator.matcher import ObjectRelator
 
 
@@ -21,7 +21,7 @@ def load(checkpoint: str | Path | None = None, device: str | None = None) -> "Ob
     return load_for_matching(checkpoint or DEFAULT, device)
 
 
-def check(checkpoint: str | Path | None = None, device: str | None = None) -> Iterator["Finding"]:
+def check(checkpoint: str | Path | None = None, device: str | None = None) -> Iterator[Finding]:
     """Try a checkpoint out, yielding each result as it comes. One that cannot be loaded raises `ModelError`."""
     from model_zoo.objectrelator.findings import examine
 

@@ -56,7 +56,8 @@ class Checkpoint:
         # A folder's whole path would end up in exported annotations.
         label = "/".join(root.absolute().parts[-2:]) if root.name.startswith("checkpoint-") else root.absolute().name
         note = self.settings.weights_note
-        self.name = f"objectrelator ({label if weights.local_folder(source) else source}{note and ': '}{note})"
+        name = label if weights.local_folder(source) else source
+        self.name = f"objectrelator ({name}: {note})" if note else f"objectrelator ({name})"
 
     def load(self, device: torch.device, dtype: torch.dtype = torch.float32, new_mcfuse: bool = False) -> Network:
         """Return the network, reading one tensor at a time. `dtype` is for the parts in `HALVED`.
@@ -106,10 +107,7 @@ class Checkpoint:
 
     def _tokenizer(self) -> Any:
         with pretrained.readable(f"the tokenizer of {self.source}"):
-            try:
-                tokenizer = CodeGenTokenizer.from_pretrained(self._tokenizer_folder).backend_tokenizer
-            except Exception as error:  # The tokenizers library raises nothing more specific.
-                raise ValueError(error) from error
+            tokenizer = CodeGenTokenizer.from_pretrained(self._tokenizer_folder).backend_tokenizer
         seg = tokenizer.token_to_id("[SEG]")
         if seg is None or not tokenizer.encode("a").ids or tokenizer.get_vocab_size() > self.settings.vocabulary:
             raise ModelError(

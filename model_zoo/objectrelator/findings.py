@@ -2,11 +2,11 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from model_zoo.arrays import Image, Mask, iou
+from model_zoo.finding import Finding
 from model_zoo.matching import Match
 from model_zoo.objectrelator.matcher import ObjectRelator
 from model_zoo.objectrelator.prompt import SLOT
@@ -17,22 +17,12 @@ AUTHORS_PROMPT = 0xD6DF186F
 """The CRC-32 of the word ids, as little-endian int64, that the authors' code makes of a prompt with `NAMES`."""
 
 
-@dataclass(frozen=True)
-class Finding:
-    label: str
-    passed: bool | None
-    """None where there is no right answer."""
-    detail: str
-
-
 def examine(matcher: ObjectRelator) -> Iterator[Finding]:
     yield Finding("Tensors", True, f"Every name and shape fits {matcher.name}.")
 
     settings, paper = matcher.network.settings.model_dump(exclude={"weights_note"}), Settings().model_dump()
     changed = ", ".join(f"{key} is {value}" for key, value in settings.items() if value != paper[key])
-    yield (
-        Finding("Sizes", None, f"Unlike the paper's: {changed}.") if changed else Finding("Sizes", True, "The paper's.")
-    )
+    yield Finding("Sizes", None if changed else True, f"Unlike the paper's: {changed}." if changed else "The paper's.")
 
     prompt = matcher.prompt
     words = [word for word in (*prompt.system, *prompt.picture, *prompt.question(NAMES).ids) if word != SLOT]

@@ -60,7 +60,10 @@ class ObjectRelator(Matcher):
     def match_many(
         self, query: Image, masks: Sequence[Mask], target: Image, texts: Sequence[str | None] | None = None
     ) -> list[Match]:
-        """Find several objects in one pass. They inform one another, and no two get the same best proposal."""
+        """Find several objects in one pass. They inform one another, and no two get the same best proposal.
+
+        The pictures are H x W x 3 uint8, of any sizes, and each mask is bool at the query's size.
+        """
         check_image(query, "query")
         check_image(target, "target")
         for mask in masks:
@@ -121,9 +124,8 @@ class ObjectRelator(Matcher):
         def compute() -> _Target:
             levels = self._encoding(image).levels
             pixels = self.network.decode_pixels(levels)
-            return _Target(
-                self._read(self._system, self.network.embed(self.prompt.picture, self._query(image)))[1], pixels
-            )
+            _, past = self._read(self._system, self.network.embed(self.prompt.picture, self._query(image)))
+            return _Target(past, pixels)
 
         return self._targets.get(content_key(image), compute)
 

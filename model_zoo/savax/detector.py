@@ -34,7 +34,7 @@ class Savax(Detector):
         return Features(video.duration, {"rows": self.encoder.rows(video, self.card.settings)})
 
     def read(self, demonstration: np.ndarray, imitation: np.ndarray, duration: float) -> Reading:
-        """Take both videos' rows, and the imitation's length in seconds. The scores are the network's own."""
+        """Take rows x width float32 for each video, and the imitation's seconds. The scores are the network's own."""
         width = self.card.settings.feature_width
         for rows in (demonstration, imitation):
             if rows.shape[1] != width:

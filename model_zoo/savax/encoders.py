@@ -1,10 +1,8 @@
 """The three ways from a video to rows of features, and the check that one is a checkpoint's own."""
 
 import hashlib
-import secrets
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from model_zoo import weights
 from model_zoo.devices import pick_device
 from model_zoo.errors import ModelError
 from model_zoo.imitation import Video
+from model_zoo.imitation.watching import MAX_SIDE
 from model_zoo.priority import make_pausable
 from model_zoo.savax import authors, tsp
 from model_zoo.savax.card import Card, EncoderRecord
@@ -40,7 +39,7 @@ class Encoder(ABC):
 
     @abstractmethod
     def rows(self, video: Video, settings: Settings) -> np.ndarray:
-        """Return the video's rows on the `grid`, in float32. No others are computed."""
+        """Return the video's rows on the `grid`, rows x width in float32. No others are computed."""
 
     def encoding(self, settings: Settings) -> str:
         """Name all that `rows` depends on besides the video."""
@@ -74,9 +73,9 @@ class Tsp(Encoder):
 class Frames(Encoder):
     def __init__(self, source: str | None, device: str | None) -> None:
         # transformers takes seconds to import, and the other encoders do without it.
-        from model_zoo.imitation import frames
+        from model_zoo.imitation.frames import FrameEncoder
 
-        self._encoder, self._side = frames.FrameEncoder(source, device), frames.MAX_SIDE
+        self._encoder = FrameEncoder(source, device)
         self._width, name = self._encoder.width, self._encoder.name
         folder = weights.fetch(name)
         checksum = _checksum(sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin")))
@@ -85,7 +84,7 @@ class Frames(Encoder):
 
     def rows(self, video: Video, settings: Settings) -> np.ndarray:
         times = (grid(max(int(video.duration * RATE), 1), settings) + 0.5) / RATE
-        return self._encoder.rows(video.frames(times.tolist(), self._side))
+        return self._encoder.rows(video.frames(times.tolist(), MAX_SIDE))
 
 
 class Stored(Encoder):
@@ -93,33 +92,36 @@ class Stored(Encoder):
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._files: dict[str, list[Path]] | None = None
         self.record = EncoderRecord(kind="files", source=str(folder.absolute()))
 
     def rows(self, video: Video, settings: Settings) -> np.ndarray:
+        self._files = None  # Files come and go while a server runs.
         return read_rows(self.find(video.path.stem, video.path.parent), settings)
 
     def encoding(self, settings: Settings) -> str:
-        """A file can change while its video does not, so rows that were kept earlier must not be used."""
-        return secrets.token_hex(16)
+        """Empty: a file can change while its video does not, so its rows must not be kept."""
+        return ""
 
     def width_of(self, video: Path) -> int:
         return _open_rows(self.find(video.stem, video.parent)).shape[1]
 
     def find(self, key: str, beside: Path) -> Path:
+        files = self._files = self._files or _list_features(self._folder)
         near = [beside / f"{key}.npy"]
-        found = sorted({path.resolve() for path in [*self._files.get(key, []), *filter(Path.is_file, near)]})
+        found = sorted({path.resolve() for path in [*files.get(key, []), *filter(Path.is_file, near)]})
         if len(found) > 1:
             raise ModelError(f"Both {found[0]} and {found[1]} could be the features of {key}. Keep one.")
         if not found:
             raise ModelError(f"The features {key}.npy are not under {self._folder} or beside the video.")
         return found[0]
 
-    @cached_property
-    def _files(self) -> dict[str, list[Path]]:
-        files = defaultdict(list)
-        for path in sorted(self._folder.rglob("*.npy")):
-            files[path.stem].append(path)
-        return files
+
+def _list_features(folder: Path) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    for path in sorted(folder.rglob("*.npy")):
+        files[path.stem].append(path)
+    return files
 
 
 def _open_rows(path: Path) -> np.ndarray:
@@ -133,6 +135,7 @@ def _open_rows(path: Path) -> np.ndarray:
 
 
 def read_rows(path: Path, settings: Settings) -> np.ndarray:
+    """Return the file's rows on the `grid`: rows x `feature_width`, float32, all finite."""
     stored = _open_rows(path)
     if stored.shape[1] != settings.feature_width:
         raise ModelError(

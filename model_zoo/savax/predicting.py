@@ -54,6 +54,7 @@ def predict(
     exo: Sequence[np.ndarray],
     durations: Sequence[float],
 ) -> list[Reading]:
+    """Take rows x `feature_width` float32 for each video, and the imitations' seconds."""
     if network.settings.padding_counts and len(ego) > 1:
         alone = zip(ego, exo, durations, strict=True)
         return [predict(network, vocabulary, [ours], [theirs], [seconds])[0] for ours, theirs, seconds in alone]
@@ -65,16 +66,10 @@ def predict(
     numbers = torch.stack([starts, ends, errors, confidences, sentence_scores.view_as(starts)], 2).tolist()
     captions, readings = ids.unflatten(0, starts.shape).tolist(), []
     for pair, seconds in enumerate(durations):
-        candidates = [
-            Candidate(
-                Guess(start * seconds, end * seconds, error, vocabulary.decode(words), confidence),
-                sentence_score,
-                len(words) - words.count(0),
-            )
-            for (start, end, error, confidence, sentence_score), words in zip(
-                numbers[pair], captions[pair], strict=True
-            )
-        ]
+        candidates = []
+        for (start, end, error, confidence, sentence_score), words in zip(numbers[pair], captions[pair], strict=True):
+            guess = Guess(start * seconds, end * seconds, error, vocabulary.decode(words), confidence)
+            candidates.append(Candidate(guess, sentence_score, len(words) - words.count(0)))
         kept, demo_kept = (each.index[pair, : each.lengths[pair]].tolist() for each in (output.ego, output.exo))
         overall, count = (-output.video_correct[-1, pair]).sigmoid(), output.counts[-1, pair].argmax()
         readings.append(Reading(float(overall), max(int(count), 1), candidates, kept, demo_kept))

@@ -15,6 +15,7 @@ GATE = 0.3
 class Sample:
     kept: Stream
     scores: Tensor
+    """B x T logits, before noise and temperature."""
     shares: Tensor
     """B x T, summing to 1 over a video's rows."""
     lengths: Tensor

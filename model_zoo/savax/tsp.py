@@ -44,7 +44,7 @@ def read(path: Path) -> Any:
 
 
 def prepare(frame: Image) -> Tensor:
-    """Return 3 x 112 x 112. TSP was trained on squashed frames, reduced without smoothing."""
+    """Return 3 x 112 x 112, float32, normalised. TSP was trained on squashed frames, reduced without smoothing."""
     pixels = torch.tensor(frame).permute(2, 0, 1)[None] / 255
     reduced = nn.functional.interpolate(pixels, (128, 171), mode="bilinear")[0]
     return (reduced[:, 8:120, 30:142] - _MEAN) / _STD

@@ -10,6 +10,7 @@ from app.workflows.imitation.library import footage_of
 from app.workflows.imitation.segments import SIDES, TOUCHING, along, from_step, shared
 from app.workflows.jobs import Job
 from app.workflows.workspace import Workspace
+from model_zoo import ModelError
 from model_zoo.imitation import DemoStep, Timeline
 
 
@@ -21,6 +22,7 @@ def start(workspace: Workspace, comparison_ids: Sequence[int]) -> Job:
     """Of several comparisons, one whose video cannot be read is named at the end, and the others go on."""
 
     def work(job: Job) -> None:
+        workspace.models.detector()  # One that cannot load fails the whole job, and only once.
         failures = []
         for done, comparison_id in enumerate(comparison_ids):
 
@@ -29,7 +31,7 @@ def start(workspace: Workspace, comparison_ids: Sequence[int]) -> Job:
 
             try:
                 analyse(workspace, comparison_id, progress)
-            except UserError as error:
+            except (UserError, ModelError) as error:
                 failures.append(error)
         if failures:
             raise UserError(f"{failures[0]}" + f" {len(failures) - 1:,} more failed." * (len(failures) > 1))

@@ -13,6 +13,7 @@ from app.workflows.browse import LISTED_TAKES
 from app.workflows.imitation import charts, segments
 from app.workflows.imitation.library import Footage, footage_of, frame_at, title_of
 from app.workflows.workspace import Workspace
+from model_zoo.imitation import Timeline
 from model_zoo.priority import Urgency, urgency
 
 _HISTORY = 100
@@ -104,7 +105,7 @@ def _video(name: str, footage: Footage) -> dict[str, Any]:
     return {"name": name, "length": footage.length, "interval": footage.clip.interval, **where}
 
 
-def _detection(detection: Any, length: float, demo_length: float) -> dict[str, Any] | None:
+def _detection(detection: Timeline | None, length: float, demo_length: float) -> dict[str, Any] | None:
     if detection is None:
         return None
     told = {field: getattr(detection, field) for field in ("detector", "error_score", "note")}

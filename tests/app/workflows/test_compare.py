@@ -1,12 +1,17 @@
 import wave
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from app.errors import UserError
 from app.media import probe
 from app.workflows import compare as workflow
 from app.workflows.compare import compare
+from model_zoo.imitation import Features
 from model_zoo.imitation.zeroshot import ZeroShot
+from model_zoo.savax.encoders import Stored
+from model_zoo.savax.settings import Settings
 from tests.media_files import write_picture, write_video
 from tests.model_zoo.imitation.procedures import FPS, ColourEncoder, ColourNamer, perform
 
@@ -48,6 +53,16 @@ def test_a_replaced_video_or_a_damaged_cache_is_encoded_again(clips, detector, t
     for number, file in enumerate((tmp_path / "features").iterdir()):
         file.write_bytes(file.read_bytes()[: 5000 * number])
     assert compare(detector, clips["shown"], probe(path), tmp_path) == swapped
+
+
+def test_stored_features_are_read_afresh_for_each_comparison(clips, tmp_path):
+    stored, settings = Stored(tmp_path), Settings(feature_width=1)
+    detector = SimpleNamespace(
+        encoding=stored.encoding(settings), encode=lambda video: Features(1, {"rows": stored.rows(video, settings)})
+    )
+    for value, name in enumerate(["shown", "shown", "same"]):
+        np.save(tmp_path / f"{name}.npy", [[float(value)]])
+        assert workflow.features_of(detector, clips[name], tmp_path / "cache").arrays["rows"] == value
 
 
 def test_the_cache_is_bounded_and_need_not_be_writable(clips, detector, tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from app.errors import UserError
 from app.workflows.imitation import analysing, editing, library, segments, viewing
 from app.workflows.imitation.reshaping import Editor
 from app.workflows.imitation.truth import accepted_timelines
+from model_zoo import ModelError
 from model_zoo.imitation import KINDS, DemoStep
 from tests.media_files import write_picture, write_video
 from tests.procedures import STEPS, Reviewer, videos
@@ -75,6 +76,21 @@ def test_analysing_again_keeps_a_persons_steps_and_gives_them_to_every_imitation
     analysing.start(workspace, [other]).wait()
     assert scripted.given[0] == []
     assert scripted.given[-1] == [DemoStep(0, 2, "open the jar"), DemoStep(2, 3, "stir"), DemoStep(3, 6, "pour slowly")]
+
+
+def test_a_video_that_the_detector_refuses_does_not_stop_the_others(workspace, tmp_path, scripted, monkeypatch):
+    def encode(video, encode=scripted.encode):
+        if video.duration < 4:
+            raise ModelError("Too short for this detector.")
+        return encode(video)
+
+    monkeypatch.setattr(scripted, "encode", encode)
+    shown, tried = videos(tmp_path)
+    ids = library.create(workspace, shown, [write_video(tmp_path / "brief.mp4", 30, fps=10), tried])
+    job = analysing.start(workspace, ids)
+    with pytest.raises(UserError, match="Too short for this detector"):
+        job.wait()
+    assert [len(viewing.open_comparison(workspace, each)["steps"]) for each in ids] == [0, len(STEPS)]
 
 
 def test_one_player_follows_the_other(person, workspace):
