@@ -16,7 +16,8 @@ import numpy as np
 import PIL.Image
 import psutil
 
-SIGLIP, SMOLVLM = "google/siglip-base-patch16-224", "HuggingFaceTB/SmolVLM-256M-Instruct"
+SIGLIPS = [("google/siglip-base-patch16-224", False), ("google/siglip2-base-patch16-224", False)]
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 VIEWS_OF_EACH = 2
 """A label that is seen in many pictures would otherwise decide the score."""
 SYNONYMS = [
@@ -44,11 +45,11 @@ def main(data: Path) -> None:
     from benchmarks import more_pairs
     from model_zoo import load_segmenter
 
-    report(find_samples(data.glob("pairs/*/*/names.json")), [(SIGLIP, False), (SMOLVLM, False), (SMOLVLM, True)])
+    report(find_samples(data.glob("pairs/*/*/names.json")), [*SIGLIPS, (SMOLVLM, False), (SMOLVLM, True)])
     with tempfile.TemporaryDirectory() as folder:
         if list(more_pairs.cut_from_videos(data, Path(folder), load_segmenter())):
             print("\nRooms that nothing was chosen on")
-            report(find_samples(Path(folder).glob("*/names.json")), [(SIGLIP, False)])
+            report(find_samples(Path(folder).glob("*/names.json")), SIGLIPS)
 
 
 def report(samples: list[Sample], describers: list[tuple[str, bool]]) -> None:

@@ -1,5 +1,6 @@
 """Names an object by the captions that SigLIP finds most like it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 import torch.nn.functional as F
 import xxhash
 from huggingface_hub import cached_assets_path
+from numpy.typing import NDArray
 from transformers import PreTrainedTokenizerFast, SiglipModel
 
 from model_zoo import pretrained, weights
@@ -22,17 +24,23 @@ SURROUNDINGS = 0.01
 
 
 class NounDescriber(Describer):
-    def __init__(self, vision: Any, captions: torch.Tensor, name: str) -> None:
+    def __init__(self, vision: Any, captions: torch.Tensor, name: str, margins: Sequence[float]) -> None:
         """`captions` has a row for each of `vocabulary.CAPTIONS`, whose product with a unit vector is a logit."""
         self.name = name
         self._vision = vision
         self._captions = captions
+        self._margins = margins
         make_pausable(vision.encoder.layers)
 
-    @torch.inference_mode()
     def _describe(self, image: Image, mask: Mask) -> Description:
+        looks = [views.close_up(image, mask, self._vision.config.image_size, margin) for margin in self._margins]
+        seen = torch.stack([self._embed(*look) for look in looks]).mean(0)
+        return vocabulary.put_in_words((self._captions @ seen).numpy(), *looks[0])
+
+    @torch.inference_mode()
+    def _embed(self, picture: Image, inside: NDArray[np.uint8]) -> torch.Tensor:
+        """Take what `views.close_up` gives. Return a unit vector, in float32 on the CPU."""
         vision, head, config = self._vision, self._vision.head, self._vision.config
-        picture, inside = views.close_up(image, mask, config.image_size)
         pixels = (torch.from_numpy(picture).permute(2, 0, 1)[None] / 127.5 - 1).to(head.probe)
         patches = vision.post_layernorm(vision.encoder(vision.embeddings(pixels)).last_hidden_state)
         # The layers see the surroundings, but the pooling hardly does. Else a book on a shelf is called a shelf.
@@ -40,15 +48,18 @@ class NounDescriber(Describer):
         share = cv2.resize(inside / 255, (grid, grid), interpolation=cv2.INTER_AREA).reshape(1, -1)
         bias = torch.from_numpy(np.log(share / max(share.max(), 1e-6) + SURROUNDINGS).astype(np.float32))
         pooled = head.attention(head.probe, patches, patches, key_padding_mask=bias.to(patches))[0]
-        seen = (pooled + head.mlp(head.layernorm(pooled)))[0, 0].float().cpu()
-        return vocabulary.put_in_words((self._captions @ F.normalize(seen, dim=0)).numpy(), picture, inside)
+        return F.normalize((pooled + head.mlp(head.layernorm(pooled)))[0, 0].float().cpu(), dim=0)
 
 
-def load(source: str | Path, device: torch.device) -> NounDescriber:
+def load(
+    source: str | Path, device: torch.device, margins: Sequence[float] = (views.CLOSE, views.WIDE)
+) -> NounDescriber:
+    """Each of `margins` costs a pass of the network. The first is the one that colour and shape are checked in."""
     # In float32 on the CPU the file is only mapped, so the text half is never read if its work is at hand.
     model = pretrained.load(SiglipModel, source, "SigLIP", torch.device("cpu"), torch.float32)
     captions = _captions(model, source, device) * model.logit_scale.exp().item()
-    return NounDescriber(pretrained.move(model.vision_model, source, device, fast_dtype(device)), captions, str(source))
+    vision = pretrained.move(model.vision_model, source, device, fast_dtype(device))
+    return NounDescriber(vision, captions, str(source), margins)
 
 
 @torch.no_grad()
@@ -64,7 +75,7 @@ def embed(text_model: Any, source: str | Path, captions: list[str]) -> torch.Ten
 
 
 def _captions(model: Any, source: str | Path, device: torch.device) -> torch.Tensor:
-    """Embedding the captions takes a minute or two on a laptop, so it is kept, and shipped for the default weights."""
+    """Embedding the captions takes a minute or two on a laptop, so it is kept, and shipped for the catalog's."""
     key = xxhash.xxh3_64("\n".join(vocabulary.CAPTIONS).encode() + model.text_model.head.weight.data.numpy().tobytes())
     path = Path(__file__).with_name(f"captions-{key.hexdigest()}.npz")
     if not path.is_file():

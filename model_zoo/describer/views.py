@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from model_zoo.arrays import Image, Mask
 
 GREEN = np.array([0, 255, 0], np.uint8)
-MARGIN = 0.25
+CLOSE, WIDE = 0.25, 0.7
+"""Margins on each side of the object, as shares of its length."""
 
 
 def painted(image: Image, mask: Mask, side: int = 768) -> Image:
@@ -21,11 +22,11 @@ def painted(image: Image, mask: Mask, side: int = 768) -> Image:
     return small
 
 
-def close_up(image: Image, mask: Mask, side: int) -> tuple[Image, NDArray[np.uint8]]:
-    """Return a `side` x `side` picture of the object and a little around it, and its mask there, 0 to 255."""
+def close_up(image: Image, mask: Mask, side: int, margin: float = CLOSE) -> tuple[Image, NDArray[np.uint8]]:
+    """Return `side` x `side` x 3 of the object and what is around it, and its `side` x `side` mask there, 0 to 255."""
     pixels = np.ascontiguousarray(mask).view(np.uint8)
     x, y, width, height = cv2.boundingRect(pixels)
-    extent = round(max(width, height) * (1 + 2 * MARGIN))
+    extent = round(max(width, height) * (1 + 2 * margin))
     left, top = x + (width - extent) // 2, y + (height - extent) // 2
     window = np.s_[max(top, 0) : top + extent, max(left, 0) : left + extent]
     size = [min(side, max(1, round(length * side / extent))) for length in mask[window].shape[::-1]]

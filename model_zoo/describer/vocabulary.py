@@ -42,7 +42,7 @@ class _Guess:
 
 
 def put_in_words(logits: NDArray[np.float32], picture: Image, inside: NDArray[np.uint8]) -> Description:
-    """Take one logit for each of `CAPTIONS`, and the object's close-up. What is unsure is left unsaid."""
+    """Take one logit for each of `CAPTIONS`, and what `views.close_up` gives. What is unsure is left unsaid."""
     of_nouns, of_colours, of_materials = np.split(logits, [len(NOUNS), len(NOUNS) + len(COLOURS)])
     best, second, *_ = _ranked(NOUNS, of_nouns)
     noun = best.word.removeprefix("some ")

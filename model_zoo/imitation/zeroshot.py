@@ -4,7 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from model_zoo import catalog, describer
+from model_zoo import catalog
+from model_zoo.describer import Describer, siglip, views
+from model_zoo.devices import pick_device
 from model_zoo.imitation.detecting import Detector, Features, Video
 from model_zoo.imitation.frames import FrameEncoder
 from model_zoo.imitation.judging import judge
@@ -18,7 +20,7 @@ _VERSION = 1
 
 
 class ZeroShot(Detector):
-    def __init__(self, encoder: FrameEncoder, namer: describer.Describer) -> None:
+    def __init__(self, encoder: FrameEncoder, namer: Describer) -> None:
         self._encoder = encoder
         self._namer = namer
         self.name = f"zeroshot ({encoder.name}, {namer.name})"
@@ -42,4 +44,6 @@ class ZeroShot(Detector):
 
 def load(device: str | None) -> ZeroShot:
     """It runs the same small models on every device: its settings were measured with them."""
-    return ZeroShot(FrameEncoder(device=device), describer.load(catalog.default_source("describer", "cpu"), device))
+    # One look, not two: every step of both videos is named while the user waits.
+    namer = siglip.load(catalog.default_source("describer", "cpu"), pick_device(device), [views.CLOSE])
+    return ZeroShot(FrameEncoder(device=device), namer)

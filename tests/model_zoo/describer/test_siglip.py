@@ -55,6 +55,13 @@ def test_the_shipped_captions_are_the_default_models(describer):
     assert torch.cosine_similarity(fresh, describer._captions[[0, -1]]).min() > 0.999
 
 
+@pytest.mark.soak
+def test_the_gpus_siglip_has_shipped_captions_too(monkeypatch, tmp_path, basket):
+    monkeypatch.setattr(siglip, "cached_assets_path", lambda _: tmp_path)
+    monkeypatch.delattr(siglip, "embed")
+    assert "basket" in load_describer(catalog.default_source("describer", "mps"), "cpu").describe(*basket).name
+
+
 def test_other_weights_get_captions_of_their_own_once(tmp_path, monkeypatch, basket):
     monkeypatch.setattr(siglip, "cached_assets_path", lambda _: tmp_path)
     first, second = (load_describer(write_siglip(tmp_path / name), "cpu") for name in "ab")
