@@ -53,5 +53,5 @@ def runs(
     with Workspace(project) as workspace:
         if delete:
             running.delete(workspace, delete)
-        for run in gallery.runs(workspace)["runs"]:
-            print(f"{run['name']}\t{run['model'] or 'not begun'}")
+        found = gallery.runs(workspace)["runs"]
+    print("\n".join(f"{run['name']}\t{run['model'] or 'not begun'}" for run in found) or "No runs.")

@@ -9,11 +9,15 @@ import typer
 from app.cli.options import JsonOption, ProjectOption
 from app.errors import UserError
 
-cli = typer.Typer(
-    help="Add, list and remove accounts, and hand takes out.", no_args_is_help=True, rich_markup_mode=None
-)
+cli = typer.Typer(help="Add, list and remove accounts, and hand takes out.", rich_markup_mode=None)
 Name = Annotated[str, typer.Argument(help="The account's name.")]
 FromInput = Annotated[bool, typer.Option("--password-stdin", help="Read the password from standard input.")]
+
+
+@cli.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 @cli.command()

@@ -16,7 +16,9 @@ from app.rle import Rle
 DIRECTIONS = ("ego-exo", "exo-ego")
 SIDE = 480
 VISIBLE_ABOVE = 0.5
-_PREDICTIONS = re.compile(r'\s*(\{[^{]*"(ego-exo|exo-ego)"\s*:|\[\s*\{.*"(image_id|segmentation)")', re.DOTALL)
+_SUBMISSION = re.compile(r'\s*\{[^{]*"(ego-exo|exo-ego)"\s*:')
+# ObjectRelator's lists have segmentations too, but open with "image".
+_RESULTS = re.compile(r'\s*\[\s*\{(?!\s*"image").*"(image_id|segmentation)"', re.DOTALL)
 
 
 class Guess(NamedTuple):
@@ -39,13 +41,15 @@ def holds_predictions(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(4096)
     start = head.decode(json.detect_encoding(head), errors="ignore")
-    return bool(_PREDICTIONS.match(start))
+    return bool(_SUBMISSION.match(start) or _RESULTS.match(start))
 
 
 def load_predictions(path: Path) -> Any:
     """Read them whole: Python writes NaN, which is worth counting, and which a streaming parser stops at."""
     try:
         return json.loads(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid JSON: {error}.") from error
 

@@ -90,6 +90,8 @@ def _expand(data: bytes, bits: int) -> str:
             phrase = previous + previous[0]
         elif code == _NEW:
             phrase = chr(words[at >> 3] >> (at & 7) & 255)
+            if not phrase.isascii():
+                break
             at += 8
             phrases.append(phrase)
             count += 1

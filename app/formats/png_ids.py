@@ -1,5 +1,9 @@
 """Tells which object each pixel of a painted mask belongs to, however an editor saved it."""
 
+from collections.abc import Sequence
+from functools import reduce
+
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -33,13 +37,15 @@ def image_to_labels(image: Image.Image) -> Painted | None:
         return _from_grey(np.asarray(image))
     if image.mode == "P" and _indices_are_ids(image):
         return np.asarray(image)
-    pixels = np.asarray(image.convert("RGBA"))
-    alpha = pixels[..., 3]
+    if image.mode == "RGB" and not image.has_transparency_data:
+        return _from_colours(cv2.split(np.asarray(image)))
+    *colours, alpha = cv2.split(np.asarray(image.convert("RGBA")))
     if alpha.min() == alpha.max():
-        return _from_colours(pixels[..., :3])
+        return _from_colours(colours)
     painted = alpha > alpha.max() // 2
-    labels = _from_colours(pixels[..., :3] * painted[..., None])
-    is_flat_paint = labels is not None and labels.any() and not _is_shaded(pixels[..., :3].max(axis=2) * painted, 0)
+    colours = [channel * painted for channel in colours]
+    labels = _from_colours(colours)
+    is_flat_paint = labels is not None and labels.any() and not _is_shaded(reduce(np.maximum, colours), 0)
     return labels if is_flat_paint else painted
 
 
@@ -71,18 +77,25 @@ def _from_grey(grey: Labels) -> Painted | None:
     return grey if np.count_nonzero(np.bincount(grey.ravel())) <= MAX_OBJECTS else None
 
 
-def _from_colours(colours: NDArray[np.uint8]) -> Painted | None:
-    brightest = colours.max(axis=2)
-    if (brightest == colours.min(axis=2)).all() or _is_shaded(brightest, int(brightest.max())):
-        return _from_grey(brightest) if brightest.max() >= 128 or (brightest == colours[..., 0]).all() else None
-    packed = colours.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1], np.uint32)
+def _from_colours(colours: Sequence[NDArray[np.uint8]]) -> Painted | None:
+    """Take red, green and blue apart: NumPy is slow along an axis of three."""
+    red, green, blue = colours
+    if (red == green).all() and (red == blue).all():
+        return _from_grey(red)
+    brightest = reduce(np.maximum, colours)
+    if _is_shaded(brightest, int(brightest.max())):
+        return _from_grey(brightest) if brightest.max() >= 128 or (brightest == red).all() else None
+    # Each stretch of one colour is looked up once.
+    changes = reduce(np.logical_or, (channel.ravel()[1:] != channel.ravel()[:-1] for channel in colours))
+    starts = np.concatenate(([0], np.flatnonzero(changes) + 1))
+    packed = np.stack([channel.ravel()[starts] for channel in colours], axis=1) @ np.array([1 << 16, 1 << 8, 1])
     if packed.all():
         packed[packed == _WHITE] = 0
-    values = np.unique(packed)
+    values, which = np.unique(packed, return_inverse=True)
     if len(values) > MAX_OBJECTS:
         return None
-    ids = np.array([_ID_OF_COLOUR.get(int(value), value + COLOURS_FROM) for value in values], np.uint32)
-    return ids[np.searchsorted(values, packed)]
+    ids = np.array([_ID_OF_COLOUR.get(value, value + COLOURS_FROM) for value in values.tolist()], np.uint32)
+    return ids[which].repeat(np.diff(starts, append=red.size)).reshape(red.shape)
 
 
 def _is_shaded(grey: Labels, top: int) -> bool:

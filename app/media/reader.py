@@ -162,7 +162,9 @@ class FrameReader:
 
     def _source(self, clip: Clip) -> Source:
         if not clip.path.exists():
-            raise UserError(f"{clip.path} has been moved or deleted. Relink it in the Takes tab.")
+            raise UserError(
+                f"{clip.path} has been moved or deleted. Relink it in the Takes tab, or with `crossview takes relink`."
+            )
         status = status_of(clip.file_of(clip.frames[0]))
         key = clip.path, status.st_mtime_ns, status.st_size, clip.file_size, len(clip.ticks), clip.look.tobytes()
 

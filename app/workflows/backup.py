@@ -25,7 +25,7 @@ from app.workflows.output import staging_in
 from app.workflows.progress import Progress, unwatched
 from app.workflows.scratch import PREFIX, sweep
 
-_MARK = b"Crossview backup"
+MARK = b"Crossview backup"
 _TRAINED = ("heads", "models")
 _LISTED = 10
 _CHOSEN = "SELECT each.value FROM settings, json_each(settings.value) AS each WHERE settings.key = 'models'"
@@ -75,7 +75,7 @@ def back_up(folder: Path, out: Path, progress: Progress = unwatched) -> Outcome:
         trained = [folder / name for name in _TRAINED]
         files = sorted({file for path in inside + trained for file in _files(path)})
         with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
-            archive.comment = _MARK
+            archive.comment = MARK
             archive.write(copy, DATABASE, zipfile.ZIP_DEFLATED, 1)
             for done, file in enumerate(files, 1):
                 archive.write(file, file.relative_to(folder))
@@ -120,7 +120,7 @@ def _unpack(backup: Path, staging: Path, progress: Progress) -> int:
     try:
         with zipfile.ZipFile(backup) as archive:
             members = archive.infolist()
-            if archive.comment != _MARK or DATABASE not in archive.namelist():
+            if archive.comment != MARK or DATABASE not in archive.namelist():
                 raise UserError(f"{backup} was not written by `crossview backup`.")
             if (size := sum(member.file_size for member in members)) > shutil.disk_usage(staging).free:
                 raise UserError(f"{backup} unpacks to {size / 1e6:,.1f} MB, more than the disk has free.")

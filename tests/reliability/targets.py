@@ -7,7 +7,7 @@ from contextlib import closing
 import numpy as np
 from PIL import Image
 
-from app.formats import egome, json_stream, lzstring, png, savax_results
+from app.formats import egome, json_stream, lzstring, png, png_bits, savax_results
 from app.formats.coco import read_segmentation
 from app.formats.runs import checked_rle, resample, rle_to_crop
 from app.media import FrameReader, probe
@@ -30,7 +30,7 @@ def _use(rle):
     """What has been let in is trusted from then on, also by pycocotools."""
     if rle and rle.height * rle.width < 1 << 22:
         assert rle_to_mask(rle).sum() == rle_to_crop(rle).pixels.sum()
-        png.rle_to_png(resample(rle, 50, 70))
+        png_bits.rle_to_png(resample(rle, 50, 70))
 
 
 def lzstrings(folder):
@@ -57,7 +57,7 @@ def segmentations(folder):
 
 
 def png_masks(folder):
-    (folder / "one bit.png").write_bytes(png.rle_to_png(mask_to_rle(ring())))
+    (folder / "one bit.png").write_bytes(png_bits.rle_to_png(mask_to_rle(ring())))
     png.write_labels(folder / "palette.png", ring() * np.uint8(3))
     Image.fromarray(ring() * np.uint16(900)).save(folder / "deep.png")
     for mode in ("L", "LA", "RGB", "RGBA"):

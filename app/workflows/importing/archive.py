@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from app.errors import UserError
 from app.project.health import FULL
+from app.workflows import backup
 from app.workflows.importing.tree import is_system_file
 from app.workflows.progress import Progress
 
@@ -24,6 +25,8 @@ _UTF8_FLAG = 0x800
 def unpack(archive: Path, folder: Path, progress: Progress) -> None:
     try:
         with zipfile.ZipFile(archive) as opened:
+            if opened.comment == backup.MARK:
+                raise UserError(f"{archive.name} is a backup of a whole project. Open it with `crossview restore`.")
             members = _members(archive, opened)
             total, done = sum(member.file_size for member, _ in members), 0
             folder.mkdir(parents=True)

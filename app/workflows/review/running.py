@@ -75,26 +75,34 @@ def finish(workspace: Workspace, run: Run, failures: dict[int, str], progress: C
 
 
 def delete(workspace: Workspace, name: str) -> None:
-    for job in workspace.jobs.running():
-        if job.key == ("predict", name):
-            job.cancel()
+    for job in _jobs(workspace, name):
+        job.cancel()
     with workspace.project.write() as writer:
         Runs(writer).delete(Runs(writer).get(name).id)
 
 
+def _jobs(workspace: Workspace, name: str) -> list[Job]:
+    return [job for job in workspace.jobs.running() if job.key == ("predict", name)]
+
+
 def _open(workspace: Workspace, name: str, options: Options | None) -> Run:
     with workspace.project.read() as reader:
-        if run := Runs(reader).find(name):
-            if "file" in run.options or (options and options != Options(**run.options)):
-                raise UserError(f"The run {name} was made in another way. Choose another name, or delete it.")
-            return run
+        earlier = Runs(reader).find(name)
+        if earlier and "file" not in earlier.options and options in (None, Options(**earlier.options)):
+            return earlier
+        # One that never began, as after a mistyped checkpoint, has nothing to lose.
+        if earlier and (earlier.model or _jobs(workspace, name)):
+            raise UserError(f"The run {name} was made in another way. Choose another name, or delete it.")
         options = options or Options()
         questions = [
             q for take in chosen_takes(reader, options) for q in questions_of(workspace, reader, take.id, options)
         ]
     if not questions:
-        raise UserError("There is nothing to predict: no chosen take has an accepted mask and another view to look in.")
+        needed = "a suggestion for its object" if options.matcher == "suggestions" else "another view to look in"
+        raise UserError(f"There is nothing to predict: no chosen take has an accepted mask and {needed}.")
     with workspace.project.write() as writer:
+        if earlier and Runs(writer).find(name) == earlier:
+            Runs(writer).delete(earlier.id)
         run = Runs(writer).add(name, options.model_dump())
         Runs(writer).ask(run.id, questions)
         if options.matcher == "suggestions":

@@ -11,9 +11,12 @@ def test_import_then_export(crossview, tmp_path):
 def test_mistakes_get_one_line(crossview, tmp_path):
     file = write_coco(tmp_path / "set", {"a.jpg": [("cup", ring())], "b.jpg": []})
     (tmp_path / "set/b.jpg").unlink()
+    assert crossview("runs") == (0, "No runs.\n", "") and crossview("backup", tmp_path / "backup.zip")[0] == 0
     for arguments, cause in [
         (("export", tmp_path / "out"), "no takes"),
         (("import", tmp_path / "nowhere"), "does not exist"),
+        (("import", tmp_path / "nowhere.json", "--run", "a"), "Cannot read"),
+        (("import", tmp_path / "backup.zip"), "crossview restore"),
         (("import", file), "b.jpg is not in"),
         (("export", file), "will not be overwritten"),
         (("export", tmp_path / "out", "--format", "yolo"), "Choose from coco"),

@@ -78,6 +78,7 @@ def test_broken_json_names_its_cause(folder, content, cause):
         ({"team": "ours", "ego-exo": {}}, True),
         ([{"score": 1, "image_id": 1}], True),
         ({"info": {"ego-exo": 1}, "images": []}, False),
+        ([{"image": "0.jpg", "anns": [{"segmentation": {}}]}], False),
         ({"note": "ego-exo", "images": []}, False),
     ],
 )

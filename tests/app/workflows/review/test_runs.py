@@ -3,6 +3,7 @@ import io
 import json
 import sys
 import time
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from app.workflows.exporting import export
 from app.workflows.review import deciding, evaluation, gallery, reports, score_files, table, timelines
 from app.workflows.review.importing import import_run
 from app.workflows.takes import set_split
+from model_zoo import ModelError
 from tests.app.workflows.propagate.world import RED, ColourMatcher, ColourTracker, World, box
 from tests.model_zoo.objectrelator.checkpoints import write_tiny
 from tests.procedures import Reviewer
@@ -55,6 +57,15 @@ def test_each_failure_gets_its_name_and_the_worst_come_first(workspace, labelled
     }
     assert (changes["right"], changes["predicted though not visible"]) == (("missed", "broke"), ("", "fixed"))
     assert "2 fixed and 2 broke" in evaluation.of_run(workspace, "second", "first").all_remarks()[0]
+
+
+def test_a_run_that_never_began_gives_up_its_name(workspace, labelled, squares, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ModelError):
+        patch.setattr("model_zoo.load_matcher", Mock(side_effect=ModelError("There is no such folder.")))
+        predict(workspace, checkpoint="mistyped")
+    assert predict(workspace) == "The run first has 12 predictions."
+    with pytest.raises(UserError, match="a suggestion for its object"):
+        predict(workspace, "second", matcher="suggestions")
 
 
 def test_a_bad_take_is_listed_counts_as_wrong_and_is_taken_up_later(workspace, tmp_path, labelled, squares):
