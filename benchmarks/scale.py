@@ -15,9 +15,10 @@ from typing import Any
 import cv2
 import numpy as np
 import psutil
+from PIL import Image
 
 from app.formats import json_stream
-from app.formats.png import read_masks
+from app.formats.png import read_labels, read_masks, read_objects, write_labels
 from app.media import probe
 from app.project import Annotation, How, Place, State
 from app.rle import Rle, mask_to_rle
@@ -43,6 +44,8 @@ def main(data: Path) -> None:
         print(
             f"\nOne COCO picture for every 7 masks: {single_pictures(Path(temporary, 'single'), masks):,.0f} a second"
         )
+        for mode, seconds in id_maps(Path(temporary, "map.png"), data).items():
+            print(f"Reading a 4K map of ids, mode {mode}: {1000 * seconds:.0f} ms")
         print("\nPeak memory of the process, MB     10,000 masks  100,000 masks")
         small, large = (memory(Path(temporary, f"memory{takes}"), masks, takes) for takes in (10, 100))
         for name in small:
@@ -107,6 +110,19 @@ def single_pictures(folder: Path, masks: list[Rle], pictures: int = 500) -> floa
     json_stream.save(folder / "set/coco.json", {"images": images, "annotations": rows})
     (folder / "footage").mkdir()
     return len(rows) / _import(folder / "set", folder, len(rows))[0]
+
+
+def id_maps(file: Path, data: Path) -> dict[str, float]:
+    """Return the median seconds to read a real picture's objects from one PNG, with a palette and in colour."""
+    times: dict[str, list[float]] = {"P": [], "RGB": []}
+    for source in sorted(data.glob("pairs/*/*/*.png"))[::8]:
+        write_labels(file, cv2.resize(read_labels(source), SIZES[1], interpolation=cv2.INTER_NEAREST))
+        for mode in times:
+            Image.open(file).convert(mode).save(file, compress_level=1)
+            start = time.perf_counter()
+            read_objects(file)
+            times[mode].append(time.perf_counter() - start)
+    return {mode: statistics.median(own) for mode, own in times.items()}
 
 
 def memory(folder: Path, masks: list[Rle], takes: int) -> dict[str, float]:

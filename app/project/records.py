@@ -138,3 +138,11 @@ class Step:
     object_id: int | None
     view_id: int | None
     frame: int | None
+
+
+KEPT = "egoexo4d/"
+
+
+def kept_setting(take_id: int) -> str:
+    """Where a take's other Ego-Exo4D fields wait for export. They are too large to load with every list of takes."""
+    return f"{KEPT}{take_id}"

@@ -8,7 +8,7 @@ from sqlalchemy import Row, Select, and_, bindparam, delete, func, insert, selec
 from app.errors import UserError
 from app.project.cases import QUESTION, Answer, Question, Run
 from app.project.reader import Reader
-from app.project.records import Extra, Place
+from app.project.records import KEPT, Extra, Place
 from app.project.schema import (
     candidates,
     case_notes,
@@ -150,8 +150,8 @@ class Runs:
     def scenarios(self) -> dict[int, str]:
         """Return the scenario of each take that Ego-Exo4D gave one."""
         scenario = settings.c.value["take"]["scenario"].as_string()
-        rows = self._run(select(settings.c.key, scenario).where(settings.c.key.startswith("egoexo4d/")))
-        return {int(key.partition("/")[2]): str(name) for key, name in rows if name}
+        rows = self._run(select(settings.c.key, scenario).where(settings.c.key.startswith(KEPT)))
+        return {int(key.removeprefix(KEPT)): str(name) for key, name in rows if name}
 
     def notes(self) -> Sequence[Row[Any]]:
         return self._run(select(case_notes)).all()

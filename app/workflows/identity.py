@@ -56,8 +56,3 @@ def fingerprint(path: Path) -> str:
         head, size = file.read(_ENDS), file.seek(0, os.SEEK_END)
         file.seek(max(size - _ENDS, len(head)))
         return xxhash.xxh3_128_hexdigest(head + file.read(), size)
-
-
-def kept_setting(take_id: int) -> str:
-    """Where a take's other Ego-Exo4D fields wait for export. They are too large to load with every list of takes."""
-    return f"egoexo4d/{take_id}"

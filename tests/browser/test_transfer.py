@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
 from app.workflows import ahead
-from app.workflows.importing import discovery
+from app.workflows.importing import plain
 from model_zoo.priority import give_way
 from tests.datasets import ring, write_coco
 from tests.media_files import write_picture
@@ -66,7 +66,7 @@ def test_an_import_by_path_says_what_is_wrong_and_can_be_cancelled(page, workspa
             give_way()
             threading.Event().wait(0.02)
 
-    monkeypatch.setattr(discovery, "add_masks", stall)
+    monkeypatch.setattr(plain, "add_masks", stall)
     tab = open_tab(page)
     tab.get_by_label("Path on disk", exact=True).check()
     tab.get_by_label("Folder or file to import").fill(str(tmp_path / "take"))

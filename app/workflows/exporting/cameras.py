@@ -8,9 +8,10 @@ from app.formats.egoexo4d import is_ego
 from app.formats.names import distinct, file_name
 from app.formats.words import counted
 from app.project import Take, View
+from app.project.records import kept_setting
 from app.workflows.exporting.pictures import frame_rate
 from app.workflows.exporting.selection import Contents, Selection
-from app.workflows.identity import derived_uid, kept_setting
+from app.workflows.identity import derived_uid
 from app.workflows.workspace import Workspace
 
 

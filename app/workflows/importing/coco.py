@@ -1,105 +1,53 @@
 """COCO files of any tool, and the lists of Crossview's own COCO and PNG exports."""
 
-import marshal
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 from app.errors import UserError
-from app.formats import json_stream
-from app.formats.coco import Category, Hidden, Image, Instance, Shot, read_segmentation
-from app.formats.json_stream import checked
+from app.formats.coco import Hidden, Image, Instance, read_segmentation
 from app.formats.manifest import TakeInfo
-from app.formats.names import folded, tidy
+from app.formats.names import folded
 from app.formats.png import read_mask_rle
 from app.rle import Rle
 from app.workflows.identity import derived_uid, fingerprint
+from app.workflows.importing.coco_index import CocoIndex
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.egoexo4d import split_in
 from app.workflows.importing.layout import is_sequence
 from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_OFFSET
 
-_TABLES = """
-PRAGMA journal_mode=OFF;
-CREATE TABLE images (id TEXT PRIMARY KEY, take TEXT, content BLOB);
-CREATE TABLE instances (image_id TEXT, content BLOB);
-CREATE INDEX images_by_take ON images (take);
-CREATE INDEX instances_by_image ON instances (image_id);
-"""
-
 
 def coco_takes(session: Session, file: Path) -> Iterator[Found]:
-    # Annotations come in any order, so they are sorted by image on disk.
     with closing(sqlite3.connect("")) as database:
-        yield from _Listing(session, file, database).takes()
+        yield from _Listing(session, file, CocoIndex(file, database, session.tick)).takes()
 
 
 class _Listing:
-    def __init__(self, session: Session, file: Path, database: sqlite3.Connection) -> None:
+    def __init__(self, session: Session, file: Path, index: CocoIndex) -> None:
         self._session = session
         self._file = file
-        self._database = database
-        self._all_tracked = False
+        self._index = index
         self._split = split_in(file.stem, file.parent.name)
-        # Taking the first stops the parser there.
-        categories = checked(
-            next(json_stream.items(file, "categories"), None) or [], list[Category], f"{file}: categories"
-        )
-        self._categories = {category.id: tidy(category.name or "") for category in categories}
-        database.executescript(_TABLES)
-        database.executemany("INSERT INTO instances VALUES (?, ?)", self._instance_rows())
-        try:
-            database.executemany("INSERT INTO images VALUES (?, ?, ?)", self._image_rows())
-        except sqlite3.IntegrityError as error:
-            raise UserError(f"{file}: two images have the same id.") from error
 
     def takes(self) -> Iterator[Found]:
-        session, query = self._session, self._database.execute
-        orphans = "SELECT image_id, count(*) FROM instances WHERE image_id NOT IN (SELECT id FROM images) GROUP BY 1"
-        for image_id, count in query(orphans):
+        session, index = self._session, self._index
+        for image_id, count in index.orphans():
             session.report.fail(f"{self._file}: {count} annotations are for image {image_id}, which it does not list.")
-        session.expected += query("SELECT count(DISTINCT take) FROM images").fetchone()[0] - 1
-        is_own = query("SELECT count(*) FROM images WHERE take NOT LIKE 'own %'").fetchone()[0] == 0
-        own_takes = next(json_stream.items(self._file, "takes"), None) if is_own else None
-        for row in checked(own_takes or [], list, f"{self._file}: takes"):
-            take = checked(row, TakeInfo, f"{self._file}: a take")
-            yield take.name, partial(self._own_take, take)
-            query("DELETE FROM images WHERE take = ?", (f"own {take.uid}",))
-        for (group,) in query("SELECT take FROM images GROUP BY take ORDER BY min(rowid)"):
-            images = [checked(row, Image, self._file) for row in self._rows("images", "take", group)]
+        session.expected += index.count_groups() - 1
+        own = index.own_takes()
+        yield from ((take.name, partial(self._own_take, take)) for take in own)
+        for images in index.other_groups(own):
             paths = [PureWindowsPath(image.file_name) for image in images]
-            if len(images) > 1 and self._all_tracked and is_sequence(paths[0].parent.name, [p.stem for p in paths]):
+            if len(images) > 1 and index.all_tracked and is_sequence(paths[0].parent.name, [p.stem for p in paths]):
                 yield paths[0].parent.name or self._file.stem, partial(self._tracked_take, images)
             else:
                 session.expected += len(images) - 1
                 yield from ((image.file_name, partial(self._picture_take, image)) for image in images)
-
-    def _instance_rows(self) -> Iterator[tuple[str, bytes]]:
-        for number, row in enumerate(json_stream.items(self._file, "annotations.item")):
-            instance = checked(row, Instance, f"{self._file}: annotation number {number + 1}")
-            self._all_tracked = instance.track_id is not None and (self._all_tracked or number == 0)
-            if number % 1000 == 0:
-                self._session.tick()
-            yield instance.image_id, marshal.dumps(row)
-
-    def _image_rows(self) -> Iterator[tuple[str, str, bytes]]:
-        for number, row in enumerate(json_stream.items(self._file, "images.item")):
-            image = checked(row, Image, f"{self._file}: image number {number + 1}")
-            group = f"folder {PureWindowsPath(image.file_name).parent}" if self._all_tracked else f"image {image.id}"
-            is_own = {"take", "view", "frame"} <= row.keys()
-            yield image.id, f"own {row['take']}" if is_own else group, marshal.dumps(row)
-
-    def _rows(self, table: str, column: str, value: str) -> Iterator[Any]:
-        rows = self._database.execute(f"SELECT content FROM {table} WHERE {column} = ? ORDER BY rowid", (value,))
-        return (marshal.loads(content) for (content,) in rows)
-
-    def _instances(self, image: Image) -> Iterator[Instance]:
-        return (checked(row, Instance, self._file) for row in self._rows("instances", "image_id", image.id))
 
     def _own_take(self, take: TakeInfo) -> Draft:
         draft = Draft(self._session, take.uid, take.name, self._file, take.split)
@@ -115,9 +63,8 @@ class _Listing:
             view.offset = info.offset
         keys = {str(thing.id): thing.key for thing in take.objects}
         draft.objects = {thing.key: thing for thing in take.objects}
-        for row in self._rows("images", "take", f"own {take.uid}"):
-            shot = checked(row, Shot, f"{self._file}: an image")
-            labels: list[Hidden | Instance] = [*shot.not_visible, *self._instances(shot)]
+        for shot in self._index.shots(take):
+            labels: list[Hidden | Instance] = [*shot.not_visible, *self._index.instances(shot)]
             for label in labels:
                 with draft.checking(f"object {label.track_id} in {shot.view}, frame {shot.frame}"):
                     if str(label.track_id) not in keys or shot.view not in draft.views:
@@ -152,11 +99,11 @@ class _Listing:
 
     def _add_instances(self, draft: Draft, image: Image, frame: int, tracked: bool) -> None:
         seen: Counter[str] = Counter()
-        for instance in self._instances(image):
+        for instance in self._index.instances(image):
             if not instance.segmentation and not instance.mask_file:
                 draft.notes[f"{self._file}: left out an annotation with no mask, such as a box."] += 1
                 continue
-            name = self._categories.get(instance.category_id or "")
+            name = self._index.categories.get(instance.category_id or "")
             seen[name or ""] += 1
             key = f"{name} track {instance.track_id}" if tracked else f"{name} #{seen[name or '']}"
             with draft.checking(f"annotation {instance.id} of {image.file_name}"):

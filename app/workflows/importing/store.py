@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.formats.names import distinct
 from app.project import Annotation, How, Place, Writer
-from app.workflows.identity import kept_setting
+from app.project.records import kept_setting
 from app.workflows.importing.draft import Draft
 from app.workflows.takes import add_view, view_fields
 

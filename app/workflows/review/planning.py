@@ -10,7 +10,7 @@ from app.errors import UserError
 from app.formats.names import tidy
 from app.project import Annotation, Mark, Place, Reader, Split, State, Take, View
 from app.project.cases import Question
-from app.workflows.identity import kept_setting
+from app.project.records import kept_setting
 from app.workflows.takes import MAX_NAME
 from app.workflows.workspace import Workspace
 
