@@ -23,6 +23,9 @@ CERTAIN = 1024.0
 DOUBTFUL_BELOW = 0.7
 DOUBTFUL_HIDDEN_BELOW = 0.55
 """SAM is seldom sure that an object has gone, even when it has."""
+SUDDEN_GROWTH = 2
+DOUBTFUL_GROWN_BELOW = 0.9
+"""An object that comes closer grows too, but SAM stays sure of it. It is less so when it takes in a hand."""
 SEARCHED_REACH = 2, 5
 """In tokens: how far from the last outline all are searched, and how far from the last mask one in four."""
 REMEMBERED_REACH = 1, 3
@@ -46,10 +49,14 @@ class Sighting:
     shape: tuple[int, ...]
     score: float
     """0 to 1: how sure the model is of the mask or, if there is none, that the object is hidden."""
+    growth: float
+    """The mask's area over its area in the frame before. It is 1 if the object was hidden there."""
 
     @property
     def doubtful(self) -> bool:
-        return self.score < (DOUBTFUL_BELOW if self.logits.max() > 0 else DOUBTFUL_HIDDEN_BELOW)
+        if self.logits.max() <= 0:
+            return self.score < DOUBTFUL_HIDDEN_BELOW
+        return self.score < (DOUBTFUL_GROWN_BELOW if self.growth > SUDDEN_GROWTH else DOUBTFUL_BELOW)
 
     @cached_property
     def mask(self) -> Mask | None:
@@ -77,6 +84,7 @@ class Track:
         self._recent: deque[Memory] = deque(maxlen=network.recent_frames)
         self._pointers: deque[Tensor] = deque(maxlen=network.recent_pointers)
         self._region = region_of(torch.zeros(1, 1), network.side)
+        self._area = 0.0
         self._given_looks: list[Tensor] = []
         self._last_looks: list[Tensor] = []
 
@@ -95,7 +103,7 @@ class Track:
     @torch.no_grad()
     def step(self, frame: Frame) -> Sighting:
         """Find the object in the next frame."""
-        coarse = frame.features.coarse
+        coarse, last_area = frame.features.coarse, self._area
         alike = self._alike(coarse)
         close, near = self._region.surroundings(*SEARCHED_REACH)
         found = self._look(frame, split(close | alike, near, coarse.device))
@@ -109,7 +117,7 @@ class Track:
         logits = found.logits if visible else torch.full_like(found.logits, -CERTAIN)
         self._advance(self._remember(coarse, logits), self._network.pointer(found.token if visible else None))
         score = found.presence * found.quality if visible else 1 - found.presence
-        return Sighting(logits.cpu().numpy(), frame.shape, score)
+        return Sighting(logits.cpu().numpy(), frame.shape, score, self._area / last_area if last_area else 1)
 
     def _look(self, frame: Frame, cells: Cells) -> _Answer:
         memories = [(0, memory) for memory, _ in self._given] + list(enumerate(self._recent, 1))
@@ -137,7 +145,7 @@ class Track:
         return self._remember(coarse, torch.where(inside, CERTAIN, -CERTAIN)), self._network.pointer(token)
 
     def _remember(self, coarse: Tensor, logits: Tensor) -> Memory:
-        self._region = region_of(logits, self._network.side)
+        self._region, self._area = region_of(logits, self._network.side), float((logits > 0).float().mean())
         touched = self._region.touched
         if touched.any():
             inner = coarse[torch.from_numpy(touched).to(coarse.device)]

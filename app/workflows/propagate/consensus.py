@@ -23,6 +23,7 @@ DOUBTFUL_BELOW = 0.5
 STRANGER_SCORE = 0.7
 CLOSE_RIVAL = 0.5
 """A rival with this share of the winner's support makes it doubtful."""
+LESS_SURE_BY = 0.15
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,16 @@ def find_anchors(tracker: "Tracker", probes: Sequence[Probe]) -> dict[int, Ancho
         believed.append(theory.masks)
         rivals = [other.support for other in theories if not all(_meetings(theory.masks, other.masks))]
         doubtful = stranger or theory.belief < DOUBTFUL_BELOW or max(rivals, default=0) > CLOSE_RIVAL * theory.support
+        surest = max(theory.votes.values(), key=lambda vote: vote.score)
         for index, vote in theory.votes.items():
-            if vote.score >= LEAST_SCORE:
+            if vote.score >= LEAST_SCORE and not _may_have_spilled(vote, surest):
                 anchors.setdefault(index, Anchor(vote.mask, float(vote.score), doubtful))
     return anchors
+
+
+def _may_have_spilled(vote: Candidate, surest: Candidate) -> bool:
+    """A match that is both larger and less sure often takes in a hand, and would teach the tracker to do the same."""
+    return vote.score < surest.score - LESS_SURE_BY and bool(vote.mask.sum() > surest.mask.sum())
 
 
 def _theories(tracker: "Tracker", probes: Sequence[Probe]) -> Iterator[_Theory]:

@@ -1,5 +1,6 @@
 import gc
 import threading
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -69,6 +70,13 @@ def test_one_pixel_of_a_large_picture_can_be_tracked_and_masks_have_its_size(tin
     picture = noise(0, (700, 1900))
     seen = tiny.start(picture, square(picture.shape, 1000, 300, 1)).step(tiny.encode(picture))
     assert seen.mask.shape == (700, 1900) and 0 <= seen.score <= 1
+
+
+def test_a_mask_that_grows_suddenly_must_be_surer(tiny):
+    seen = tiny.start(noise(0), square((SIDE, SIDE), 9, 9, 4)).step(tiny.encode(noise(1)))
+    assert seen.growth == pytest.approx((seen.logits > 0).mean() * SIDE**2 / 16) and seen.growth > 2
+    assert replace(seen, score=0.8).doubtful
+    assert not replace(seen, score=0.95).doubtful and not replace(seen, score=0.8, growth=1.5).doubtful
 
 
 def test_bad_masks_are_refused(tiny):

@@ -9,7 +9,8 @@ from app.project.undo import redo, undo
 from app.workflows import propagate
 from app.workflows.takes import set_offset
 from app.workflows.workspace import Workspace
-from tests.app.workflows.propagate.world import GREEN, RED, Gate, box
+from model_zoo import Candidate, Match
+from tests.app.workflows.propagate.world import GREEN, RED, Gate, box, number_of
 
 
 def walk(count=30, colour=RED, y=10):
@@ -158,6 +159,21 @@ def test_the_other_frames_outvote_a_look_alike_that_wins_one(film, matcher):
         (How.MATCHED, "colour matcher"),
         (How.TRACKED, "colours"),
     }
+
+
+def test_a_larger_and_weaker_match_votes_but_the_tracker_draws_its_frame(film, matcher, monkeypatch):
+    ask = matcher._match
+
+    def spilling_in_the_last_frame(query, mask, target, text):
+        found = ask(query, mask, target, text)
+        spilled = Candidate(box(34) | box(32), 0.55)
+        return Match(True, [spilled]) if number_of(target) == (1, 29) else found
+
+    monkeypatch.setattr(matcher, "_match", spilling_in_the_last_frame)
+    world = film(walk(), walk())
+    world.say(0, box(5))
+    run(world)
+    assert world.places(1) == path(range(30))
 
 
 def test_a_close_rival_makes_the_whole_track_doubtful(film, matcher):
