@@ -67,6 +67,10 @@ def default_source(role: str, device_type: str, gpu_gigabytes: float = 0) -> str
     )
 
 
+FRAME_ENCODER, STEP_NAMER = default_source("features", "cpu"), default_source("describer", "cpu")
+"""The zeroshot imitation detector runs these on every device: its settings were measured with them."""
+
+
 def default_for(role: str, device: str | None) -> str:
     """Return the hub name that `role` uses on this machine's named device, or on its best one."""
     import torch

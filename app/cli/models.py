@@ -37,7 +37,7 @@ def fetch(context: typer.Context, names: Names = None, project: ProjectOption = 
 
     if not names:
         with Workspace(project or context.obj) as workspace:
-            names = model_shelf.in_use(workspace)
+            names = model_shelf.needed_offline(workspace)
     for name in names:
         print(model_shelf.download(name))
 

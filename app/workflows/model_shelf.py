@@ -58,6 +58,12 @@ def in_use(workspace: Workspace) -> list[str]:
     return [getattr(choices, role) or catalog.default_for(role, choices.device) for role in ROLES if role != idle]
 
 
+def needed_offline(workspace: Workspace) -> list[str]:
+    """Add to those `in_use` the zeroshot detector's, which are the same on every device and with every choice."""
+    detector = [] if workspace.models.choices.detector else [catalog.FRAME_ENCODER, catalog.STEP_NAMER]
+    return list(dict.fromkeys(in_use(workspace) + detector))
+
+
 def status(workspace: Workspace) -> str:
     """Say which matcher and device are in use and why, or else why none can be."""
     from model_zoo.devices import pick_device
@@ -132,6 +138,6 @@ def _tidy(key: str, text: str) -> str | None:
         return "auto" if key == "matcher" else None
     # The project may be opened from anywhere, so a folder is stored with its whole path.
     if key == "detector":
-        return os.path.abspath(os.path.expanduser(text))  # noqa: PTH100, PTH111 (pathlib raises on an unknown user)
+        return os.path.abspath(weights.to_path(text))  # noqa: PTH100 (pathlib keeps a "..")
     folder = weights.local_folder(text) if key in ROLES else None
     return str(folder.absolute()) if folder else text

@@ -23,6 +23,7 @@ from model_zoo.savax.records import Truth
 from model_zoo.savax.settings import Settings
 from model_zoo.savax.training.recipe import Example
 from model_zoo.training import Progress
+from model_zoo.weights import to_path
 
 _LABEL_FILE = re.compile(r"(train|val|test|total)(_e[gx]o_cap)?\.json", re.IGNORECASE)
 
@@ -42,7 +43,7 @@ class EgoMe:
     """A label file, or a folder with label files in it or one level down. Videos and features are under `root`."""
 
     def __init__(self, path: Path, overlaps: bool) -> None:
-        path = path.expanduser().absolute()
+        path = to_path(path).absolute()
         files, self.root = [path], path.parents[1] if path.parent.name.lower() == "annotation" else path.parent
         if path.is_dir():
             found = sorted([*path.glob("*.json"), *path.glob("*/*.json")])

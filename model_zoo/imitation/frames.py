@@ -23,7 +23,7 @@ _BATCH = 4
 class FrameEncoder:
     def __init__(self, checkpoint: str | Path | None = None, device: str | None = None) -> None:
         chosen = pick_device(device)
-        self.name = str(checkpoint or catalog.default_source("features", "cpu"))
+        self.name = str(checkpoint or catalog.FRAME_ENCODER)
         self._model = pretrained.load(Dinov2Model, self.name, "DINOv2", chosen, fast_dtype(chosen))
         self.width: int = 2 * self._model.config.hidden_size
         make_pausable(self._model.encoder.layer)

@@ -43,7 +43,6 @@ class ZeroShot(Detector):
 
 
 def load(device: str | None) -> ZeroShot:
-    """It runs the same small models on every device: its settings were measured with them."""
     # One look, not two: every step of both videos is named while the user waits.
-    namer = siglip.load(catalog.default_source("describer", "cpu"), pick_device(device), [views.CLOSE])
+    namer = siglip.load(catalog.STEP_NAMER, pick_device(device), [views.CLOSE])
     return ZeroShot(FrameEncoder(device=device), namer)

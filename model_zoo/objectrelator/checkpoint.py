@@ -56,8 +56,8 @@ class Checkpoint:
         # A folder's whole path would end up in exported annotations.
         label = "/".join(root.absolute().parts[-2:]) if root.name.startswith("checkpoint-") else root.absolute().name
         note = self.settings.weights_note
-        name = label if weights.local_folder(source) else source
-        self.name = f"objectrelator ({name}: {note})" if note else f"objectrelator ({name})"
+        label = label if weights.local_folder(source) else str(source)
+        self.name = f"objectrelator ({label}: {note})" if note else f"objectrelator ({label})"
 
     def load(self, device: torch.device, dtype: torch.dtype = torch.float32, new_mcfuse: bool = False) -> Network:
         """Return the network, reading one tensor at a time. `dtype` is for the parts in `HALVED`.

@@ -151,7 +151,7 @@ def open_encoder(source: str | Path | None, device: str | None) -> Encoder:
     """Take TSP's weights file, a folder of features, or a DINOv2's hub name or folder. None is the default DINOv2."""
     if not source:
         return Frames(None, device)
-    path = Path(source).expanduser()
+    path = weights.to_path(source)
     if path.is_file():
         return Tsp(path, device)
     if path.suffix in (".pth", ".pt"):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from model_zoo.errors import ModelError
+from model_zoo.weights import to_path
 
 CARD, WEIGHTS = "savax.json", "savax.safetensors"
 _NAMES = (WEIGHTS, "model-best.pth", "model-last.pth")
@@ -10,7 +11,7 @@ _NAMES = (WEIGHTS, "model-best.pth", "model-last.pth")
 
 def weights_file(checkpoint: str | Path) -> Path:
     """Take a checkpoint's folder, or its weights."""
-    path = Path(checkpoint).expanduser()
+    path = to_path(checkpoint)
     for found in (path, *(path / name for name in _NAMES)):
         if found.is_file() and (found.name == WEIGHTS or found.suffix in (".pth", ".pt")):
             return found

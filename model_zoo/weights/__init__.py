@@ -64,10 +64,15 @@ def is_cached(source: str | Path) -> bool:
         return False
 
 
+def to_path(source: str | Path) -> Path:
+    """Expand a leading `~`. An unknown user's is left, to be reported as any missing path is: pathlib would raise."""
+    return Path(os.path.expanduser(source))  # noqa: PTH111
+
+
 def local_folder(source: str | Path) -> Path | None:
     """Return `source` if it is a folder and None if it is a hub name. Anything else is an error."""
     name = str(source)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown user)
+    path = to_path(name)
     if name and os.path.isdir(path):  # noqa: PTH112 (pathlib raises on overlong names)
         return path
     if os.path.isfile(path):  # noqa: PTH113

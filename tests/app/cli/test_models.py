@@ -26,6 +26,13 @@ def test_fetch_gets_what_the_project_uses_and_the_list_shows_it(crossview, hub):
     assert crossview("models")[1].count("in use, downloaded") == 3
 
 
+def test_fetch_gets_the_detectors_models_whatever_describer_is_chosen(crossview, hub, tmp_path):
+    crossview("models", "use", "--device", "cpu", "--describer", str(write_llava(tmp_path / "llava")))
+    hub.models = {name: {"config.json": b"{}", "model.safetensors": b"w"} for name in DEFAULTS}
+    assert crossview("models", "fetch")[0] == 0
+    assert weights.is_cached(catalog.STEP_NAMER)
+
+
 def test_check_finds_damage_and_fetch_mends_it(crossview, hub, tmp_path):
     hub.models["someone/llava"] = files = files_of(write_llava(tmp_path / "llava"))
     status, out, _ = crossview("models", "check", "someone/llava")

@@ -103,6 +103,8 @@ def test_what_cannot_be_trained_is_refused_and_leaves_nothing(tmp_path):
         ([], "Too few timelines"),
         (["--egome", data / "Annotation/test.json"], "Too few timelines"),
         (["--egome", data / "ego"], "none of EgoMe's label files"),
+        (["--egome", "~nobody7/x"], "No such file"),
+        (["--egome", data, "--encoder", "~nobody7/x"], "no folder"),
         (["--egome", correct], "no error to learn from"),
         (["--egome", data], "768 wide, but the model reads 32"),
         (["--egome", data, "--encoder", data / "ego"], r"_exo\.npy are not under"),
@@ -114,6 +116,8 @@ def test_what_cannot_be_trained_is_refused_and_leaves_nothing(tmp_path):
             run(*training(tmp_path), *options)
     with pytest.raises(UserError, match="--egome needs --detector savax"):
         run("train", "--egome", data)
+    with pytest.raises(ModelError, match="not a SAVA-X checkpoint"):
+        run("evaluate", "--truth", correct, "--checkpoint", "~nobody7/x")
     assert not (tmp_path / "project/models").exists()
 
 

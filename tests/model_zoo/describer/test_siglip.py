@@ -59,7 +59,7 @@ def test_the_shipped_captions_are_the_default_models(describer):
 def test_the_gpus_siglip_has_shipped_captions_too(monkeypatch, tmp_path, basket):
     monkeypatch.setattr(siglip, "cached_assets_path", lambda _: tmp_path)
     monkeypatch.delattr(siglip, "embed")
-    assert "basket" in load_describer(catalog.default_source("describer", "mps"), "cpu").describe(*basket).name
+    assert "basket" in load_describer(catalog.default_source("describer", "mps"), "cpu").describe(*basket).sentence
 
 
 def test_other_weights_get_captions_of_their_own_once(tmp_path, monkeypatch, basket):
