@@ -48,7 +48,7 @@ def main(data: Path) -> None:
     report(find_samples(data.glob("pairs/*/*/names.json")), [*SIGLIPS, (SMOLVLM, False), (SMOLVLM, True)])
     with tempfile.TemporaryDirectory() as folder:
         if list(more_pairs.cut_from_videos(data, Path(folder), load_segmenter())):
-            print("\nRooms that nothing was chosen on")
+            print("\nTwo more rooms, cut from the videos")
             report(find_samples(Path(folder).glob("*/names.json")), SIGLIPS)
 
 
