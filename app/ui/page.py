@@ -37,7 +37,13 @@ def look(root_path: str) -> dict[str, Any]:
         radius_size="sm",
         font=[gr.themes.Font("system-ui"), gr.themes.Font("sans-serif")],
         font_mono=[gr.themes.Font("ui-monospace"), gr.themes.Font("monospace")],
-    ).set(button_primary_background_fill="*primary_600", button_primary_text_color="white")
+    ).set(
+        button_primary_background_fill="*primary_600",
+        button_primary_text_color="white",
+        checkbox_border_color_dark="*neutral_400",
+        checkbox_border_width="1px",
+        checkbox_border_width_dark="1px",
+    )
     return {
         "theme": theme,
         "css_paths": STATIC / "page.css",

@@ -1,6 +1,6 @@
 // Draws masks and unfinished gestures. Contexts are in the picture's pixels, and `scale` is screen pixels to one.
 
-import { boxInPicture, overPicture, shapeOf } from "./shapes.js";
+import { overPicture, shapeOf } from "./shapes.js";
 
 const DASHES = { suggested: [7, 5], doubtful: [2, 4] };
 export const NEW_COLOUR = "#ffffff";
@@ -29,22 +29,6 @@ export function outlineMask(context, view, scale, rle, colour, width, mark) {
     Object.assign(context, { strokeStyle: colour, lineWidth: width * pixel });
     context.stroke(shape.path);
   });
-}
-
-export function drawTag(context, view, scale, rle, colour, text, below = false) {
-  const [x0, y0, x1, y1] = boxInPicture(shapeOf(rle), view);
-  const short = text.length > 28 ? `${text.slice(0, 27)}…` : text;
-  context.save();
-  context.font = "11px system-ui, sans-serif";
-  const width = context.measureText(short).width + 8;
-  const x = Math.max(Math.min(((x0 + x1) / 2) * scale - width / 2, view.width * scale - width), 0);
-  const y = below || y0 * scale < 20 ? Math.min(y1 * scale + 4, view.height * scale - 16) : y0 * scale - 20;
-  context.scale(1 / scale, 1 / scale);
-  context.fillStyle = colour;
-  context.fillRect(x, y, width, 16);
-  context.fillStyle = "#000";
-  context.fillText(short, x + 4, y + 12);
-  context.restore();
 }
 
 function follow(context, points) {

@@ -3,7 +3,7 @@
 const KEPT = 200;
 const shapes = new Map();
 
-// Returns { path, box: [x0, y0, x1, y1], width, height } in the mask's own pixels.
+// Returns { path, box: [x0, y0, x1, y1], tips, width, height } in the mask's own pixels.
 export function shapeOf({ size: [height, width], counts }) {
   const key = `${height}:${counts}`;
   const shape = shapes.get(key) ?? { ...trace(columnsOf(counts, height), height), width, height };
@@ -71,7 +71,22 @@ function trace(columns, height) {
       path.lineTo(Math.floor(next / stride), next % stride);
     }
   }
-  return { path, box };
+  return { path, box, tips: tipsOf(columns, box) };
+}
+
+// The highest, lowest, rightmost and leftmost points.
+function tipsOf(columns, [x0, y0, x1, y1]) {
+  const across = (reaches) => {
+    const xs = [...columns.keys()].filter((x) => reaches(columns.get(x)));
+    return xs[xs.length >> 1] + 0.5;
+  };
+  const down = ([from, to] = []) => (from + to) / 2;
+  return [
+    [across((rows) => rows[0] === y0), y0],
+    [across((rows) => rows.at(-1) === y1), y1],
+    [x1, down(columns.get(x1 - 1))],
+    [x0, down(columns.get(x0))],
+  ];
 }
 
 // Runs `draw` with the context scaled from the mask's pixels to the picture's, and gives it that scale.

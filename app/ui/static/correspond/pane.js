@@ -4,6 +4,7 @@ import { fitCanvas, iconButton, make, setText } from "../dom.js";
 import { Gestures } from "./gestures.js";
 import * as overlay from "../overlay.js";
 import { boxInPicture, shapeOf } from "../shapes.js";
+import { drawTags } from "../tags.js";
 import { Viewport } from "./viewport.js";
 
 const SIDES = [480, 720, 960, 1280, 1920, 2560, 4096, 8192];
@@ -135,14 +136,14 @@ export class Pane {
     this.#layer(2, this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (context) => {
       const where = [context, view, viewport.scale];
       for (const { rle, object, selected, mark } of masks) overlay.outlineMask(...where, rle, object.colour, selected ? 2 : 1, mark);
-      for (const { rle, object, selected } of tagged ? masks : []) {
-        if (selected || masks.length <= 8) overlay.drawTag(...where, rle, object.colour, object.name);
-      }
+      const listed = masks.filter((mask) => tagged && (mask.selected || masks.length <= 8));
+      const tags = listed.map(({ rle, object }) => ({ rle, colour: object.colour, text: object.name }));
       opinions.forEach(({ mask, visible, matcher, score }, i) => {
         if (!visible) return;
         overlay.outlineMask(...where, mask, overlay.OPINION_COLOURS[i], 2, i ? "suggested" : "accepted");
-        overlay.drawTag(...where, mask, overlay.OPINION_COLOURS[i], `${score.toFixed(2)} ${matcher}`, i);
+        tags.push({ rle: mask, colour: overlay.OPINION_COLOURS[i], text: `${score.toFixed(2)} ${matcher}` });
       });
+      drawTags(...where, tags);
       for (const prompt of prompts) overlay.drawPrompt(context, viewport.scale, prompt);
     });
     this.#describe(picture, frame, opinions);

@@ -1,0 +1,52 @@
+// Writes each mask's name beside it, where it hides the least.
+
+import { clamp } from "./dom.js";
+import { boxInPicture, shapeOf } from "./shapes.js";
+
+const HEIGHT = 16;
+const GAP = 4;
+const LONGEST = 28;
+
+// Each tag is { rle, colour, text }. The last gets the first choice of place.
+export function drawTags(context, view, scale, tags) {
+  context.save();
+  context.scale(1 / scale, 1 / scale);
+  context.font = "11px system-ui, sans-serif";
+  const boxes = tags.map(({ rle }) => boxInPicture(shapeOf(rle), view).map((value) => value * scale));
+  const placed = [];
+  for (const [index, { rle, colour, text }] of [...tags.entries()].reverse()) {
+    const short = text.length > LONGEST ? `${text.slice(0, LONGEST - 1)}…` : text;
+    const width = context.measureText(short).width + 2 * GAP;
+    const places = cornersAround(shapeOf(rle), view, scale, width)
+      .map(([x, y]) => [clamp(x, 0, view.width * scale - width), clamp(y, 0, view.height * scale - HEIGHT)])
+      .map(([x, y]) => [x, y, x + width, y + HEIGHT]);
+    const costs = places.map((place) => hidden(place, [...placed, ...boxes.toSpliced(index, 1)]) + hidden(place, [boxes[index]]) / 2);
+    const best = places[costs.indexOf(Math.min(...costs))];
+    placed.push(best);
+    context.fillStyle = colour;
+    context.fillRect(best[0], best[1], width, HEIGHT);
+    context.fillStyle = "#000";
+    context.fillText(short, best[0] + GAP, best[1] + 12);
+  }
+  context.restore();
+}
+
+// The top left corners of a tag above, below, to the right and to the left of a shape.
+function cornersAround(shape, view, scale, width) {
+  const onScreen = ([x, y]) => [(x * scale * view.width) / shape.width, (y * scale * view.height) / shape.height];
+  const [top, bottom, right, left] = shape.tips.map(onScreen);
+  return [
+    [top[0] - width / 2, top[1] - GAP - HEIGHT],
+    [bottom[0] - width / 2, bottom[1] + GAP],
+    [right[0] + GAP, right[1] - HEIGHT / 2],
+    [left[0] - GAP - width, left[1] - HEIGHT / 2],
+  ];
+}
+
+// Sums the share of each box that a place covers, so a small object counts for more than a large one.
+function hidden([x0, y0, x1, y1], boxes) {
+  const shared = ([left, top, right, bottom]) =>
+    (Math.max(Math.min(x1, right) - Math.max(x0, left), 0) * Math.max(Math.min(y1, bottom) - Math.max(y0, top), 0)) /
+    ((right - left) * (bottom - top));
+  return boxes.reduce((sum, box) => sum + shared(box), 0);
+}
