@@ -136,8 +136,8 @@ export class Pane {
     this.#layer(2, this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (context) => {
       const where = [context, view, viewport.scale];
       for (const { rle, object, selected, mark } of masks) overlay.outlineMask(...where, rle, object.colour, selected ? 2 : 1, mark);
-      const listed = masks.filter((mask) => tagged && (mask.selected || masks.length <= 8));
-      const tags = listed.map(({ rle, object }) => ({ rle, colour: object.colour, text: object.name }));
+      const listed = masks.filter((mask) => tagged && (mask.selected || mask.mark === "doubtful" || masks.length <= 8));
+      const tags = listed.map(({ rle, object, mark }) => ({ rle, colour: object.colour, text: (mark === "doubtful" ? "? " : "") + object.name }));
       opinions.forEach(({ mask, visible, matcher, score }, i) => {
         if (!visible) return;
         overlay.outlineMask(...where, mask, overlay.OPINION_COLOURS[i], 2, i ? "suggested" : "accepted");
