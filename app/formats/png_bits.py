@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags
 from PIL.PngImagePlugin import PngImageFile
 
-from app.formats.runs import MAX_PIXELS, MAX_SIDE, edges_to_rle, rle_to_crop
+from app.formats.runs import MAX_PIXELS, MAX_SIDE, counts_to_runs, edges_to_rle
 from app.rle import Rle
 
 _HEADER_LENGTH = 33
@@ -25,12 +25,9 @@ _HEADER_LENGTH = 33
 
 def rle_to_png(rle: Rle) -> bytes:
     """Return a black and white PNG file."""
-    pixels, top, left = rle_to_crop(rle)
     # Each row opens with its filter, and zero is none.
     rows = np.zeros((rle.height, 1 + (rle.width + 7) // 8), np.uint8)
-    if pixels.size:
-        bits = np.packbits(cv2.copyMakeBorder(pixels.view(np.uint8), 0, 0, left % 8, 0, cv2.BORDER_CONSTANT), axis=1)
-        rows[top:, 1 + left // 8 :][: len(bits), : bits.shape[1]] = bits
+    _draw(rle, rows[:, 1:])
     return _header(rle.width, rle.height, 1) + _body(isal_zlib.compress(rows.data, 1))
 
 
@@ -43,6 +40,24 @@ def one_bit_to_rle(path: Path) -> Rle | None:
             return None
         bits = _unpacked(file.read(), height, (width + 7) // 8)
     return None if bits is None else _bits_to_rle(bits, width)
+
+
+def _draw(rle: Rle, bits: NDArray[np.uint8]) -> None:
+    """Each end of a run flips its bit from there to the foot of the column."""
+    edges = counts_to_runs(rle.counts).cumsum()[:-1]
+    edges = edges[edges < rle.height * rle.width]
+    if not edges.size:
+        return
+    heads = np.arange(edges[0] // rle.height, rle.width if edges.size % 2 else edges[-1] // rle.height + 1) * rle.height
+    # A run that reaches the foot of one column goes on at the head of the next.
+    carried = heads[edges.searchsorted(heads) % 2 == 1]
+    x, y = np.divmod(np.concatenate((edges, carried)), rle.height)
+    top, left = y.min(), x.min() // 8
+    box = bits[top : rle.height if carried.size or edges.size % 2 else y.max() + 1, left : x.max() // 8 + 1]
+    # In words, the flips run down 64 columns at a time.
+    flips = np.zeros((len(box), (box.shape[1] + 7) // 8), np.uint64)
+    np.bitwise_xor.at(flips.view(np.uint8), (y - top, x // 8 - left), (128 >> x % 8).astype(np.uint8))
+    box[:] = np.bitwise_xor.accumulate(flips).view(np.uint8)[:, : box.shape[1]]
 
 
 def _unpacked(body: bytes, height: int, row_bytes: int) -> NDArray[np.uint8] | None:

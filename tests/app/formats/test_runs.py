@@ -59,6 +59,12 @@ def test_png_files_hold_the_mask_for_any_reader(tmp_path):
             assert read_mask_rle(tmp_path / name) == (mask_to_rle(mask) if mask.any() else None)
 
 
+@pytest.mark.parametrize("lengths", [[0, 0, 12], [12, 0], [3, 0, 0, 4, 5, 0], [0, 3, 0, 9], [2, 4, 3, 0, 3], [9, 3, 0]])
+def test_runs_of_no_length_draw_nothing(lengths):
+    rle, _ = runs.checked_rle(3, 4, lengths)
+    assert np.array_equal(Image.open(io.BytesIO(rle_to_png(rle))), rle_to_mask(rle))
+
+
 def test_a_one_bit_png_that_holds_too_little_or_too_much_is_refused(tmp_path):
     files = [rle_to_png(mask_to_rle(np.ones((height, 16), bool))) for height in (4, 8, 12)]
     for other in (files[0], files[2]):
