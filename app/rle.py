@@ -1,12 +1,28 @@
-"""The form in which masks are stored and travel: COCO's compressed run lengths."""
+"""The form in which masks are stored and travel: COCO's compressed run lengths.
+
+Conversions go through the box around the object, so on a 4K frame their cost follows the object, not the picture.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco
+
+from app.errors import UserError
+
+Runs = NDArray[np.int64]
+"""Lengths down the columns, left to right: background first, then object and background in turn."""
+
+
+class Crop(NamedTuple):
+    """The part of a mask that holds all of its pixels."""
+
+    pixels: NDArray[np.bool_]
+    top: int
+    left: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +43,14 @@ class Rle:
 
 def mask_to_rle(mask: NDArray[np.bool_]) -> Rle:
     """Encode an H x W bool mask."""
-    # OpenCV turns a 4K mask to column order several times faster than NumPy.
-    columns = mask.view(np.uint8) if mask.flags.f_contiguous else cv2.transpose(mask.view(np.uint8)).T
-    return Rle(mask.shape[0], mask.shape[1], coco.encode(columns)["counts"].decode("ascii"))
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return crop_to_rle(Crop(mask[top : top + height, left : left + width], top, left), *mask.shape)
 
 
 def rle_to_mask(rle: Rle, shape: tuple[int, ...] | None = None) -> NDArray[np.bool_]:
     """Decode to an H x W bool mask, stretched to the height and width in `shape` if that is given."""
-    mask = cv2.transpose(coco.decode(rle.to_coco()).T).view(np.bool_)
+    mask, (pixels, top, left) = np.zeros((rle.height, rle.width), np.bool_), rle_to_crop(rle)
+    mask[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels
     return mask if shape is None else resize_mask(mask, shape)
 
 
@@ -67,3 +83,59 @@ def covers(rle: Rle, point: tuple[float, float], picture_size: tuple[int, int]) 
 def overlap(a: Rle, b: Rle) -> float:
     """Return the intersection over union, without decoding; 0 for masks of different sizes."""
     return max(float(coco.iou([a.to_coco()], [b.to_coco()], [False])[0, 0]), 0)
+
+
+def counts_to_runs(counts: str) -> Runs:
+    """Each number takes five bits a character; from the fourth on, it is the change from the number two before."""
+    codes = np.frombuffer(counts.encode("utf-8", "replace"), np.uint8) - np.uint8(48)
+    if not codes.size or codes.max() > 63 or codes[-1] > 31:
+        raise UserError("its RLE is broken: it is cut off, or has a character that RLE does not use")
+    lasts = np.flatnonzero(codes < 32)
+    firsts = np.concatenate(([0], lasts[:-1] + 1))
+    lengths = lasts - firsts + 1
+    if lengths.max() > 6:
+        raise UserError("its RLE is broken: a run is too long")
+    digits = codes.astype(np.int64) & 31
+    runs = np.add.reduceat(digits << 5 * (np.arange(codes.size) - firsts.repeat(lengths)), firsts)
+    runs -= (digits[lasts] >> 4) << 5 * lengths
+    runs[1::2] = runs[1::2].cumsum()
+    runs[2::2] = runs[2::2].cumsum()
+    return runs
+
+
+def rle_to_crop(rle: Rle) -> Crop:
+    edges = counts_to_runs(rle.counts).cumsum()
+    spans = edges[: edges.size // 2 * 2].reshape(-1, 2)
+    spans = spans[spans[:, 0] < spans[:, 1]] - (0, 1)
+    if not spans.size:
+        return Crop(np.zeros((0, 0), np.bool_), 0, 0)
+    columns, rows = np.divmod(spans, rle.height)
+    wraps = (columns[:, 0] != columns[:, 1]).any()
+    top, height = (0, rle.height) if wraps else (int(rows.min()), int(rows.max() - rows.min()) + 1)
+    left, width = int(columns[0, 0]), int(columns[-1, 1] - columns[0, 0]) + 1
+    inner = np.concatenate(([0], ((columns - left) * height + rows - top + (0, 1)).ravel(), [height * width]))
+    flat = (np.arange(inner.size - 1) & 1).astype(np.uint8).repeat(inner[1:] - inner[:-1])
+    return Crop(cv2.transpose(flat.reshape(width, height)).view(np.bool_), top, left)
+
+
+def crop_to_rle(crop: Crop, height: int, width: int) -> Rle:
+    """Encode a mask of `height` x `width` that is empty outside `crop`."""
+    if not crop.pixels.size:
+        return edges_to_rle(np.zeros(0, np.int64), height, width)
+    padded = cv2.copyMakeBorder(cv2.transpose(crop.pixels.view(np.uint8)), 0, 0, 1, 1, cv2.BORDER_CONSTANT)
+    columns, rows = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(crop.pixels) + 1)
+    return edges_to_rle((columns + crop.left) * height + rows + crop.top, height, width)
+
+
+def edges_to_rle(edges: NDArray[np.int64], height: int, width: int) -> Rle:
+    """Encode from where each column's runs start and end: ascending, and counted down the columns."""
+    # A run that ends at the foot of one column and one that starts at the head of the next are the same run.
+    joints = np.flatnonzero(edges[1:] == edges[:-1])
+    edges = np.delete(edges, [joints, joints + 1]) if joints.size else edges
+    bounds = np.concatenate(([0], edges[edges < height * width], [height * width]))
+    return runs_to_rle(bounds[1:] - bounds[:-1], height, width)
+
+
+def runs_to_rle(runs: Runs, height: int, width: int) -> Rle:
+    encoded = coco.frPyObjects({"size": [height, width], "counts": runs}, height, width)
+    return Rle(height, width, encoded["counts"].decode("ascii"))

@@ -9,9 +9,9 @@ from PIL import Image
 
 from app.formats import egome, json_stream, lzstring, png, png_bits, savax_results
 from app.formats.coco import read_segmentation
-from app.formats.runs import checked_rle, resample, rle_to_crop
+from app.formats.runs import checked_rle, resample
 from app.media import FrameReader, probe
-from app.rle import mask_to_rle, rle_to_mask
+from app.rle import mask_to_rle, rle_to_crop, rle_to_mask
 from app.workflows import backup, exporting
 from app.workflows.importing import Importer
 from app.workflows.review.importing import import_run

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.formats.challenge import SIDE, scored_size
-from app.formats.runs import Crop, sampled_crop
-from app.rle import Rle
+from app.formats.runs import sampled_crop
+from app.rle import Crop, Rle
 
 GOOD_IOU = 0.75
 _ANOTHER_OBJECT_BELOW = 0.2

@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from pycocotools import mask as coco
 
 from app.errors import UserError
 from app.formats import lzstring, runs
 from app.formats.coco import read_segmentation
 from app.formats.png import read_mask_rle
 from app.formats.png_bits import rle_to_png
-from app.rle import mask_to_rle, rle_to_mask
+from app.rle import counts_to_runs, crop_to_rle, mask_to_rle, rle_to_crop, rle_to_mask
 
 
 def random_masks(count=150):
@@ -23,11 +24,12 @@ def random_masks(count=150):
 def test_runs_and_crops_agree_with_pycocotools():
     for mask in random_masks():
         rle = mask_to_rle(mask)
-        lengths = runs.counts_to_runs(rle.counts)
+        assert rle.counts == coco.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()
+        lengths = counts_to_runs(rle.counts)
         assert np.array_equal((np.arange(len(lengths)) % 2).repeat(lengths), mask.ravel("F"))
         for counts in (rle.counts, lengths.tolist()):
             assert runs.checked_rle(*mask.shape, counts) == (rle, mask.any())
-        assert runs.crop_to_rle(runs.rle_to_crop(rle), *mask.shape) == rle
+        assert crop_to_rle(rle_to_crop(rle), *mask.shape) == rle
         assert runs.area_and_box(rle) == (mask.sum(), list(cv2.boundingRect(mask.view(np.uint8))))
 
 
@@ -83,7 +85,7 @@ def test_damaged_runs_are_refused_or_are_still_a_whole_mask():
         except UserError:
             refused += 1
         else:
-            lengths = runs.counts_to_runs(rle.counts)
+            lengths = counts_to_runs(rle.counts)
             assert np.array_equal(rle_to_mask(rle).ravel("F"), (np.arange(len(lengths)) % 2).repeat(lengths))
     assert refused > 200
 
