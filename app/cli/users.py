@@ -8,6 +8,7 @@ import typer
 
 from app.cli.options import JsonOption, ProjectOption
 from app.errors import UserError
+from app.formats.words import counted
 
 cli = typer.Typer(help="Add, list and remove accounts, and hand takes out.", rich_markup_mode=None)
 Name = Annotated[str, typer.Argument(help="The account's name.")]
@@ -82,6 +83,7 @@ def assign(
 
     with Workspace(project) as workspace:
         assignments.assign(workspace, [find_take(workspace, take).take.id for take in takes], to, status)
+    print(f"Changed {counted(len(takes), 'take')}.")
 
 
 @cli.command()

@@ -72,10 +72,9 @@ def known_by_name(uploads: Iterable[Path]) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        message = str(error)
         for folder in {upload.parent for upload in uploads}:
-            message = message.replace(f"{folder}{os.sep}", "")
-        raise UserError(message) from error
+            error.args = (str(error).replace(f"{folder}{os.sep}", ""),)
+        raise
 
 
 def _copy(clip: Clip, target: Path) -> Clip:

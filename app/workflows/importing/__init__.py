@@ -57,22 +57,9 @@ class Importer:
         with uploads.landing(self.workspace.project) as landing:
             self._landing = landing
             folder = landing / file_name(min(file.stem for file in files))
-            stems = distinct(file_name(file.stem) for file in files)
             try:
-                for file, stem in zip(files, stems, strict=True):
-                    if file.suffix.lower() == ".zip":
-                        archive.unpack(file, folder if len(files) == 1 else folder / stem, progress)
-                    elif (folder / file.name).exists():
-                        raise UserError(f"Two files are called {file.name}. Upload their folders as a zip archive.")
-                    else:
-                        folder.mkdir(parents=True, exist_ok=True)
-                        shutil.copyfile(file, folder / file.name)
-                is_one_file = len(files) == 1 and files[0].suffix.lower() != ".zip"
-                return self._run(folder / files[0].name if is_one_file else folder, progress)
-            except StorageError:
-                raise
-            except UserError as error:
-                raise UserError(str(error).replace(f"{landing}{os.sep}", "")) from error
+                with uploads.known_by_name([folder]):
+                    return self._run(_unload(files, folder, progress), progress)
             finally:
                 self.report.replace(f"{landing}{os.sep}", "")
 
@@ -135,3 +122,17 @@ class Importer:
                 storing.run()
         for storing in stored:
             storing.tell()
+
+
+def _unload(files: Sequence[Path], folder: Path, progress: Progress) -> Path:
+    """Copy or unpack the files into `folder`. Return what to import: that, or its only file."""
+    for file, stem in zip(files, distinct(file_name(file.stem) for file in files), strict=True):
+        if file.suffix.lower() == ".zip":
+            archive.unpack(file, folder if len(files) == 1 else folder / stem, progress)
+        elif (folder / file.name).exists():
+            raise UserError(f"Two files are called {file.name}. Upload their folders as a zip archive.")
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / file.name)
+    is_one_file = len(files) == 1 and files[0].suffix.lower() != ".zip"
+    return folder / files[0].name if is_one_file else folder

@@ -14,11 +14,7 @@ from app.workflows.importing import egoexo4d
 from app.workflows.importing.coco import coco_takes
 from app.workflows.importing.draft import Draft, Source
 from app.workflows.importing.egome import egome_takes
-from app.workflows.importing.layout import (
-    Footage,
-    read_layout,
-    take_name,
-)
+from app.workflows.importing.layout import Footage, read_layout, take_name
 from app.workflows.importing.pairs import pair_takes
 from app.workflows.importing.plain import PlainTakes
 from app.workflows.importing.session import Session
