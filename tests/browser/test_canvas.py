@@ -7,7 +7,7 @@ from app.project import Annotation, How, Place, State
 from app.rle import mask_to_rle, rle_to_mask
 from tests.browser.hands import EGO, EXO, all_painted, at, click, drag, marked, paint, painted, pane, saved, stored
 from tests.media_files import write_picture
-from tests.scenes import photo_take
+from tests.scenes import photo_take, square
 
 pytestmark = pytest.mark.usefixtures("squares")
 
@@ -170,3 +170,19 @@ def test_two_dropped_photos_start_a_take_and_names_stay_text(workspace, tmp_path
     page.keyboard.press("F2")
     page.keyboard.type(f"{name}\n")
     expect(page.locator(".cv-label")).to_have_text(name)
+
+
+def test_the_names_of_close_objects_hide_neither_each_other_nor_the_objects(page):
+    corners = [(90, 60), (90, 76), (104, 68)]
+    rles = [mask_to_rle(square((200, 300), x, y, 10)).to_coco() for x, y in corners]
+    script = """async (rles) => {
+        const { drawTags } = await import("./crossview/static/tags.js");
+        const [context, boxes] = [document.createElement("canvas").getContext("2d"), []];
+        context.fillRect = (...box) => boxes.push(box);
+        drawTags(context, { width: 300, height: 200 }, 1, rles.map((rle) => ({ rle, colour: "red", text: "a cup" })));
+        return boxes;
+    }"""
+    covered, tags = np.zeros((200, 300), int), np.rint(page.evaluate(script, rles)).astype(int).tolist()
+    for x, y, width, height in tags + [[*corner, 10, 10] for corner in corners]:
+        covered[y : y + height, x : x + width] += 1
+    assert len(tags) == 3 and covered.max() == 1

@@ -52,6 +52,15 @@ def test_a_run_is_made_filtered_shared_and_corrected(workspace, tmp_path, url, n
     expect(tab.locator(".cv-card [data-verdict]")).to_have_text("incomplete mask")
 
 
+def test_a_large_screen_gets_a_sharper_picture_of_a_case(workspace, tmp_path, url, new_page):
+    labelled_takes(workspace, tmp_path)
+    predict(workspace)
+    page = new_page(f"{url}#review?run=first", viewport={"width": 2560, "height": 1440}, device_scale_factor=2)
+    tab = review_tab(page)
+    page.keyboard.press("Enter")
+    expect(tab.locator(".cv-large")).to_have_js_property("naturalHeight", 1200)
+
+
 def test_the_queue_is_worked_by_keyboard(workspace, tmp_path, url, new_page):
     labelled_takes(workspace, tmp_path, ["kitchen"], truths={}, unlabelled="abc")
     predict(workspace)

@@ -4,7 +4,9 @@ import { fetchBlob, post } from "../api.js";
 import { make, setText } from "../dom.js";
 import { number, pictureOf } from "./gallery.js";
 
-const [HEIGHT, AHEAD] = [360, 3];
+const AHEAD = 3;
+const HEIGHTS = [360, 540, 800];
+const PAIR_ASPECT = 2.8;
 
 export class CaseView {
   choice = null;
@@ -47,10 +49,12 @@ export class CaseView {
     this.element.hidden = !each;
     if (!each) return;
     if (each.id !== this.#shown) [this.#shown, this.choice] = [each.id, null];
-    const source = pictureOf(session, each, HEIGHT, this.choice === null ? {} : { choice: this.choice });
+    const needed = this.element.clientWidth / PAIR_ASPECT;
+    const height = HEIGHTS.find((step) => step >= needed) ?? HEIGHTS.at(-1);
+    const source = pictureOf(session, each, height, this.choice === null ? {} : { choice: this.choice });
     if (find("large").src !== source) find("large").src = source;
     this.ahead = Array.from({ length: AHEAD }, (_, n) => session.cases.get(session.place.index + n + 1))
-      .map((next) => next && Object.assign(new Image(), { src: pictureOf(session, next, HEIGHT) }));
+      .map((next) => next && Object.assign(new Image(), { src: pictureOf(session, next, height) }));
     setText(find("label"), `${session.place.index + 1} of ${session.count.toLocaleString()}: ${each.object}`);
     const truth = each.truth === "visible"
       ? [`IoU ${number(each.iou)}`, `location error ${number(each.location_error)}`, `contour ${number(each.contour_accuracy)}`]
@@ -74,7 +78,7 @@ export class CaseView {
     const scores = await post("review/candidates", { case_id: each.id });
     if (!isShown()) return;
     this.#candidates = scores.map((score, choice) => {
-      const picture = make("img", { src: pictureOf(this.session, each, 96, { choice, alone: true }), alt: `Candidate ${choice + 1}` });
+      const picture = make("img", { src: pictureOf(this.session, each, 160, { choice, alone: true }), alt: `Candidate ${choice + 1}` });
       return make("button", { onclick: () => ((this.choice = choice), this.render()) }, picture, make("span", {}, number(score)));
     });
     alternatives.replaceChildren(...this.#candidates);

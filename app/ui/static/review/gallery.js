@@ -6,13 +6,15 @@ import { make, setText } from "../dom.js";
 const [CAPTION, GAP, NARROWEST] = [40, 10, 290];
 // Browsers cannot lay out much more than this, so a longer list scrolls proportionally.
 const TALLEST = 8e6;
+const MOST_PICTURE_ROWS = 1200;
 
 export const number = (value) => (value === null || value === undefined ? "–" : value.toFixed(2));
 
 export function pictureOf(session, each, height, more = {}) {
   const ids = [each.id, ...(each.other_id && !more.alone ? [each.other_id] : [])].map((id) => ["case", id]);
   const version = `${session.project}.${each.scored_revision}.${each.visible}`;
-  const query = new URLSearchParams([...ids, ...Object.entries({ height: Math.round(height * Math.min(devicePixelRatio, 2)), version, visitor, ...more })]);
+  const pixels = Math.min(Math.round(height * Math.min(devicePixelRatio, 2)), MOST_PICTURE_ROWS);
+  const query = new URLSearchParams([...ids, ...Object.entries({ height: pixels, version, visitor, ...more })]);
   return new URL(`../../api/review/picture?${query}`, import.meta.url).href;
 }
 
