@@ -1,6 +1,7 @@
 """Makes a run, or goes on with one. Only this process writes to the project."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
@@ -180,5 +181,10 @@ def _predict_all(workspace: Workspace, options: Options, batches: Iterable[Batch
     if ray:
         recipe = workspace.models.recipe("tracker")[1:] if options.propagate else None
         return spreading.spread(ray, batches, _recipe(workspace, options), recipe)
+    from model_zoo.devices import pick_device
+    from model_zoo.halves import map_in_halves
+
     matcher, tracker = matcher_for(workspace, options), workspace.models.tracker() if options.propagate else None
-    return (predict(batch, matcher, tracker) for batch in batches)
+    work = partial(predict, matcher=matcher, tracker=tracker)
+    on_cpu = pick_device(workspace.models.choices.device).type == "cpu"
+    return map_in_halves(work, batches) if on_cpu else map(work, batches)
