@@ -175,6 +175,7 @@ def test_two_dropped_photos_start_a_take_and_names_stay_text(workspace, tmp_path
 def test_the_names_of_close_objects_hide_neither_each_other_nor_the_objects(page):
     corners = [(90, 60), (90, 76), (104, 68)]
     rles = [mask_to_rle(square((200, 300), x, y, 10)).to_coco() for x, y in corners]
+    rles.append(mask_to_rle(np.zeros((200, 300), bool)).to_coco())
     script = """async (rles) => {
         const { drawTags } = await import("./crossview/static/tags.js");
         const [context, boxes] = [document.createElement("canvas").getContext("2d"), []];

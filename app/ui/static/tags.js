@@ -8,7 +8,9 @@ const GAP = 4;
 const LONGEST = 28;
 
 // Each tag is { rle, colour, text }. The last gets the first choice of place.
-export function drawTags(context, view, scale, tags) {
+export function drawTags(context, view, scale, wanted) {
+  // A matcher may answer with a mask of no pixels, which has no box.
+  const tags = wanted.filter(({ rle }) => shapeOf(rle).box.every(Number.isFinite));
   context.save();
   context.scale(1 / scale, 1 / scale);
   context.font = "11px system-ui, sans-serif";
