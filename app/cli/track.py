@@ -24,7 +24,7 @@ def track(
 
     with tqdm(desc="Tracking", unit="frame", leave=False, disable=None) as bar:
 
-        def progress(done: int, total: int) -> None:
+        def progress(done: float, total: float | None) -> None:
             bar.total = total
             bar.update(done - bar.n)
 

@@ -6,6 +6,7 @@ from typing import Any
 import gradio as gr
 
 from app.errors import UserError
+from app.formats.words import counted
 from app.ui.assets import OPEN_TAKE
 from app.ui.take_form import FootageForm, Values, typed_path
 from app.workflows import takes
@@ -70,7 +71,7 @@ class TakeEditor:
         view = next(
             (view for view in listed.views if view.name == values[self.view]), (listed.missing or listed.views)[0]
         )
-        facts = f"{view.role}, {view.width}x{view.height}, {view.frame_count:,} frame{'s' * (view.frame_count > 1)}"
+        facts = f"{view.role}, {view.width}x{view.height}, {counted(view.frame_count, 'frame')}"
         state = facts if view.path.exists() else "missing: give its new place"
         return {
             self.take_id: take.id,

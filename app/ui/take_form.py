@@ -1,6 +1,5 @@
 """The fields that name footage for new views: uploads, or paths on this computer."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ import gradio as gr
 
 from app.errors import UserError
 from app.workflows.uploads import gathered, known_by_name
+from model_zoo.weights import to_path
 
 _FILES, _FOLDERS, _PATHS = "Videos or photos", "Frame folders", "Paths on disk"
 Values = dict[Any, Any]
@@ -22,7 +22,7 @@ def typed_path(text: str) -> Path:
         text = text[1:-1]
     if not text or "\0" in text:
         raise UserError("Type or paste a path first.")
-    return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises for a name such as ~draft.mp4
+    return to_path(text)
 
 
 class FootageForm:

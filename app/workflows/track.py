@@ -1,6 +1,6 @@
 """Tracks the objects of one mask through a video or a folder of frames, with no project."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,9 +10,11 @@ import numpy as np
 import model_zoo
 from app.errors import UserError
 from app.formats.png import Labels, read_labels, write_labels, write_mask
+from app.formats.words import counted
 from app.media import Clip, FrameReader, probe
 from app.rle import resize_mask
 from app.workflows.output import output_folder
+from app.workflows.progress import Progress, unwatched
 
 if TYPE_CHECKING:
     from model_zoo.tracking import Tracker
@@ -28,7 +30,7 @@ def track(
     out: Path,
     checkpoint: str | None = None,
     device: str | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = unwatched,
 ) -> str:
     """Write a PNG for every frame, and return a sentence that says what was done."""
     clip = probe(source)
@@ -47,7 +49,7 @@ def track(
                 write_mask(paths[done], labels > 0)
             doubtful += [int(clip.frames[done])] * unsure
             progress(done + 1, len(paths))
-    said = f"Wrote {len(paths):,} mask{'s' * (len(paths) != 1)} to {out}, tracked by {tracker.name}."
+    said = f"Wrote {counted(len(paths), 'mask')} to {out}, tracked by {tracker.name}."
     return f"{said} Doubtful frames: {_as_ranges(doubtful)}." if doubtful else said
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from statistics import fmean
 
 from app.errors import UserError
+from app.formats.words import counted
 from app.workflows.jobs import Job
 from app.workflows.models import showing_downloads
 from app.workflows.train_pairs import project_pairs
@@ -65,7 +66,7 @@ def _train(workspace: Workspace, job: Job) -> str:
     verdict = (
         f"IoU {100 * fmean(after):.1f} against {100 * fmean(before):.1f} "
         f"{'without a head' if rival is plain else 'with the head in use'}, in {len(after)} matches on "
-        f"{len(takes)} take{'s' * (len(takes) > 1)} that it had not seen"
+        f"{counted(len(takes), 'take')} that it had not seen"
     )
     if fmean(after) < fmean(before) + LEAST_GAIN:
         return f"Nothing was changed: the new light head is no better ({verdict})."

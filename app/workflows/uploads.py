@@ -19,6 +19,7 @@ from app.project.health import explained
 from app.project.schema import views
 from app.workflows.scratch import remove, scratch
 from app.workflows.workspace import Workspace
+from model_zoo import ModelError
 
 
 @contextmanager
@@ -71,7 +72,7 @@ def known_by_name(uploads: Iterable[Path]) -> Iterator[None]:
     """Have a refusal name each upload as its owner knows it, not by where it waits on the server."""
     try:
         yield
-    except UserError as error:
+    except (UserError, ModelError) as error:
         for folder in {upload.parent for upload in uploads}:
             error.args = (str(error).replace(f"{folder}{os.sep}", ""),)
         raise

@@ -13,6 +13,7 @@ def test_masks_survive_and_agree_with_pycocotools(mask):
     for layout in (mask, np.asfortranarray(mask), np.repeat(mask, 2, axis=1)[:, ::2]):
         rle = mask_to_rle(layout)
         assert np.array_equal(rle_to_mask(rle), mask)
+        assert np.array_equal(coco.decode(rle.to_coco()), mask)
         assert rle.counts == coco.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()
     found = [
         [covers(rle, (2 * x + 1, 2 * y + 1), (2 * width, 2 * height)) for x in range(width)] for y in range(height)

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import numpy as np
 from PIL import Image
+from pycocotools.mask import decode
 
 from app.formats import egome, json_stream, lzstring, png, png_bits, savax_results
 from app.formats.coco import read_segmentation
@@ -29,7 +30,7 @@ EXPORTS = ("coco", "png", "egoexo4d", "objectrelator")
 def _use(rle):
     """What has been let in is trusted from then on, also by pycocotools."""
     if rle and rle.height * rle.width < 1 << 22:
-        assert rle_to_mask(rle).sum() == rle_to_crop(rle).pixels.sum()
+        assert decode(rle.to_coco()).sum() == rle_to_mask(rle).sum() == rle_to_crop(rle).pixels.sum()
         png_bits.rle_to_png(resample(rle, 50, 70))
 
 

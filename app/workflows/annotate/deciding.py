@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from app.errors import UserError
+from app.formats.words import counted
 from app.project import Annotation, How, Mark, Place, Reader, State
 from app.rle import Rle
 from app.workflows.annotate.edits import Decision, Pick, Plain, Range, Restore, Text
@@ -93,7 +94,7 @@ def in_range(workspace: Workspace, reader: Reader, scene: Scene, edit: Range) ->
                 doubtful += 1
             else:
                 masks[place] = _accepted(workspace, now, How.ACCEPTED_IN_RANGE) if accepting else None
-    notice = f"{'Accepted' if accepting else 'Cleared'} {len(masks):,} suggestion{'s' * (len(masks) != 1)}."
+    notice = f"{'Accepted' if accepting else 'Cleared'} {counted(len(masks), 'suggestion')}."
     notice += f" {doubtful:,} doubtful left for you to look at." * bool(doubtful)
     label = "accepting of a range" if accepting else "clearing of a range"
     return Change(label if masks else None, scene.selected, edit.view_id, masks=masks, notice=notice)

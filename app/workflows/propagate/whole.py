@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.errors import UserError
+from app.formats.words import counted
 from app.project import Mark, Reader, Step, View
 from app.workflows.jobs import Job
 from app.workflows.propagate import across, runs
@@ -158,5 +159,5 @@ def _summary(workspace: Workspace, take_id: int, object_ids: list[int], written:
     with workspace.project.read() as reader:
         tracks = [marks for object_id in object_ids for _, marks in reader.marks(take_id, object_id).values()]
     doubtful = sum(np.count_nonzero(marks == Mark.DOUBTFUL) for marks in tracks)
-    made = f"Made {written:,} suggestion{'s' * (written != 1)}."
+    made = f"Made {counted(written, 'suggestion')}."
     return f"{made} Doubtful: {doubtful:,}." if doubtful else made

@@ -65,6 +65,7 @@ def test_png_files_hold_the_mask_for_any_reader(tmp_path):
 def test_runs_of_no_length_draw_nothing(lengths):
     rle, _ = runs.checked_rle(3, 4, lengths)
     assert np.array_equal(Image.open(io.BytesIO(rle_to_png(rle))), rle_to_mask(rle))
+    assert np.array_equal(rle_to_mask(rle), coco.decode(rle.to_coco()))
 
 
 def test_a_one_bit_png_that_holds_too_little_or_too_much_is_refused(tmp_path):
