@@ -59,14 +59,15 @@ class Cache(Generic[Value]):
         self._lock = threading.Lock()
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._values or key in self._pinned
+        with self._lock:
+            return key in self._values or key in self._pinned
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        if (value := self._pinned.get(key)) is None:
-            value = self._get(key, compute)
-            if _pinning.get():
-                self.discard(lambda other: other == key)
+        value = self._get(key, compute)
+        if _pinning.get():
+            with self._lock:
                 self._pinned[key] = value
+                self._drop(key)
         return value
 
     def peek(self, key: Hashable) -> Value | None:
@@ -77,6 +78,8 @@ class Cache(Generic[Value]):
         mine = threading.get_ident(), threading.Event()
         while True:
             with self._lock:
+                if key in self._pinned:
+                    return self._pinned[key]
                 if key in self._values:
                     self._values.move_to_end(key)
                     return self._values[key][0]
@@ -98,14 +101,17 @@ class Cache(Generic[Value]):
         """Drop the values whose key is unwanted: by default, all."""
         with self._lock:
             for key in [key for key in self._values if unwanted(key)]:
-                self.nbytes -= self._values.pop(key)[1]
+                self._drop(key)
             self._pinned = {key: value for key, value in self._pinned.items() if not unwanted(key)}
 
     def put(self, key: Hashable, value: Value) -> None:
         size = size_in_bytes(value)
         with self._lock:
-            self.nbytes -= self._values.pop(key, (None, 0))[1]
+            self._drop(key)
             self._values[key] = value, size
             self.nbytes += size
             while self.nbytes > self.max_bytes and len(self._values) > 1:
-                self.nbytes -= self._values.popitem(last=False)[1][1]
+                self._drop(next(iter(self._values)))
+
+    def _drop(self, key: Hashable) -> None:
+        self.nbytes -= self._values.pop(key, (None, 0))[1]

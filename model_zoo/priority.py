@@ -57,11 +57,16 @@ _changed = threading.Condition()
 
 @contextmanager
 def urgency(level: Urgency, cancelled: Callable[[], bool] = lambda: False) -> Iterator[None]:
-    """Run this thread's work at `level`. Threads that never say so neither wait nor hold others up."""
+    """Run this thread's work at `level`. Threads that never say so neither wait nor hold others up.
+
+    Inside another `urgency`, it is still that work: cancelled with it, and waited for by the same threads.
+    """
     thread = threading.get_ident()
     with _changed:
-        outer = _claims.get(thread)
-        _claims[thread] = _Claim(level, cancelled)
+        if outer := _claims.get(thread):
+            _claims[thread] = _Claim(level, lambda: cancelled() or outer.cancelled(), outer.lenders)
+        else:
+            _claims[thread] = _Claim(level, cancelled)
     try:
         yield
     finally:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from model_zoo.cache import Cache, content_key, pinning
-from model_zoo.priority import Cancelled, Urgency, give_way, urgency
+from model_zoo.priority import Cancelled, Urgency, current_urgency, give_way, urgency, waiting_for
 
 
 def test_matches_take_turns():
@@ -98,3 +98,58 @@ def test_a_click_that_needs_paused_work_shares_its_result():
 def test_cancelled_work_stops():
     with pytest.raises(Cancelled), urgency(Urgency.BATCH, lambda: True):
         give_way()
+
+
+def test_more_urgent_work_inside_cancelled_work_stops_too():
+    with pytest.raises(Cancelled), urgency(Urgency.BATCH, lambda: True), urgency(Urgency.CLICK):
+        give_way()
+
+
+def test_cancelling_a_part_leaves_the_work_around_it_running():
+    with urgency(Urgency.BATCH):
+        with pytest.raises(Cancelled), urgency(Urgency.CLICK, lambda: True):
+            give_way()
+        give_way()
+        assert current_urgency() == Urgency.BATCH
+
+
+def test_cancelled_work_that_is_waited_for_goes_on_at_any_depth():
+    worker, waiting, done = threading.get_ident(), threading.Event(), threading.Event()
+
+    def wait():
+        with urgency(Urgency.CLICK), waiting_for(worker):
+            waiting.set()
+            done.wait()
+
+    with ThreadPoolExecutor() as pool, urgency(Urgency.AHEAD, lambda: True):
+        try:
+            with urgency(Urgency.SHOWN):
+                pool.submit(wait)
+                waiting.wait()
+            give_way()
+            with urgency(Urgency.SHOWN):
+                give_way()
+        finally:
+            done.set()
+        pool.shutdown()
+        with pytest.raises(Cancelled):
+            give_way()
+
+
+def test_a_value_is_pinned_without_a_moment_in_which_it_is_missing():
+    cache, seen = Cache(100), []
+
+    class Watching:
+        """Looks at the cache whenever another thread could."""
+
+        def __enter__(self):
+            pass
+
+        def __exit__(self, *_):
+            seen.append("sample" in cache._values or "sample" in cache._pinned)
+
+    cache.put("sample", b"kept")
+    cache._lock = Watching()
+    with pinning():
+        cache.get("sample", bytes)
+    assert seen and all(seen)
