@@ -1,6 +1,5 @@
 """`crossview import` and `crossview export`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -73,6 +72,4 @@ def export(
             lambda job: exporting.export(workspace, out, format.lower(), ids, suggestions, pictures, job.progress, run),
         )
         summary = follow(job)
-    for note in summary.notes:
-        print(note, file=sys.stderr)
-    print(summary, "See", summary.path)
+    print(*summary.lines(), f"See {summary.path}", sep="\n")

@@ -34,6 +34,8 @@ class Format:
     """Of the one file that `to_file` writes."""
     pictures: bool | None = False
     """Whether a folder holds the labelled frames unless the user says otherwise; None if it never does."""
+    masks: bool = True
+    """Whether it holds the project's masks, and not timelines or predictions."""
 
 
 FORMATS = {
@@ -45,8 +47,10 @@ FORMATS = {
     ),
     "objectrelator": Format("ObjectRelator pair lists", pair_list.write_pair_lists, pictures=True),
     "mp4": Format("MP4 with overlays", movies.write_movies, movies.write_movie, ".mp4", pictures=None),
-    "egome": Format("EgoMe timelines", timelines.write_egome, timelines.write_egome_file, ".json", pictures=True),
-    "timelines": Format("Timeline reports", timelines.write_reports, pictures=None),
+    "egome": Format(
+        "EgoMe timelines", timelines.write_egome, timelines.write_egome_file, ".json", pictures=True, masks=False
+    ),
+    "timelines": Format("Timeline reports", timelines.write_reports, pictures=None, masks=False),
 }
 
 
@@ -73,7 +77,11 @@ def export(
         selected = reader.takes() if takes is None else [reader.take(take_id) for take_id in dict.fromkeys(takes)]
         if not selected:
             raise UserError(f"The project in {workspace.project.folder} has no takes to export.")
+        if removed := next((take for take in selected if take.removed), None):
+            raise UserError(f"{removed.name} was removed from the project. Restore it to export it.")
         selection = Selection(workspace, reader, identity, selected, suggestions, progress, summary)
+        if chosen.masks:
+            summary.notes += selection.omissions()
         if is_one_file and chosen.to_file:
             with output_file(out) as path:
                 chosen.to_file(selection, path)
@@ -112,13 +120,14 @@ def _submission(format: str, run: str) -> Format:
     def to_file(selection: Selection, path: Path) -> None:
         write_submission(selection, run, path)
 
+    def to_folder(selection: Selection, output: Output, _: bool) -> None:
+        to_file(selection, output.path("submission.json"))
+
     if format != "challenge":
         raise UserError(
             f"A run can be exported only as challenge, not as {format}. The Review tab writes CSV and HTML."
         )
-    return Format(
-        "", lambda selection, output, _: to_file(selection, output.path("submission.json")), to_file, ".json", None
-    )
+    return Format("", to_folder, to_file, ".json", pictures=None, masks=False)
 
 
 def _format(name: str) -> Format:

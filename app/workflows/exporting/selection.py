@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from app.formats.manifest import ObjectInfo
-from app.formats.words import counted
+from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Reader, Take, TakeObject, View
 from app.workflows.identity import Identity
 from app.workflows.progress import Progress
@@ -28,12 +28,23 @@ class Summary:
     pictures: int = 0
     timelines: int | None = None
     notes: list[str] = field(default_factory=list)
+    """What was left out or changed, and why."""
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no mask or timeline went out. The files are still written, and may list takes and objects."""
+        return not (self.masks or self.timelines)
+
+    def lines(self) -> list[str]:
+        """Say what went out, and then what did not."""
+        return [str(self), *self.notes]
 
     def __str__(self) -> str:
         if self.timelines is not None:
-            return f"Exported {counted(self.timelines, 'timeline')}."
+            return f"Exported {counted(self.timelines, 'timeline')}." if self.timelines else "Exported no timelines."
         pictures = f" and {counted(self.pictures, 'picture')}" if self.pictures else ""
-        return f"Exported {counted(self.masks, 'mask')}{pictures} of {counted(self.takes, 'take')}."
+        masks = counted(self.masks, "mask") if self.masks else "no masks"
+        return f"Exported {masks}{pictures} of {counted(self.takes, 'take')}."
 
 
 @dataclass
@@ -70,15 +81,39 @@ class Selection:
         self.summary = summary
         self.progress = progress
         self._done = self._next_report = 0
-        totals = np.zeros(max(Mark) + 1, np.int64)
+        self._totals = np.zeros(max(Mark) + 1, np.int64)
+        self._bare_takes: list[str] = []
+        self._bare_objects: list[str] = []
         for take in takes:
             progress(0, None)
-            for _, marks in reader.marks(take.id).values():
-                totals += np.bincount(marks, minlength=len(totals))
-        self._total = int(totals[list(self.marks)].sum())
+            self._count(take)
+        self._total = int(self._totals[list(self.marks)].sum())
         summary.takes = len(takes)
-        if not suggestions and (left := int(totals[Mark.SUGGESTED] + totals[Mark.DOUBTFUL])):
-            summary.notes.append(f"Left out {counted(left, 'suggested mask')} that nobody has accepted.")
+
+    def _count(self, take: Take) -> None:
+        labelled = set()
+        for (object_id, _), (_, marks) in self.reader.marks(take.id).items():
+            counts = np.bincount(marks, minlength=len(self._totals))
+            self._totals += counts
+            if counts[list(self.marks)].any():
+                labelled.add(object_id)
+        if labelled:
+            self._bare_objects += [thing.name for thing in self.reader.objects(take.id) if thing.id not in labelled]
+        else:
+            self._bare_takes.append(take.name)
+
+    def omissions(self) -> list[str]:
+        """Say what no format of masks can hold, since it is not there or not accepted."""
+        lines = []
+        if not self.suggestions and (left := int(self._totals[Mark.SUGGESTED] + self._totals[Mark.DOUBTFUL])):
+            lines.append(f"Left out {counted(left, 'suggested mask')} that nobody has accepted.")
+        state = "labelled" if self.suggestions else "accepted"
+        for noun, where, names in (("take", "in", self._bare_takes), ("object", "for", self._bare_objects)):
+            if names:
+                lines.append(f"Nothing is {state} {where} {counted(len(names), noun)}: {some_of(names)}.")
+        if self._total and self._total == self._totals[Mark.NOT_VISIBLE]:
+            lines.append(f"Every object is marked as not visible wherever it is {state}.")
+        return lines
 
     def contents(self, take: Take) -> Contents:
         views = self.reader.views(take.id)
