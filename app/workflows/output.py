@@ -6,20 +6,24 @@ A hidden ledger beside the results holds each file's checksum. A file that it la
 import json
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import xxhash
 
 from app.errors import UserError
-from app.project.durable import sync
+from app.project.durable import put_in_place, sync
 from app.project.health import FULL
 from app.workflows.scratch import scratch, sweep
+from model_zoo.weights import to_path
 
 UNFINISHED = "INCOMPLETE - write this again"
 """Starts the name of a file that is there only while one output replaces another."""
 _COMPRESSED = (".png", ".jpg", ".mp4")
+_SYNCS_AT_ONCE = 16
+"""A file system commits the syncs that wait together as one, so small files cost a sixth of what they would in turn."""
 
 
 class Output:
@@ -53,11 +57,18 @@ class Output:
             yield from (f"{parent}/{name}" if parent else name for name in files)
 
     def publish(self) -> None:
+        """Move the files into place. When this returns, they and their names are on disk."""
         written = {name: _checksum(f"{self.staging}/{name}") for name in self.names()}
-        if not self._folder.exists():
-            (self.staging / self._ledger.name).write_text(json.dumps(written))
-            self.staging.rename(self._folder)
+        if self._folder.exists():
+            _sync_all(self.staging, written)
+            self._replace(written)
             return
+        (self.staging / self._ledger.name).write_text(json.dumps(written))
+        _sync_all(self.staging, [*written, self._ledger.name, *_folders_of(written)])
+        self.staging.rename(self._folder)
+        sync(self._folder.parent)
+
+    def _replace(self, written: dict[str, str]) -> None:
         for name in written:
             self._require_ours(name)
         stale = [name for name in self._earlier if name not in written and self._is_ours(name)]
@@ -81,13 +92,15 @@ class Output:
             (self._folder / parent).mkdir(parents=True, exist_ok=True)
         for name in sorted(written, key=lambda name: (name in lists, -_depth(name))):
             (self.staging / name).replace(self._folder / name)
+        _sync_all(self._folder, [name for name in _folders_of([*written, *stale]) if (self._folder / name).exists()])
         self._record(written)
         marker.unlink(missing_ok=True)
+        sync(self._folder)
 
     def _record(self, checksums: dict[str, str]) -> None:
         draft = self.staging / self._ledger.name
         draft.write_text(json.dumps(checksums))
-        draft.replace(self._ledger)
+        put_in_place(draft, self._ledger)
 
     def _is_ours(self, name: str) -> bool:
         path = self._folder / name
@@ -120,7 +133,7 @@ def output_folder(folder: Path, kind: str) -> Iterator[Output]:
                     method = zipfile.ZIP_STORED if name.endswith(_COMPRESSED) else zipfile.ZIP_DEFLATED
                     archive.write(staging / name, name, method)
         return
-    folder = folder.expanduser().resolve()
+    folder = to_path(folder).resolve()
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file, but a folder is needed.")
     sweep(folder.parent)
@@ -133,14 +146,13 @@ def output_folder(folder: Path, kind: str) -> Iterator[Output]:
 @contextmanager
 def output_file(path: Path) -> Iterator[Path]:
     """Yield where to write the file that becomes `path` when the block ends."""
-    if path.expanduser().is_dir():
+    path = to_path(path)
+    if path.is_dir():
         raise UserError(f"{path} is a folder, but a file name is needed.")
-    folder = path.expanduser().parent.resolve()
+    folder = path.parent.resolve()
     with staging_in(folder) as staging:
         output = Output(folder, staging, f".{path.name}.crossview")
-        draft = output.path(path.name)
-        yield draft
-        sync(draft)
+        yield output.path(path.name)
         output.publish()
 
 
@@ -148,11 +160,30 @@ def output_file(path: Path) -> Iterator[Path]:
 def staging_in(parent: Path) -> Iterator[Path]:
     """Yield a hidden folder that lasts for the block, in which a failure to write is put in the user's terms."""
     try:
+        made = [folder for folder in (parent, *parent.parents) if not folder.exists()]
         with scratch(parent) as staging:
             yield staging
+        for folder in made:
+            sync(folder.parent)
     except OSError as error:
         advice = "Free some space, or choose another place." if error.errno in FULL else "Choose another place."
         raise UserError(f"Cannot write in {parent}: {error.strerror or error}. {advice}") from error
+
+
+def _sync_all(folder: Path, names: Iterable[str]) -> None:
+    def sync_share(share: list[str]) -> None:
+        for name in share:
+            sync(folder / name)
+
+    listed = list(names)
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE, "sync") as pool:
+        list(pool.map(sync_share, [listed[start::_SYNCS_AT_ONCE] for start in range(_SYNCS_AT_ONCE)]))
+
+
+def _folders_of(names: Iterable[str]) -> set[str]:
+    """Return every folder on the way to the files, with "." for the top one."""
+    nearest = {name.rpartition("/")[0] for name in names}
+    return {".", *(str(folder) for parent in nearest for folder in (Path(parent), *Path(parent).parents))}
 
 
 def _depth(name: str) -> int:

@@ -1,4 +1,6 @@
 import json
+import os
+import stat
 import zipfile
 from pathlib import Path
 
@@ -80,3 +82,32 @@ def test_one_file_and_an_archive(tmp_path):
     (tmp_path / "a.json").write_text("mine")
     with pytest.raises(UserError, match="has changed"), output_file(tmp_path / "a.json"):
         pass
+
+
+@pytest.mark.parametrize("name", ["out", "out.zip"])
+def test_every_file_and_name_of_a_finished_output_is_on_disk(tmp_path, monkeypatch, name):
+    synced, fsync = {}, os.fsync
+
+    def note(descriptor):
+        status = os.fstat(descriptor)
+        synced[status.st_ino] = set(os.listdir(descriptor)) if stat.S_ISDIR(status.st_mode) else status.st_size
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", note)
+    for files in ({"a/b/1.png": "old", "a/c/2.png": "gone"}, {"a/b/1.png": "newer", "d/e/3.png": "new", "4.json": ""}):
+        before = {path: path.stat().st_ino for path in tmp_path.rglob("*")}
+        synced.clear()
+        write(tmp_path / "new" / "deeper" / name, files)
+        for path in tmp_path.rglob("*"):
+            if path.is_file():
+                assert synced[path.stat().st_ino] == path.stat().st_size
+            if path.is_file() or path not in before:
+                assert path.name in synced[path.parent.stat().st_ino]
+
+
+def test_an_unknown_users_home_is_an_ordinary_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(Path("~no-such-user/out"), {"a": "1"})
+    with output_file(Path("~no-such-user/b")) as path:
+        path.write_text("2")
+    assert contents(tmp_path) == {"~no-such-user/out/a": "1", "~no-such-user/b": "2"}
