@@ -3,6 +3,7 @@
 Conversions go through the box around the object, so on a 4K frame their cost follows the object, not the picture.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,6 +16,9 @@ from app.errors import UserError
 
 Runs = NDArray[np.int64]
 """Lengths down the columns, left to right: background first, then object and background in turn."""
+_MOST_STRETCH = 1.03
+"""Rounding a side to a codec's 16-pixel blocks stretches by less (640x352 for 16:9 is 2.3%). Neighbouring picture
+formats, such as 5:4 and 4:3 or 3:2 and 16:10, are 6.7% apart."""
 
 
 class Crop(NamedTuple):
@@ -68,6 +72,14 @@ def resize_mask(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.b
     if mask.shape == shape[:2]:
         return mask
     return cv2.resize(mask.view(np.uint8), (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT).view(np.bool_)
+
+
+def same_proportions(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Say whether one height and width are the other's, resized and rounded, so that a mask of one fits the other."""
+    (height, width), (full_height, full_width) = sorted((shape[:2], other[:2]), key=math.prod)
+    stretch = width * full_height / (height * full_width)
+    # On a very small mask, a whole pixel of its short side is more than the usual rounding.
+    return max(stretch, 1 / stretch) <= max(_MOST_STRETCH, 1 + 1 / min(height, width))
 
 
 def covers(rle: Rle, point: tuple[float, float], picture_size: tuple[int, int]) -> bool:

@@ -13,7 +13,7 @@ from app.errors import UserError
 from app.formats import png
 from app.media import read_picture
 from app.media.picture import fitted, shrink, to_jpeg
-from app.rle import mask_to_rle, resize_mask
+from app.rle import mask_to_rle, resize_mask, same_proportions
 from app.workflows.colours import colour_of
 from app.workflows.output import output_folder
 from app.workflows.overlay import draw_mask
@@ -122,7 +122,7 @@ def _read_mask(path: Path, query: Image) -> Mask:
         raise UserError(f"{path} holds {len(masks)} objects. Give a mask of one.")
     (mask,) = masks.values()
     (height, width), (rows, columns) = query.shape[:2], mask.shape
-    if abs(columns * height / (rows * width) - 1) > 0.01:
+    if not same_proportions(mask.shape, query.shape):
         raise UserError(f"The mask {path} is {columns}x{rows}, which does not fit the {width}x{height} picture.")
     return resize_mask(mask, query.shape)
 

@@ -12,7 +12,7 @@ from app.errors import UserError
 from app.formats.png import Labels, read_labels, write_labels, write_mask
 from app.formats.words import counted
 from app.media import Clip, FrameReader, probe
-from app.rle import resize_mask
+from app.rle import resize_mask, same_proportions
 from app.workflows.output import output_folder
 from app.workflows.progress import Progress, unwatched
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 MOST_OBJECTS = 255
 DIGITS = 5
-_SHAPE_TOLERANCE = 0.02
 
 
 def track(
@@ -57,7 +56,7 @@ def _first_labels(path: Path, clip: Clip) -> Labels:
     """Return the ids at the size of the frames. They are renumbered only if a palette cannot hold them."""
     given = read_labels(path)
     height, width = given.shape
-    if abs(width * clip.height / (height * clip.width) - 1) > _SHAPE_TOLERANCE:
+    if not same_proportions(given.shape, (clip.height, clip.width)):
         raise UserError(f"{path} is {width}x{height}, but the upright frames are {clip.width}x{clip.height}.")
     ids = np.unique(given[given > 0])
     if len(ids) > MOST_OBJECTS:
