@@ -3,15 +3,16 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from operator import attrgetter
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Select, insert, select, update
+from sqlalchemy import Select, bindparam, delete, func, insert, select, union_all, update
 
 from app.errors import UserError
 from app.project.reader import Reader
 from app.project.records import Extra
-from app.project.schema import comparisons, detections, timeline_revisions
+from app.project.schema import comparisons, detections, segments, timeline_revisions
 from model_zoo.imitation import Kind, Timeline
 
 Span = tuple[float, float]
@@ -59,6 +60,20 @@ class Revision:
 _SEGMENTS, _TIMELINE = TypeAdapter(list[Segment]), TypeAdapter(Timeline)
 _revisions = timeline_revisions.c
 _REVISIONS = select(*_revisions["id", "author", "label", "status", "selected", "created"])
+_LAST_DONE = select(func.max(_revisions.id)).where(
+    _revisions.comparison_id == bindparam("comparison"),
+    _revisions.status == "done",
+    _revisions.id <= bindparam("as_of"),
+)
+_VERSIONS = select(segments.c.content).where(
+    segments.c.comparison_id == bindparam("comparison"), segments.c.since <= _LAST_DONE.scalar_subquery()
+)
+# Two ranges of the index, so that no version is read that was replaced before that revision.
+_IN_FORCE = union_all(
+    _VERSIONS.where(segments.c.until.is_(None)), _VERSIONS.where(segments.c.until > _LAST_DONE.scalar_subquery())
+).subquery()
+_TIMELINE_TEXT = select(func.group_concat(_IN_FORCE.c.content))
+_NOW = 2**62
 
 
 class Comparisons:
@@ -96,10 +111,8 @@ class Comparisons:
 
     def segments(self, comparison_id: int, as_of: int | None = None) -> list[Segment]:
         """Return the timeline in force, or as it was at that revision."""
-        query = select(_revisions.segments).where(*self._in(comparison_id, "done")).order_by(_revisions.id.desc())
-        if as_of is not None:
-            query = query.where(_revisions.id <= as_of)
-        return _SEGMENTS.validate_python(self._run(query.limit(1)).scalar() or [])
+        text = self._run(_TIMELINE_TEXT, {"comparison": comparison_id, "as_of": _NOW if as_of is None else as_of})
+        return sorted(_SEGMENTS.validate_json(f"[{text.scalar() or ''}]"), key=attrgetter("id"))
 
     def history(self, comparison_id: int, limit: int | None) -> list[Revision]:
         """Return the revisions that are done, or can be redone, newest first."""
@@ -118,20 +131,29 @@ class Comparisons:
     def revise(
         self,
         comparison_id: int,
-        segments: Sequence[Segment],
+        timeline: Sequence[Segment],
         author: str,
         label: str,
         token: str | None = None,
         selected: int | None = None,
     ) -> None:
-        self._run(update(timeline_revisions).where(*self._in(comparison_id, "undone")).values(status="dropped"))
-        self._insert(comparison_id, "done", author, label, token, selected, segments)
+        """Make this the timeline. Only the segments that differ are stored."""
+        self._drop_undone(comparison_id)
+        before, after = ({each.id: each for each in whole} for whole in (self.segments(comparison_id), timeline))
+        revision_id = self._insert(comparison_id, "done", author, label, token, selected)
+        if ended := [{"key": key} for key, each in before.items() if each != after.get(key)]:
+            latest = segments.c.comparison_id == comparison_id, segments.c.until.is_(None)
+            self._run(
+                update(segments).where(*latest, segments.c.id == bindparam("key")).values(until=revision_id), ended
+            )
+        if begun := [{"id": key, "content": asdict(each)} for key, each in after.items() if each != before.get(key)]:
+            self._run(insert(segments).values(comparison_id=comparison_id, since=revision_id), begun)
 
     def travel(self, comparison_id: int, revision: Revision, author: str, token: str) -> None:
         """Undo a revision that is done, or redo one that is undone."""
         label, status = ("undo", "undone") if revision.status == "done" else ("redo", "done")
         self._run(update(timeline_revisions).where(_revisions.id == revision.id).values(status=status))
-        self._insert(comparison_id, "note", author, label, token, revision.selected, [])
+        self._insert(comparison_id, "note", author, label, token, revision.selected)
 
     def detection(self, comparison_id: int, detector: str | None = None) -> Timeline | None:
         """Return that detector's last answer, or the last of any."""
@@ -144,23 +166,22 @@ class Comparisons:
     def detectors(self) -> list[str]:
         return list(self._run(select(detections.c.detector).distinct().order_by("detector")).scalars())
 
-    def put_detection(self, comparison_id: int, timeline: Timeline) -> None:
-        row = {"comparison_id": comparison_id, "detector": timeline.detector, "created": time.time()}
+    def put_detection(self, comparison_id: int, timeline: Timeline, guided: bool) -> None:
+        row = {"comparison_id": comparison_id, "detector": timeline.detector, "guided": guided, "created": time.time()}
         self._run(insert(detections).prefix_with("OR REPLACE"), row | {"result": asdict(timeline)})
 
+    def _drop_undone(self, comparison_id: int) -> None:
+        if first := self.to_redo(comparison_id):
+            own = segments.c.comparison_id == comparison_id
+            self._run(delete(segments).where(own, segments.c.since >= first.id))
+            self._run(update(segments).where(own, segments.c.until >= first.id).values(until=None))
+            self._run(update(timeline_revisions).where(*self._in(comparison_id, "undone")).values(status="dropped"))
+
     def _insert(
-        self,
-        comparison_id: int,
-        status: str,
-        author: str,
-        label: str,
-        token: str | None,
-        selected: int | None,
-        segments: Sequence[Segment],
-    ) -> None:
+        self, comparison_id: int, status: str, author: str, label: str, token: str | None, selected: int | None
+    ) -> int:
         row = {"comparison_id": comparison_id, "status": status, "author": author, "label": label, "token": token}
-        content = {"selected": selected, "created": time.time(), "segments": list(map(asdict, segments))}
-        self._run(insert(timeline_revisions), row | content)
+        return self._run(insert(timeline_revisions), row | {"selected": selected, "created": time.time()}).lastrowid
 
     def _in(self, comparison_id: int, *statuses: str) -> tuple[Any, Any]:
         return _revisions.comparison_id == comparison_id, _revisions.status.in_(statuses)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.errors import UserError
 
-CURRENT = "4"
+CURRENT = "5"
 """The newest file in `migrations/versions`. Knowing it here spares most commands the import of Alembic."""
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _UPLOADS = "[0-9a-f]" * 12

@@ -140,11 +140,13 @@ detections = Table(
     metadata,
     _reference("comparison_id", "comparisons", primary_key=True),
     Column("detector", Text, primary_key=True),
+    # Whether it was given a person's steps of the demonstration. Only an answer that was not is scored.
+    Column("guided", Boolean, primary_key=True),
     Column("created", Float, nullable=False),
     Column("result", JSON, nullable=False),
 )
 
-# Each row holds a whole timeline. The last that is done is in force.
+# The last that is done is in force.
 timeline_revisions = Table(
     "timeline_revisions",
     metadata,
@@ -157,8 +159,19 @@ timeline_revisions = Table(
     Column("token", Text, unique=True),
     Column("selected", Integer),
     Column("created", Float, nullable=False),
-    Column("segments", JSON, nullable=False),
     Index("timeline_revisions_by_comparison", "comparison_id", "status"),
+)
+
+# One version of one step of a timeline: from the revision that wrote it, up to the one that changed or deleted it.
+segments = Table(
+    "segments",
+    metadata,
+    _reference("comparison_id", "comparisons"),
+    Column("id", Integer, nullable=False),
+    _reference("since", "timeline_revisions"),
+    _reference("until", "timeline_revisions", nullable=True),
+    Column("content", JSON, nullable=False),
+    Index("segments_by_comparison", "comparison_id", "until", "id"),
 )
 
 runs = Table(

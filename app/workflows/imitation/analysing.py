@@ -51,7 +51,7 @@ def analyse(workspace: Workspace, comparison_id: int, progress: compare.Progress
     timeline = compare.compare(detector, shown.clip, tried.clip, workspace.project.cache, steps, progress)
     with workspace.project.write() as writer:
         store = Comparisons(writer)
-        store.put_detection(comparison_id, timeline)
+        store.put_detection(comparison_id, timeline, guided=bool(steps))
         before = store.segments(comparison_id)
         after = _merged(before, timeline)
         if after != before:

@@ -74,8 +74,8 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
         after, selected = _change(editor, edit)
         if after == before:
             return Outcome(selected)
-        seen = store.segments(edit.comparison_id, edit.seen)
-        crossed = {each.author for each in before if each.accepted and each not in seen and each not in after}
+        unseen = set(before).difference(after, store.segments(edit.comparison_id, edit.seen))
+        crossed = {each.author for each in unseen if each.accepted}
         store.revise(edit.comparison_id, after, workspace.author, _LABELS[edit.kind], edit.token, selected)
         if rivals := " and ".join(sorted(crossed - {workspace.author})):
             return Outcome(selected, f"{rivals} had just changed that step. Undo brings their version back.", True)
