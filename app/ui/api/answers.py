@@ -1,7 +1,7 @@
 """How results and errors reach the page."""
 
 import struct
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from starlette.background import BackgroundTask
 
 from app.errors import UserError
+from app.formats.words import counted
 from app.project import StorageError
 from model_zoo import ModelError
 
@@ -24,6 +25,8 @@ TextField = Annotated[str, Body(embed=True, max_length=2000)]
 UNCOMPRESSED = {"Content-Encoding": "identity", "Cache-Control": "no-store"}
 TRY_AGAIN = 503
 PREFIX = "/crossview/api"
+_LONGEST_HEADER = 2800
+"""By default, nginx refuses an answer whose headers pass 4 kB."""
 
 
 def answer(value: Any, status: int = 200) -> Response:
@@ -39,8 +42,13 @@ def with_pictures(
     return Response(body, 200, UNCOMPRESSED, "application/octet-stream", afterwards)
 
 
-def download_headers(name: str) -> dict[str, str]:
-    return UNCOMPRESSED | {"X-Name": quote(name)}
+def download_headers(name: str, summary: Sequence[str] = ()) -> dict[str, str]:
+    """`summary` says what the file holds and what it leaves out. The page shows it."""
+    lines = list(summary)
+    while len(quote("\n".join(lines))) > _LONGEST_HEADER:
+        kept = summary[: max(len(lines) - 2, 0)]
+        lines = [*kept, f"And {counted(len(summary) - len(kept), 'more note')}."]
+    return UNCOMPRESSED | {"X-Name": quote(name), "X-Summary": quote("\n".join(lines))}
 
 
 def new_router() -> APIRouter:

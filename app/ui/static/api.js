@@ -49,12 +49,14 @@ export async function fetchPictures(name, wish) {
 
 export const fetchBlob = async (name, body) => new Blob([(await request(name, body)).bytes]);
 
+// Saves the answer as a file, and returns the lines that say what it holds and what it leaves out.
 export async function download(name, body) {
   const { headers, bytes } = await request(name, body);
   const link = document.createElement("a");
   Object.assign(link, { href: URL.createObjectURL(new Blob([bytes])), download: decodeURIComponent(headers.get("X-Name")) });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  return decodeURIComponent(headers.get("X-Summary")).split("\n").filter(Boolean);
 }
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -11,23 +11,39 @@ export function closeOnOutsideClick(dialog) {
   });
 }
 
-// Runs `act` with the form's fields. The dialog closes if that works, and otherwise shows why not.
+// Runs `act` with the form's fields. The dialog then closes, unless `act` fails or returns lines to show.
 export function onSubmit(dialog, act) {
   const form = dialog.firstElementChild;
-  const [error, button] = [form.querySelector(".cv-error"), form.querySelector(".cv-primary")];
-  const label = button.textContent;
-  dialog.addEventListener("close", () => (error.textContent = ""));
+  const [error, button, leave] = [".cv-error", ".cv-primary", "[value=close]"].map((each) => form.querySelector(each));
+  const outcome = make("div", { class: "cv-outcome", role: "status" });
+  const labels = [button.textContent, leave.textContent];
+  error.before(outcome);
+  function forget() {
+    error.textContent = "";
+    outcome.replaceChildren();
+    leave.textContent = labels[1];
+  }
+  dialog.addEventListener("close", forget);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    error.textContent = "";
-    Object.assign(button, { disabled: true, textContent: "Working…" });
+    if (button.ariaDisabled) return;
+    forget();
+    // Not `disabled`, which would take the focus out of the dialog.
+    Object.assign(button, { ariaDisabled: true, textContent: "Working…" });
     try {
-      await act(form.elements);
-      dialog.close();
+      const lines = await act(form.elements);
+      if (!Array.isArray(lines) || !lines.length) return dialog.close();
+      outcome.append(...lines.map((line) => make("p", {}, line)));
+      leave.textContent = "Close";
+      if (!dialog.open) dialog.showModal();
+      leave.focus();
     } catch (failure) {
       error.textContent = failure.message;
+      // It may have been closed during the wait.
+      if (!dialog.open) dialog.showModal();
+    } finally {
+      Object.assign(button, { ariaDisabled: null, textContent: labels[0] });
     }
-    Object.assign(button, { disabled: false, textContent: label });
   });
 }
 

@@ -1,19 +1,27 @@
 // Connects a tab's actions to their keys and buttons, and lists them in its help.
 // Actions come in titled groups, and each is [label, keys, what it does, icon].
 
+import "./clicks.js";
 import { closeOnOutsideClick } from "./forms.js";
 import { icon, make } from "./dom.js";
 
 const REPEATING = /^(step|second|pan[A-Z]|zoom(In|Out)|smaller|larger|fainter|stronger|undo|redo|(next|previous)(Object|Step|Case))/;
+const QUICKLY_CLICKED = /^(play|next|previous)/;
+const PUNCTUATION = { BracketLeft: "[", BracketRight: "]", Comma: ",", Period: ".", Minus: "-", Equal: "=" };
 const NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 const MAC = navigator.platform.startsWith("Mac");
 
 const shown = (key) => key.replace(/Arrow\w+|Escape/, (name) => NAMES[name]).replace("Ctrl", MAC ? "⌘" : "Ctrl");
 
+// On a keyboard with another alphabet, a key is known by its place.
+function characterOf({ key = "", code = "" }) {
+  if (key === " ") return "Space";
+  if (!/^\P{ASCII}+$/u.test(key)) return key;
+  return code.startsWith("Key") ? code.slice(3) : (PUNCTUATION[code] ?? key);
+}
+
 function keyOf(event) {
-  // On a keyboard with another alphabet, a letter's key is known by its place.
-  const foreign = /^\p{L}$/u.test(event.key) && !/^[a-z]$/i.test(event.key) && event.code.startsWith("Key");
-  const key = foreign ? event.code.slice(3) : event.key === " " ? "Space" : (event.key ?? "");
+  const key = characterOf(event);
   const symbol = key.length === 1 && !/[a-z]/i.test(key);
   if (event.altKey && !symbol) return null;
   const control = (event.ctrlKey && !event.altKey) || event.metaKey;
@@ -37,6 +45,7 @@ export function connect(root, session, groups, usable = () => true) {
     const [label, keys, , picture] = actions[button.dataset.action];
     button.title = `${label} (${shown(keys[0])})`;
     if (picture && !button.textContent) button.append(icon(picture)), (button.ariaLabel = label);
+    button.classList.toggle("cv-repeats", [REPEATING, QUICKLY_CLICKED].some((names) => names.test(button.dataset.action)));
     button.addEventListener("click", () => run(button.dataset.action));
     buttons[button.dataset.action] ??= button;
   }
@@ -45,8 +54,8 @@ export function connect(root, session, groups, usable = () => true) {
     const [{ target }, key] = [event, keyOf(event)];
     const name = byKey.get(key);
     const presses = target.closest("button") && (key === "Enter" || key === "Space");
-    if (!name || presses || target.closest("dialog, textarea, select, input, [role=tab]")) return;
-    if (event.defaultPrevented || !root.offsetParent) return;
+    if (!name || presses || target.closest("textarea, select, input, [role=tab]")) return;
+    if (event.defaultPrevented || !root.offsetParent || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     if (!event.repeat || REPEATING.test(name)) run(name);
   });

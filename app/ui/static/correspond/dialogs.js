@@ -64,6 +64,6 @@ export class Dialogs {
   async #download({ format, scope, suggestions }) {
     await this.session.outbox.drained();
     const take_id = scope.value === "take" ? this.session.take.id : null;
-    await download("export", { format: format.value, take_id, suggestions: suggestions.checked });
+    return download("export", { format: format.value, take_id, suggestions: suggestions.checked });
   }
 }
