@@ -32,6 +32,17 @@ def serve(
     root_path: Annotated[
         str, typer.Option(metavar="/PREFIX", envvar="GRADIO_ROOT_PATH", help="Where a proxy puts the page.")
     ] = "",
+    allow: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DIR",
+            envvar="CROSSVIEW_ALLOW",
+            exists=True,
+            file_okay=False,
+            resolve_path=True,
+            help="A folder, besides the project's, where accounts may read and write; may be repeated.",
+        ),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, when started from a terminal.")] = True,
 ) -> None:
     """Open the page. This is the default command."""
@@ -48,7 +59,7 @@ def serve(
         if demo or (demo is None and on_a_space and not project):
             url, what, tend = _demo(host, port, root_path, cleanup)
         else:
-            url, what, tend = _stored(project, host, port, root_path)
+            url, what, tend = _stored(project, host, port, root_path, allow or [])
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         print(f"Crossview is at {url} {what}", flush=True)
@@ -61,10 +72,11 @@ def serve(
     os._exit(0)
 
 
-def _stored(folder: Path | None, host: str, port: int | None, root_path: str) -> Serving:
+def _stored(folder: Path | None, host: str, port: int | None, root_path: str, allowed: list[Path]) -> Serving:
     from app.workflows.workspace import Workspace
 
     workspace = Workspace(folder)
+    workspace.allowed_folders += allowed
     workspace.project.claim_for_serving()
 
     from app.ui import server

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 cli = typer.Typer(help="List, add and edit takes.", rich_markup_mode=None)
 
-TakeArgument = Annotated[str, typer.Argument(help="Its id or its name.")]
+TakeArgument = Annotated[
+    str, typer.Argument(help="Its id or its name. Where that could be two takes, id:ID or name:NAME.")
+]
 CopyOption = Annotated[bool, typer.Option("--copy", help="Keep a copy in the project, not a reference.")]
 FpsOption = Annotated[float | None, typer.Option(help="In a folder, frame N is at N / FPS seconds. By default, 30.")]
 
@@ -180,7 +182,7 @@ def remove(take: TakeArgument, project: ProjectOption = None) -> None:
     with _open(project) as workspace:
         take_id = takes.find_take(workspace, take).take.id
         takes.set_removed(workspace, take_id, True)
-    print(f"Removed. To bring it back: crossview takes restore {take_id}")
+    print(f"Removed. To bring it back: crossview takes restore id:{take_id}")
 
 
 @cli.command()

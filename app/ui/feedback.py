@@ -4,6 +4,9 @@ import html
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+import gradio as gr
+
+from app.ui.take_form import workspace_of
 from app.workflows.jobs import Job
 
 _REPORT_SECONDS = 0.25
@@ -14,8 +17,13 @@ def notice(*lines: str, alert: bool = False) -> str:
     return f'<div class="notice" role="{"alert" if alert else "status"}">{paragraphs}</div>'
 
 
+def cancel_job(job_id: int, request: gr.Request) -> None:
+    workspace_of(request).jobs.cancel(job_id)
+
+
 def progress(job: Job, detail: Callable[[], str] = str) -> Iterator[str]:
-    """Yield a bar and a line about the job, again and again until it ends."""
+    """Yield a bar and a line about the job, again and again until it ends. The caller says how it ended."""
+    job.followed = True
     while job.ended is None:
         share = job.done / job.total if job.total else None
         value, said = ("", "…") if share is None else (f'value="{share:.3f}"', f": {share:.0%}.")

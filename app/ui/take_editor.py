@@ -1,6 +1,7 @@
 """The fields that show and edit one take."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gradio as gr
@@ -14,7 +15,7 @@ from app.workflows.relink import relink_view
 from app.workflows.sync import sync_by_sound
 from app.workflows.workspace import Workspace
 
-Action = Callable[[Values], str]
+Action = Callable[[Workspace, Values], str]
 """Changes the project, and returns what to tell the user."""
 
 
@@ -23,6 +24,7 @@ class TakeEditor:
         self._workspace = workspace
         # Ids live in the page, so that an edit reaches the take that was on show when it was made.
         self.take_id = gr.Number(visible="hidden", precision=0)
+        self._filled_with = gr.State(set())
         self._empty = gr.Markdown("Choose a take in the table, or add one under **New take**.")
         with gr.Column(visible=False) as self._fields:
             with gr.Row():
@@ -49,13 +51,13 @@ class TakeEditor:
                 self._add = gr.Button("Add to this take")
         self._open.click(None, self.take_id, js=OPEN_TAKE)
         edited = (self.take_id, self._name, self._split, self.view, self._offset, self._unit, self._path)
-        self.inputs = {self.take_id, self.view}
-        self.outputs = {*edited, self._empty, self._fields, self._open, self._remove, self._restore}
+        self.inputs = {self.take_id, self.view, self._filled_with}
+        self.outputs = {*edited, self._filled_with, self._empty, self._fields, self._open, self._remove, self._restore}
         self.actions: list[tuple[list[Any], Action, set[Any], list[Any]]] = [
             ([self._name.submit], self._rename, {self._name}, []),
             ([self._split.input], self._set_split, {self._split}, []),
-            ([self._remove.click], lambda values: self._set_removed(values, True), set(), []),
-            ([self._restore.click], lambda values: self._set_removed(values, False), set(), []),
+            ([self._remove.click], partial(self._set_removed, True), set(), []),
+            ([self._restore.click], partial(self._set_removed, False), set(), []),
             ([self._set_offset.click, self._offset.submit], self._shift, {self._offset, self._unit}, []),
             ([self._sync.click], self._line_up, set(), []),
             ([self._path.submit], self._relink, {self._path}, []),
@@ -73,50 +75,58 @@ class TakeEditor:
         )
         facts = f"{view.role}, {view.width}x{view.height}, {counted(view.frame_count, 'frame')}"
         state = facts if view.path.exists() else "missing: give its new place"
-        return {
+        shown = {
             self.take_id: take.id,
             self._empty: gr.update(visible=False),
             self._fields: gr.update(visible=True),
             self._open: gr.update(interactive=not take.removed),
             self._remove: gr.update(visible=not take.removed),
             self._restore: gr.update(visible=take.removed),
-            self._name: take.name,
             self._split: take.split or "none",
             self.view: gr.update(choices=[own.name for own in listed.views], value=view.name),
-            self._offset: round(view.offset, 6),
-            self._unit: "seconds",
-            self._path: gr.update(value=str(view.path), label=f"File ({state})"),
         }
+        typed_in = {
+            ("name", take.id, take.name): {self._name: take.name},
+            ("offset", view.id, view.offset): {self._offset: round(view.offset, 6), self._unit: "seconds"},
+            ("path", view.id, view.path, state): {self._path: gr.update(value=str(view.path), label=f"File ({state})")},
+        }
+        # A field keeps what was typed in it, unless what it stands for has changed.
+        for stored, fields in typed_in.items():
+            if stored not in values[self._filled_with]:
+                shown |= fields
+        return shown | {self._filled_with: set(typed_in)}
 
-    def _view_id(self, values: Values) -> int:
-        return takes.find_view(takes.describe_take(self._workspace, values[self.take_id]), values[self.view]).id
+    def _view_id(self, workspace: Workspace, values: Values) -> int:
+        return takes.find_view(takes.describe_take(workspace, values[self.take_id]), values[self.view]).id
 
-    def _rename(self, values: Values) -> str:
-        takes.rename(self._workspace, values[self.take_id], values[self._name])
+    def _rename(self, workspace: Workspace, values: Values) -> str:
+        takes.rename(workspace, values[self.take_id], values[self._name])
         return "Renamed."
 
-    def _set_split(self, values: Values) -> str:
-        takes.set_split(self._workspace, values[self.take_id], values[self._split])
+    def _set_split(self, workspace: Workspace, values: Values) -> str:
+        takes.set_split(workspace, values[self.take_id], values[self._split])
         return f"The split is now {values[self._split]}."
 
-    def _set_removed(self, values: Values, removed: bool) -> str:
-        takes.set_removed(self._workspace, values[self.take_id], removed)
+    def _set_removed(self, removed: bool, workspace: Workspace, values: Values) -> str:
+        takes.set_removed(workspace, values[self.take_id], removed)
         return "Removed. Its masks and files are kept, and Restore brings it back." if removed else "Restored."
 
-    def _shift(self, values: Values) -> str:
+    def _shift(self, workspace: Workspace, values: Values) -> str:
         if values[self._offset] is None:
             raise UserError("Type an offset first.")
-        takes.set_offset(self._workspace, self._view_id(values), values[self._offset], values[self._unit] == "frames")
+        takes.set_offset(
+            workspace, self._view_id(workspace, values), values[self._offset], values[self._unit] == "frames"
+        )
         return "The offset is saved."
 
-    def _line_up(self, values: Values) -> str:
-        return "\n".join(outcome.message for outcome in sync_by_sound(self._workspace, values[self.take_id]))
+    def _line_up(self, workspace: Workspace, values: Values) -> str:
+        return "\n".join(outcome.message for outcome in sync_by_sound(workspace, values[self.take_id]))
 
-    def _relink(self, values: Values) -> str:
-        relink_view(self._workspace, self._view_id(values), typed_path(values[self._path]))
+    def _relink(self, workspace: Workspace, values: Values) -> str:
+        relink_view(workspace, self._view_id(workspace, values), typed_path(workspace, values[self._path]))
         return "Relinked."
 
-    def _add_views(self, values: Values) -> str:
-        with self._form.given(values) as (footage, copy):
-            takes.add_exos(self._workspace, values[self.take_id], footage["exo"], copy, values[self._form.fps])
+    def _add_views(self, workspace: Workspace, values: Values) -> str:
+        with self._form.given(workspace, values) as (footage, copy):
+            takes.add_exos(workspace, values[self.take_id], footage["exo"], copy, values[self._form.fps])
         return "Added."

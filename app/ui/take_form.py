@@ -9,20 +9,26 @@ import gradio as gr
 
 from app.errors import UserError
 from app.workflows.uploads import gathered, known_by_name
+from app.workflows.workspace import Workspace
 from model_zoo.weights import to_path
 
 _FILES, _FOLDERS, _PATHS = "Videos or photos", "Frame folders", "Paths on disk"
 Values = dict[Any, Any]
 
 
-def typed_path(text: str) -> Path:
+def workspace_of(request: gr.Request) -> Workspace:
+    """Return the workspace that acts for whoever set off an event."""
+    return request.request.state.workspace
+
+
+def typed_path(workspace: Workspace, text: str | None) -> Path:
     """File managers put quotes around a path that they copy."""
-    text = text.strip()
+    text = (text or "").strip()
     if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
         text = text[1:-1]
     if not text or "\0" in text:
         raise UserError("Type or paste a path first.")
-    return to_path(text)
+    return workspace.require_allowed(to_path(text))
 
 
 class FootageForm:
@@ -59,13 +65,14 @@ class FootageForm:
         )
 
     @contextmanager
-    def given(self, values: Values) -> Iterator[tuple[dict[str, list[Path]], bool]]:
+    def given(self, workspace: Workspace, values: Values) -> Iterator[tuple[dict[str, list[Path]], bool]]:
         """Yield each role's footage, and whether to copy it. Uploads are deleted if the block succeeds."""
         source = values[self._source]
         entered: dict[str, Any] = {role: values[field] or [] for role, field in self._fields[source].items()}
         if source == _PATHS:
             lines: dict[str, list[str]] = {role: text.splitlines() if text else [] for role, text in entered.items()}
-            yield {role: [typed_path(line) for line in own if line.strip()] for role, own in lines.items()}, False
+            named = {role: filter(str.strip, own) for role, own in lines.items()}
+            yield {role: [typed_path(workspace, line) for line in own] for role, own in named.items()}, False
             return
         uploads = {role: [*map(Path, [own] if isinstance(own, str) else own)] for role, own in entered.items()}
         uploaded = [file for files in uploads.values() for file in files]

@@ -8,7 +8,7 @@ import gradio as gr
 from app.errors import UserError
 from app.ui.feedback import notice
 from app.ui.take_editor import Action, TakeEditor
-from app.ui.take_form import FootageForm, Values, typed_path
+from app.ui.take_form import FootageForm, Values, typed_path, workspace_of
 from app.workflows import takes
 from app.workflows.relink import relink_folder
 from app.workflows.workspace import Workspace
@@ -44,7 +44,9 @@ class _Tab:
                 )
                 with gr.Row(equal_height=True):
                     self.count = gr.Markdown(elem_id="takes-count")
-                    self.previous, self.next = (gr.Button(way, size="sm", scale=0) for way in ("Previous", "Next"))
+                    self.previous, self.next = (
+                        gr.Button(way, size="sm", scale=0, elem_classes="cv-repeats") for way in ("Previous", "Next")
+                    )
             with gr.Column(scale=2, min_width=480):
                 with gr.Tabs() as self.panels:
                     with gr.Tab("Take", id="take"):
@@ -79,10 +81,10 @@ class _Tab:
         gr.on(triggers, show, self.inputs, outputs, api_visibility="private", **quick)
 
     def _act(self, triggers: Sequence[Any], action: Action, reads: set[Any], empties: list[Any]) -> None:
-        def run(values: Values) -> Values:
+        def run(values: Values, request: gr.Request) -> Values:
             before = values[self.editor.take_id]
             try:
-                message = action(values)
+                message = action(workspace_of(request), values)
             except UserError as error:
                 return {self.told: notice(str(error), alert=True)}
             shown = self._refresh(values) | dict.fromkeys(empties) | {self.told: notice(message)}
@@ -110,22 +112,22 @@ class _Tab:
         }
 
     def _select(self, values: Values, event: gr.SelectData) -> Values:
-        shown = self.editor.show({self.editor.take_id: int(event.row_value[0] or 0), self.editor.view: None})
+        shown = self.editor.show(values | {self.editor.take_id: int(event.row_value[0] or 0), self.editor.view: None})
         return shown | {self.panels: gr.Tabs(selected="take"), self.told: ""}
 
-    def _create(self, values: Values) -> str:
-        with self.form.given(values) as (footage, copy):
+    def _create(self, workspace: Workspace, values: Values) -> str:
+        with self.form.given(workspace, values) as (footage, copy):
             if len(footage["ego"]) != 1:
                 raise UserError("A take needs one ego view.")
             name, fps = values[self.name] or "", values[self.form.fps]
-            take_id = takes.create_take(self.workspace, name, footage["ego"][0], footage["exo"], copy, fps)
+            take_id = takes.create_take(workspace, name, footage["ego"][0], footage["exo"], copy, fps)
         values[self.editor.take_id] = take_id
         # It is the last take, and a page past the end shows the last.
         values[self.start] = take_id + PAGE
         return f"Added take {take_id}."
 
-    def _relink(self, values: Values) -> str:
-        relinked = relink_folder(self.workspace, typed_path(values[self.folder] or ""))
+    def _relink(self, workspace: Workspace, values: Values) -> str:
+        relinked = relink_folder(workspace, typed_path(workspace, values[self.folder]))
         return "\n".join([str(relinked), *relinked.problems[:_PROBLEMS_TOLD]])
 
 

@@ -8,11 +8,12 @@ import gradio as gr
 
 from app.errors import UserError
 from app.ui.assets import OPEN_TAKE
-from app.ui.feedback import notice, progress
-from app.ui.take_form import Values, typed_path
+from app.ui.feedback import cancel_job, notice, progress
+from app.ui.take_form import Values, typed_path, workspace_of
 from app.workflows.exporting import FORMATS, Summary, export, export_for_download
 from app.workflows.importing import Importer, Report
 from app.workflows.jobs import Job
+from app.workflows.takes import find_take
 from app.workflows.workspace import Workspace
 
 _UPLOAD, _PATH = "Upload", "Path on disk"
@@ -24,32 +25,29 @@ _QUICK: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibi
 def build(workspace: Workspace, tab: gr.Tab) -> None:
     with gr.Row():
         with gr.Column():
-            importing = _Import(workspace)
+            importing = _Import()
         with gr.Column():
             exporting = _Export(workspace)
     for event in (tab.select, importing.finished):
-        event(exporting.offer_takes, outputs=exporting.takes, **_QUICK)
+        event(exporting.offer_takes, exporting.takes, exporting.takes, **_QUICK)
 
 
 class _Task:
     """A button that starts a job, another that cancels it, and what there is to say meanwhile."""
 
-    def __init__(self, workspace: Workspace, verb: str) -> None:
-        self._workspace = workspace
-        self._label = f"{verb}ing"
+    def __init__(self, verb: str) -> None:
         self._job_id = gr.State(0)
         with gr.Row():
             self._start = gr.Button(verb, variant="primary", scale=3, elem_id=f"{verb.lower()}-start")
             self._cancel = gr.Button("Cancel", interactive=False, scale=1, elem_id=f"{verb.lower()}-cancel")
         self._told = gr.HTML(elem_id=f"{verb.lower()}-told", max_height=250, padding=False)
-        self._cancel.click(workspace.jobs.cancel, self._job_id, **_QUICK)
+        self._cancel.click(cancel_job, self._job_id, **_QUICK)
 
-    def connect(self, run: Callable[[Values], Iterator[Values]], inputs: set[Any], outputs: set[Any]) -> Any:
+    def connect(
+        self, run: Callable[[Values, gr.Request], Iterator[Values]], inputs: set[Any], outputs: set[Any]
+    ) -> Any:
         outputs |= {self._job_id, self._start, self._cancel, self._told}
         return self._start.click(run, inputs, outputs, show_progress="hidden", api_visibility="private")
-
-    def start(self, work: Callable[[Job], Any]) -> Job:
-        return self._workspace.jobs.start(self._label, work)
 
     def follow(self, job: Job, detail: Callable[[], str] = str) -> Iterator[Values]:
         yield {self._job_id: job.id, **self._buttons(running=True)}
@@ -67,8 +65,7 @@ class _Task:
 
 
 class _Import:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self) -> None:
         gr.Markdown(
             "### Import\nEgo-Exo4D, EgoMe, COCO, PNG masks, `pairs.json`, or plain videos and photos. "
             "Importing again adds no duplicates and keeps your corrections."
@@ -83,7 +80,7 @@ class _Import:
                 self._media = gr.Textbox(label="Media folder", placeholder="If not with the labels", max_lines=1)
                 self._fps = gr.Number(30, label="Frames a second, for frame folders")
             self._lenient = gr.Checkbox(label="Leave out a bad label, not its whole take")
-        self._task = _Task(workspace, "Import")
+        self._task = _Task("Import")
         self._first_take = gr.Number(visible="hidden")
         self._open = gr.Button("Open the first new take", visible=False)
         self._open.click(None, self._first_take, js=OPEN_TAKE, api_visibility="private")
@@ -96,20 +93,21 @@ class _Import:
         inputs = {self._source, self._files, self._path, self._media, self._fps, self._lenient}
         self.finished = self._task.connect(self._run, inputs, {self._files, self._first_take, self._open}).then
 
-    def _run(self, values: Values) -> Iterator[Values]:
-        importer = Importer(self._workspace, fps=values[self._fps], skip_bad_labels=values[self._lenient])
+    def _run(self, values: Values, request: gr.Request) -> Iterator[Values]:
+        workspace = workspace_of(request)
+        importer = Importer(workspace, fps=values[self._fps], skip_bad_labels=values[self._lenient])
         uploads = [Path(file) for file in values[self._files] or ()] if values[self._source] == _UPLOAD else []
 
         def work(job: Job) -> Report:
             if (values[self._media] or "").strip():
-                importer.media = typed_path(values[self._media])
+                importer.media = typed_path(workspace, values[self._media])
             if values[self._source] == _PATH:
-                return importer.from_path(typed_path(values[self._path] or ""), job.progress)
+                return importer.from_path(typed_path(workspace, values[self._path]), job.progress)
             if not uploads:
                 raise UserError("Upload an archive or some files first.")
             return importer.from_uploads(uploads, job.progress)
 
-        job, report = self._task.start(work), importer.report
+        job, report = workspace.jobs.start("Importing", work), importer.report
         yield from self._task.follow(job, lambda: f"{report.takes:,} takes and {report.masks:,} masks so far")
         shown = self._task.tell(job, report.lines() if report.takes or report.failed else [], bool(report.failed))
         if uploads and job.result and not report.failed:
@@ -126,37 +124,44 @@ class _Export:
         gr.Markdown("### Export\nAccepted masks, each with who or what made it. Untouched masks come out unchanged.")
         formats = [(format.label, name) for name, format in FORMATS.items()]
         self._format = gr.Radio(formats, value="coco", label="Format")
-        self.takes = gr.Dropdown([], multiselect=True, label="Takes", info="Choose none to export them all.")
+        # The choices go out of date, and the server forgets them when it restarts. `find_take` checks instead.
+        hint = "Choose none to export them all."
+        self.takes = gr.Dropdown([], multiselect=True, label="Takes", info=hint, allow_custom_value=True)
         with gr.Row():
             self._suggestions = gr.Checkbox(label="Suggestions too", container=False)
             self._pictures = gr.Checkbox(True, label="With the labelled frames", container=False)
         self._target = gr.Radio([_DOWNLOAD, _FOLDER], value=_DOWNLOAD, label="To", container=False)
         hint = "Only the files of an earlier export are replaced."
         self._folder = gr.Textbox(label="Folder to export to", info=hint, max_lines=1, visible=False)
-        self._task = _Task(workspace, "Export")
+        self._task = _Task("Export")
         self._file = gr.File(label="Download", visible=False, interactive=False, elem_id="export-file")
         self._target.change(lambda target: gr.update(visible=target == _FOLDER), self._target, self._folder, **_QUICK)
         self._format.change(_pictures_for, self._format, self._pictures, **_QUICK)
         inputs = {self._format, self.takes, self._suggestions, self._pictures, self._target, self._folder}
         self._task.connect(self._run, inputs, {self._file})
 
-    def offer_takes(self) -> Any:
+    def offer_takes(self, chosen: list[str] | None) -> Any:
+        """A chosen take that was removed stays: dropping it might leave none, which means all."""
         with self._workspace.project.read() as reader:
             takes = reader.takes()[-_TAKES_OFFERED:]
-        return gr.update(choices=[(f"{take.name} (#{take.id})", take.id) for take in takes])
+            takes += [take for take in reader.takes(removed=True) if f"id:{take.id}" in (chosen or ())]
+        choices = [(f"{take.name} ({'removed' if take.removed else f'#{take.id}'})", f"id:{take.id}") for take in takes]
+        return gr.update(choices=choices)
 
-    def _run(self, values: Values) -> Iterator[Values]:
+    def _run(self, values: Values, request: gr.Request) -> Iterator[Values]:
+        workspace = workspace_of(request)
         format, is_download = values[self._format], values[self._target] == _DOWNLOAD
         pictures = values[self._pictures] and FORMATS[format].pictures is not None
-        choices = format, values[self.takes] or None, values[self._suggestions], pictures
 
         def work(job: Job) -> Summary:
+            takes = [find_take(workspace, str(take)).take.id for take in values[self.takes] or ()]
+            choices = format, takes or None, values[self._suggestions], pictures
             if is_download:
-                return export_for_download(self._workspace, *choices, job.progress)
-            return export(self._workspace, typed_path(values[self._folder] or ""), *choices, job.progress)
+                return export_for_download(workspace, *choices, job.progress)
+            return export(workspace, typed_path(workspace, values[self._folder]), *choices, job.progress)
 
         yield {self._file: gr.update(value=None, visible=False)}
-        job = self._task.start(work)
+        job = workspace.jobs.start("Exporting", work)
         yield from self._task.follow(job)
         if (summary := job.result) is None:
             yield self._task.tell(job, [])

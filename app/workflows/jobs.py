@@ -38,6 +38,8 @@ class Job:
     error: Exception | None = None
     ticket: str | None = None
     """What the page is to hand in to have this job run on a borrowed GPU."""
+    followed: bool = False
+    """Whoever started it reports its end, so the status bar does not."""
     _finished: threading.Event = field(default_factory=threading.Event)
 
     def progress(self, done: float, total: float | None) -> None:

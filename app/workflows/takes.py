@@ -107,13 +107,15 @@ def describe_take(workspace: Workspace, take_id: int) -> Listed:
 
 
 def find_take(workspace: Workspace, name_or_id: str) -> Listed:
-    """Return the take with this id or, failing that, this exact name."""
+    """Return the one take with this id or this exact name. `id:` or `name:` before it says which is meant."""
     with workspace.project.read() as reader:
         everything = reader.takes() + reader.takes(removed=True)
-        found = [take for take in everything if str(take.id) == name_or_id]
-        found = found or [take for take in everything if take.name == on_one_line(name_or_id)]
+        text = on_one_line(name_or_id)
+        found = [take for take in everything if text in (f"id:{take.id}", f"name:{take.name}")]
+        found = found or [take for take in everything if text in (str(take.id), take.name)]
         if len(found) > 1:
-            raise UserError(f"Several takes are called {name_or_id}. Give its id: {[take.id for take in found]}.")
+            ways = " or ".join(f"id:{take.id} for “{take.name}”{' (removed)' * take.removed}" for take in found)
+            raise UserError(f"Several takes have the name or the id {text}. Give {ways}.")
         if not found:
             raise UserError(f"This project has no take {name_or_id}.")
         return _listed(reader, found[0])

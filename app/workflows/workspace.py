@@ -2,12 +2,14 @@
 
 import copy
 import getpass
+import os
 import uuid
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from app.errors import UserError
 from app.media import Clip, FrameReader
 from app.project import Project, View, default_folder
 from app.workflows.changes import Changes
@@ -30,6 +32,8 @@ class Workspace:
         self.jobs = Jobs(self.changes.notify)
         self.models = models(self.project, self.jobs)
         self.frames = frames or FrameReader(self.project.cache)
+        self.allowed_folders = [self.project.folder]
+        """Where an account may read and write. They are resolved."""
         self._clips: Cache[Clip] = Cache(64 << 20)
 
     def acting_as(self, author: str) -> Self:
@@ -37,6 +41,16 @@ class Workspace:
         theirs = copy.copy(self)
         theirs.author, theirs.jobs = author, self.jobs.owned_by(author)
         return theirs
+
+    def require_allowed(self, path: Path) -> Path:
+        """Return a path that was typed on the page, unless an account may not use it. It need not exist."""
+        real = Path(os.path.realpath(path))
+        if self.jobs.owner is not None and not any(map(real.is_relative_to, self.allowed_folders)):
+            raise UserError(
+                f"This server reads and writes only in {', '.join(map(str, self.allowed_folders))}. "
+                "Whoever runs it can add a folder with `crossview serve --allow DIR`."
+            )
+        return path
 
     @cached_property
     def key(self) -> str:

@@ -102,7 +102,7 @@ def test_a_folders_first_frame_pairs_as_its_numbers_suggest(workspace, tmp_path,
 def test_takes_are_renamed_split_removed_restored_and_paged(workspace, tmp_path):
     photo = write_picture(tmp_path / "a.jpg")
     ids = [takes.create_take(workspace, "same", photo, [], copy=False) for _ in range(3)]
-    with pytest.raises(UserError, match="Give its id"):
+    with pytest.raises(UserError, match="Give id:1 for “same” or id:2"):
         takes.find_take(workspace, "same")
     takes.rename(workspace, ids[1], "  Cafe\u0301\nkitchen ")
     takes.set_split(workspace, ids[1], "VAL")
@@ -122,3 +122,13 @@ def test_an_uploaded_folder_of_several_cameras_is_refused(tmp_path):
         pass
     with pytest.raises(UserError, match="no pictures"), uploads.gathered([Path("notes.txt")], "ego"):
         pass
+
+
+def test_a_number_that_is_one_takes_name_and_anothers_id_is_not_guessed_at(workspace, tmp_path):
+    photo = write_picture(tmp_path / "a.jpg")
+    for name in ("3", "1", "2", "4", "id:9"):
+        takes.create_take(workspace, name, photo, [], copy=False)
+    with pytest.raises(UserError, match="id:2 for “1” or id:3 for “2”"):
+        takes.find_take(workspace, "2")
+    found = [takes.find_take(workspace, text).take.name for text in ("id:2", "name:2", "4", "5", "id:9")]
+    assert found == ["1", "2", "4", "id:9", "id:9"]
