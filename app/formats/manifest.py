@@ -15,6 +15,8 @@ class Provenance(BaseModel, frozen=True):
     model: str | None = None
     """The model whose pixels these are, or that helped to draw them."""
     score: FiniteFloat | None = None
+    doubtful: bool = False
+    """Of a suggestion."""
 
 
 class ObjectInfo(BaseModel):

@@ -19,6 +19,7 @@ from app.workflows.output import Output, output_file, output_folder
 from app.workflows.progress import Progress, unwatched
 from app.workflows.scratch import scratch
 from app.workflows.workspace import Workspace
+from model_zoo.weights import to_path
 
 __all__ = ["FORMATS", "Summary", "export", "export_for_download"]
 
@@ -66,13 +67,14 @@ def export(
 ) -> Summary:
     """Write the takes with these ids, or all. `out` is a folder, a .zip or, where the format has one, a single file."""
     chosen = _format(format) if run is None else _submission(format, run)
+    out = to_path(out)
     is_one_file = out.suffix.lower() in (".json", ".mp4") and not out.is_dir()
     if is_one_file and out.suffix.lower() != chosen.suffix:
         raise UserError(f"{format} cannot be written as {out.name}. Give a folder, or a name that ends in .zip.")
     if pictures and (is_one_file or chosen.pictures is None):
         raise UserError(f"{out.name if is_one_file else format} cannot hold pictures.")
     identity = Identity(workspace.project)
-    summary = Summary(out.expanduser().absolute())
+    summary = Summary(out.absolute())
     with workspace.project.read() as reader:
         selected = reader.takes() if takes is None else [reader.take(take_id) for take_id in dict.fromkeys(takes)]
         if not selected:

@@ -14,12 +14,9 @@ from app.formats.manifest import ObjectInfo, Provenance
 from app.formats.names import printable, tidy
 from app.media import Clip, probe
 from app.project import Annotation, How, Role, Split, State, Writer
-from app.rle import Rle
+from app.rle import Rle, same_proportions
 from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_NAME, MAX_VIEWS, require_storable
-
-_SHAPE_TOLERANCE = 1.05
-
 
 Found = tuple[str, Callable[[], "Draft | None"]]
 """A take's name, and how to read it."""
@@ -55,6 +52,10 @@ class Draft:
         self.kept: dict[str, Any] | None = None
         self.finish: Callable[[Writer, dict[str, int]], bool] | None = None
         """Stores whatever else belongs to the take, given its views' ids, and says whether that changed anything."""
+        self.withdrawn: Callable[[Annotation], bool] | None = None
+        """Says whether an imported label that this draft lacks was taken out of this same source, and so is cleared."""
+        self.has_lasting_keys = True
+        """If not, objects are known again by their masks."""
         self.notes: Counter[str] = Counter()
         self.size = 0
         self.stored = {view.name: view for view in session.stored_views(self.uid)}
@@ -142,10 +143,9 @@ class Draft:
         self.notes[f"Left out: {message}"] += 1
 
     def _check_shape(self, rle: Rle, clip: Clip) -> None:
-        mask, picture = rle.width / rle.height, clip.width / clip.height
-        if max(mask / picture, picture / mask) > _SHAPE_TOLERANCE:
+        if not same_proportions((rle.height, rle.width), (clip.height, clip.width)):
             sizes = f"{rle.width}x{rle.height}, but the upright picture is {clip.width}x{clip.height}"
-            if (mask - 1) * (picture - 1) < 0:
+            if (rle.width - rle.height) * (clip.width - clip.height) < 0:
                 raise UserError(f"its mask is {sizes}: it was drawn on the picture lying on its side")
             self.notes[f"{self.name}: a mask is {sizes}. It is shown stretched."] += 1
 
@@ -161,6 +161,6 @@ def _annotation(rle: Rle | None, author: str, extra: dict[str, Any], made: Prove
     if made.state == "suggested":
         # Passing through a file does not make a model's guess true.
         how = How.TRACKED if made.how == How.TRACKED else How.MATCHED
-        return Annotation(State.SUGGESTED, rle, how, made.author, made.model, made.score, extra=extra)
-    extra = extra | {"made_by": {name: getattr(made, name) for name in Provenance.model_fields}}
+        return Annotation(State.SUGGESTED, rle, how, made.author, made.model, made.score, made.doubtful, extra)
+    extra = extra | {"made_by": made.model_dump(include=Provenance.model_fields.keys() - {"doubtful"})}
     return Annotation(state, rle, How.IMPORTED, author, made.model, made.score, extra=extra)

@@ -1,8 +1,13 @@
 """What all the takes of one import share."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
 
 from app.project import Reader, Take, View
+from app.workflows import uploads
 from app.workflows.identity import Identity
 from app.workflows.importing.report import Report
 from app.workflows.importing.tree import Tree
@@ -28,6 +33,18 @@ class Session:
             takes = reader.takes() + reader.takes(removed=True)
         self._made_here = {self.identity.of_take(take): take.id for take in takes if take.origin is None}
         self._met = set(map(self.identity.of_take, takes))
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    @cached_property
+    def landing(self) -> Path:
+        """A folder in the project for footage that has to be copied. What no view uses goes when the session ends."""
+        return self._stack.enter_context(uploads.landing(self.workspace.project))
 
     def tick(self) -> None:
         self.progress(self.done, max(self.expected, self.done + 1))

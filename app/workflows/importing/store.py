@@ -1,12 +1,24 @@
 """Adds a checked take to the project, or brings the project's copy of it up to date."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+
+from sqlalchemy import select
 
 from app.formats.names import distinct
-from app.project import Annotation, How, Place, Writer
+from app.formats.runs import resample
+from app.formats.words import counted
+from app.project import Annotation, How, Place, TakeObject, Writer
 from app.project.records import kept_setting
+from app.project.schema import revisions, steps
+from app.rle import Rle
 from app.workflows.importing.draft import Draft
+from app.workflows.importing.same_objects import same_objects
 from app.workflows.takes import add_view, view_fields
+
+_STEP = "Import"
+_READ_AT_ONCE = 500
 
 
 class Storing:
@@ -29,17 +41,19 @@ class Storing:
         if self._take and draft.split and not self._take.split:
             writer.update_take(self._take_id, split=draft.split)
             self._changed = True
-        views, objects = self._views(), self._objects()
-        changes = [
+        views = self._views()
+        objects = self._objects(views)
+        tracks = {(objects[key], views[view]): labels for (key, view), labels in draft.labels.items() if key in objects}
+        changes: list[tuple[Place, Annotation | None]] = [
             change
-            for (key, view), labels in draft.labels.items()
-            if key in objects
-            for change in self._news(objects[key], views[view], labels)
+            for (object_id, view_id), labels in tracks.items()
+            for change in self._news(object_id, view_id, labels)
         ]
+        self._masks = sum(bool(label and label.rle) for _, label in changes)
+        changes += ((place, None) for place in self._withdrawn(views, tracks))
         if changes:
-            writer.put(writer.begin_step(self._take_id, draft.author, "Import", undoable=False), changes)
+            writer.put(writer.begin_step(self._take_id, draft.author, _STEP, undoable=False), changes)
             self._changed = True
-            self._masks = sum(annotation.rle is not None for _, annotation in changes)
         if draft.finish:
             self._changed |= draft.finish(writer, views)
         # Fields of the data set's own are kept only for a take that came from it.
@@ -72,20 +86,24 @@ class Storing:
                 self._changed = True
         return ids
 
-    def _objects(self) -> dict[str, int]:
+    def _objects(self, views: dict[str, int]) -> dict[str, int]:
         """Return the id for each key, but for objects that a person has deleted."""
         writer, draft = self._writer, self._draft
         live = writer.objects(self._take_id) if self._take else []
         deleted = writer.objects(self._take_id, deleted=True) if self._take else []
         known = {draft.session.identity.of_object(thing): thing for thing in deleted + live}
-        # Another tool may have kept nothing of an export's objects but their names.
-        names = distinct((thing.name for thing in live), exact=True)
-        known = dict(zip(names, live, strict=True)) | known
+        free_keys = dict(zip(draft.objects, distinct([*known, *draft.objects], exact=True)[len(known) :], strict=True))
+        if draft.has_lasting_keys:
+            # Another tool may have kept nothing of an export's objects but their names.
+            names = distinct((thing.name for thing in live), exact=True)
+            known = dict(zip(names, live, strict=True)) | known
+        elif known:
+            known = self._by_masks(views, deleted + live)
         self._known = {thing.id for thing in live}
         ids, new = {}, {}
         for key, info in draft.objects.items():
             if key not in known:
-                new[key] = info.model_dump(exclude={"id", "key"}) | {"extra": {"key": key}}
+                new[key] = info.model_dump(exclude={"id", "key"}) | {"extra": {"key": free_keys[key]}}
             elif known[key].deleted:
                 draft.notes[f"{draft.name}: {known[key].name} was deleted here, and stays deleted."] += 1
             else:
@@ -94,6 +112,47 @@ class Storing:
             ids |= zip(new, writer.add_objects(self._take_id, list(new.values())), strict=True)
             self._changed = True
         return ids
+
+    def _by_masks(self, views: dict[str, int], things: list[TakeObject]) -> dict[str, TakeObject]:
+        """Compare with what files gave before, since people may have corrected or deleted that."""
+        stored = {place: label.rle for place, label in self._writer.annotations(self._take_id) if label.rle}
+        ids = [revision for revision, (_, mark) in self._imported.items() if mark is not None]
+        for start in range(0, len(ids), _READ_AT_ONCE):
+            found = sorted(self._writer.revisions(ids[start : start + _READ_AT_ONCE]).items())
+            stored |= {self._imported[revision][0]: label.rle for revision, label in found if label and label.rle}
+        given: dict[tuple[int, int], dict[str, Rle]] = defaultdict(dict)
+        for (key, view), labels in self._draft.labels.items():
+            for frame, label in labels.items():
+                if label.rle:
+                    given[views[view], frame][key] = label.rle
+        return same_objects(given, stored, things)
+
+    @cached_property
+    def _imported(self) -> dict[int, tuple[Place, int | None]]:
+        """The revisions that imports wrote in this take, oldest first, each with its mark: None for a clearing."""
+        query = select(*revisions.c["id", "object_id", "view_id", "frame", "mark"]).join(steps).order_by(revisions.c.id)
+        rows = self._writer.connection.execute(query.where(steps.c.take_id == self._take_id, steps.c.label == _STEP))
+        return {row.id: (Place(*row[1:4]), row.mark) for row in rows}
+
+    def _withdrawn(self, views: dict[str, int], tracks: dict[tuple[int, int], dict[int, Annotation]]) -> list[Place]:
+        """Return the imported labels that their source no longer holds. Those of other sources stay."""
+        draft, gone, kept = self._draft, [], 0
+        if not self._take or not draft.withdrawn:
+            return []
+        for view in draft.views.values():
+            for place, label in self._writer.annotations(self._take_id, view_id=views[view.name]):
+                if label.how == How.IMPORTED and place.frame not in tracks.get((place.object_id, place.view_id), ()):
+                    if draft.withdrawn(label):
+                        gone.append(place)
+                    elif label.rle:
+                        kept += 1
+        if gone:
+            draft.notes[
+                f"{draft.name}: removed {counted(len(gone), 'label')} that {draft.source} no longer holds."
+            ] += 1
+        if kept:
+            draft.notes[f"{draft.name}: kept {counted(kept, 'imported mask')} that {draft.source} does not hold."] += 1
+        return gone
 
     def _news(self, object_id: int, view_id: int, labels: dict[int, Annotation]) -> Iterator[tuple[Place, Annotation]]:
         is_known = object_id in self._known
@@ -105,16 +164,30 @@ class Storing:
 
     def _replaces(self, label: Annotation, current: Annotation | None, place: Place) -> bool:
         if label.how.by_model:
+            if current and current.how.by_model and current.author == label.author == self._draft.author:
+                return current != label
             return current is None and not list(self._writer.history(place))
         if current and current.how == How.IMPORTED:
             return current.rle != label.rle or ("raw" in label.extra and "raw" not in current.extra)
         if current and not current.how.by_model:
-            corrected = current.rle != label.rle
+            corrected = not _is_copy(label.rle, current.rle)
             if not corrected:
                 return False
         else:
-            # Nothing but a person's clearing takes an accepted mask away.
-            corrected = any(earlier and not earlier.how.by_model for *_, earlier in self._writer.history(place))
+            corrected = self._was_cleared_by_a_person(place)
         if corrected:
             self._draft.notes[f"{self._draft.name}: kept a person's correction in place of the file's label."] += 1
         return not corrected
+
+    def _was_cleared_by_a_person(self, place: Place) -> bool:
+        for version in self._writer.history(place):
+            if version.annotation is None and version.revision in self._imported:
+                return False
+            if version.annotation and not version.annotation.how.by_model:
+                return True
+        return False
+
+
+def _is_copy(given: Rle | None, stored: Rle | None) -> bool:
+    """An export enlarges a mask to the size of its image."""
+    return given == (resample(stored, given.height, given.width) if given and stored else stored)
