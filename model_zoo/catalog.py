@@ -9,6 +9,8 @@ ROLES: tuple[Role, ...] = get_args(Role)
 APACHE = "Apache-2.0"
 UNVERIFIED = "Not checked"
 GPUS = ("cuda", "mps")
+MOST_UNASKED_MEGABYTES = 2000
+"""A larger model is a default only once somebody has downloaded it."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,9 @@ class Entry:
     licence: str
     """As the model's page on the hub gives it."""
     default_on: tuple[str, ...] = ()
-    """Device types. Where several entries of a role name one type, the first that fits its memory is the default."""
+    """Device types. Where several entries of a role name one type, the largest that fits is the default."""
     gpu_gigabytes: int = 0
-    """The least GPU memory for this to be a default, with room left for the other roles."""
+    """The least free GPU memory for this to be a default, with room left for the other roles."""
     estimated: bool = False
     """The size is two bytes for each parameter, and was not read from the hub."""
 
@@ -38,9 +40,9 @@ def _objectrelator(variant: str, default_on: tuple[str, ...] = ()) -> Entry:
 
 MODELS = (
     Entry("segmenter", "facebook/sam2.1-hiera-tiny", 156, APACHE, ("cpu",)),
-    Entry("segmenter", "facebook/sam2.1-hiera-small", 184, APACHE, ("mps",)),
+    Entry("segmenter", "facebook/sam2.1-hiera-small", 184, APACHE, GPUS),
     Entry("segmenter", "facebook/sam2.1-hiera-base-plus", 323, APACHE),
-    Entry("segmenter", "facebook/sam2.1-hiera-large", 898, APACHE, ("cuda",)),
+    Entry("segmenter", "facebook/sam2.1-hiera-large", 898, APACHE, ("cuda",), 3),
     Entry("features", "facebook/dinov2-small", 88, APACHE, ("cpu",)),
     Entry("features", "facebook/dinov2-base", 346, APACHE, GPUS),
     Entry("describer", "llava-hf/llava-1.5-7b-hf", 14100, "Llama 2 (not checked)", ("cuda",), 22, estimated=True),
@@ -58,31 +60,40 @@ MODELS = (
 
 
 def default_source(role: str, device_type: str, gpu_gigabytes: float = 0) -> str:
-    """Return the hub name that `role` uses on a torch device type. Types not in the table get the CPU's models."""
+    """Return the hub name that suits `role` best on a torch device type, downloaded or not."""
+    return _suited(role, device_type, gpu_gigabytes)[0].source
+
+
+def _suited(role: str, device_type: str, gpu_gigabytes: float) -> list[Entry]:
+    """Return the best first. Device types that are not in the table get the CPU's models."""
     wanted = device_type if device_type in GPUS else "cpu"
-    return next(
-        entry.source
-        for entry in MODELS
-        if entry.role == role and wanted in entry.default_on and entry.gpu_gigabytes <= gpu_gigabytes
-    )
+    entries = [entry for entry in MODELS if entry.role == role and wanted in entry.default_on]
+    return sorted((each for each in entries if each.gpu_gigabytes <= gpu_gigabytes), key=lambda each: -each.megabytes)
 
 
 FRAME_ENCODER, STEP_NAMER = default_source("features", "cpu"), default_source("describer", "cpu")
 """The zeroshot imitation detector runs these on every device: its settings were measured with them."""
 
 
+def best_for(role: str, device: str | None) -> Entry:
+    """Return what suits `role` best on this machine's named device, or on its best one."""
+    return _suited_here(role, device)[0]
+
+
 def default_for(role: str, device: str | None) -> str:
-    """Return the hub name that `role` uses on this machine's named device, or on its best one."""
-    import torch
+    """Return the hub name that `role` uses there: the best that needs no large download, if there is one."""
+    from model_zoo import weights
 
-    from model_zoo.devices import pick_device
+    suited = _suited_here(role, device)
+    unasked = (each for each in suited if each.megabytes <= MOST_UNASKED_MEGABYTES or weights.is_cached(each.source))
+    return next(unasked, suited[0]).source
 
-    chosen, memory = pick_device(device), 0
-    if chosen.type == "cuda":
-        memory = torch.cuda.get_device_properties(chosen).total_memory
-    elif chosen.type == "mps":
-        memory = torch.mps.recommended_max_memory()
-    return default_source(role, chosen.type, memory / 1e9)
+
+def _suited_here(role: str, device: str | None) -> list[Entry]:
+    from model_zoo.devices import budget, pick_device
+
+    chosen = pick_device(device)
+    return _suited(role, chosen.type, budget(chosen) / 1e9 if chosen.type in GPUS else 0)
 
 
 def find(source: str) -> Entry | None:

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import psutil
 import torch
 from safetensors import safe_open
 from torch.overrides import TorchFunctionMode
@@ -17,8 +16,10 @@ from transformers.utils import logging
 
 from model_zoo import weights
 from model_zoo.catalog import format_size
+from model_zoo.devices import free_memory
 from model_zoo.errors import ModelError
 from model_zoo.priority import give_way
+from model_zoo.running import using
 
 logging.set_verbosity_error()
 logging.disable_progress_bar()
@@ -57,17 +58,23 @@ def load(model_class: Any, source: str | Path, what: str, device: torch.device, 
 
 def move(model: Any, source: str | Path, device: torch.device, dtype: torch.dtype) -> Any:
     """Cast the parameters, not the buffers. This is when a mapped file is really read, so it gives way."""
-    size, free = sum(map(torch.numel, model.parameters())) * dtype.itemsize, psutil.virtual_memory().available
-    if device.type == "cpu" and size > free:
+    size = sum(map(torch.numel, model.parameters())) * dtype.itemsize
+    # A GPU reports that it is full. On a CPU the system would swap, or kill the process without a word.
+    if device.type == "cpu" and size > (free := free_memory(device)):
         needs = f"{source} needs {format_size(size)} of memory, and {format_size(free)} is free"
         raise ModelError(f"{needs}. Choose a smaller model.")
     for parameter in model.parameters():
         give_way()
         parameter.data = parameter.data.to(dtype)
-    try:
-        return model.to(device).eval()
-    except torch.OutOfMemoryError:
-        raise ModelError(f"{source} does not fit in the GPU's free memory. Choose a smaller model.") from None
+    with using(device, str(source), "Choose a smaller model, or close other programs that use the GPU."):
+        try:
+            for layer in [*(each for each in model.modules() if not list(each.children())), model]:
+                give_way()
+                layer.to(device)
+        except RuntimeError:
+            model.to("meta")  # Its callers, whom the error keeps alive, would keep the part that did fit.
+            raise
+    return model.eval()
 
 
 @contextmanager

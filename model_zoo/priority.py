@@ -1,7 +1,7 @@
 """Lets a click take the processor from slower work.
 
 Long computations call `give_way` between layers, and wait there while a thread has more urgent work.
-Never hold a lock across `give_way`: the urgent thread may need it.
+Never hold a lock across `give_way`: the urgent thread may need it. `alone` is the lock that may be held.
 """
 
 import itertools
@@ -53,6 +53,9 @@ class _Claim:
 
 _claims: dict[int, _Claim] = {}
 _changed = threading.Condition()
+_alone: int | None = None
+"""The thread that is running an `alone` block."""
+_queue: list[_Claim] = []
 
 
 @contextmanager
@@ -80,40 +83,52 @@ def urgency(level: Urgency, cancelled: Callable[[], bool] = lambda: False) -> It
 
 def current_urgency() -> Urgency:
     """Return this thread's own level. One that has none is taken to be doing a long job."""
-    mine = _claims.get(threading.get_ident())
-    return mine.own if mine else Urgency.BATCH
+    return _own_claim().own
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Run while no other thread runs such a block. Others get a turn where this one gives way, rests or waits."""
+    if _alone == threading.get_ident():
+        yield
+        return
+    _take_turn()
+    try:
+        yield
+    finally:
+        _end_turn()
 
 
 @contextmanager
 def resting() -> Iterator[None]:
     """Hold nobody up while this thread waits for something other than the processor, such as the network."""
-    with _changed:
-        mine = _claims.get(threading.get_ident()) or _Claim(Urgency.IDLE, lambda: False)
-        before, mine.resting = mine.resting, True
-        _changed.notify_all()
-    try:
-        yield
-    finally:
-        mine.resting = before
+    with _standing_aside():
+        with _changed:
+            mine = _own_claim()
+            before, mine.resting = mine.resting, True
+            _changed.notify_all()
+        try:
+            yield
+        finally:
+            mine.resting = before
 
 
 @contextmanager
 def waiting_for(thread: int) -> Iterator[None]:
     """Lend this thread's urgency to `thread`, which would otherwise wait for the one that waits for it."""
-    with _changed:
-        # A waiter with no urgency of its own must not be left behind paused work either.
-        mine = _claims.get(threading.get_ident()) or _Claim(Urgency.BATCH, lambda: False)
-        owner = _claims.get(thread)
-        lenders = owner.lenders if owner else []
-        lenders.append(mine)
-        _changed.notify_all()
-    try:
-        # The owner now holds others up in this thread's place, unless it rests.
-        with resting() if owner else nullcontext():
-            yield
-    finally:
+    with _standing_aside():
         with _changed:
-            lenders.remove(mine)
+            mine, owner = _own_claim(), _claims.get(thread)
+            lenders = owner.lenders if owner else []
+            lenders.append(mine)
+            _changed.notify_all()
+        try:
+            # The owner now holds others up in this thread's place, unless it rests.
+            with resting() if owner else nullcontext():
+                yield
+        finally:
+            with _changed:
+                lenders.remove(mine)
 
 
 def give_way() -> None:
@@ -122,12 +137,10 @@ def give_way() -> None:
     if mine is None:
         return
     with _changed:
-        while True:
-            if not mine.lenders and mine.cancelled():
-                raise Cancelled
-            if not any(claim.goes_before(mine) for claim in _claims.values()):
-                return
-            _changed.wait(0.2)
+        if _must_wait(mine):
+            with _standing_aside():
+                while _must_wait(mine):
+                    _changed.wait(0.2)
 
 
 def make_pausable(layers: Iterable[Any]) -> None:
@@ -136,9 +149,53 @@ def make_pausable(layers: Iterable[Any]) -> None:
         layer.register_forward_pre_hook(lambda *_: give_way())
 
 
+def _own_claim() -> _Claim:
+    """A thread with no urgency of its own must not be left behind paused work either."""
+    return _claims.get(threading.get_ident()) or _Claim(Urgency.BATCH, lambda: False)
+
+
+def _must_wait(mine: _Claim) -> bool:
+    if not mine.lenders and mine.cancelled():
+        raise Cancelled
+    return any(claim.goes_before(mine) for claim in _claims.values())
+
+
+def _take_turn() -> None:
+    global _alone
+    with _changed:
+        _queue.append(mine := _own_claim())
+        try:
+            _changed.wait_for(lambda: _alone is None and min(_queue, key=lambda claim: claim.level) is mine)
+            _alone = threading.get_ident()
+        finally:
+            _queue.remove(mine)
+            _changed.notify_all()
+
+
+def _end_turn() -> bool:
+    """Return whether it was this thread's turn."""
+    global _alone
+    with _changed:
+        if ended := _alone == threading.get_ident():
+            _alone = None
+            _changed.notify_all()
+        return ended
+
+
+@contextmanager
+def _standing_aside() -> Iterator[None]:
+    had_turn = _end_turn()
+    try:
+        yield
+    finally:
+        if had_turn:
+            _take_turn()
+
+
 def _forget_other_threads() -> None:
-    global _changed
-    _changed = threading.Condition()
+    global _changed, _alone
+    _changed, _alone = threading.Condition(), None
+    _queue.clear()
     for thread in _claims.keys() - {threading.get_ident()}:
         del _claims[thread]
 

@@ -107,7 +107,11 @@ def require_room(folder: Path) -> None:
 def make_accelerator(device: torch.device, precision: str = "no") -> Accelerator:
     # Some parts sit out some batches or ablations, as MCFuse does a batch without text.
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True, gradient_as_bucket_view=True)
-    return Accelerator(cpu=device.type == "cpu", mixed_precision=precision, kwargs_handlers=[sharing])
+    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=precision, kwargs_handlers=[sharing])
+    # One process trains on whichever card is the current one. Of several, each has been given its own.
+    if device.type == "cuda" and accelerator.device.index is None:
+        torch.cuda.set_device(device.index or 0)
+    return accelerator
 
 
 def step_size(examples: int, batch_size: int, processes: int) -> int:

@@ -12,9 +12,10 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_
 from model_zoo import pretrained, weights
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description, phrases, views
-from model_zoo.devices import fast_dtype
+from model_zoo.devices import half_dtype
 from model_zoo.errors import ModelError
 from model_zoo.priority import make_pausable
+from model_zoo.running import on_device
 
 NEW_TOKENS = 32
 PAINTED = (
@@ -30,6 +31,7 @@ class ChatDescriber(Describer):
     def __init__(self, model: Any, processor: Any, name: str) -> None:
         self.name = name
         self.paints = model.config.model_type.startswith("llava")
+        self.device = model.device
         self._model = model
         self._processor = processor
         make_pausable(layer for stack in model.modules() if isinstance(stack, torch.nn.ModuleList) for layer in stack)
@@ -44,6 +46,7 @@ class ChatDescriber(Describer):
             return Description("", "")
         return Description(name, f"{sentence[0].upper()}{sentence[1:]}.")
 
+    @on_device("The describer")
     @torch.inference_mode()
     def _ask(self, picture: Image, question: str, opening: str) -> str:
         """Return how the model goes on from `opening`, up to the end of its sentence."""
@@ -54,7 +57,7 @@ class ChatDescriber(Describer):
         ]
         inputs = self._processor.apply_chat_template(
             chat, continue_final_message=True, tokenize=True, return_dict=True, return_tensors="pt"
-        ).to(self._model.device, self._model.dtype)
+        ).to(self.device, self._model.dtype)
 
         def answer(tokens: torch.Tensor) -> str:
             return self._processor.decode(tokens[0, inputs.input_ids.shape[1] :], skip_special_tokens=True).strip()
@@ -69,8 +72,7 @@ class ChatDescriber(Describer):
 def load(source: str | Path, device: torch.device) -> ChatDescriber:
     if pretrained.read_config(source).get("model_type") not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:
         raise ModelError(f"{source} cannot describe pictures. Choose a LLaVA, a SmolVLM or a SigLIP.")
-    dtype = fast_dtype(device) if device.type == "cpu" else torch.float16
-    model = pretrained.load(AutoModelForImageTextToText, source, "a describer", device, dtype)
+    model = pretrained.load(AutoModelForImageTextToText, source, "a describer", device, half_dtype(device))
     with pretrained.readable(source):
         processor = AutoProcessor.from_pretrained(weights.fetch(source), trust_remote_code=False)
     if not getattr(processor, "chat_template", None):

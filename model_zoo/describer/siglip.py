@@ -18,6 +18,7 @@ from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description, views, vocabulary
 from model_zoo.devices import fast_dtype
 from model_zoo.priority import make_pausable
+from model_zoo.running import on_device, using
 
 SURROUNDINGS = 0.01
 """How much a patch outside the mask counts when the patches are pooled."""
@@ -27,6 +28,7 @@ class NounDescriber(Describer):
     def __init__(self, vision: Any, captions: torch.Tensor, name: str, margins: Sequence[float]) -> None:
         """`captions` has a row for each of `vocabulary.CAPTIONS`, whose product with a unit vector is a logit."""
         self.name = name
+        self.device = vision.head.probe.device
         self._vision = vision
         self._captions = captions
         self._margins = margins
@@ -37,6 +39,7 @@ class NounDescriber(Describer):
         seen = torch.stack([self._embed(*look) for look in looks]).mean(0)
         return vocabulary.put_in_words((self._captions @ seen).numpy(), *looks[0])
 
+    @on_device("SigLIP")
     @torch.inference_mode()
     def _embed(self, picture: Image, inside: NDArray[np.uint8]) -> torch.Tensor:
         """Take what `views.close_up` gives. Return a unit vector, in float32 on the CPU."""
@@ -70,8 +73,9 @@ def embed(text_model: Any, source: str | Path, captions: list[str]) -> torch.Ten
     # SigLIP reads a caption's meaning at the last position, so the padding must be whole.
     length = text_model.config.max_position_embeddings
     ids = tokenizer(captions, padding="max_length", truncation=True, max_length=length, return_tensors="pt").input_ids
-    batches = [text_model(batch).pooler_output for batch in ids.to(text_model.head.weight.device).split(4)]
-    return F.normalize(torch.cat(batches).float().cpu(), dim=1)
+    with using(device := text_model.head.weight.device, "SigLIP"):
+        batches = [text_model(batch).pooler_output for batch in ids.to(device).split(4)]
+        return F.normalize(torch.cat(batches).float().cpu(), dim=1)
 
 
 def _captions(model: Any, source: str | Path, device: torch.device) -> torch.Tensor:

@@ -1,7 +1,6 @@
 """ObjectRelator as a matcher. All that depends on one picture alone is computed once."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +25,7 @@ from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.ranking import Proposals
 from model_zoo.objectrelator.vision import pool_regions
 from model_zoo.priority import make_pausable
+from model_zoo.running import device_cache, on_device, using
 
 Past = list[tuple[Tensor, Tensor]]
 """Phi's keys and values for the start of a sequence, layer by layer."""
@@ -44,19 +44,21 @@ class ObjectRelator(Matcher):
         self.network = network
         self.prompt = prompt
         self.name = name
-        self._encodings: Cache[Encoding] = Cache(140 << 20)
-        self._queries: Cache[Tensor] = Cache(64 << 20)
+        self.device = network.device
+        self._encodings: Cache[Encoding] = device_cache(140 << 20)
+        self._queries: Cache[Tensor] = device_cache(64 << 20)
         # Five views at full size in float32: a take of Ego-Exo4D.
-        self._targets: Cache[_Target] = Cache(1100 << 20)
+        self._targets: Cache[_Target] = device_cache(1100 << 20)
         with torch.no_grad():
             _, self._system = self._read([], network.embed(prompt.system))
 
+    @on_device("ObjectRelator")
     def prepare(self, image: Image) -> None:
         check_image(image)
-        with self._guarded():
-            self._query(image)
-            self._target(image)
+        self._query(image)
+        self._target(image)
 
+    @on_device("ObjectRelator")
     def match_many(
         self, query: Image, masks: Sequence[Mask], target: Image, texts: Sequence[str | None] | None = None
     ) -> list[Match]:
@@ -70,9 +72,8 @@ class ObjectRelator(Matcher):
             check_mask(mask, query)
         if texts is not None and len(texts) != len(masks):
             raise ModelError(f"Give one text for each mask: there are {len(masks)} masks and {len(texts)} texts.")
-        with self._guarded():
-            proposals, region_logits = self._propose(query, masks, target, texts or [None] * len(masks))
-            return proposals.rank(region_logits)
+        proposals, region_logits = self._propose(query, masks, target, texts or [None] * len(masks))
+        return proposals.rank(region_logits)
 
     def forget(self) -> None:
         """Drop all that is cached."""
@@ -82,15 +83,10 @@ class ObjectRelator(Matcher):
     def _match(self, query: Image, mask: Mask, target: Image, text: str | None) -> Match:
         return self.match_many(query, [mask], target, [text])[0]
 
+    @on_device("ObjectRelator")
     def _heat_map(self, query: Image, mask: Mask, target: Image, text: str | None) -> NDArray[np.float32]:
-        with self._guarded():
-            proposals, region_logits = self._propose(query, [mask], target, [text])
-            return proposals.heat_map(region_logits[0])
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        with hardware.memory_guard(self.forget), torch.no_grad():
-            yield
+        proposals, region_logits = self._propose(query, [mask], target, [text])
+        return proposals.heat_map(region_logits[0])
 
     def _propose(
         self, query: Image, masks: Sequence[Mask], target: Image, texts: Sequence[str | None]
@@ -139,7 +135,7 @@ class ObjectRelator(Matcher):
 def load_for_matching(source: str | Path, device: str | None) -> ObjectRelator:
     chosen = pick_device(device)
     checkpoint = Checkpoint(source)
-    with hardware.memory_guard():
+    with using(chosen, "ObjectRelator"):
         network = checkpoint.load(chosen, hardware.precision(chosen)).requires_grad_(False)
         if chosen.type == "cpu":
             for part in (network.swin, network.phi, network.pixel_decoder):

@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.priority import give_way
+from model_zoo.running import using
 from model_zoo.sam.encoder import Features
 
 PADDING, OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(-1, 4)
@@ -47,12 +48,13 @@ class Decoded:
 
 
 class Decoder:
-    """Make it once the model is on its device and in its dtype."""
+    """Make it once the model is on its device and in its dtype. Call it while `using` that device."""
 
     def __init__(self, model: Any, side: int | None = None) -> None:
         self._prompts, self._decoder = prompts, decoder = model.prompt_encoder, model.mask_decoder
+        self.device = model.device
         cells = (side or prompts.input_image_size) // 16
-        with torch.no_grad():
+        with using(self.device, "SAM 2.1"), torch.no_grad():
             self._outputs = torch.cat(
                 [decoder.obj_score_token.weight, decoder.iou_token.weight, decoder.mask_tokens.weight]
             )
@@ -61,7 +63,7 @@ class Decoder:
                 conv.weight.permute(2, 3, 1, 0).flatten(0, 2).contiguous()
                 for conv in (decoder.upscale_conv1, decoder.upscale_conv2)
             ]
-            centres = (torch.arange(cells, device=self._labels.device) + 0.5) / cells
+            centres = (torch.arange(cells, device=self.device) + 0.5) / cells
             self._position = self._locate(torch.stack(torch.meshgrid(centres, centres, indexing="xy"), -1))
 
     @torch.no_grad()
@@ -79,7 +81,7 @@ class Decoder:
     @torch.no_grad()
     def __call__(self, scene: Scene, points: Tensor, labels: Tensor) -> Decoded:
         """Take B x N x 2 `points` (x and y, from 0 to 1) and their B x N `labels`."""
-        device = self._labels.device
+        device = self.device
         points, labels = F.pad(points.to(device), (0, 0, 0, 1)), F.pad(labels.to(device), (0, 1), value=PADDING)
         sparse = self._locate(points) * (labels != PADDING)[..., None] + self._labels[labels - PADDING]
         prompt = torch.cat([self._outputs.expand(len(sparse), -1, -1), sparse], 1)

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from model_zoo.arrays import Image
 from model_zoo.priority import give_way
+from model_zoo.running import on_device, using
 from model_zoo.sam.attention import attend
 
 MEAN = (0.485, 0.456, 0.406)
@@ -50,14 +51,15 @@ class Encoder:
 
     def __init__(self, model: Any, side: int | None = None) -> None:
         self.side = side or model.prompt_encoder.input_image_size
+        self.device = model.device
         self._backbone = model.vision_encoder.backbone
         convs, decoder = model.vision_encoder.neck.convs, model.mask_decoder
-        with torch.no_grad():
+        with using(self.device, "SAM 2.1"), torch.no_grad():
             self._position = self._backbone._get_pos_embed((self.side // 4, self.side // 4))[0].contiguous()
             self._necks = [_as_linear(convs[3], decoder.conv_s0), _as_linear(convs[2], decoder.conv_s1)]
             self._necks += [_as_linear(convs[1]), _as_linear(convs[0])]
 
-    @torch.no_grad()
+    @on_device("SAM 2.1")
     def __call__(self, image: Image) -> Features:
         pixels = normalize(resize(image, self.side, self.side)[None], self._position)
         tokens = self._backbone.patch_embed(pixels)[0] + self._position

@@ -17,6 +17,7 @@ from model_zoo.cache import Cache, content_key
 from model_zoo.devices import fast_dtype, pick_device
 from model_zoo.errors import ModelError
 from model_zoo.matching import Candidate
+from model_zoo.running import device_cache, on_device
 from model_zoo.sam import parts, strokes
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, Features
@@ -37,10 +38,11 @@ class Segmenter:
     def __init__(self, model: Any, name: str) -> None:
         self.name = name
         self.model = model
+        self.device = model.device
         self._encoder = Encoder(model)
         self._decoder = Decoder(model)
-        self._encodings: Cache[Features] = Cache(200 << 20)
-        self._sketchers: Cache[Sketcher] = Cache(100 << 20)
+        self._encodings: Cache[Features] = device_cache(200 << 20)
+        self._sketchers: Cache[Sketcher] = device_cache(100 << 20)
 
     def prepare(self, image: Image) -> None:
         check_image(image)
@@ -108,7 +110,7 @@ class Segmenter:
         changed[pixels] &= len(points) > 1
         return changed
 
-    @torch.no_grad()
+    @on_device("SAM 2.1")
     def _arrange(self, features: Features) -> Sketcher:
         return Sketcher.of(self._decoder, replace(features, coarse=features.coarse + self.model.no_memory_embedding))
 
@@ -147,7 +149,7 @@ _latest: Cache[Segmenter] = Cache(max_bytes=0)
 def load(checkpoint: str | Path | None = None, device: str | None = None) -> Segmenter:
     """Return the one segmenter that has these weights on this device. One that was replaced lives while it is held."""
     chosen = pick_device(device)
-    source, dtype = checkpoint or catalog.default_source("segmenter", chosen.type), fast_dtype(chosen)
+    source, dtype = checkpoint or catalog.default_for("segmenter", device), fast_dtype(chosen)
     key = str(source), chosen, dtype
 
     def build() -> Segmenter:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from model_zoo.arrays import Mask
+from model_zoo.running import on_device
 from model_zoo.sam.decoder import BOTTOM_RIGHT, INSIDE, TOP_LEFT, Decoder, Scene
 from model_zoo.sam.encoder import Features
 from model_zoo.sam.grids import SURE, Grid, Points, cells_of, despeckle, grow
@@ -60,6 +61,10 @@ class Sketcher:
         return cls(decoder, scene, replace(overview, position=_halve(scene.position)))
 
     @property
+    def device(self) -> torch.device:
+        return self.decoder.device
+
+    @property
     def side(self) -> int:
         """The rows, and the columns, of each sketch."""
         return 4 * len(self.scene.coarse)
@@ -84,6 +89,7 @@ class Sketcher:
                 sketches.append(Sketch(cv2.resize(grid, (self.side, self.side)), float(expected)))
         return sketches
 
+    @on_device("SAM 2.1")
     def _in_windows(self, prompts: Points, labels: Sequence[int], wanted: slice) -> tuple[list[Sketch], list[Points]]:
         """Return the sketches that fit their windows, and the prompts with one that does not."""
         scene, cells = self.scene, len(self.scene.coarse)
@@ -107,6 +113,7 @@ class Sketcher:
                 sketches.append(Sketch(grid, float(expected)))
         return sketches, large
 
+    @on_device("SAM 2.1")
     def _decode(self, scene: Scene, prompts: Points, labels: Sequence[int]) -> tuple[Grid, NDArray[np.float32]]:
         points = torch.tensor(prompts, dtype=torch.float32)
         decoded = self.decoder(scene, points, torch.tensor(labels).expand(len(points), -1))

@@ -9,6 +9,7 @@ import numpy as np
 from model_zoo.devices import pick_device
 from model_zoo.errors import ModelError
 from model_zoo.imitation import THRESHOLD, DemoStep, Detector, Features, Step, Timeline, Video
+from model_zoo.running import on_device, using
 from model_zoo.savax import checkpoint
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.encoders import encoder_for
@@ -27,12 +28,15 @@ class Savax(Detector):
         self.encoder = encoder_for(self.card, loaded.path.parent, encoder, device)
         self.name = f"savax ({loaded.label})"
         self.encoding = self.encoder.encoding(self.card.settings)
-        self._network = loaded.network.to(pick_device(device))
+        self.device = pick_device(device)
+        with using(self.device, "SAVA-X"):
+            self._network = loaded.network.to(self.device)
         self._vocabulary = Vocabulary(self.card.vocabulary)
 
     def encode(self, video: Video) -> Features:
         return Features(video.duration, {"rows": self.encoder.rows(video, self.card.settings)})
 
+    @on_device("SAVA-X")
     def read(self, demonstration: np.ndarray, imitation: np.ndarray, duration: float) -> Reading:
         """Take rows x width float32 for each video, and the imitation's seconds. The scores are the network's own."""
         width = self.card.settings.feature_width

@@ -14,6 +14,7 @@ from model_zoo.errors import ModelError
 from model_zoo.imitation import Video
 from model_zoo.imitation.watching import MAX_SIDE
 from model_zoo.priority import make_pausable
+from model_zoo.running import on_device, using
 from model_zoo.savax import authors, tsp
 from model_zoo.savax.card import Card, EncoderRecord
 from model_zoo.savax.settings import Settings
@@ -50,12 +51,12 @@ class Tsp(Encoder):
     _width = tsp.WIDTH
 
     def __init__(self, path: Path, device: str | None) -> None:
-        self._device = pick_device(device)
-        self._network = tsp.read(path).to(self._device)
+        self.device, network = pick_device(device), tsp.read(path)
+        with using(self.device, "TSP"):
+            self._network = network.to(self.device)
         self.record = EncoderRecord(kind="tsp", checksum=_checksum([path]), rate=RATE, source=str(path.absolute()))
         make_pausable(block for stage in range(1, 5) for block in getattr(self._network, f"layer{stage}"))
 
-    @torch.inference_mode()
     def rows(self, video: Video, settings: Settings) -> np.ndarray:
         clips = (int(video.duration * tsp.FPS + 1e-3) - tsp.FRAMES) // tsp.STRIDE + 1
         if clips < 1:
@@ -66,8 +67,12 @@ class Tsp(Encoder):
         for number, frame in zip(numbers, video.frames((numbers / tsp.FPS).tolist(), _FULL_SIZE), strict=True):
             window = [*window[1 - tsp.FRAMES :], tsp.prepare(frame)]
             if number in lasts:
-                rows.append(self._network(torch.stack(window, 1)[None].to(self._device)))
-        return torch.cat(rows).cpu().numpy()
+                rows.append(self._row(torch.stack(window, 1)))
+        return np.stack(rows)
+
+    @on_device("TSP")
+    def _row(self, clip: torch.Tensor) -> np.ndarray:
+        return self._network(clip[None].to(self.device))[0].cpu().numpy()
 
 
 class Frames(Encoder):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from model_zoo.arrays import Mask
+from model_zoo.running import on_device
 from model_zoo.sam.decoder import PADDING, Decoder
 from model_zoo.sam.encoder import Features
 from model_zoo.tracking.cells import Cells, region_of, split
@@ -77,6 +78,7 @@ class _Answer(NamedTuple):
 
 class Track:
     def __init__(self, network: MemoryNetwork, decoder: Decoder) -> None:
+        self.device = decoder.device
         self._network = network
         self._decoder = decoder
         self._steps = 0
@@ -88,19 +90,19 @@ class Track:
         self._given_looks: list[Tensor] = []
         self._last_looks: list[Tensor] = []
 
-    @torch.no_grad()
+    @on_device("SAM 2.1")
     def teach(self, frame: Frame, mask: Mask | None) -> None:
         """Keep for good what a person said of a frame. None means that the object is hidden."""
         self._given.append(self._read(frame, mask))
         self._given_looks += self._last_looks
         self._last_looks = []
 
-    @torch.no_grad()
+    @on_device("SAM 2.1")
     def replay(self, frame: Frame, mask: Mask | None) -> None:
         """Take a step whose result is known already."""
         self._advance(*self._read(frame, mask))
 
-    @torch.no_grad()
+    @on_device("SAM 2.1")
     def step(self, frame: Frame) -> Sighting:
         """Find the object in the next frame."""
         coarse, last_area = frame.features.coarse, self._area

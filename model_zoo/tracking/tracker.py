@@ -9,6 +9,7 @@ from transformers import Sam2VideoModel
 from model_zoo import pretrained, sam
 from model_zoo.arrays import Image, Mask, check_image, check_mask
 from model_zoo.cache import Cache, content_key
+from model_zoo.running import device_cache, using
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, Features
 from model_zoo.tracking.memory import MemoryNetwork
@@ -27,7 +28,7 @@ class Tracker:
         self._decoder = Decoder(segmenter.model)
         self._network = MemoryNetwork(video_model)
         # Apart from the segmenter's, so that a long video does not push out the frames that a person is clicking on.
-        self._encodings: Cache[Features] = Cache(CACHED_BYTES)
+        self._encodings: Cache[Features] = device_cache(CACHED_BYTES)
 
     def encode(self, image: Image) -> Frame:
         """Do the work on a picture (H x W x 3 uint8) that all its objects share. The last few are remembered."""
@@ -49,4 +50,5 @@ def load(checkpoint: str | Path | None = None, device: str | None = None) -> Tra
     # In float32 on the CPU the file is only mapped, so the parts that the segmenter has are never read again.
     model = pretrained.load(Sam2VideoModel, segmenter.name, "SAM 2.1 for video", torch.device("cpu"), torch.float32)
     del model.vision_encoder, model.prompt_encoder, model.mask_decoder
-    return Tracker(segmenter, model.to(segmenter.model.device, segmenter.model.dtype))
+    with using(segmenter.device, "SAM 2.1"):
+        return Tracker(segmenter, model.to(segmenter.device, segmenter.model.dtype))

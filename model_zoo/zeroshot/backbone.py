@@ -17,6 +17,7 @@ from model_zoo import pretrained
 from model_zoo.arrays import Image
 from model_zoo.cache import Cache, content_key
 from model_zoo.priority import give_way
+from model_zoo.running import on_device
 from model_zoo.sam.attention import attend
 from model_zoo.sam.encoder import normalize, resize
 from model_zoo.sam.grids import Grid
@@ -74,6 +75,7 @@ class Backbone:
     def __init__(self, model: Any, name: str) -> None:
         self.name = name
         self.width: int = model.config.hidden_size
+        self.device = model.device
         self._model = model
         self._looks: Cache[Look] = Cache(140 << 20)
 
@@ -94,7 +96,7 @@ class Backbone:
         features = F.normalize(features - features.mean(0) / 2, dim=1)
         return Look(rows, columns, features, resize(image, COLOUR_SIDE, COLOUR_SIDE))
 
-    @torch.no_grad()
+    @on_device("DINOv2")
     def patch_features(self, image: Image) -> Tensor:
         """Return what `Dinov2Model` does for the patches of a picture whose sides are whole numbers of them."""
         tokens = self._model.embeddings(normalize(image[None], self._model.embeddings.cls_token))

@@ -88,6 +88,6 @@ def test_another_models_checkpoint_is_refused(tmp_path):
 
 
 def test_a_model_too_large_for_the_memory_is_refused(folder, monkeypatch):
-    monkeypatch.setattr(pretrained.psutil, "virtual_memory", lambda: SimpleNamespace(available=100))
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=100))
     with pytest.raises(ModelError, match="smaller model"):
         load(folder)

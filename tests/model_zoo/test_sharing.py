@@ -1,13 +1,16 @@
 """The cache and the order of work, which let several threads share the models."""
 
+import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pytest
 
 from model_zoo.cache import Cache, content_key, pinning
-from model_zoo.priority import Cancelled, Urgency, current_urgency, give_way, urgency, waiting_for
+from model_zoo.priority import Cancelled, Urgency, alone, current_urgency, give_way, resting, urgency, waiting_for
 
 
 def test_matches_take_turns():
@@ -153,3 +156,60 @@ def test_a_value_is_pinned_without_a_moment_in_which_it_is_missing():
     with pinning():
         cache.get("sample", bytes)
     assert seen and all(seen)
+
+
+def test_a_click_gets_in_where_work_that_runs_alone_gives_way():
+    order, begun, asked = [], threading.Event(), threading.Event()
+
+    def encode():
+        with urgency(Urgency.AHEAD), alone(), alone():
+            begun.set()
+            asked.wait()
+            order.append("a layer")
+            give_way()
+            order.append("the next layer")
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(encode)
+        begun.wait()
+        with urgency(Urgency.CLICK):
+            asked.set()
+            with alone():
+                order.append("click")
+    assert order == ["a layer", "click", "the next layer"]
+
+
+def test_threads_that_run_alone_never_overlap_or_deadlock_whatever_they_wait_for():
+    cache, inside, overlaps = Cache(3), [], []
+
+    def layer():
+        inside.append(None)
+        time.sleep(0)
+        overlaps.append(len(inside) > 1)
+        inside.pop()
+
+    def encode():
+        with alone():
+            for _ in range(3):
+                give_way()
+                layer()
+        return b"x"
+
+    def work(seed):
+        chance = random.Random(seed)
+        level = chance.choice([None, *Urgency])
+        claim = nullcontext() if level is None else urgency(level, lambda: chance.random() < 0.02)
+        with suppress(Cancelled), claim, chance.choice([alone, nullcontext])():
+            cache.get(chance.randrange(6), encode)
+            with alone():
+                with resting():
+                    time.sleep(0)
+                layer()
+
+    workers = [threading.Thread(target=lambda n=n: list(map(work, range(n, 800, 8))), daemon=True) for n in range(8)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join(120)
+        assert not worker.is_alive()
+    assert len(overlaps) > 800 and not any(overlaps)

@@ -9,10 +9,9 @@ import numpy as np
 import torch
 import xxhash
 from accelerate import Accelerator
-from accelerate.utils import get_max_memory
 
 from model_zoo import weights
-from model_zoo.devices import fast_dtype, pick_device
+from model_zoo.devices import fast_dtype, free_memory, pick_device
 from model_zoo.errors import ModelError
 from model_zoo.objectrelator import hardware
 from model_zoo.objectrelator.checkpoint import Checkpoint
@@ -20,6 +19,7 @@ from model_zoo.objectrelator.training.objective import LOSSES
 from model_zoo.objectrelator.training.recipe import Recipe, Stage, directed, plan
 from model_zoo.objectrelator.training.trainer import Trainer
 from model_zoo.pairs import Pair, split_by_take
+from model_zoo.running import using
 from model_zoo.training import Journal, Progress, make_accelerator
 
 VALIDATION_PAIRS = 200
@@ -68,13 +68,13 @@ def train(
         checkpoint.prompt.question(texts)
     _require_memory(checkpoint, stages, accelerator.device)
 
-    with hardware.memory_guard(advice=_MEMORY_ADVICE):
+    with using(accelerator.device, "ObjectRelator", _MEMORY_ADVICE):
         network = checkpoint.load(accelerator.device, new_mcfuse=True)
         note = network.settings.weights_note and "trained from random weights"
         network.settings = network.settings.model_copy(update={"mcfuse": recipe.mcfuse, "weights_note": note})
         trainer = Trainer(accelerator, network, checkpoint.prompt, recipe, journal)
         before, after = _fit(trainer, stages, validation, save_every)
-    journal.finish(lambda: checkpoint.save(network, folder), {"iou_after": after})
+        journal.finish(lambda: checkpoint.save(network, folder), {"iou_after": after})
     return Outcome(folder, len(training), len(validation), before, after) if accelerator.is_main_process else None
 
 
@@ -109,7 +109,7 @@ def _require_memory(checkpoint: Checkpoint, stages: list[Stage], device: torch.d
         return
     # Stage 2 holds a weight, a gradient and two averages for each parameter, in float32.
     needed = sum(map(math.prod, checkpoint.shapes.values())) * (16 if stages[-1].number == 2 else 4)
-    if needed > (free := get_max_memory()["cpu"]):
+    if needed > (free := free_memory(device)):
         raise ModelError(
             f"Training this checkpoint needs over {needed / 1e9:.0f} GB of memory, and {free / 1e9:.0f} GB are free. "
             "Without a GPU, `crossview train --matcher zeroshot` learns from the same corrections."

@@ -9,6 +9,7 @@ import xxhash
 
 from model_zoo.devices import pick_device
 from model_zoo.errors import ModelError
+from model_zoo.running import using
 from model_zoo.savax import checkpoint, metrics
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.card import Card, EncoderRecord, Validation
@@ -56,20 +57,11 @@ def train(
     run |= {"encoder": str(encoder), "checkpoint": source}
     run |= {"training_pairs": _fingerprint(training), "validation_pairs": _fingerprint(validation)}
     journal = Journal(folder, run, accelerator, progress)
-    trainer = Trainer(accelerator, network, vocabulary, training, recipe, journal, anneal=source is None)
-
-    journal.begin()
-    for _ in trainer.steps(validation):
-        done = len(journal.losses)
-        if done % save_every == 0:
-            trainer.save()
-            journal.plot(WEIGHTS, journal.losses)
-        words = f"epoch {(done - 1) // trainer.epoch_steps + 1}, loss {sum(journal.losses[-1]):.2f}"
-        journal.report(trainer.total, words + (f", best score {max(trainer.merits):.3f}" if trainer.merits else ""))
-    journal.plot(WEIGHTS, journal.losses)
-
-    trainer.restore_best()
-    pairs = trainer.validate(validation)
+    with using(accelerator.device, "SAVA-X", "Lower --batch-size, or close other programs that use the GPU."):
+        trainer = Trainer(accelerator, network, vocabulary, training, recipe, journal, anneal=source is None)
+        _fit(trainer, journal, validation, save_every)
+        pairs = trainer.validate(validation)
+        network.cpu()
     scores = metrics.score(pairs)
     found = Validation(error_steps=scores.error_steps, mean_auprc=scores.mean_auprc_error, chance=metrics.chance(pairs))
     card = Card(
@@ -83,6 +75,20 @@ def train(
     results = {"best_epoch": trainer.best_epoch, "validation": asdict(scores)}
     journal.finish(lambda: checkpoint.write(folder, card, network), results)
     return Outcome(folder, len(training), trainer.best_epoch, scores, found) if accelerator.is_main_process else None
+
+
+def _fit(trainer: Trainer, journal: Journal, validation: Sequence[Example], save_every: int) -> None:
+    """Take the remaining steps, and leave the network as it was at its best."""
+    journal.begin()
+    for _ in trainer.steps(validation):
+        done = len(journal.losses)
+        if done % save_every == 0:
+            trainer.save()
+            journal.plot(WEIGHTS, journal.losses)
+        words = f"epoch {(done - 1) // trainer.epoch_steps + 1}, loss {sum(journal.losses[-1]):.2f}"
+        journal.report(trainer.total, words + (f", best score {max(trainer.merits):.3f}" if trainer.merits else ""))
+    journal.plot(WEIGHTS, journal.losses)
+    trainer.restore_best()
 
 
 def require_sound(settings: Settings) -> None:

@@ -111,7 +111,7 @@ class Trainer:
         values = mean_losses(accelerator, weighted.detach())
         accelerator.backward(weighted.sum())
         for prefix, parameters in self._clipped.items():
-            torch.nn.utils.clip_grad_norm_(parameters, _GRADIENT_LIMITS[prefix], foreach=True)
+            torch.nn.utils.clip_grad_norm_(parameters, _GRADIENT_LIMITS[prefix])
         for group in self._optimizer.param_groups:
             group["lr"] = self._recipe.learning_rate * rate_factor(step, self.total, WARM_UP_SHARE)
         self._optimizer.step()

@@ -88,7 +88,7 @@ def test_what_cannot_be_trained_is_refused_and_nothing_is_overwritten(tiny, tmp_
     ]:
         with pytest.raises(ModelError, match=message):
             fit(tiny, folder, **options)
-    monkeypatch.setattr(run, "get_max_memory", lambda: {"cpu": 1000})
+    monkeypatch.setattr(run, "free_memory", lambda _: 1000)
     with pytest.raises(ModelError, match="GB of memory"):
         fit(tiny, tmp_path / "new")
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
