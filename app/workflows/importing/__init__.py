@@ -21,6 +21,7 @@ from app.workflows.importing.store import Storing
 from app.workflows.importing.tree import Tree
 from app.workflows.progress import Progress, unwatched
 from app.workflows.workspace import Workspace
+from model_zoo.weights import to_path
 
 __all__ = ["Importer", "Report"]
 
@@ -45,7 +46,7 @@ class Importer:
 
     def from_path(self, path: Path, progress: Progress = unwatched) -> Report:
         """Import a folder or a file where it lies. An archive is unpacked into the project."""
-        path = path.expanduser()
+        path = to_path(path)
         if not path.exists():
             raise UserError(f"{path} does not exist.")
         if path.suffix.lower() == ".zip" and path.is_file():
@@ -59,19 +60,21 @@ class Importer:
             folder = landing / file_name(min(file.stem for file in files))
             try:
                 with uploads.known_by_name([folder]):
-                    return self._run(_unload(files, folder, progress), progress)
+                    garbled = _unload(files, folder, progress)
+                    is_one_file = len(files) == 1 and files[0].suffix.lower() != ".zip"
+                    return self._run(folder / files[0].name if is_one_file else folder, progress, garbled)
             finally:
                 self.report.replace(f"{landing}{os.sep}", "")
 
-    def _run(self, path: Path, progress: Progress) -> Report:
+    def _run(self, path: Path, progress: Progress, garbled: str | None = None) -> Report:
         root = path if path.is_dir() else path.parent
         if path.is_file() and folded(root.name) in ("annotations", "annotation") and not self._landing:
             # COCO, Ego-Exo4D and EgoMe keep their footage beside this folder.
             root = root.parent
-        media = self.media.expanduser().resolve() if self.media else None
+        media = to_path(self.media).resolve() if self.media else None
         if media and not media.is_dir():
             raise UserError(f"The media folder {self.media} is not a folder.")
-        tree = Tree(root, media)
+        tree = Tree(root, media, garbled)
         require_finished(tree, root)
         if path == root and is_mask_folder(root) and tree.listing(root).files_like({".png"}) and not self._landing:
             raise UserError(f"{path} holds masks. Import the folder that holds both it and the pictures or videos.")
@@ -91,6 +94,8 @@ class Importer:
         if not self.report.takes and not self.report.failed:
             cause = next(iter(self.report.notes), "It holds no videos, pictures or labels that Crossview knows.")
             raise UserError(f"Found nothing to import in {path}. {cause}")
+        if garbled and not any(garbled in failure for failure in self.report.failures):
+            self.report.note(garbled)
         return self.report
 
     def _drafts(self, session: Session, sources: Iterable[Source]) -> Iterator[Draft]:
@@ -124,15 +129,15 @@ class Importer:
             storing.tell()
 
 
-def _unload(files: Sequence[Path], folder: Path, progress: Progress) -> Path:
-    """Copy or unpack the files into `folder`. Return what to import: that, or its only file."""
+def _unload(files: Sequence[Path], folder: Path, progress: Progress) -> str | None:
+    """Copy or unpack the files into `folder`. Return a warning if some names may have come out wrong."""
+    garbled = None
     for file, stem in zip(files, distinct(file_name(file.stem) for file in files), strict=True):
         if file.suffix.lower() == ".zip":
-            archive.unpack(file, folder if len(files) == 1 else folder / stem, progress)
+            garbled = archive.unpack(file, folder if len(files) == 1 else folder / stem, progress) or garbled
         elif (folder / file.name).exists():
             raise UserError(f"Two files are called {file.name}. Upload their folders as a zip archive.")
         else:
             folder.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, folder / file.name)
-    is_one_file = len(files) == 1 and files[0].suffix.lower() != ".zip"
-    return folder / files[0].name if is_one_file else folder
+    return garbled

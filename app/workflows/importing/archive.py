@@ -5,7 +5,6 @@ import shutil
 import stat
 import zipfile
 import zlib
-from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from app.errors import UserError
@@ -20,9 +19,11 @@ MAX_GROWTH = 100
 _ALWAYS_ALLOWED = 1 << 30
 _BLOCK = 1 << 22
 _UTF8_FLAG = 0x800
+_Members = list[tuple[zipfile.ZipInfo, tuple[str, ...]]]
 
 
-def unpack(archive: Path, folder: Path, progress: Progress) -> None:
+def unpack(archive: Path, folder: Path, progress: Progress) -> str | None:
+    """Return a warning if some names may have come out wrong."""
     try:
         with zipfile.ZipFile(archive) as opened:
             if opened.comment == backup.MARK:
@@ -41,6 +42,7 @@ def unpack(archive: Path, folder: Path, progress: Progress) -> None:
                     while block := source.read(_BLOCK):
                         done += file.write(block)
                         progress(done, total)
+            return _encoding_warning(archive, members)
     except FileExistsError as error:
         raise UserError(f"{archive.name} holds two entries called {Path(error.filename).name}.") from error
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError) as error:
@@ -53,16 +55,12 @@ def unpack(archive: Path, folder: Path, progress: Progress) -> None:
         raise UserError(f"Cannot unpack {archive.name}: {error.strerror or error}.") from error
 
 
-def _members(archive: Path, opened: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, tuple[str, ...]]]:
+def _members(archive: Path, opened: zipfile.ZipFile) -> _Members:
     if len(opened.filelist) > MAX_FILES:
         raise UserError(f"{archive.name} is past the limit of {MAX_FILES:,} files.")
     members = []
     for member in opened.filelist:
-        name = member.filename
-        if not member.flag_bits & _UTF8_FLAG:
-            # macOS writes UTF-8 without saying so.
-            with suppress(UnicodeError):
-                name = name.encode("cp437").decode()
+        name = _unicode_name(member) or member.filename
         path = PureWindowsPath(name)
         drives = [PureWindowsPath(part).drive for part in path.parts]
         if path.anchor or ".." in path.parts or any(drives) or stat.S_ISLNK(member.external_attr >> 16):
@@ -70,3 +68,26 @@ def _members(archive: Path, opened: zipfile.ZipFile) -> list[tuple[zipfile.ZipIn
         if path.parts and not name.endswith(("/", "\\")) and not any(map(is_system_file, path.parts)):
             members.append((member, path.parts))
     return members
+
+
+def _unicode_name(member: zipfile.ZipInfo) -> str | None:
+    """Return None for a name in a code page. An archive does not say which, and zipfile takes it for DOS's."""
+    if member.flag_bits & _UTF8_FLAG:
+        return member.filename
+    try:
+        # macOS writes UTF-8 without saying so.
+        return member.filename.encode("cp437").decode()
+    except UnicodeEncodeError:
+        # zipfile found the name in the entry's Unicode field.
+        return member.filename
+    except UnicodeDecodeError:
+        return None
+
+
+def _encoding_warning(archive: Path, members: _Members) -> str | None:
+    if name := next((member.filename for member, _ in members if _unicode_name(member) is None), None):
+        return (
+            f"{archive.name} has file names in an encoding other than UTF-8, so they may be garbled, as in {name}. "
+            "Unpack it where it was made and import the folder, or pack it again with UTF-8 names."
+        )
+    return None

@@ -41,7 +41,7 @@ def _scene(session: Session, file: Path, scene: str, rows: list[_Row]) -> Draft:
     def found(name: str) -> Path:
         if path := session.tree.find(file.parent, name):
             return path
-        raise UserError(f"{file}: {name} is not in {file.parent}.")
+        raise UserError(f"{file}: {session.tree.missing(name)}")
 
     maps: dict[Path, Path] = {}
     for row in rows:

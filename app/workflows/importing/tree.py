@@ -39,9 +39,13 @@ class Listing(NamedTuple):
 
 
 class Tree:
-    def __init__(self, root: Path, media: Path | None) -> None:
-        """Both are resolved. `media` is a second folder to look for pictures and videos in."""
+    def __init__(self, root: Path, media: Path | None, garbled: str | None = None) -> None:
+        """Both are resolved. `media` is a second folder to look for pictures and videos in.
+
+        `garbled` says why the files may not have the names that they were given.
+        """
         self.root = root
+        self._garbled = garbled
         self.roots = [root, media] if media else [root]
         self.listing = lru_cache(64)(_listing)
         self._folder_at = lru_cache(256)(self._descend)
@@ -75,6 +79,12 @@ class Tree:
                 with suppress(UserError, OSError):
                     self._fingerprints[name][fingerprint(self.confined(path))] = path
         return self._fingerprints[name].get(wanted or "")
+
+    def missing(self, name: str) -> str:
+        """Say why a file that labels name was not found."""
+        if self._garbled and not name.isascii():
+            return f"{name} cannot be matched. {self._garbled}"
+        return f"{name} is not in {self.root}. Put it there, or give its media folder."
 
     def confined(self, path: Path) -> Path:
         target = Path(os.path.realpath(path))
