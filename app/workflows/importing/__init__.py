@@ -78,9 +78,18 @@ class Importer:
         require_finished(tree, root)
         if path == root and is_mask_folder(root) and tree.listing(root).files_like({".png"}) and not self._landing:
             raise UserError(f"{path} holds masks. Import the folder that holds both it and the pictures or videos.")
-        session = Session(self.workspace, tree, self.report, self.fps, self.skip_bad_labels, progress)
-        discovery = Discovery(session)
-        sources = list(discovery.in_folder(root) if path.is_dir() else discovery.in_file(path))
+        with Session(self.workspace, tree, self.report, self.fps, self.skip_bad_labels, progress) as session:
+            discovery = Discovery(session)
+            self._read(session, list(discovery.in_folder(root) if path.is_dir() else discovery.in_file(path)))
+        discovery.plain.note_unused_masks()
+        if not self.report.takes and not self.report.failed:
+            cause = next(iter(self.report.notes), "It holds no videos, pictures or labels that Crossview knows.")
+            raise UserError(f"Found nothing to import in {path}. {cause}")
+        if garbled and not any(garbled in failure for failure in self.report.failures):
+            self.report.note(garbled)
+        return self.report
+
+    def _read(self, session: Session, sources: list[Source]) -> None:
         session.expected += len(sources)
         batch: list[Draft] = []
         started = time.monotonic()
@@ -90,13 +99,6 @@ class Importer:
                 self._store(batch)
                 batch, started = [], time.monotonic()
         self._store(batch)
-        discovery.plain.note_unused_masks()
-        if not self.report.takes and not self.report.failed:
-            cause = next(iter(self.report.notes), "It holds no videos, pictures or labels that Crossview knows.")
-            raise UserError(f"Found nothing to import in {path}. {cause}")
-        if garbled and not any(garbled in failure for failure in self.report.failures):
-            self.report.note(garbled)
-        return self.report
 
     def _drafts(self, session: Session, sources: Iterable[Source]) -> Iterator[Draft]:
         for source in sources:

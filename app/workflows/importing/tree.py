@@ -65,17 +65,21 @@ class Tree:
         if found := self.find(folder, name):
             return found
         wanted = [folded(part) for part in reversed(_parts(name))]
-        scores = {path: _shared_ending(path, wanted) for path in map(Path, self._index.get("".join(wanted[:1]), ()))}
+        scores = {path: _shared_ending(path, wanted) for path in self.called("".join(wanted[:1]))}
         ranked = sorted(((score, path.is_relative_to(folder)), path) for path, score in scores.items())
         if len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]:
             raise UserError(f"{name} could be {ranked[-2][1]} or {ranked[-1][1]}")
         return self.confined(ranked[-1][1]) if ranked else None
 
+    def called(self, name: str) -> list[Path]:
+        """Return every file or folder with this name, whatever its case. They are not yet `confined`."""
+        return list(map(Path, self._index.get(folded(name), ())))
+
     def recognise(self, name: str, wanted: str | None) -> Path | None:
         """Return the footage with this name and `fingerprint`."""
         if name not in self._fingerprints:
             self._fingerprints[name] = {}
-            for path in map(Path, self._index.get(folded(name), ())):
+            for path in self.called(name):
                 with suppress(UserError, OSError):
                     self._fingerprints[name][fingerprint(self.confined(path))] = path
         return self._fingerprints[name].get(wanted or "")
