@@ -52,6 +52,12 @@ def is_picture(path: Path) -> bool:
     return False
 
 
+def stored_size(path: Path) -> tuple[int, int]:
+    """Return the width and height in the header, before any turn. Nothing is decoded."""
+    with _opened(path) as picture:
+        return picture.size
+
+
 def read_reduced(path: Path, max_side: int) -> tuple[Image, tuple[int, int]]:
     """Return the picture at no more than `max_side`, and its full upright width and height."""
     pixels, size = _read(path, max_side)
