@@ -1,7 +1,6 @@
 """Matches an object between two picture files, with no project."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -64,9 +63,6 @@ class Named:
     def describer(self) -> "Describer":
         return model_zoo.load_describer(device=self.device)
 
-    def encode_together(self, pictures: Iterable[Image]) -> None:
-        pass
-
 
 def match_files(
     query_path: Path,
@@ -82,7 +78,6 @@ def match_files(
     if isinstance(prompt, tuple):
         _check_inside(prompt, query)
     matcher, used = models.matcher(), {}
-    models.encode_together([query, target])
     if mask is None:
         assert isinstance(prompt, tuple)
         sam = models.segmenter()
