@@ -40,7 +40,7 @@ def fetch(source: str | Path, repair: bool = False) -> Path:
     """
     if folder := local_folder(source):
         return folder
-    from model_zoo.weights import downloading, snapshots
+    from model_zoo.weights import downloading, failures, snapshots
 
     name = str(source)
     if (folder := snapshots.whole(name)) and not (repair and damaged_files(name)):
@@ -48,10 +48,10 @@ def fetch(source: str | Path, repair: bool = False) -> Path:
     try:
         with resting():
             return downloading.download(name, repair, _report.get())
-    except downloading.FAILURES as error:
+    except failures.FAILURES as error:
         if folder := snapshots.unlisted(name):
             return folder
-        raise ModelError(downloading.explain(name, error)) from error
+        raise ModelError(failures.explain(name, error)) from error
 
 
 def is_cached(source: str | Path) -> bool:
@@ -69,17 +69,25 @@ def to_path(source: str | Path) -> Path:
     return Path(os.path.expanduser(source))  # noqa: PTH111
 
 
+def is_hub_name(source: str | Path) -> bool:
+    """Say whether `source` is looked up on the hub. A folder of that name comes first, as does a slip in typing one."""
+    name = str(source)
+    if os.path.exists(name):  # noqa: PTH110 (pathlib raises on overlong names)
+        return False
+    could_be = isinstance(source, str) and _HUB_NAME.fullmatch(name) and not re.search(r"--|\.\.|[^/]{97}", name)
+    return bool(catalog.find(name) or (could_be and not Path(name).parent.is_dir()))
+
+
 def local_folder(source: str | Path) -> Path | None:
     """Return `source` if it is a folder and None if it is a hub name. Anything else is an error."""
+    if is_hub_name(source):
+        return None
     name = str(source)
     path = to_path(name)
-    if name and os.path.isdir(path):  # noqa: PTH112 (pathlib raises on overlong names)
+    if name and os.path.isdir(path):  # noqa: PTH112
         return path
     if os.path.isfile(path):  # noqa: PTH113
         raise ModelError(f"{name!r} is a file. Give the folder that holds the model's config.json and weights.")
-    could_be_hub = isinstance(source, str) and _HUB_NAME.fullmatch(name) and not re.search(r"--|\.\.|[^/]{97}", name)
-    if catalog.find(name) or (could_be_hub and not path.parent.is_dir()):
-        return None
     raise ModelError(f"There is no folder {name!r}. Give a model's folder, or a hub name in the form owner/model.")
 
 

@@ -26,6 +26,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server, urlparse(self.path).path
         hub.requests.append((self.command, path, self.headers["User-Agent"]))
+        if path.startswith("/xet/"):
+            return self._xet(path)
         owner, model, *rest = path.removeprefix("/api/models").strip("/").split("/")
         files = hub.models.get(f"{owner}/{model}")
         name = "/".join(rest[2:])
@@ -36,21 +38,40 @@ class _Handler(BaseHTTPRequestHandler):
         elif rest[:1] != ["resolve"]:
             info = {"id": f"{owner}/{model}", "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
             self._send(200, json.dumps(info).encode())
-        elif name in hub.broken and self.command == "GET":
-            self._send(502)
+        elif hub.broken.get(name, ("",))[0] == self.command:
+            self._send(hub.broken[name][1], headers={"Retry-After": "0"})
+        elif name in hub.xet:
+            token = f"http://{self.headers['Host']}/xet/token"
+            self._send(200, files[name], {"X-Xet-Hash": "ab" * 32, "X-Xet-Refresh-Route": token})
         else:
-            self._send(200, files[name])
+            self._send(200, files[name], stall=name in hub.stalled)
+        return None
 
     do_HEAD = do_GET
 
-    def _send(self, status, body=b""):
+    def _xet(self, path):
+        """Its storage never answers, unless `.xet_status` is set."""
+        if path == "/xet/token":
+            grant = {"casUrl": f"http://{self.headers['Host']}/xet", "accessToken": "x", "exp": 2**40}
+            names = "X-Xet-Cas-Url", "X-Xet-Access-Token", "X-Xet-Token-Expiration"
+            self._send(200, json.dumps(grant).encode(), dict(zip(names, map(str, grant.values()), strict=True)))
+        elif self.server.xet_status:
+            self._send(self.server.xet_status)
+        else:
+            self.server.closing.wait()
+
+    def _send(self, status, body=b"", headers=None, stall=False):
         self.send_response(status)
+        for header in (headers or {}).items():
+            self.send_header(*header)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.end_headers()
         if self.command == "GET":
-            self.wfile.write(body)
+            self.wfile.write(body[:-1] if stall else body)
+            if stall:
+                self.server.closing.wait()
 
     def log_message(self, *_):
         pass
@@ -58,9 +79,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def mock_hub(monkeypatch, cache):
-    """Fill `.models` with {name: {path: bytes}}. Paths in `.broken` fail to download; `.status` fails every request."""
+    """Fill `.models` with {name: {path: bytes}}. `.status` fails every request.
+
+    `.broken` is {path: (method, status)}. Paths in `.stalled` never arrive whole, and those in `.xet` go by Xet.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as hub:
-        hub.models, hub.broken, hub.status, hub.requests = {}, set(), None, []
+        hub.models, hub.broken, hub.status, hub.requests = {}, {}, None, []
+        hub.stalled, hub.xet, hub.xet_status, hub.closing = set(), set(), None, threading.Event()
         url = f"http://127.0.0.1:{hub.server_port}"
         monkeypatch.setattr(constants, "ENDPOINT", url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
@@ -68,9 +93,14 @@ def mock_hub(monkeypatch, cache):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cache))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+        monkeypatch.setenv("HF_HUB_OFFLINE", "0")
+        monkeypatch.setenv("HF_HUB_DISABLE_XET", "0")
+        monkeypatch.setenv("HF_XET_CACHE", str(cache.with_name("xet")))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield hub
         finally:
+            hub.closing.set()
             hub.shutdown()

@@ -4,6 +4,7 @@ import sys
 import threading
 from pathlib import Path
 
+import psutil
 import pytest
 from huggingface_hub import constants
 
@@ -80,7 +81,7 @@ def test_a_hub_that_never_answers_is_given_up_on(hub, monkeypatch):
 
 @pytest.mark.parametrize("broken", ["model.safetensors", "tokenizer.json"])
 def test_a_cut_off_download_is_not_used_and_can_be_finished(hub, monkeypatch, broken):
-    hub.broken.add(broken)
+    hub.broken[broken] = "GET", 502
     with pytest.raises(ModelError, match="not downloaded whole"):
         weights.fetch(NAME)
     assert not weights.is_cached(NAME)
@@ -119,12 +120,40 @@ def test_offline_a_model_that_another_program_cached_works(hub, monkeypatch):
     assert not weights.is_cached(NAME)
 
 
-@pytest.mark.parametrize(("status", "message"), [(401, "neither a folder"), (403, "refused"), (500, "be reached")])
+@pytest.mark.parametrize(("status", "message"), [(401, "neither a folder"), (403, "refused"), (500, "HTTP 500")])
 def test_the_hubs_errors_become_one_line(hub, status, message):
     hub.status = status
     with pytest.raises(ModelError, match=message) as error:
         weights.fetch(NAME)
     assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("refused", ["the listing", "HEAD", "Xet"])
+def test_too_many_requests_are_not_called_a_lost_connection(hub, monkeypatch, refused):
+    monkeypatch.setenv("HF_XET_CLIENT_RETRY_MAX_ATTEMPTS", "0")
+    hub.status = 429 if refused == "the listing" else None
+    hub.broken["model.safetensors"] = refused, 429
+    hub.xet, hub.xet_status = {"model.safetensors"} if refused == "Xet" else set(), 429
+    with pytest.raises(ModelError, match=r"too many requests.*Wait a few minutes"):
+        weights.fetch(NAME)
+
+
+def test_a_download_over_xet_stops_even_if_it_has_stalled_and_leaves_no_part(hub, tmp_path):
+    class Stop(Exception):
+        pass
+
+    def stop_once_xet_is_asked(*_):
+        if any("/reconstructions/" in path for _, path, _ in hub.requests):
+            assert list(tmp_path.rglob("*.incomplete"))
+            raise Stop
+
+    hub.xet.add("model.safetensors")
+    others = psutil.Process().children()
+    with pytest.raises(Stop), weights.reporting(stop_once_xet_is_asked):
+        weights.fetch(NAME)
+    assert psutil.Process().children() == others and not list(tmp_path.rglob("*.incomplete"))
+    hub.xet.clear()
+    assert (weights.fetch(NAME) / "model.safetensors").read_bytes() == FILES["model.safetensors"]
 
 
 def test_a_repository_without_weights_is_refused(hub):
