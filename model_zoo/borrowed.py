@@ -5,23 +5,13 @@ Tasks and their results cross as pickles. No result holds a GPU tensor, and noth
 
 import logging
 import pickle
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
 
 import model_zoo
 from model_zoo import Match, Matcher, ModelError, catalog
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description
 from model_zoo.describer.phrases import to_phrase
-
-if TYPE_CHECKING:
-    from model_zoo.sam.encoder import Features
-    from model_zoo.zeroshot.backbone import Look
-
-
-@dataclass(frozen=True)
-class Encode:
-    pictures: list[Image]
 
 
 @dataclass(frozen=True)
@@ -41,39 +31,26 @@ class Related:
 
 
 class Lent:
-    """Load it on the main thread, before the server starts: that is when ZeroGPU takes the weights over.
+    """Load it on the main thread, before the server starts: that is when ZeroGPU takes the weights over."""
 
-    The encoders are the CPU's own, because the CPU decodes clicks from what they give.
-    """
-
-    def __init__(
-        self,
-        device: str,
-        segmenter: str | None = None,
-        features: str | None = None,
-        objectrelator: str | None = None,
-        describer: str | None = None,
-    ) -> None:
-        self._segmenter = model_zoo.load_segmenter(segmenter or catalog.default_source("segmenter", "cpu"), device)
-        features = features or catalog.default_source("features", "cpu")
-        self._zeroshot: Any = model_zoo.load_matcher("zeroshot", features, device, self._segmenter)
+    def __init__(self, device: str, objectrelator: str | None = None, describer: str | None = None) -> None:
         self.pair: tuple[Matcher, Describer] | None = None
         """ObjectRelator and its describer, if both load."""
         try:
             matcher = model_zoo.load_matcher("objectrelator", objectrelator, device)
-            self.pair = matcher, model_zoo.load_describer(describer, device)
+            self.pair = (
+                matcher,
+                model_zoo.load_describer(describer or catalog.best_for("describer", device).source, device),
+            )
         except ModelError as error:
             logging.getLogger(__name__).warning("Going on without ObjectRelator: %s", error)
 
-    def run(self, task: Encode | Relate) -> bytes:
-        """Return the result or the `ModelError`, for `unpack`. torch would send tensors through shared memory."""
+    def run(self, task: Relate) -> bytes:
+        """Return the result or the `ModelError`, for `unpack`. `spaces` would reword the error."""
         try:
-            return pickle.dumps(self._encode(task) if isinstance(task, Encode) else self._relate(task))
+            return pickle.dumps(self._relate(task))
         except ModelError as error:
             return pickle.dumps(error)
-
-    def _encode(self, task: Encode) -> list[tuple["Features", "Look"]]:
-        return [(_on_cpu(self._segmenter.encode(each)), self._zeroshot.backbone.look(each)) for each in task.pictures]
 
     def _relate(self, task: Relate) -> Related:
         assert self.pair
@@ -83,13 +60,9 @@ class Lent:
         return Related(said, None if task.target is None else matcher.match(task.query, task.mask, task.target, text))
 
 
-def unpack(result: bytes) -> Any:
+def unpack(result: bytes) -> Related:
     """Take only what `Lent.run` gave."""
     value = pickle.loads(result)
     if isinstance(value, ModelError):
         raise value
     return value
-
-
-def _on_cpu(features: "Features") -> "Features":
-    return replace(features, **{field.name: getattr(features, field.name).cpu() for field in fields(features)})

@@ -16,12 +16,12 @@ from app.workflows.demo.borrowing import BorrowingModels, NoGpu
 from app.workflows.jobs import Jobs
 from app.workflows.models import Choices, Models
 from model_zoo import ModelError, borrowed
-from model_zoo.borrowed import Encode, Relate
+from model_zoo.borrowed import Relate, Related
 from model_zoo.priority import give_way, resting
 
 PICKUP_SECONDS = 8
 _POLL = 0.1
-_SECONDS = {Encode: 15, Relate: 30}
+_SECONDS = 30
 """Each call is granted only if this much of the visitor's quota is left. Most of it is for moving the weights."""
 
 
@@ -37,10 +37,9 @@ class ZeroGpu:
         import cv2
 
         cv2.setNumThreads(0)  # Its threads would not be there after a fork.
-        sources = choices.model_dump(include={"segmenter", "features", "objectrelator", "describer"})
-        self._lent = lent = borrowed.Lent(choices.device or "cuda", **sources)
-        self._run = spaces.GPU(duration=lambda task: _SECONDS[type(task)])(lambda task: lent.run(task))
-        self._waiting: dict[str, tuple[Encode | Relate, Future[Any]]] = {}
+        self._lent = lent = borrowed.Lent(choices.device or "cuda", choices.objectrelator, choices.describer)
+        self._run = spaces.GPU(duration=_SECONDS)(lambda task: lent.run(task))
+        self._waiting: dict[str, tuple[Relate, Future[Related]]] = {}
 
     def models(self, project: Project, jobs: Jobs, host: Models) -> Models:
         return BorrowingModels(project, jobs, host, self._lent, self._through_the_page)
@@ -64,7 +63,7 @@ class ZeroGpu:
             except Exception as error:
                 result.set_exception(error)
 
-    def _now(self, task: Encode | Relate) -> Any:
+    def _now(self, task: Relate) -> Related:
         try:
             return borrowed.unpack(self._run(task))
         except ModelError:
@@ -72,8 +71,8 @@ class ZeroGpu:
         except Exception as error:  # The service's faults are of many classes, and the CPU can do without it.
             raise NoGpu(str(getattr(error, "message", error)) or type(error).__name__) from error
 
-    def _through_the_page(self, jobs: Jobs, task: Encode | Relate) -> Any:
-        ticket, result = secrets.token_urlsafe(), Future[Any]()
+    def _through_the_page(self, jobs: Jobs, task: Relate) -> Related:
+        ticket, result = secrets.token_urlsafe(), Future[Related]()
         self._waiting[ticket] = task, result
         with jobs.showing("Waiting for the GPU") as job:
             job.ticket = ticket

@@ -1,7 +1,6 @@
 """Does the costly work on pictures before a click needs it."""
 
 from collections.abc import Hashable
-from contextlib import suppress
 
 from app.errors import UserError
 from app.project import View
@@ -38,8 +37,6 @@ def prepare(workspace: Workspace, page: Hashable, take_id: int, time: float, lea
     coming = _shots(workspace, views, later) if later != time else _shots(workspace, next_views, 0)
 
     def work(job: Job) -> None:
-        with suppress(UserError):
-            workspace.models.encode_together(workspace.picture(*shot) for shot in shown)
         _encode(workspace, job, shown)
         # Only now is the last look ahead cancelled: it may have been halfway through these very pictures.
         workspace.jobs.start(

@@ -56,11 +56,6 @@ class Segmenter:
         check_image(image)
         return self._encodings.get(content_key(image), lambda: self._encoder(image))
 
-    def adopt(self, image: Image, features: Features) -> None:
-        """Keep what these same weights made of `image` elsewhere."""
-        like = self.model.no_memory_embedding
-        self._encodings.put(content_key(image), Features(*(level.to(like) for level in vars(features).values())))
-
     def sketcher(self, image: Image) -> Sketcher:
         """Return the encoded picture, arranged for prompts."""
         return self._sketchers.get(content_key(image), lambda: self._arrange(self.encode(image)))

@@ -82,10 +82,6 @@ class Backbone:
     def look(self, image: Image) -> Look:
         return self._looks.get(content_key(image), lambda: self._look(image))
 
-    def adopt(self, image: Image, look: Look) -> None:
-        """Keep what these same weights made of `image` elsewhere."""
-        self._looks.put(content_key(image), look)
-
     def _look(self, image: Image) -> Look:
         aspect = min(max(image.shape[1] / image.shape[0], 1 / MOST_ELONGATED), MOST_ELONGATED)
         rows, columns = round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))

@@ -13,7 +13,6 @@ import pytest
 from gradio_client import Client, handle_file
 from playwright.sync_api import expect
 
-from app.media import read_picture
 from app.rle import Rle, covers
 from app.workflows import publish, samples
 from tests.browser.conftest import PATIENCE
@@ -85,22 +84,13 @@ def test_a_visitor_finds_something_real_in_each_tab_and_the_api_answers(environm
 
 # The real `spaces` package forks and pickles. Only its last step, which needs a GPU, is left out.
 ON_ZERO_GPU = """
-import os, runpy, spaces.zero.torch
+import runpy, spaces.zero.torch
 from app.workflows import samples
 from app.workflows.demo import showcase
-from model_zoo.sam.encoder import Encoder
 
 spaces.zero.torch.init = lambda uuid: None
 spaces.zero.torch.move = lambda callback: None
 showcase.build = lambda host, tell: samples.add_samples(host, copy=False)
-encode = Encoder.__call__
-
-def noting(encoder, image):
-    with open(f"../encoded-{image.sum()}", "a") as file:
-        print(os.getpid(), file=file)
-    return encode(encoder, image)
-
-Encoder.__call__ = noting
 runpy.run_path("app.py", run_name="__main__")
 """
 
@@ -139,15 +129,15 @@ def test_zerogpu_runs_in_a_forked_worker_on_the_visitors_quota_and_the_cpu_takes
         with serving(command, **space) as url, proxy(url, "", {"X-IP-Token": token}) as address:
             page = outer
             page.goto(address)
-            expect(page.locator(".cv-jobs")).to_contain_text("Waiting for the GPU")
+            expect(page.locator(".cv-jobs")).to_contain_text("Encoding")
             expect(page.locator(".cv[data-busy]")).to_have_count(0)
-            (encoder,) = workers
+            assert not charged
 
             click(page, EGO, CAN[0])
             expect(pane(page, EXO).locator(".cv-source")).to_contain_text("objectrelator")
             expect(page.locator(".cv-credit")).to_contain_text("llava")
             expect(page.locator(".cv[data-busy]")).to_have_count(0)
-            assert charged == [token] * 2
+            assert charged == [token] and len(workers) == 1
 
             found = Client(address, verbose=False).predict(
                 handle_file(WRIST), handle_file(OVERHEAD), point=BASKET[0], api_name="/match"
@@ -159,5 +149,3 @@ def test_zerogpu_runs_in_a_forked_worker_on_the_visitors_quota_and_the_cpu_takes
             expect(pane(page, EXO).locator(".cv-source")).to_contain_text("zeroshot")
             assert painted(page, EXO, HOLDER[1])
             expect(page.locator(".cv-why")).to_contain_text("quota")
-            for photo in (WRIST, OVERHEAD):
-                assert (tmp_path / f"encoded-{read_picture(photo).sum()}").read_text().split() == [encoder]

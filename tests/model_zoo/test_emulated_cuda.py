@@ -32,11 +32,11 @@ class SpeltOut(torch.overrides.TorchFunctionMode):
 
 
 SpeltOut().__enter__()
-((features, look),) = borrowed.unpack(lent.run(borrowed.Encode([ego])))
-assert features.fine.device.type == look.features.device.type == "cpu"
-assert lent._segmenter.model.no_memory_embedding.device.type == "cuda"
-mask = lent._segmenter.click(ego, CAN[0])[0].mask
-assert lent._zeroshot.match(ego, mask, exo).candidates[0].mask[CAN[1][::-1]]
+segmenter = model_zoo.load_segmenter("facebook/sam2.1-hiera-tiny", "cuda")
+assert segmenter.model.no_memory_embedding.device.type == "cuda"
+mask = segmenter.click(ego, CAN[0])[0].mask
+zeroshot = model_zoo.load_matcher("zeroshot", "facebook/dinov2-small", "cuda", segmenter)
+assert zeroshot.match(ego, mask, exo).candidates[0].mask[CAN[1][::-1]]
 related = borrowed.unpack(lent.run(borrowed.Relate(ego, mask, exo)))
 assert related.description.name and related.match.candidates
 assert spaces.zero.torch.pack() > 10**8

@@ -1,9 +1,12 @@
-"""A visitor's models on ZeroGPU. Whatever the GPU cannot be had for, the CPU's models do, under their own names."""
+"""A visitor's models on ZeroGPU. Whatever the GPU cannot be had for, the CPU's models do, under their own names.
 
+A visitor gets few calls a day, so only ObjectRelator and its describer ask for one.
+"""
+
+import threading
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
 
 from app.errors import UserError
 from app.project import Project
@@ -12,11 +15,11 @@ from app.workflows.jobs import Jobs
 from app.workflows.models import Models
 from model_zoo import Match, Matcher
 from model_zoo.arrays import Image, Mask
-from model_zoo.borrowed import Encode, Lent, Relate, Related
+from model_zoo.borrowed import Lent, Relate, Related
 from model_zoo.cache import Cache, content_key
 from model_zoo.describer import Describer, Description
 from model_zoo.describer.phrases import to_phrase
-from model_zoo.priority import Urgency, current_urgency
+from model_zoo.priority import Urgency, current_urgency, resting
 
 RETRY_SECONDS = 600
 _REMEMBERED = 16
@@ -26,7 +29,7 @@ class NoGpu(Exception):
     """With a message, the GPU was refused. Without, nobody came to ask for it."""
 
 
-Ask = Callable[[Jobs, Encode | Relate], Any]
+Ask = Callable[[Jobs, Relate], Related]
 """Runs a task on the GPU, or raises `NoGpu`."""
 
 
@@ -37,6 +40,7 @@ class BorrowingModels(GuestModels):
         self._refusal = "", -float(RETRY_SECONDS)
         self._said: dict[Hashable, Description] = {}
         self._matches: Cache[Match] = Cache(8 << 20)
+        self._asking = threading.Lock()
 
     def require(self, matcher: str) -> None:
         if matcher == "objectrelator" and not self._lent.pair:
@@ -60,16 +64,21 @@ class BorrowingModels(GuestModels):
         wanted = self.matcher_in_use()[0] == "objectrelator" and self._may_relate()
         return _Describer(self, super().describer()) if wanted else super().describer()
 
-    def encode_together(self, pictures: Iterable[Image]) -> None:
-        zeroshot: Any = super().matcher("zeroshot")
-        new = [each for each in pictures if not self.segmenter().is_prepared(each)]
-        if new and (encoded := self._try(Encode(new))):
-            for picture, (features, look) in zip(new, encoded, strict=True):
-                self.segmenter().adopt(picture, features)
-                zeroshot.backbone.adopt(picture, look)
-
     def relate(self, query: Image, mask: Mask, target: Image | None, text: str | None) -> Related | None:
         """One call describes and matches, and answers the describer's job and the match with its words too."""
+        # The describer's job starts while the match waits for the GPU, and would spend a call on the same words.
+        with resting():
+            self._asking.acquire()
+        try:
+            return self._relate(query, mask, target, text)
+        finally:
+            self._asking.release()
+
+    def lent_name(self, index: int) -> str:
+        assert self._lent.pair
+        return self._lent.pair[index].name
+
+    def _relate(self, query: Image, mask: Mask, target: Image | None, text: str | None) -> Related | None:
         selection = content_key(query), content_key(mask)
         said = self._said.get(selection)
         text = text or (to_phrase(said.sentence) if said else None)
@@ -78,7 +87,7 @@ class BorrowingModels(GuestModels):
         key = partial(_key, selection, target)
         if known := self._matches.peek(key(text)):
             return Related(said, known)
-        found: Related | None = self._try(Relate(query, mask, target, None if target is None else text))
+        found = self._try(Relate(query, mask, target, None if target is None else text))
         if found and found.description:
             self._said = dict(list(self._said.items())[-_REMEMBERED:]) | {selection: found.description}
             text = to_phrase(found.description.sentence)
@@ -86,11 +95,7 @@ class BorrowingModels(GuestModels):
             self._matches.put(key(text), found.match)
         return found
 
-    def lent_name(self, index: int) -> str:
-        assert self._lent.pair
-        return self._lent.pair[index].name
-
-    def _try(self, task: Encode | Relate) -> Any:
+    def _try(self, task: Relate) -> Related | None:
         try:
             return None if self._is_refused() else self._ask(self._jobs, task)
         except NoGpu as error:
