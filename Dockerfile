@@ -16,11 +16,13 @@ COPY pyproject.toml README.md LICENSE ./
 COPY app app
 COPY model_zoo model_zoo
 COPY assets assets
-RUN pip install --no-deps . && useradd --uid 1000 --create-home --home-dir /data crossview
+RUN pip install --no-deps . && useradd --uid 1000 --create-home --home-dir /data crossview && mkdir /datasets
 
 # The project and the weights both live under the home folder.
 USER crossview
 ENV XDG_DATA_HOME=/data
+# Besides the project, accounts may use only what is mounted here.
+ENV CROSSVIEW_ALLOW=/datasets
 WORKDIR /data
 VOLUME /data
 EXPOSE 7860

@@ -1,10 +1,12 @@
 """`crossview models`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from app.cli.options import DeviceOption, ProjectOption
+from model_zoo.catalog import Entry
 
 cli = typer.Typer(rich_markup_mode=None)
 Names = Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...", help="Hub names or folders.")]
@@ -27,6 +29,8 @@ def models(context: typer.Context, project: ProjectOption = None) -> None:
         for row in rows:
             print("  ".join(map(str.ljust, row, widths)).rstrip())
         print(f"\n{model_shelf.status(workspace)}")
+        if offer := model_shelf.offer(workspace):
+            print(_how_to_accept(offer))
 
 
 @cli.command()
@@ -37,9 +41,20 @@ def fetch(context: typer.Context, names: Names = None, project: ProjectOption = 
 
     if not names:
         with Workspace(project or context.obj) as workspace:
-            names = model_shelf.needed_offline(workspace)
+            if offer := model_shelf.offer(workspace):
+                if not sys.stdin.isatty():
+                    print(_how_to_accept(offer), file=sys.stderr)
+                elif typer.confirm(f"{model_shelf.describe_offer(offer)} Download and use it?", err=True):
+                    print(model_shelf.download(offer.source))
+            names = [name for name in model_shelf.needed_offline(workspace) if not offer or name != offer.source]
     for name in names:
         print(model_shelf.download(name))
+
+
+def _how_to_accept(offer: Entry) -> str:
+    from app.workflows.model_shelf import describe_offer
+
+    return f"{describe_offer(offer)} To use it, run `crossview models fetch {offer.source}`."
 
 
 @cli.command()

@@ -23,6 +23,7 @@ Fusion = StrEnum("Fusion", "bi exo2ego ego2exo mean ego_only")
 
 def train(
     project: ProjectOption = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1 or mps. By default, the project's.")] = None,
     matcher: Annotated[
         Trainee, typer.Option(help="auto is the matcher in use, or objectrelator if one of its options is given.")
     ] = Trainee.auto,
@@ -60,8 +61,6 @@ def train(
     fusion: Annotated[Fusion | None, typer.Option(help="How the two videos are joined. Default: bi.")] = None,
 ) -> None:
     """Train a matcher on accepted masks, or a detector on timelines. Repeat the command to resume a stopped run."""
-    from app.workflows.workspace import Workspace
-
     common = _given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, seed=seed)
     recipe = _given(
         direction=direction and direction.value, stages=stage and (stage,), mcfuse=mcfuse, xobjalign=xobjalign
@@ -73,7 +72,7 @@ def train(
     if detector:
         if recipe or undo or matcher != Trainee.auto:
             raise UserError("--matcher, --undo, --direction, --stage, --mcfuse and --xobjalign are not for a detector.")
-        with Workspace(project) as workspace:
+        with _opened(project, device) as workspace:
             run = {"settings": settings, "checkpoint": checkpoint, "out": out, "save_every": save_every}
             _train_savax(workspace, data | run, common | errors)
         return
@@ -87,13 +86,22 @@ def train(
     if len(asked) > 1:
         raise UserError("--undo is for the zeroshot matcher, and the other training options are for objectrelator.")
 
-    with Workspace(project) as workspace:
+    with _opened(project, device) as workspace:
         if (asked.pop() if asked else workspace.models.matcher_in_use()[0]) == "objectrelator":
             _fine_tune(workspace, checkpoint, out, recipe, save_every)
         else:
             from app.workflows import train_head
 
             print(train_head.undo(workspace) if undo else follow(train_head.start(workspace)))
+
+
+def _opened(project: Path | None, device: str | None) -> "Workspace":
+    from app.workflows.workspace import Workspace
+
+    workspace = Workspace(project)
+    if device:
+        workspace.models.run_on(device)
+    return workspace
 
 
 def _given(**options: Any) -> dict[str, Any]:

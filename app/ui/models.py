@@ -7,8 +7,8 @@ from typing import Any
 import gradio as gr
 
 from app.errors import UserError
-from app.ui.feedback import notice, progress
-from app.ui.take_form import Values
+from app.ui.feedback import cancel_job, notice, progress
+from app.ui.take_form import Values, workspace_of
 from app.workflows import model_shelf, train_head
 from app.workflows.jobs import Job
 from app.workflows.model_shelf import DEFAULT, PURPOSES
@@ -17,6 +17,8 @@ from model_zoo import ModelError, catalog
 from model_zoo.loading import MATCHERS
 
 _EVENT: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+_TABLE_HEIGHT, _OFFER_HEIGHT = 490, 85
+"""In pixels: progress and Stop must stay on a laptop's screen."""
 
 
 def build(workspace: Workspace, tab: gr.Tab) -> None:
@@ -27,13 +29,16 @@ class _Models:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._job_id = gr.State(0)
+        # The choices as this page last heard of them. The browser keeps them, as its fields outlive a restart.
+        self._seen = gr.JSON({}, visible=False)
         with gr.Row():
             with gr.Column(scale=1):
                 self._build_choices()
             with gr.Column(scale=2):
                 self._build_shelf()
-        self._buttons = [self._apply, self._download, self._train, self._untrain]
-        self._shown = {self._status, self._table, self._untrain, *self._fields.values()}
+        self._buttons = [self._apply, self._download, self._accept, self._train, self._untrain]
+        self._shown = {self._status, self._table, self._untrain, self._seen, *self._fields.values()}
+        self._shown |= {self._offer, self._offer_row}
 
     def _build_choices(self) -> None:
         self._status = gr.HTML("<p>Looking at this machine…</p>", elem_id="models-status")
@@ -50,13 +55,16 @@ class _Models:
         self._apply = gr.Button("Use these", variant="primary", interactive=False)
 
     def _build_shelf(self) -> None:
+        with gr.Row(equal_height=True, visible=False, elem_id="models-offer") as self._offer_row:
+            self._offer = gr.HTML(padding=False, scale=5)
+            self._accept = gr.Button("Download and use it", scale=0, min_width=220)
         self._table = gr.Dataframe(
             headers=["Role", "Model", "Size", "Licence", "State"],
-            column_widths=["12%", "36%", "13%", "20%", "19%"],
+            column_widths=["12%", "34%", "13%", "20%", "21%"],
             type="array",
             interactive=False,
             buttons=[],
-            max_height=490,
+            max_height=_TABLE_HEIGHT,
             elem_id="models-table",
         )
         with gr.Row(equal_height=True):
@@ -78,63 +86,84 @@ class _Models:
     def connect(self, tab: gr.Tab) -> None:
         tab.select(self._show, outputs={*self._shown, self._apply}, **_EVENT)
         self._table.select(_picked, outputs=self._source, queue=False, **_EVENT)
-        self._stop.click(self._workspace.jobs.cancel, self._job_id, queue=False, **_EVENT)
+        self._stop.click(cancel_job, self._job_id, queue=False, **_EVENT)
         self._on([self._apply.click], self._use)
         self._on([self._download.click, self._source.submit], self._fetch)
+        self._on([self._accept.click], self._fetch_offered)
         self._on([self._train.click], self._learn)
         self._on([self._untrain.click], self._unlearn)
 
-    def _on(self, triggers: list[Any], start: Callable[[Values], Job]) -> None:
-        def run(values: Values) -> Iterator[Values]:
+    def _on(self, triggers: list[Any], start: Callable[[Workspace, Values], Job]) -> None:
+        def run(values: Values, request: gr.Request) -> Iterator[Values]:
             try:
-                job = start(values)
+                job = start(workspace_of(request), values)
             except (UserError, ModelError) as error:
-                yield {self._told: notice(str(error), alert=True)}
+                yield self._show_changes(values) | {self._told: notice(str(error), alert=True)}
                 return
             busy = {button: gr.update(interactive=False) for button in self._buttons}
             yield busy | {self._job_id: job.id, self._stop: gr.update(visible=True)}
             yield from ({self._told: bar} for bar in progress(job))
-            yield self._outcome(job, saved=start == self._use and bool(job.result))
+            told = notice(str(job.error or job.result or "Stopped."), alert=bool(job.error))
+            free = {button: gr.update(interactive=True) for button in self._buttons}
+            shown = self._show() if start == self._use and job.result else self._show_changes(values)
+            yield free | shown | {self._told: told, self._stop: gr.update(visible=False)}
 
+        inputs = {self._source, self._seen, *self._fields.values()}
         outputs = {*self._shown, *self._buttons, self._job_id, self._stop, self._told}
-        gr.on(triggers, run, {self._source, *self._fields.values()}, outputs, concurrency_limit=None, **_EVENT)
-
-    def _outcome(self, job: Job, saved: bool) -> Values:
-        told = notice(str(job.error or job.result or "Stopped."), alert=bool(job.error))
-        shown = {button: gr.update(interactive=True) for button in self._buttons} | self._show()
-        if not saved:
-            # What the person typed stays, to be corrected or applied.
-            shown |= {field: gr.skip() for field in self._fields.values()}
-        return shown | {self._told: told, self._stop: gr.update(visible=False)}
+        gr.on(triggers, run, inputs, outputs, concurrency_limit=None, **_EVENT)
 
     def _show(self) -> Values:
-        from model_zoo.devices import pick_device
+        from model_zoo.devices import device_names
 
-        choices, listed = self._workspace.models.choices, model_shelf.listing(self._workspace)
-        shown: Values = {field: getattr(choices, key) or DEFAULT for key, field in self._fields.items()}
-        devices = [DEFAULT, *sorted({"cpu", pick_device().type})]
+        workspace = self._workspace
+        choices, listed = model_shelf.as_shown(workspace), model_shelf.listing(workspace)
+        rows = [[row.role, row.source, row.size, row.licence, row.state] for row in listed]
+        offer = model_shelf.offer(workspace)
+        shown: Values = {field: choices[key] for key, field in self._fields.items()}
         return shown | {
-            self._fields["device"]: gr.update(value=choices.device or DEFAULT, choices=devices),
-            self._status: f"<p><strong>{html.escape(model_shelf.status(self._workspace))}</strong></p>",
-            self._table: [[row.role, row.source, row.size, row.licence, row.state] for row in listed],
-            self._untrain: gr.update(interactive=bool(choices.head)),
+            self._seen: choices,
+            self._fields["device"]: gr.update(value=choices["device"], choices=[DEFAULT, *device_names()]),
+            self._status: f"<p><strong>{html.escape(model_shelf.status(workspace))}</strong></p>",
+            self._offer: notice(model_shelf.describe_offer(offer)) if offer else "",
+            self._offer_row: gr.update(visible=bool(offer)),
+            self._table: gr.update(value=rows, max_height=_TABLE_HEIGHT - _OFFER_HEIGHT * bool(offer)),
+            self._untrain: gr.update(interactive=choices["head"] != DEFAULT),
             self._apply: gr.update(interactive=True),
         }
 
-    def _use(self, values: Values) -> Job:
-        wishes = {key: values[field] or DEFAULT for key, field in self._fields.items()}
-        return model_shelf.start(self._workspace, "Trying the models", lambda: model_shelf.use(self._workspace, wishes))
+    def _show_changes(self, values: Values) -> Values:
+        """What the person typed stays, to be corrected or applied. Other fields follow what teammates have chosen."""
+        shown, edited = self._show(), self._edited(values)
+        now, seen = shown[self._seen], values[self._seen]
+        return shown | {
+            field: gr.skip() for key, field in self._fields.items() if key in edited or now[key] == seen.get(key)
+        }
 
-    def _fetch(self, values: Values) -> Job:
+    def _edited(self, values: Values) -> dict[str, str]:
+        entered = {key: values[field] or DEFAULT for key, field in self._fields.items()}
+        return {key: text for key, text in entered.items() if text != values[self._seen].get(key)}
+
+    def _use(self, workspace: Workspace, values: Values) -> Job:
+        wishes = self._edited(values)
+        model_shelf.require_unchanged(workspace, values[self._seen], wishes)
+        return model_shelf.start(workspace, "Trying the models", lambda: model_shelf.use(workspace, wishes))
+
+    def _fetch(self, workspace: Workspace, values: Values) -> Job:
         if not (source := (values[self._source] or "").strip()):
             raise UserError("Click a model in the table first, or type its hub name.")
-        return model_shelf.start(self._workspace, f"Checking {source}", lambda: model_shelf.download(source))
+        return model_shelf.start(workspace, f"Checking {source}", lambda: model_shelf.download_for(workspace, source))
 
-    def _learn(self, _: Values) -> Job:
-        return train_head.start(self._workspace)
+    def _fetch_offered(self, workspace: Workspace, _: Values) -> Job:
+        if not (offer := model_shelf.offer(workspace)):
+            raise UserError("Meanwhile, somebody has downloaded it or chosen another describer.")
+        return self._fetch(workspace, {self._source: offer.source})
 
-    def _unlearn(self, _: Values) -> Job:
-        return model_shelf.start(self._workspace, "Undoing", lambda: train_head.undo(self._workspace))
+    def _learn(self, workspace: Workspace, _: Values) -> Job:
+        return train_head.start(workspace)
+
+    def _unlearn(self, workspace: Workspace, values: Values) -> Job:
+        model_shelf.require_unchanged(workspace, values[self._seen], ["head"])
+        return model_shelf.start(workspace, "Undoing", lambda: train_head.undo(workspace))
 
 
 def _picked(event: gr.SelectData) -> str:

@@ -1,7 +1,8 @@
 """Listing, downloading and choosing a project's models."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from app.errors import UserError
@@ -64,9 +65,23 @@ def needed_offline(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys(in_use(workspace) + detector))
 
 
+def offer(workspace: Workspace) -> catalog.Entry | None:
+    """Return a better describer that this GPU has room for, but that is too large to download without asking."""
+    choices = workspace.models.choices
+    try:
+        best = catalog.best_for("describer", choices.device)
+    except ModelError:
+        return None
+    return None if choices.describer or best.source == catalog.default_for("describer", choices.device) else best
+
+
+def describe_offer(entry: catalog.Entry) -> str:
+    return f"This GPU has room for a larger describer, {entry.source}. It is a download of {entry.size}."
+
+
 def status(workspace: Workspace) -> str:
     """Say which matcher and device are in use and why, or else why none can be."""
-    from model_zoo.devices import pick_device
+    from model_zoo.devices import gpu_trouble, pick_device
 
     choices = workspace.models.choices
     try:
@@ -75,7 +90,21 @@ def status(workspace: Workspace) -> str:
         return str(error)
     head = " with your light head" if choices.head and name == "zeroshot" else ""
     detector = " SAVA-X compares imitations." if choices.detector else ""
-    return f"The matcher is {name}{head}, on {device}. {reason}{detector}"
+    return f"The matcher is {name}{head}, on {device}. {reason}{detector} {gpu_trouble()}".strip()
+
+
+def as_shown(workspace: Workspace) -> dict[str, str]:
+    """Return each choice as a person would type it."""
+    return {key: value or DEFAULT for key, value in workspace.models.choices.model_dump().items()}
+
+
+def require_unchanged(workspace: Workspace, seen: Mapping[str, str], keys: Iterable[str]) -> None:
+    """Refuse to replace a choice that somebody has made since a page showed `seen`."""
+    now = as_shown(workspace)
+    if changed := [f"the {key} to {now[key]}" for key in keys if seen.get(key) != now[key]]:
+        raise UserError(
+            f"Meanwhile, somebody has set {' and '.join(changed)}. Nothing was changed. To replace that, press again."
+        )
 
 
 def download(source: str) -> str:
@@ -86,12 +115,23 @@ def download(source: str) -> str:
     return f"{source} is downloaded."
 
 
+def download_for(workspace: Workspace, source: str) -> str:
+    """Download what was typed on the page. If that was on `offer`, it describes from now on."""
+    if not weights.is_hub_name(source):
+        source = _allowed_folder(workspace, source)
+    offered, said = offer(workspace), download(source)
+    if offered and offered.source == source:
+        workspace.models.renew_default(offered.role)
+        return f"{said} It describes objects from now on."
+    return said
+
+
 def use(workspace: Workspace, wishes: Mapping[str, str | None]) -> str:
     """Make the wished-for choices: all of them, once their models have loaded, or none. A wish of None is no wish."""
     from model_zoo.devices import pick_device
 
     now = workspace.models.choices
-    wanted = {key: _tidy(key, text) for key, text in wishes.items() if text is not None}
+    wanted = {key: _tidy(workspace, key, text) for key, text in wishes.items() if text is not None}
     changes = {key: value for key, value in wanted.items() if value != getattr(now, key)}
     if not changes:
         return "Nothing has changed."
@@ -123,7 +163,7 @@ def use(workspace: Workspace, wishes: Mapping[str, str | None]) -> str:
 
 
 def start(workspace: Workspace, label: str, work: Callable[[], str]) -> Job:
-    """Run `download` or `use` in the background."""
+    """Run `download_for` or `use` in the background."""
 
     def run(job: Job) -> str:
         with showing_downloads(job):
@@ -132,12 +172,17 @@ def start(workspace: Workspace, label: str, work: Callable[[], str]) -> Job:
     return workspace.jobs.start(label, run, Urgency.DESCRIBE)
 
 
-def _tidy(key: str, text: str) -> str | None:
+def _tidy(workspace: Workspace, key: str, text: str) -> str | None:
     text = text.strip()
     if text in ("", DEFAULT):
         return "auto" if key == "matcher" else None
-    # The project may be opened from anywhere, so a folder is stored with its whole path.
-    if key == "detector":
-        return os.path.abspath(weights.to_path(text))  # noqa: PTH100 (pathlib keeps a "..")
-    folder = weights.local_folder(text) if key in ROLES else None
-    return str(folder.absolute()) if folder else text
+    if key in ("matcher", "device") or (key in ROLES and weights.is_hub_name(text)):
+        return text
+    return _allowed_folder(workspace, text)
+
+
+def _allowed_folder(workspace: Workspace, text: str) -> str:
+    """Return the whole path, as the project may be opened from anywhere. It need not exist."""
+    if "\0" in text:
+        raise UserError("A folder's name cannot hold a null character.")
+    return str(workspace.require_allowed(Path(os.path.abspath(weights.to_path(text)))))  # noqa: PTH100 (drops "..")

@@ -71,6 +71,15 @@ class Models:
         finally:
             self._let_go()
 
+    def run_on(self, device: str) -> None:
+        """Use this device from now on, and leave the project's stored choice as it is."""
+        self.choices = self.choices.model_copy(update={"device": device})
+
+    def renew_default(self, role: str) -> None:
+        """Let go of the role's default model, so that the default is worked out again at its next use."""
+        gc.unfreeze()
+        self._loaded.discard(lambda recipe: recipe[:2] == (role, None))
+
     def segmenter(self) -> "Segmenter":
         return self._get("segmenter", self.choices)
 

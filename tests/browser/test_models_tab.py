@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from app.workflows.models import Choices
 from model_zoo import weights
+from tests.model_zoo.cards import install_cards
 from tests.model_zoo.describer.tiny import write_llava
 from tests.model_zoo.hub import mock_hub
 
@@ -92,3 +93,45 @@ def test_the_light_head_is_fitted_and_undone(page, workspace, monkeypatch):
     undo.click()
     expect(told).to_contain_text("no longer uses a light head")
     expect(undo).to_be_disabled()
+
+
+def test_a_tab_opened_earlier_keeps_what_a_teammate_has_chosen_since(page, workspace, tmp_path):
+    told, field = open_tab(page), page.get_by_label("Weights for descriptions")
+    matcher = page.locator("#tab-models").get_by_label("Matcher", exact=True)
+    mine, theirs = (str(write_llava(tmp_path / name)) for name in ("mine", "theirs"))
+    workspace.models.choose(describer=theirs)
+    matcher.click()
+    page.get_by_role("option", name="zeroshot").click()
+    press(page, "Use these")
+    expect(told.get_by_role("status")).to_contain_text("Saved.")
+    assert workspace.models.choices == Choices(matcher="zeroshot", describer=theirs)
+    expect(field).to_have_value(theirs)
+
+    workspace.models.choose(matcher="auto", describer=None)
+    field.fill(mine)
+    press(page, "Use these")
+    expect(told.get_by_role("alert")).to_contain_text("somebody has set the describer to default")
+    expect(matcher).to_have_value("auto")
+    expect(field).to_have_value(mine)
+    press(page, "Use these")
+    expect(told.get_by_role("status")).to_contain_text("Saved.")
+    assert workspace.models.choices == Choices(describer=mine)
+
+
+def test_a_large_card_is_asked_about_llava(page, hub, monkeypatch):
+    llava = "llava-hf/llava-1.5-7b-hf"
+    hub.models[llava] = {"config.json": b"{}", "model.safetensors": b"w"}
+    install_cards(monkeypatch, (8, 9), free=40e9)
+    told, offer = open_tab(page), page.locator("#models-offer")
+    expect(offer).to_contain_text("about 14.1 GB")
+    hub.stalled.add("model.safetensors")
+    press(page, "Download and use it")
+    expect(told).to_contain_text(f"Downloading {llava}")
+    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_in_viewport(ratio=1)
+    press(page, "Stop")
+    expect(told).to_contain_text("was stopped")
+    assert not weights.is_cached(llava)
+    hub.stalled.clear()
+    press(page, "Download and use it")
+    expect(told).to_contain_text("It describes objects from now on.")
+    expect(offer).to_be_hidden()

@@ -1,7 +1,10 @@
+import io
+
 import pytest
 
 from model_zoo import catalog, weights
 from model_zoo.weights.picking import needed_files
+from tests.model_zoo.cards import install_cards
 from tests.model_zoo.describer.tiny import files_of, write_llava
 from tests.model_zoo.hub import mock_hub
 from tests.model_zoo.objectrelator.checkpoints import write_tiny
@@ -31,6 +34,30 @@ def test_fetch_gets_the_detectors_models_whatever_describer_is_chosen(crossview,
     hub.models = {name: {"config.json": b"{}", "model.safetensors": b"w"} for name in DEFAULTS}
     assert crossview("models", "fetch")[0] == 0
     assert weights.is_cached(catalog.STEP_NAMER)
+
+
+@pytest.mark.parametrize(("answer", "wanted"), [(None, False), ("\n", False), ("y\n", True)])
+def test_fetch_asks_before_a_large_download(crossview, hub, monkeypatch, answer, wanted):
+    install_cards(monkeypatch, (8, 9), free=40e9)
+    fetched, keyboard = [], io.StringIO(answer)
+    keyboard.isatty = lambda: answer is not None
+    monkeypatch.setattr("sys.stdin", keyboard)
+    monkeypatch.setattr(weights, "fetch", lambda name, repair: fetched.append(name))
+    monkeypatch.setattr(weights, "is_cached", fetched.__contains__)
+    status, _, err = crossview("models", "fetch")
+    assert status == 0 and "about 14.1 GB" in err
+    assert [name for name in fetched if "llava" in name] == [
+        "llava-hf/llava-1.5-7b-hf" if wanted else "llava-hf/llava-onevision-qwen2-0.5b-ov-hf"
+    ]
+    assert ("`crossview models fetch llava-hf/llava-1.5-7b-hf`" in crossview("models")[1]) != wanted
+
+
+def test_train_takes_a_device_for_one_run(crossview, monkeypatch):
+    used = []
+    monkeypatch.setattr("app.workflows.train.train", lambda *arguments: used.append(arguments[-1]))
+    for options in (["--device", "cuda:1"], []):
+        assert crossview("train", "--matcher", "objectrelator", *options)[0] == 0
+    assert used == ["cuda:1", None]
 
 
 def test_check_finds_damage_and_fetch_mends_it(crossview, hub, tmp_path):

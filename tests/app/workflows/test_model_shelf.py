@@ -7,9 +7,10 @@ from app.errors import UserError
 from app.workflows import model_shelf
 from app.workflows.models import Choices
 from app.workflows.workspace import Workspace
-from model_zoo import ModelError, weights
+from model_zoo import ModelError, catalog, weights
 from model_zoo.objectrelator import files, hardware
 from model_zoo.priority import Urgency
+from tests.model_zoo.cards import install_cards
 from tests.model_zoo.describer.tiny import files_of, write_llava
 from tests.model_zoo.hub import mock_hub
 
@@ -113,6 +114,7 @@ def test_first_use_shows_the_size_and_progress(workspace, hub, llava):
 
 def test_a_download_can_be_stopped_and_taken_up_again(workspace, hub):
     hub.models["someone/big"] = {"config.json": b"{}", "model.safetensors": b"w" * 25_000_000}
+    hub.stalled.add("model.safetensors")
     once = threading.Lock()
     workspace.changes.listeners.add(
         lambda: [job.cancel() for job in workspace.jobs.running() if job.done > 1000 and once.acquire(False)]
@@ -120,6 +122,7 @@ def test_a_download_can_be_stopped_and_taken_up_again(workspace, hub):
     with pytest.raises(UserError, match="stopped"):
         model_shelf.start(workspace, "Fetching", lambda: model_shelf.download("someone/big")).wait()
     assert not weights.is_cached("someone/big")
+    hub.stalled.clear()
     model_shelf.start(workspace, "Fetching", lambda: model_shelf.download("someone/big")).wait()
     assert weights.damaged_files("someone/big") == []
 
@@ -155,3 +158,39 @@ def test_a_detector_is_tried_and_stored_with_its_whole_path(workspace, monkeypat
     assert "SAVA-X" in model_shelf.status(workspace)
     model_shelf.use(workspace, {"detector": "default"})
     assert workspace.models.choices == Choices()
+
+
+@pytest.mark.parametrize("role", ["segmenter", "features", "describer", "objectrelator", "detector", None])
+def test_an_account_cannot_name_a_folder_that_the_server_does_not_allow(workspace, hub, llava, monkeypatch, role):
+    ana = workspace.acting_as("Ana")
+    (workspace.project.folder / "link").symlink_to(llava)
+    monkeypatch.chdir(llava.parents[1])
+    looks_like_a_hub_name = f"{llava.parent.name}/{llava.name}"
+    for typed in (llava, llava / "missing", llava / "config.json", looks_like_a_hub_name, ana.project.folder / "link"):
+        with pytest.raises(UserError, match="only in"):
+            model_shelf.use(ana, {role: str(typed)}) if role else model_shelf.download_for(ana, str(typed))
+    assert workspace.models.choices == Choices() and not hub.requests
+
+
+def test_an_account_can_name_a_hub_model_or_an_allowed_folder(workspace, hub, llava):
+    hub.models["someone/llava"] = files_of(llava)
+    workspace.allowed_folders.append(llava)
+    for source in ("someone/llava", str(llava)):
+        model_shelf.use(workspace.acting_as("Ana"), {"describer": source})
+        assert workspace.models.choices.describer == source
+
+
+def test_a_large_card_is_offered_llava_and_gets_it_only_when_asked(workspace, hub, monkeypatch):
+    install_cards(monkeypatch, (8, 9), free=40e9)
+    monkeypatch.setattr("model_zoo.describer.chat.load", lambda source, device: source)
+    small, large = (catalog.default_source("describer", "cuda", gigabytes) for gigabytes in (10, 40))
+    hub.models = {name: {"config.json": b"{}", "model.safetensors": b"w"} for name in (small, large)}
+    assert workspace.models.describer() == small and large not in model_shelf.needed_offline(workspace)
+    assert model_shelf.offer(workspace).source == large and not any(large in path for _, path, _ in hub.requests)
+    model_shelf.download_for(workspace, large)
+    assert workspace.models.describer() == large and model_shelf.offer(workspace) is None
+
+
+def test_the_status_says_why_a_card_is_not_used(workspace, monkeypatch):
+    install_cards(monkeypatch, (6, 1))
+    assert "on cpu" in model_shelf.status(workspace) and "too old" in model_shelf.status(workspace)
