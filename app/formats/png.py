@@ -3,7 +3,7 @@
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
@@ -21,6 +21,8 @@ from app.formats.runs import MAX_PIXELS, MAX_SIDE, has_pixels, labels_to_rles
 from app.rle import Rle
 
 Mask = NDArray[np.bool_]
+_FEW_IDS = 32
+"""Even a dark photograph has more greys than this."""
 
 
 def read_mask(path: Path) -> Mask:
@@ -51,6 +53,20 @@ def read_objects(path: Path) -> dict[int | None, Rle]:
     """Return each object by its id. The white of a black and white picture is under None."""
     labels, has_ids = _read(path)
     return {number if has_ids else None: rle for number, rle in labels_to_rles(labels).items()}
+
+
+def is_indexed(path: Path) -> bool:
+    with _reading(path), PngImageFile(path) as image:
+        return image.mode == "P"
+
+
+def looks_like_mask(path: Path) -> bool:
+    """Whether the file is a few flat ids on a background, as no camera's picture is."""
+    with suppress(UserError), _reading(path), PngImageFile(path) as image:
+        if image.mode in ("1", "P", "L", "I;16"):
+            ids = np.unique(read_labels(path))
+            return 1 < len(ids) <= _FEW_IDS and ids[0] == 0
+    return False
 
 
 def write_mask(path: Path, mask: Mask) -> None:

@@ -39,6 +39,8 @@ class Importer:
     """Where the pictures and videos are, if not with the labels."""
     fps: float | None = None
     skip_bad_labels: bool = False
+    take_id: int | None = None
+    """The take to add PNG masks to. Nothing else is imported then."""
 
     def __post_init__(self) -> None:
         self.report = Report()
@@ -76,12 +78,16 @@ class Importer:
             raise UserError(f"The media folder {self.media} is not a folder.")
         tree = Tree(root, media, garbled)
         require_finished(tree, root)
-        if path == root and is_mask_folder(root) and tree.listing(root).files_like({".png"}) and not self._landing:
-            raise UserError(f"{path} holds masks. Import the folder that holds both it and the pictures or videos.")
+        holds_masks = path == root and is_mask_folder(root) and tree.listing(root).has({".png"})
+        if holds_masks and not self._landing and self.take_id is None:
+            raise UserError(f"{path} holds masks. Import the folder with their footage, or name their take (--take).")
         with Session(self.workspace, tree, self.report, self.fps, self.skip_bad_labels, progress) as session:
             discovery = Discovery(session)
-            self._read(session, list(discovery.in_folder(root) if path.is_dir() else discovery.in_file(path)))
-        discovery.plain.note_unused_masks()
+            if self.take_id is None:
+                self._read(session, list(discovery.in_folder(root) if path.is_dir() else discovery.in_file(path)))
+            else:
+                self._read(session, [discovery.plain.masks_for(self.take_id, path)])
+        discovery.plain.unread.report()
         if not self.report.takes and not self.report.failed:
             cause = next(iter(self.report.notes), "It holds no videos, pictures or labels that Crossview knows.")
             raise UserError(f"Found nothing to import in {path}. {cause}")

@@ -14,7 +14,8 @@ from app.workflows.importing import egoexo4d
 from app.workflows.importing.coco import coco_takes
 from app.workflows.importing.draft import Draft, Source
 from app.workflows.importing.egome import egome_takes
-from app.workflows.importing.layout import Footage, read_layout, take_name
+from app.workflows.importing.grouping import Footage, Group
+from app.workflows.importing.layout import Layouts
 from app.workflows.importing.pairs import pair_takes
 from app.workflows.importing.plain import PlainTakes
 from app.workflows.importing.session import Session
@@ -42,12 +43,13 @@ class Discovery:
         self._tree = session.tree
         self._splits = cache(egoexo4d.read_splits)
         self._visited = {session.workspace.project.folder.resolve()} - {self._tree.root}
+        self._layouts = Layouts(self._tree)
         self.plain = PlainTakes(session, self._splits)
 
     def in_file(self, file: Path) -> Iterator[Source]:
         name, root = folded(file.name), self._tree.root
         if file.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
-            yield self.plain.source(file.stem, file.parent, [Footage(file.stem, file)], alone=False)
+            yield self.plain.source(Group(file.stem, file.parent, [Footage(file.stem, file)]), whole_folder=False)
         elif file.suffix.lower() != ".json":
             raise UserError(f"{file} is not a folder, a zip archive, a JSON file, a video or a picture.")
         elif name == "takes.json":
@@ -122,22 +124,11 @@ class Discovery:
         return None if kind == "raw" and "relations" not in folded(file.name) else kind
 
     def _unlabelled(self, folder: Path) -> _Held:
-        session = self._session
         if videos := egoexo4d.videos_in(self._tree, folder):
             cameras = [Footage(*item) for item in sorted(videos.items())]
-            return _Held([self.plain.source(folder.name, folder, cameras, alone=False)], [])
-        layout = read_layout(self._tree, folder)
-        self.plain.masks += layout.masks
-        for file in (*layout.left_out, *self._tree.listing(folder).files_like({".zip"})):
-            session.report.note(f"Left out {file}: it is not one of the views. Import it on its own.")
-        if len(layout.takes) > 1:
-            session.report.note(f"{folder} does not look like the cameras of one take, so each item in it is a take.")
-            sources = [self.plain.source(views[0].name, folder, views, alone=False) for views in layout.takes]
-        else:
-            sources = [
-                self.plain.source(take_name(folder, views), folder, views, len(views) == 1) for views in layout.takes
-            ]
-        return _Held(sources, layout.others)
+            return _Held([self.plain.source(Group(folder.name, folder, cameras))], [])
+        layout = self._layouts.read(folder)
+        return _Held(self.plain.sources(folder, layout), layout.others)
 
     def _processed(self, file: Path) -> Source:
         def read() -> Draft:

@@ -1,39 +1,141 @@
-"""Tells from the names in a plain folder what its views are, and which of its files are masks."""
+"""Tells what in a plain folder is footage, and what is masks."""
 
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from app.errors import UserError
 from app.formats.egoexo4d import is_colour_camera, is_ego
 from app.formats.names import folded, natural
+from app.formats.png import looks_like_mask
 from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from app.media.picture import read_reduced, stored_size
+from app.workflows.importing.camera_names import is_camera_roll, is_numbered_camera, is_only_camera, names_camera
+from app.workflows.importing.grouping import (
+    CONTAINER,
+    Footage,
+    Group,
+    clip_set,
+    group_cameras,
+    group_items,
+    is_photo,
+    lone_cameras,
+    take_each,
+    take_name,
+)
 from app.workflows.importing.tree import Tree
 from app.workflows.takes import MAX_VIEWS
 
-MAX_UNNAMED_VIEWS = 5
-MASK_WORD = r"(?:masks?|annotations?|labels?|seg|segm|segmentations?|segmentationobject|gt)"
-MASK_AFFIX = re.compile(rf"[-_. ]{MASK_WORD}$|^{MASK_WORD}(?:[-_. ]|$)")
-CONTAINER = re.compile(r"frames?|images?|imgs?|jpegimages|rgb|colou?r|pictures|photos|videos?|\d+p")
-_EGO = re.compile(r"(?<![a-z])(ego|aria|wrist|head|first|fpv|pov|glasses)")
-_CAMERA = re.compile(rf"{_EGO.pattern}|(?<![a-z])(exo|cam|view|third|gp\d)")
-_CAMERA_ROLL = re.compile(r"(img|dsc[fn]?|pxl|dji|gopr|photo)[-_ ]?\d{4}")
-
-
-class Footage(NamedTuple):
-    name: str
-    path: Path
-    """A video, a photo or a folder of frames."""
+_MASK_WORD = (
+    r"(?:masks?|annotations?|labels?|seg|segm|segmentations?|segmentationobject|instances|gt|ground[-_ ]?truth)"
+    r"(?:_\d+fps)?"
+)
+MASK_AFFIX = re.compile(rf"[-_. ]{_MASK_WORD}$|^{_MASK_WORD}(?:[-_. ]|$)|^segmentation(?=class|object)")
+_SIZES_COMPARED = 12
+"""Half of a set's photos may share one size, so a few would often look like frames."""
 
 
 class Layout(NamedTuple):
-    takes: list[list[Footage]]
+    takes: list[Group]
     others: list[Path]
     """Folders that may hold more takes."""
     masks: list[Path]
-    """Files and folders."""
+    """Files and folders that are named as masks."""
+    unnamed_masks: list[Path]
+    """Folders that hold masks, though nothing in their name says so."""
+    notes: list[str]
+
+
+class _Contents(NamedTuple):
+    items: list[Footage]
+    others: list[Path]
+    masks: list[Path]
     left_out: list[Path]
+
+
+class Layouts:
+    """Reads folders from the top down, as one folder's take may lie in several of its subfolders."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._claimed: set[Path] = set()
+        self._read_ahead: dict[Path, _Contents] = {}
+
+    def read(self, folder: Path) -> Layout:
+        items, others, masks, left_out = self._read_ahead.pop(folder, None) or self._contents(folder)
+        notes = [f"Left out {file}: it is not one of the views. Import it on its own." for file in left_out]
+        items = [item for item in items if item.path not in self._claimed]
+        if [item.path for item in items] == [folder]:
+            own = [Group(take_name(folder, items), folder, [items[0]._replace(alone=True)])]
+            return Layout(own, others, masks, [], notes)
+        unnamed = [item.path for item in items if len(items) > 1 and self._holds_masks(item)]
+        items = [item for item in items if item.path not in unnamed]
+        held = {inner: self._items_in(inner) for inner in others} if len(others) + bool(items) > 1 else {}
+        if len(lone := lone_cameras(held)) + any(names_camera(item.name) for item in items) > 1:
+            items = sorted(items + lone, key=lambda item: natural(item.name))
+            held = {inner: own for inner, own in held.items() if not is_only_camera(inner.name)}
+        if len(items) > 1 and all(map(is_photo, items)) and is_sequence(folder.name, [item.name for item in items]):
+            here = take_each(folder, items, "they are of several sizes, and so no camera's frames")
+        else:
+            here = group_items(folder, items)
+        below = group_cameras(folder, held)
+        self._claimed.update(here.paths, below.paths)
+        return Layout(here.takes + below.takes, others, masks, unnamed, notes + here.notes + below.notes)
+
+    def _items_in(self, folder: Path) -> list[Footage]:
+        """Return the folder's footage, unless it is a set with labels of its own."""
+        if not _is_readable(folder) or (self._tree.listing(folder).has({".json"}) and not is_only_camera(folder.name)):
+            return []
+        contents = self._read_ahead[folder] = self._contents(folder)
+        return [item for item in contents.items if item.path != folder]
+
+    def _contents(self, folder: Path) -> _Contents:
+        listing = self._tree.listing(folder)
+        videos = listing.files_like(VIDEO_SUFFIXES)
+        if any(is_ego(video.stem) for video in videos):
+            videos = [video for video in videos if is_colour_camera(video.stem)]
+        items, others = [Footage(video.stem, video) for video in videos], []
+        photos = _pictures_in(self._tree, folder)
+        masks = sorted(set(listing.files_like({".png"})) - set(photos))
+        for inner in listing.subfolders():
+            if is_mask_folder(inner):
+                masks.append(inner)
+            elif frames := self._frames_in(inner):
+                items.append(Footage(inner.name, frames))
+            else:
+                others.append(inner)
+        left_out = listing.files_like({".zip"})
+        if not items and _are_frames(folder, photos):
+            return _Contents([Footage(folder.name, folder)], others, masks, left_out)
+        if items:
+            left_out += [photo for photo in photos if not names_camera(photo.stem)]
+            photos = [photo for photo in photos if names_camera(photo.stem)]
+        items += [Footage(photo.stem, photo) for photo in photos]
+        return _Contents(sorted(items, key=lambda item: natural(item.name)), others, masks, left_out)
+
+    def _frames_in(self, folder: Path) -> Path | None:
+        """Return the folder if it is one camera's frames, or the folder of frames that a camera's folder holds."""
+        if not _is_readable(folder):
+            return None
+        listing = self._tree.listing(folder)
+        # Labels or videos among the pictures make it a set of its own.
+        if listing.has(VIDEO_SUFFIXES | {".json"}) and not is_only_camera(folder.name):
+            return None
+        if _are_frames(folder, _pictures_in(self._tree, folder)):
+            return folder
+        inner = [path for path in listing.subfolders() if not is_mask_folder(path)]
+        if len(inner) == 1 and names_camera(folder.name) and CONTAINER.fullmatch(folded(inner[0].name)):
+            return self._frames_in(inner[0])
+        return None
+
+    def _holds_masks(self, item: Footage) -> bool:
+        if not item.path.is_dir() or names_camera(item.name) or CONTAINER.fullmatch(folded(item.name)):
+            return False
+        files = self._tree.listing(item.path).files_like({".png"})
+        return any(map(looks_like_mask, {*files[:1], *files[len(files) // 2 :][:1]}))
 
 
 def is_mask_folder(folder: Path) -> bool:
@@ -49,34 +151,36 @@ def is_sequence(folder_name: str, stems: list[str]) -> bool:
     """Whether pictures with these names are the frames of one camera, not photos from several."""
     if not stems:
         return False
-    stem = folded(stems[0])
+    stem = stems[0]
     pattern, count = Counter(re.sub(r"\d+", "#", folded(stem)) for stem in stems).most_common(1)[0]
-    if _CAMERA.search(folded(folder_name)) and not _CAMERA.search(stem) and (len(stems) == 1 or "#" in pattern):
+    if names_camera(folder_name) and not names_camera(stem) and (len(stems) == 1 or "#" in pattern):
         return True
-    if "#" not in pattern or 2 * count <= len(stems) or _CAMERA_ROLL.match(stem):
+    if "#" not in pattern or 2 * count <= len(stems) or is_camera_roll(stem):
         return False
-    if _CAMERA.search(pattern) and pattern.count("#") == 1 and count <= MAX_VIEWS:
-        return False
+    if names_camera(pattern) and pattern.count("#") == 1:
+        is_rig = all(map(is_numbered_camera, stems)) and not pattern.startswith(folded(folder_name))
+        return count > MAX_VIEWS and not is_rig
     return count > 2 or "frame" in pattern or bool(CONTAINER.fullmatch(folded(folder_name)))
 
 
-def ego_among(names: list[str]) -> str:
-    return min(names, key=lambda name: (not names_ego(name), bool(_CAMERA.search(folded(name)))))
+def _are_frames(folder: Path, pictures: list[Path]) -> bool:
+    """Numbered pictures of several sizes are photos. Where a name says that they are frames, that is a fault."""
+    if pictures and clip_set(folder.parent) and not CONTAINER.fullmatch(folded(folder.name)):
+        return True
+    if not is_sequence(folder.name, [picture.stem for picture in pictures]):
+        return False
+    if names_camera(folder.name) or "frame" in folded(f"{folder.name} {pictures[0].stem}"):
+        return True
+    some = pictures[:: -(-len(pictures) // _SIZES_COMPARED)]
+    with suppress(UserError):
+        if len(set(map(stored_size, some))) > 1:
+            ((_, usual),) = Counter(read_reduced(picture, 1)[1] for picture in some).most_common(1)
+            # One odd picture among many is a stray frame.
+            return usual == len(some) or usual == len(some) - 1 > _SIZES_COMPARED // 2
+    return True
 
 
-def names_ego(name: str) -> bool:
-    return bool(_EGO.search(folded(name)))
-
-
-def take_name(folder: Path, views: list[Footage]) -> str:
-    """A folder called "frames" or "videos" names no take: its only clip does, or the folder above."""
-    if CONTAINER.fullmatch(folded(folder.name)) and len(views) == 1 and views[0].path != folder:
-        return views[0].name
-    named = (path.name for path in (folder, *folder.parents) if not CONTAINER.fullmatch(folded(path.name)))
-    return next(named, "") or folder.name
-
-
-def pictures_in(tree: Tree, folder: Path) -> list[Path]:
+def _pictures_in(tree: Tree, folder: Path) -> list[Path]:
     """Return the pictures that are not masks. A PNG is a mask if it says so, or shares its name with other footage."""
     files = tree.listing(folder).files_like(PICTURE_SUFFIXES | VIDEO_SUFFIXES)
     taken = {folded(file.stem) for file in files if file.suffix.lower() != ".png"}
@@ -88,46 +192,5 @@ def pictures_in(tree: Tree, folder: Path) -> list[Path]:
     return [file for file in files if file.suffix.lower() in PICTURE_SUFFIXES and not is_mask(file)]
 
 
-def read_layout(tree: Tree, folder: Path) -> Layout:
-    listing = tree.listing(folder)
-    videos = listing.files_like(VIDEO_SUFFIXES)
-    if any(is_ego(video.stem) for video in videos):
-        videos = [video for video in videos if is_colour_camera(video.stem)]
-    views, others = [Footage(video.stem, video) for video in videos], []
-    photos = pictures_in(tree, folder)
-    masks = sorted(set(listing.files_like({".png"})) - set(photos))
-    for inner in listing.subfolders():
-        if is_mask_folder(inner):
-            masks.append(inner)
-        elif frames := _frames_in(tree, inner):
-            views.append(Footage(inner.name, frames))
-        else:
-            others.append(inner)
-    if not views and is_sequence(folder.name, [photo.stem for photo in photos]):
-        return Layout([[Footage(folder.name, folder)]], others, masks, [])
-    left_out = [photo for photo in photos if views and not _CAMERA.search(folded(photo.stem))]
-    views += [Footage(photo.stem, photo) for photo in photos if not views or photo not in left_out]
-    views.sort(key=lambda view: natural(view.name))
-    if any(_CAMERA.search(folded(view.name)) for view in views):
-        together = len(views) <= MAX_VIEWS
-    else:
-        # Data sets such as DAVIS keep one folder for each clip under a name like JPEGImages.
-        is_collection = bool(CONTAINER.fullmatch(folded(folder.name))) and not photos
-        together = len(views) <= MAX_UNNAMED_VIEWS and not is_collection
-    return Layout([views] if views and together else [[view] for view in views], others, masks, left_out)
-
-
-def _frames_in(tree: Tree, folder: Path) -> Path | None:
-    """Return the folder if it is one camera's frames, or the folder of frames that a camera's folder holds."""
-    name = folded(folder.name)
-    if not os.access(folder, os.R_OK | os.X_OK):
-        return None
-    # Labels or videos among the pictures make it a set of its own.
-    if tree.listing(folder).has(VIDEO_SUFFIXES | {".json"}) and not _CAMERA.match(name):
-        return None
-    if is_sequence(folder.name, [picture.stem for picture in pictures_in(tree, folder)]):
-        return folder
-    inner = [path for path in tree.listing(folder).subfolders() if not is_mask_folder(path)]
-    if len(inner) == 1 and _CAMERA.search(name) and CONTAINER.fullmatch(folded(inner[0].name)):
-        return _frames_in(tree, inner[0])
-    return None
+def _is_readable(folder: Path) -> bool:
+    return os.access(folder, os.R_OK | os.X_OK)

@@ -11,9 +11,10 @@ from app.errors import UserError
 from app.formats import json_stream
 from app.formats.names import distinct
 from app.workflows.identity import derived_uid, fingerprint
+from app.workflows.importing.camera_names import ego_among
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.id_maps import IdMaps, object_names
-from app.workflows.importing.layout import ego_among
+from app.workflows.importing.mask_source import MaskSource
 from app.workflows.importing.session import Session
 
 
@@ -50,9 +51,11 @@ def _scene(session: Session, file: Path, scene: str, rows: list[_Row]) -> Draft:
     told = {"ego2exo": rows[0].query_image, "exo2ego": rows[0].target_image}.get(rows[0].direction or "")
     ego = views[found(told)] if told else ego_among(list(views.values()))
     draft = Draft(session, derived_uid("pairs", scene, sorted(map(fingerprint, maps))), scene, file)
-    id_maps = IdMaps(draft, object_names(draft, next(iter(maps.values())).parent))
-    for picture, view in sorted(views.items(), key=lambda item: item[1] != ego):
+    in_order = sorted(views.items(), key=lambda item: item[1] != ego)
+    for picture, view in in_order:
         draft.add_named_view(view, "ego" if view == ego else "exo", picture)
+    id_maps = IdMaps(MaskSource(draft, file.parent, views), object_names(draft, next(iter(maps.values())).parent))
+    for picture, view in in_order:
         id_maps.read(view, {maps[picture]: 0})
     id_maps.add_labels()
     for view, number in sorted({(views[found(row.target_image)], number) for row in rows for number in row.absent}):

@@ -1,6 +1,7 @@
 import shutil
 import stat
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -81,3 +82,37 @@ def test_a_cut_off_or_swollen_archive_is_refused(workspace, tmp_path, monkeypatc
         with pytest.raises(UserError, match=f"{name} .*{cause}"):
             Importer(workspace).from_path(tmp_path / name)
     assert not list(workspace.project.media.iterdir())
+
+
+def pack_with_code_page(root, packed, name, encoding):
+    """Pack as Windows does. zipfile itself writes only ASCII and UTF-8, so `name` is put in afterwards."""
+    stand_in = "Q" * len(name.encode(encoding))
+    with zipfile.ZipFile(packed, "w") as opened:
+        for file in (path for path in root.rglob("*") if path.is_file()):
+            opened.write(file, file.relative_to(root).as_posix().replace(name, stand_in))
+    packed.write_bytes(packed.read_bytes().replace(f"{stand_in}.".encode(), f"{name}.".encode(encoding)))
+    return packed
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("杯子", "gbk"), ("コップ", "shift_jis"), ("чашка", "cp866")])
+def test_names_in_a_code_page_are_given_as_the_cause(workspace, tmp_path, name, encoding):
+    write_coco(tmp_path / "coco", {f"{name}.jpg": [("cup", ring())], "plain.jpg": [("cup", ring())]})
+    report = Importer(workspace).from_path(pack_with_code_page(tmp_path / "coco", tmp_path / "a.zip", name, encoding))
+    assert "a.zip has file names in an encoding other than UTF-8" in report.failures[0]
+    assert "is not in" not in report.failures[0] and list(views(workspace)) == ["plain"]
+    bare = pack_with_code_page(make(tmp_path / "bare", f"{name}.jpg"), tmp_path / "b.zip", name, encoding)
+    assert "encoding other than UTF-8" in imported(workspace, bare).lines()[-1]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("杯子", "utf-8"), ("café", "cp437")])
+def test_unmarked_utf8_and_dos_names_are_read(workspace, tmp_path, name, encoding):
+    write_coco(tmp_path / "coco", {f"{name}.jpg": [("cup", ring())]})
+    imported(workspace, pack_with_code_page(tmp_path / "coco", tmp_path / "a.zip", name, encoding))
+    assert list(views(workspace)) == [name]
+
+
+def test_an_unknown_users_home_is_a_missing_path(workspace, tmp_path):
+    with pytest.raises(UserError, match="does not exist"):
+        Importer(workspace).from_path(Path("~nobody-at-all/set"))
+    with pytest.raises(UserError, match="is not a folder"):
+        Importer(workspace, media=Path("~nobody-at-all/set")).from_path(tmp_path)

@@ -28,7 +28,7 @@ def make(root, names):
     [
         ("overhead.mp4 wrist.MP4", {"set": "wrist overhead"}),
         ("exo.jpg lego.jpg", {"set": "lego exo"}),
-        ("cam1.jpg cam2.jpg cam3.jpg", {"set": "cam1 cam2 cam3"}),
+        ("cam1.jpg cam2.jpg hand_cam.jpg", {"set": "hand_cam cam1 cam2"}),
         ("IMG_0001.JPG IMG_0002.JPG IMG_0003.JPG", {"set": "IMG_0001 IMG_0002 IMG_0003"}),
         ("0.jpg 1.jpg 2.jpg", {"set": "set"}),
         ("ego/0.jpg ego/30.jpg cam01/frames/0.jpg side.mp4 poster.jpg", {"set": "ego cam01 side"}),

@@ -1,0 +1,46 @@
+"""Knows the label formats that Crossview does not read, by how their files start."""
+
+import re
+from pathlib import Path
+
+_HEAD = 1 << 14
+_NUMBER = rb"-?\d*\.?\d+(?:e-?\d+)?"
+
+
+def _keys(*keys: str) -> bytes:
+    return b"".join(rb'(?=.*"%s"\s*:)' % key.encode() for key in keys)
+
+
+_SIGNATURES = {
+    ".json": {
+        "LabelMe": _keys("shapes", "points"),
+        "SA-V": _keys("masklet"),
+        "VISOR": _keys("video_annotations"),
+        "Label Studio": _keys("result", "from_name"),
+        "VIA": rb'(?=.*"(?:shape_attributes|_via_settings)"\s*:)',
+        "Supervisely": _keys("geometryType"),
+        "Cityscapes": _keys("objects", "polygon"),
+        "Datumaro": _keys("categories", "label", "labels", "attributes"),
+        "BDD100K": rb'(?=.*"(?:poly2d|box2d)"\s*:)',
+        "an unknown JSON format": rb'(?=.*"(?:segmentations?|polygons?|counts|rle|bbox)"\s*:\s*[\[{"])',
+    },
+    ".xml": {
+        "CVAT XML": rb"(?=.*<annotations>)",
+        "PASCAL VOC XML": rb"(?=.*<annotation[\s>].*<object>)",
+    },
+    ".txt": {
+        "MOTS text": rb"\s*\d+ \d+ \d+ \d+ \d+ [0-o]*[:-o]",
+        "YOLO": rb"\s*\d+(?:[ \t]+%s){4}" % _NUMBER,
+        "MOT text": rb"\s*\d+,-?\d+(?:, ?%s){7}" % _NUMBER,
+    },
+}
+SUFFIXES = frozenset(_SIGNATURES)
+
+
+def label_format(path: Path) -> str | None:
+    """Return the name of the file's format, or None if it does not look like labels."""
+    with path.open("rb") as file:
+        # The marks looked for are ASCII, so this much makes UTF-16 and UTF-8 alike.
+        head = file.read(_HEAD).lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
+    signatures = _SIGNATURES.get(path.suffix.lower(), {})
+    return next((name for name, signature in signatures.items() if re.match(signature, head, re.DOTALL)), None)
