@@ -36,10 +36,10 @@ class ClipSet:
     def __init__(self, tree: Tree, folder: Path) -> None:
         """`folder` holds JPEGImages."""
         self._tree = tree
-        self._folder = folder
+        self.folder = folder
 
     def split(self, clip: str) -> Split | None:
-        return self._listed.get(folded(clip)) or split_named(self._folder)
+        return self._listed.get(folded(clip)) or split_named(self.folder)
 
     def names(self, clip: str) -> Names:
         categories = {key: thing.category for key, thing in self._objects(clip).items()}
@@ -63,7 +63,7 @@ class ClipSet:
     @cached_property
     def _listed(self) -> dict[str, Split]:
         """A later year's lists overrule an earlier one's, and a clip that is held out is never trained on."""
-        sets = self._tree.find(self._folder, "ImageSets")
+        sets = self._tree.find(self.folder, "ImageSets")
         listed: dict[str, Split] = {}
         for listing in self._tree.walk(sets, depth=1) if sets and sets.is_dir() else ():
             splits = {file: split for file in listing.files_like({".txt"}) if (split := split_named(file))}
@@ -72,7 +72,7 @@ class ClipSet:
         return listed
 
     def _load(self, name: str, shape: Any) -> Any:
-        file = self._tree.find(self._folder, name)
+        file = self._tree.find(self.folder, name)
         return json_stream.checked(json_stream.load(file) if file else {}, shape, file)
 
 

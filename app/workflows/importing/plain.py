@@ -87,8 +87,8 @@ class PlainTakes:
         if not match and self._is_held(group):
             return None
         clips = self._clips_around(group)
-        draft = Draft(session, session.identity.of_take(match.take) if match else uid, group.name, group.folder)
-        draft.split = self._split(group, clips)
+        known_as = session.identity.of_take(match.take) if match else uid
+        draft = Draft(session, known_as, group.name, clips.folder if clips else group.folder, self._split(group, clips))
         if match and match.take.origin != uid and match.take.name != draft.name:
             draft.notes[f"{draft.name} has the footage of the take {match.take.name}, and so is that take."] += 1
         views = self._add_views(draft, group, match)
@@ -110,6 +110,8 @@ class PlainTakes:
                 f"The take {take.name} has footage of {group.folder}, grouped otherwise than an import would now. "
                 "To start again from the folder, remove that take and repeat the import."
             )
+        for footage in group.views if holders else ():
+            self.unread.pass_over(places_near(self._session.tree, group, footage))
         return bool(holders)
 
     def _add_views(self, draft: Draft, group: Group, match: Match | None) -> dict[str, Footage]:

@@ -49,6 +49,11 @@ class Unread:
         self._used |= places
         self._labelled.update(above for place in places if self._has_png(place) for above in place.parents)
 
+    def pass_over(self, places: set[Path]) -> None:
+        """The report says already why these masks were not read."""
+        for place in places:
+            self._used.update([place, *(self._session.tree.listing(place).subfolders() if place.is_dir() else ())])
+
     def report(self) -> None:
         """Call it once the takes are read. Footage that lost all its labels is no success."""
         session = self._session
