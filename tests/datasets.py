@@ -113,7 +113,7 @@ def captions(videos):
 
 def imported(workspace, path, **options):
     report = Importer(workspace, **options).from_path(path)
-    assert not report.failures
+    assert not report.failures, report.failures
     return report
 
 

@@ -53,8 +53,14 @@ def export(
     ] = None,
     suggestions: Annotated[bool, typer.Option("--suggestions", help="Also masks that nobody has accepted.")] = False,
     pictures: Annotated[
-        bool | None, typer.Option(help="Write the labelled frames too. By default, for coco, objectrelator and egome.")
+        bool | None, typer.Option(help="Write the labelled frames too, as a folder or a .zip does by default.")
     ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="For coco and png: also list frames where an object is only suggested.")
+    ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let an earlier export in OUT lose the takes that this one lacks.")
+    ] = False,
     run: Annotated[
         str | None, typer.Option(metavar="NAME", help="With challenge: write this run's submission.")
     ] = None,
@@ -67,9 +73,10 @@ def export(
 
     with Workspace(project) as workspace:
         ids = [find_take(workspace, name).take.id for name in take] if take else None
+        choices = out, format.lower(), ids, suggestions, pictures
         job = workspace.jobs.start(
             "Exporting",
-            lambda job: exporting.export(workspace, out, format.lower(), ids, suggestions, pictures, job.progress, run),
+            lambda job: exporting.export(workspace, *choices, job.progress, run, partial=partial, replace=replace),
         )
         summary = follow(job)
     print(*summary.lines(), f"See {summary.path}", sep="\n")

@@ -1,14 +1,17 @@
 """COCO instance annotations: polygons, and run lengths as a list or a string."""
 
+import re
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
 from pycocotools import mask as coco
-from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, FiniteFloat
 
 from app.errors import UserError
 from app.formats.json_stream import checked
 from app.formats.manifest import Frame, Provenance
+from app.formats.names import folded, printable, tidy
 from app.formats.runs import check_size, checked_rle
 from app.rle import Rle
 
@@ -35,6 +38,18 @@ class Image(BaseModel):
     file_name: str
     width: int | None = None
     height: int | None = None
+    video_id: Id | None = None
+
+    @cached_property
+    def parts(self) -> list[str]:
+        """The folded names along its path."""
+        parts = folded(printable(self.file_name)).replace("\\", "/").split("/")
+        return [part for part in parts if part not in ("", ".", "..")]
+
+
+class Video(BaseModel):
+    id: Id
+    name: str = Field(validation_alias=AliasChoices("file_name", "name"))
 
 
 class Shot(Image):
@@ -48,7 +63,14 @@ class Shot(Image):
 
 class Category(BaseModel):
     id: Id
-    name: Id | None = None
+    name: Annotated[Id, AfterValidator(tidy)] | None = None
+    supercategory: Annotated[str | None, BeforeValidator(lambda given: given if isinstance(given, str) else None)] = (
+        None
+    )
+
+    @property
+    def number(self) -> int | None:
+        return int(self.id) if re.fullmatch("[0-9]{1,15}", self.id) else None
 
 
 class Instance(BaseModel):
@@ -60,6 +82,22 @@ class Instance(BaseModel):
     iscrowd: bool | None = None
     mask_file: str | None = None
     provenance: Provenance | None = None
+
+
+class Label(Instance):
+    """An annotation in a list of labels, where a broken score is a fault of the file."""
+
+    score: FiniteFloat | None = None
+    instance_id: Id | None = None
+    not_visible: bool = False
+    occluded: Any = Field(None, validation_alias=AliasPath("attributes", "occluded"))
+    """CVAT writes it for every shape."""
+
+    @property
+    def track(self) -> str | None:
+        """What it shares with the same object's other annotations. Trackers write -1 where there are none."""
+        given = self.track_id or self.instance_id
+        return None if given in (None, "", "-1") else f"{self.category_id} {given}"
 
 
 class _Encoded(BaseModel):

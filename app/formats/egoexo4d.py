@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,7 +10,8 @@ from app.errors import UserError
 from app.formats import lzstring
 from app.formats.coco import read_rle
 from app.formats.json_stream import checked
-from app.formats.manifest import Frame, ObjectInfo, Provenance
+from app.formats.manifest import Frame, ObjectInfo, Provenance, ViewInfo
+from app.formats.names import file_name
 from app.formats.runs import checked_rle
 from app.rle import Rle
 
@@ -22,6 +23,14 @@ _NO_CLICKS: dict[str, Any] = {"intSegClicks": []}
 def is_ego(camera: str) -> bool:
     """The official rule."""
     return "aria" in camera
+
+
+def camera_name(view: str, role: str) -> str:
+    """Return a name for the view by which that rule gives its role."""
+    name = file_name(view)
+    if role == "ego":
+        return name if is_ego(name) else f"aria_{name}"
+    return name.replace("aria", "Aria")
 
 
 def is_colour_camera(stem: str) -> bool:
@@ -37,10 +46,17 @@ class Additions(BaseModel):
     """Crossview's own part of a take: its objects by exported name, and who made the masks of each camera."""
 
     uid: str | None = None
+    """As the take is exported, which is another than `origin` if its cameras were renamed or renumbered."""
+    origin: str | None = None
     name: str | None = None
+    split: Literal["train", "val", "test"] | None = None
+    cameras: dict[str, ViewInfo] = {}
+    by_number: bool = True
+    """Whether its views' frames pair by number, as the data set's do, and not by time."""
     ego: str | None = None
-    """The ego view's own name, which need not contain `aria`."""
+    """In exports that list no `cameras`: the ego view's own name, which need not contain `aria`."""
     fps: float | None = None
+    """In those, the rate of all cameras."""
     objects: dict[str, ObjectInfo] = {}
     provenance: dict[str, dict[str, list[Made]]] = {}
 

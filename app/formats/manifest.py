@@ -40,6 +40,8 @@ class ViewInfo(BaseModel):
     """The name of the view's own file or folder."""
     fingerprint: str | None = None
     """Of that file or folder."""
+    frames: dict[Frame, Frame] | None = None
+    """If the export renumbers them, the view's own frame for each of its numbers."""
 
 
 class TakeInfo(BaseModel):

@@ -47,6 +47,11 @@ def derived_uid(*parts: object) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, ascii(parts)))
 
 
+def aligned_uid(uid: str) -> str:
+    """For a take whose frames Ego-Exo4D's format renumbers: under its own uid, labels could land on the wrong ones."""
+    return derived_uid(uid, "aligned")
+
+
 def fingerprint(path: Path) -> str:
     """Tell footage apart by its content, so that it is known again after a move or another upload."""
     if path.is_dir():

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from app.errors import UserError
 from app.formats.names import file_name
-from app.workflows.exporting import coco, egoexo4d, movies, pair_list, timelines
+from app.workflows.exporting import coco, egoexo4d, movies, pair_list, replacing, timelines
 from app.workflows.exporting.selection import Selection, Summary
 from app.workflows.identity import Identity
-from app.workflows.output import Output, output_file, output_folder
+from app.workflows.output import Output, output_file, output_folder, subjects_at
 from app.workflows.progress import Progress, unwatched
 from app.workflows.scratch import scratch
 from app.workflows.workspace import Workspace
@@ -33,24 +33,20 @@ class Format:
     to_file: Callable[[Selection, Path], None] | None = None
     suffix: str | None = None
     """Of the one file that `to_file` writes."""
-    pictures: bool | None = False
+    pictures: bool | None = True
     """Whether a folder holds the labelled frames unless the user says otherwise; None if it never does."""
     masks: bool = True
     """Whether it holds the project's masks, and not timelines or predictions."""
 
 
 FORMATS = {
-    "coco": Format("COCO", coco.write_coco, coco.write_coco_file, ".json", pictures=True),
+    "coco": Format("COCO", coco.write_coco, coco.write_coco_file, ".json"),
     "png": Format("PNG masks", coco.write_png),
     "egoexo4d": Format("Ego-Exo4D", egoexo4d.write_egoexo4d),
-    "challenge": Format(
-        "Challenge ground truth", egoexo4d.write_challenge_folder, egoexo4d.write_challenge, ".json", pictures=None
-    ),
-    "objectrelator": Format("ObjectRelator pair lists", pair_list.write_pair_lists, pictures=True),
+    "challenge": Format("Challenge ground truth", egoexo4d.write_challenge_folder, egoexo4d.write_challenge, ".json"),
+    "objectrelator": Format("ObjectRelator pair lists", pair_list.write_pair_lists),
     "mp4": Format("MP4 with overlays", movies.write_movies, movies.write_movie, ".mp4", pictures=None),
-    "egome": Format(
-        "EgoMe timelines", timelines.write_egome, timelines.write_egome_file, ".json", pictures=True, masks=False
-    ),
+    "egome": Format("EgoMe timelines", timelines.write_egome, timelines.write_egome_file, ".json", masks=False),
     "timelines": Format("Timeline reports", timelines.write_reports, pictures=None, masks=False),
 }
 
@@ -64,8 +60,15 @@ def export(
     pictures: bool | None = None,
     progress: Progress = unwatched,
     run: str | None = None,
+    *,
+    partial: bool = False,
+    replace: bool = False,
 ) -> Summary:
-    """Write the takes with these ids, or all. `out` is a folder, a .zip or, where the format has one, a single file."""
+    """Write the takes with these ids, or all. `out` is a folder, a .zip or, where the format has one, a single file.
+
+    With `partial`, COCO's list of images has those too in which an object is only suggested.
+    With `replace`, an earlier export at `out` may lose the takes that this one lacks.
+    """
     chosen = _format(format) if run is None else _submission(format, run)
     out = to_path(out)
     is_one_file = out.suffix.lower() in (".json", ".mp4") and not out.is_dir()
@@ -81,15 +84,18 @@ def export(
             raise UserError(f"The project in {workspace.project.folder} has no takes to export.")
         if removed := next((take for take in selected if take.removed), None):
             raise UserError(f"{removed.name} was removed from the project. Restore it to export it.")
-        selection = Selection(workspace, reader, identity, selected, suggestions, progress, summary)
+        selection = Selection(workspace, reader, identity, selected, suggestions, progress, summary, partial)
         if chosen.masks:
             summary.notes += selection.omissions()
+        kind, subjects = format if run is None else "submission", replacing.subjects_of(selection)
+        dropped = replacing.require_no_loss(selection, subjects_at(out, kind), replace)
         if is_one_file and chosen.to_file:
-            with output_file(out) as path:
+            with output_file(out, subjects) as path:
                 chosen.to_file(selection, path)
         else:
-            with output_folder(out, format if run is None else "submission") as output:
+            with output_folder(out, kind, subjects, replacing.footage_in(selection, out)) as output:
                 chosen.to_folder(selection, output, bool(chosen.pictures if pictures is None else pictures))
+    summary.notes += dropped
     return summary
 
 
@@ -100,6 +106,8 @@ def export_for_download(
     suggestions: bool = False,
     pictures: bool = False,
     progress: Progress = unwatched,
+    *,
+    partial: bool = False,
 ) -> Summary:
     """Write one file, named for its contents, to `Summary.path` in the system's temporary folder."""
     is_one_take = takes is not None and len(takes) == 1
@@ -113,7 +121,7 @@ def export_for_download(
         if time.time() - old.stat().st_mtime > _DOWNLOAD_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
     out = Path(tempfile.mkdtemp(dir=downloads), f"{file_name(name)}-{format}{suffix}")
-    return export(workspace, out, format, takes, suggestions, pictures, progress)
+    return export(workspace, out, format, takes, suggestions, pictures, progress, partial=partial)
 
 
 def _submission(format: str, run: str) -> Format:

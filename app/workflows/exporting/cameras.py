@@ -1,17 +1,16 @@
 """A take as Ego-Exo4D has it: `aria` in the ego camera's name only, and frame N the same moment in every camera."""
 
-import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from app.formats.egoexo4d import is_ego
-from app.formats.names import distinct, file_name
-from app.formats.words import counted
+from app.formats.egoexo4d import camera_name
+from app.formats.names import distinct
 from app.project import Take, View
 from app.project.records import kept_setting
 from app.workflows.exporting.pictures import frame_rate
 from app.workflows.exporting.selection import Contents, Selection
-from app.workflows.identity import derived_uid
+from app.workflows.identity import aligned_uid
 from app.workflows.workspace import Workspace
 
 
@@ -20,7 +19,11 @@ class Camera:
     view: View
     name: str
     frames: dict[int, int]
-    """The view's own frame for each exported number, ascending."""
+    """The view's own labelled frame for each exported number, ascending."""
+    is_renumbered: bool
+
+    def only(self, numbers: Collection[int]) -> Self:
+        return replace(self, frames={number: frame for number, frame in self.frames.items() if number in numbers})
 
 
 @dataclass
@@ -28,41 +31,54 @@ class AlignedTake:
     contents: Contents
     uid: str
     cameras: list[Camera]
-    """Ego first."""
+    """Ego first. All are numbered as the first is."""
     names: dict[int, str]
     """A different name for each object id."""
     kept: dict[str, Any]
+    by_number: bool
+
+    @property
+    def has_ego(self) -> bool:
+        return self.cameras[0].view.role == "ego"
 
 
 def align(selection: Selection, take: Take) -> AlignedTake:
     workspace, contents = selection.workspace, selection.contents(take)
     kept = selection.reader.setting(kept_setting(take.id))
-    ego = contents.views[0]
-    cameras = []
-    changed = False
-    for view, name in zip(contents.views, distinct(map(_camera_name, contents.views)), strict=True):
+    first, cameras = contents.views[0], []
+    for view, name in zip(contents.views, distinct(camera_name(v.name, v.role) for v in contents.views), strict=True):
         own = contents.frames[view.id]
-        frames = dict(zip(own, own, strict=True))
         # The data set's labels name frames of the data set's videos, whatever offset was set to look at them.
-        if kept is None and not _keep_step(workspace, ego, view):
-            frames, changed = _by_time(workspace, ego, contents.frames[ego.id], view, own), True
-            lost = len(own) - len(set(frames.values()))
-            left_out = f" Left out {counted(lost, 'labelled frame')} with no ego frame to match." if lost else ""
-            selection.summary.notes.append(f"{take.name}: {view.name} is renumbered to the ego's frames.{left_out}")
-        changed |= view.role == "exo" and name != view.name
-        cameras.append(Camera(view, name, frames))
+        if kept is None and not _keep_step(workspace, first, view):
+            cameras.append(Camera(view, name, _by_time(workspace, first, contents.frames[first.id], view, own), True))
+        else:
+            cameras.append(Camera(view, name, dict(zip(own, own, strict=True)), False))
+    changed = any(each.is_renumbered or (each.view.role == "exo" and each.name != each.view.name) for each in cameras)
     names = distinct((thing.name for thing in contents.objects), exact=True)
-    # Under its own uid, a changed take would import back onto the wrong frames.
-    uid = derived_uid(contents.uid, "aligned") if changed else contents.uid
     by_id = {thing.id: name for thing, name in zip(contents.objects, names, strict=True)}
-    return AlignedTake(contents, uid, cameras, by_id, kept or {})
+    uid = aligned_uid(contents.uid) if changed else contents.uid
+    return AlignedTake(contents, uid, cameras, by_id, kept or {}, kept is not None)
 
 
-def _camera_name(view: View) -> str:
-    name = file_name(view.name)
-    if view.role == "ego":
-        return name if is_ego(name) else f"aria_{name}"
-    return re.sub("aria", "Aria", name)
+def shown_frames(workspace: Workspace, take: AlignedTake, camera: Camera) -> dict[int, int]:
+    """Return the view's frame at each number that any camera has a label for: a query's target needs a picture too.
+
+    A view that has none of those gets its first frame, so that it imports back.
+    """
+    view, first = camera.view, take.cameras[0].view
+    numbers = sorted({number for other in take.cameras for number in other.frames})
+    own, firsts = (set(workspace.clip(each).frames.tolist()) for each in (view, first))
+
+    def frame_at(number: int) -> int | None:
+        if number in camera.frames or not camera.is_renumbered:
+            return camera.frames.get(number, number)
+        return workspace.frame_at(view, workspace.time_of(first, number)) if number in firsts else None
+
+    if shown := {number: frame for number in numbers if (frame := frame_at(number)) is not None and frame in own}:
+        return shown
+    start = min(own)
+    number = workspace.frame_at(first, workspace.time_of(view, start)) if camera.is_renumbered else start
+    return {max([*numbers, *firsts]) + 1 if number is None else number: start}
 
 
 def _keep_step(workspace: Workspace, ego: View, view: View) -> bool:

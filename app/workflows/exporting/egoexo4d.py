@@ -1,52 +1,70 @@
 """Ego-Exo4D's raw and processed labels, and the challenge's ground truth."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from app.formats.egoexo4d import rle_to_raw
 from app.formats.json_stream import Members, save
 from app.formats.names import distinct, file_name
-from app.project import Annotation, Take, TakeObject
+from app.formats.words import counted, some_of
+from app.project import Annotation, Take, TakeObject, View
 from app.rle import Rle
-from app.workflows.exporting.cameras import AlignedTake, Camera, align
-from app.workflows.exporting.pictures import frame_rate, write_frame
+from app.workflows.exporting.cameras import AlignedTake, Camera, align, shown_frames
+from app.workflows.exporting.pictures import write_frame
 from app.workflows.exporting.selection import Selection, provenance
+from app.workflows.exporting.views import view_info
 from app.workflows.output import Output
 
 Pairs = Iterator[tuple[str, Any]]
 Track = dict[int, Annotation]
+Shape = tuple[int, int]
 UNSPLIT = "unsplit"
+_TRUTH = "ground_truth"
 
 
 def write_egoexo4d(selection: Selection, output: Output, pictures: bool) -> None:
     folders: dict[str, list[str]] = {"train": [], "val": [], "test": []}
+    changes = Changes(selection)
 
     def relations(split: str, takes: list[tuple[Take, str]]) -> Pairs:
         for take, folder in takes:
-            aligned = align(selection, take)
+            aligned = changes.aligned(take)
             folder = folder if aligned.uid == aligned.contents.uid else aligned.uid
             save(output.path(f"{folder}/annotation.json"), _Labels(selection, aligned).processed())
             folders.get(split, []).append(folder)
-            for camera in aligned.cameras if pictures else ():
-                _write_frames(selection, aligned, camera, output, folder)
+            if pictures:
+                write_frames(selection, aligned, output, folder)
             yield aligned.uid, _Labels(selection, aligned).raw()
 
     for split, takes in by_split(selection).items():
         content = Members([("annotations", Members(relations(split, takes)))])
         save(output.path(f"annotations/relations_{split}.json"), content)
     save(output.path("split.json"), folders)
+    changes.tell()
 
 
-def write_challenge(selection: Selection, path: Path) -> None:
-    aligned = (align(selection, take) for take in selection.takes)
-    takes = Members((take.uid, _Labels(selection, take).processed()) for take in aligned)
-    save(path, Members([("version", "xx"), ("challenge", "xx"), ("annotations", takes)]))
+def write_challenge(selection: Selection, path: Path, frames_to: Output | None = None) -> None:
+    changes = Changes(selection)
+
+    def takes() -> Iterator[AlignedTake]:
+        for take in map(changes.aligned, selection.takes):
+            if frames_to:
+                write_frames(selection, take, frames_to, f"{_TRUTH}/{file_name(take.uid)}")
+            yield take
+
+    save_ground_truth(selection, path, takes())
+    changes.tell()
 
 
-def write_challenge_folder(selection: Selection, output: Output, _: bool) -> None:
-    write_challenge(selection, output.path("ground_truth.json"))
+def write_challenge_folder(selection: Selection, output: Output, pictures: bool) -> None:
+    write_challenge(selection, output.path(f"{_TRUTH}.json"), output if pictures else None)
+
+
+def save_ground_truth(selection: Selection, path: Path, takes: Iterable[AlignedTake]) -> None:
+    labels = Members((take.uid, _Labels(selection, take).processed()) for take in takes)
+    save(path, Members([("version", "xx"), ("challenge", "xx"), ("annotations", labels)]))
 
 
 def by_split(selection: Selection) -> dict[str, list[tuple[Take, str]]]:
@@ -58,20 +76,44 @@ def by_split(selection: Selection) -> dict[str, list[tuple[Take, str]]]:
     return splits
 
 
-def _write_frames(selection: Selection, take: AlignedTake, camera: Camera, output: Output, folder: str) -> None:
-    """Write every frame that any camera has a label for: a query's target needs a picture too."""
-    workspace, view, ego = selection.workspace, camera.view, take.cameras[0].view
-    own = set(workspace.clip(view).frames.tolist())
-    renumbered = take.uid != take.contents.uid and view != ego
-    for number in sorted({number for other in take.cameras for number in other.frames}) or [min(own)]:
-        frame = camera.frames.get(number)
-        if frame is None and renumbered and number in workspace.clip(ego).frames:
-            frame = workspace.frame_at(view, workspace.time_of(ego, number))
-        elif frame is None:
-            frame = number
-        if frame is not None and frame in own:
+def _own_shape(view: View) -> Shape:
+    return view.height, view.width
+
+
+def write_frames(
+    selection: Selection, take: AlignedTake, output: Output, folder: str, shape_of: Callable[[View], Shape] = _own_shape
+) -> None:
+    for camera in take.cameras:
+        for number, frame in shown_frames(selection.workspace, take, camera).items():
             path = output.path(f"{folder}/{camera.name}/{number}.jpg")
-            write_frame(selection, view, frame, path, (view.height, view.width))
+            write_frame(selection, camera.view, frame, path, shape_of(camera.view))
+
+
+class Changes:
+    """What aligning the takes has done to them, for the summary."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+        self._masks = 0
+        self._renumbered: list[str] = []
+        self._without_ego: list[str] = []
+
+    def aligned(self, take: Take) -> AlignedTake:
+        aligned = align(self._selection, take)
+        self._masks += self._selection.count_masks(take)
+        self._renumbered += [f"{each.view.name} of {take.name}" for each in aligned.cameras if each.is_renumbered]
+        self._without_ego += [] if aligned.has_ego else [take.name]
+        return aligned
+
+    def tell(self, cause: str = "whose frame has no ego frame of its own at the same moment") -> None:
+        """Call it when the masks are written. `cause` says which were not."""
+        summary = self._selection.summary
+        if lost := self._masks - summary.masks:
+            summary.notes.append(f"Left out {counted(lost, 'mask')} {cause}. COCO and PNG exports hold them all.")
+        if names := self._renumbered:
+            summary.notes.append(f"{counted(len(names), 'view')} renumbered to the ego's frames: {some_of(names)}.")
+        if names := self._without_ego:
+            summary.notes.append(f"No ego view, and so no pairs, in {counted(len(names), 'take')}: {some_of(names)}.")
 
 
 class _Labels:
@@ -84,8 +126,9 @@ class _Labels:
         self._made: dict[str, dict[str, list[dict[str, Any]]]] = {name: {} for name in take.names.values()}
 
     def processed(self) -> Members:
-        def track(_: TakeObject, __: Camera, annotations: Track) -> dict[int, Any]:
-            self._selection.summary.masks += sum(annotation.rle is not None for annotation in annotations.values())
+        def track(_: TakeObject, camera: Camera, annotations: Track) -> dict[int, Any]:
+            masked = {camera.frames[number] for number, annotation in annotations.items() if annotation.rle}
+            self._selection.summary.masks += len(masked)
             self._selection.advance(len(annotations))
             return {number: rle.to_coco() for number, rle, _ in _masks(annotations)}
 
@@ -131,10 +174,17 @@ class _Labels:
         return self._take.kept.get("tracks", {}).get(self._selection.identity.of_object(thing), {})
 
     def _additions(self) -> dict[str, Any]:
-        take, selection, ego = self._take, self._selection, self._take.cameras[0].view
+        take, selection, own = self._take, self._selection, self._take.contents.take
+        about = {"uid": take.uid, "origin": take.contents.uid, "name": own.name, "split": own.split}
+        cameras = {camera.name: self._camera_info(camera) for camera in take.cameras}
         objects = {take.names[thing.id]: selection.object_info(thing).model_dump() for thing in take.contents.objects}
-        about = {"uid": take.uid, "name": take.contents.take.name, "ego": ego.name}
-        return about | {"fps": frame_rate(selection.workspace.clip(ego)), "objects": objects, "provenance": self._made}
+        return about | {"by_number": take.by_number, "cameras": cameras, "objects": objects, "provenance": self._made}
+
+    def _camera_info(self, camera: Camera) -> dict[str, Any]:
+        info = view_info(self._selection.workspace, camera.view)
+        if camera.is_renumbered:
+            info.frames = shown_frames(self._selection.workspace, self._take, camera)
+        return info.model_dump(exclude_none=True)
 
 
 def _masks(annotations: Track) -> Iterator[tuple[int, Rle, dict[str, Any]]]:
@@ -152,7 +202,5 @@ def _listed(annotations: Track) -> list[int]:
 def _makers(annotations: Track) -> list[dict[str, Any]]:
     frames = defaultdict(list)
     for number, annotation in annotations.items():
-        made = provenance(annotation)
-        frames[made["state"], made["how"], made["author"], made["model"]].append(number)
-    fields = ("state", "how", "author", "model")
-    return [dict(zip(fields, maker, strict=True), frames=numbers) for maker, numbers in frames.items()]
+        frames[tuple(field for field in provenance(annotation).items() if field[0] != "score")].append(number)
+    return [dict(maker, frames=numbers) for maker, numbers in frames.items()]

@@ -11,13 +11,14 @@ import numpy as np
 
 from app.formats.manifest import ObjectInfo
 from app.formats.words import counted, some_of
-from app.project import Annotation, Mark, Reader, Take, TakeObject, View
+from app.project import Annotation, Mark, Reader, State, Take, TakeObject, View
 from app.workflows.identity import Identity
 from app.workflows.progress import Progress
 from app.workflows.workspace import Workspace
 
 _FRAMES_AT_ONCE = 64
 _CHECKED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
+_GUESSED = [Mark.SUGGESTED, Mark.DOUBTFUL]
 
 
 @dataclass
@@ -27,13 +28,15 @@ class Summary:
     masks: int = 0
     pictures: int = 0
     timelines: int | None = None
+    set_aside: int = 0
+    """Masks that are in the files, but not in the lists that a model is trained from."""
     notes: list[str] = field(default_factory=list)
     """What was left out or changed, and why."""
 
     @property
     def is_empty(self) -> bool:
         """Whether no mask or timeline went out. The files are still written, and may list takes and objects."""
-        return not (self.masks or self.timelines)
+        return not (self.masks or self.timelines or self.set_aside)
 
     def lines(self) -> list[str]:
         """Say what went out, and then what did not."""
@@ -59,6 +62,8 @@ class Contents:
     """By view id."""
     tracks: set[tuple[int, int]]
     """Object id and view id."""
+    unfinished: dict[int, set[int]]
+    """By view id, the frames in which an object has only a suggested mask that is left out."""
 
 
 class Selection:
@@ -71,12 +76,14 @@ class Selection:
         suggestions: bool,
         progress: Progress,
         summary: Summary,
+        partial: bool = False,
     ) -> None:
         self.workspace = workspace
         self.reader = reader
         self.identity = identity
         self.takes = takes
         self.suggestions = suggestions
+        self.partial = partial
         self.marks = tuple(Mark) if suggestions else _CHECKED
         self.summary = summary
         self.progress = progress
@@ -105,7 +112,7 @@ class Selection:
     def omissions(self) -> list[str]:
         """Say what no format of masks can hold, since it is not there or not accepted."""
         lines = []
-        if not self.suggestions and (left := int(self._totals[Mark.SUGGESTED] + self._totals[Mark.DOUBTFUL])):
+        if not self.suggestions and (left := int(self._totals[_GUESSED].sum())):
             lines.append(f"Left out {counted(left, 'suggested mask')} that nobody has accepted.")
         state = "labelled" if self.suggestions else "accepted"
         for noun, where, names in (("take", "in", self._bare_takes), ("object", "for", self._bare_objects)):
@@ -120,13 +127,27 @@ class Selection:
         wanted = np.zeros(max(Mark) + 1, np.bool_)
         wanted[list(self.marks)] = True
         frames: dict[int, set[int]] = {view.id: set() for view in views}
+        unfinished: dict[int, set[int]] = {view.id: set() for view in views}
         tracks = set()
         for (object_id, view_id), (numbers, marks) in self.reader.marks(take.id).items():
             if chosen := numbers[wanted[marks]].tolist():
                 frames[view_id].update(chosen)
                 tracks.add((object_id, view_id))
+            if not self.suggestions:
+                unfinished[view_id].update(
+                    numbers[marks == Mark.SUGGESTED].tolist(), numbers[marks == Mark.DOUBTFUL].tolist()
+                )
         in_order = {view_id: sorted(numbers) for view_id, numbers in frames.items()}
-        return Contents(take, self.identity.of_take(take), views, self.reader.objects(take.id), in_order, tracks)
+        objects = self.reader.objects(take.id)
+        return Contents(take, self.identity.of_take(take), views, objects, in_order, tracks, unfinished)
+
+    def count_masks(self, take: Take) -> int:
+        """Count those that are to be exported. A doubtful frame need not have one."""
+        wanted = [Mark.ACCEPTED, Mark.SUGGESTED] if self.suggestions else [Mark.ACCEPTED]
+        tracks = self.reader.marks(take.id).values()
+        sure = sum(int(np.isin(marks, wanted).sum()) for _, marks in tracks)
+        doubtful = self.reader.annotations(take.id, marks=[Mark.DOUBTFUL]) if self.suggestions else ()
+        return sure + sum(label.rle is not None for _, label in doubtful)
 
     def track(self, view: View, thing: TakeObject) -> dict[int, Annotation]:
         found = self.reader.annotations(view.take_id, thing.id, view.id, marks=self.marks)
@@ -162,10 +183,11 @@ class Selection:
 
 def provenance(annotation: Annotation) -> dict[str, Any]:
     """Say who or what made it. A mask imported from another Crossview project keeps its first maker."""
-    return annotation.extra.get("made_by") or {
+    made = annotation.extra.get("made_by") or {
         "state": annotation.state.value,
         "how": annotation.how.value,
         "author": annotation.author,
         "model": annotation.model,
         "score": annotation.score,
     }
+    return made | {"doubtful": annotation.doubtful} if annotation.state == State.SUGGESTED else made

@@ -2,24 +2,29 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from app.errors import UserError
-from app.formats.coco import Hidden, Image, Instance, read_segmentation
-from app.formats.manifest import TakeInfo
+from app.formats.coco import Image, Label, read_segmentation
+from app.formats.manifest import Provenance, TakeInfo
 from app.formats.names import folded
 from app.formats.png import read_mask_rle
+from app.formats.words import some_of
+from app.project import How, Writer
 from app.rle import Rle
+from app.workflows import categories
 from app.workflows.identity import derived_uid, fingerprint
+from app.workflows.importing.coco_footage import CocoFootage
 from app.workflows.importing.coco_index import CocoIndex
 from app.workflows.importing.draft import Draft, Found
-from app.workflows.importing.egoexo4d import split_in
-from app.workflows.importing.layout import is_sequence
+from app.workflows.importing.exported_views import add_exported_view
+from app.workflows.importing.same_objects import first_key
 from app.workflows.importing.session import Session
-from app.workflows.takes import MAX_OFFSET
+
+_VIEW = "image"
 
 
 def coco_takes(session: Session, file: Path) -> Iterator[Found]:
@@ -32,106 +37,151 @@ class _Listing:
         self._session = session
         self._file = file
         self._index = index
-        self._split = split_in(file.stem, file.parent.name)
+        self._footage = CocoFootage(session.tree, file, index)
+        self._unsaved = list(index.categories.values())
 
     def takes(self) -> Iterator[Found]:
         session, index = self._session, self._index
         for image_id, count in index.orphans():
             session.report.fail(f"{self._file}: {count} annotations are for image {image_id}, which it does not list.")
-        session.expected += index.count_groups() - 1
-        own = index.own_takes()
-        yield from ((take.name, partial(self._own_take, take)) for take in own)
-        for images in index.other_groups(own):
-            paths = [PureWindowsPath(image.file_name) for image in images]
-            if len(images) > 1 and index.all_tracked and is_sequence(paths[0].parent.name, [p.stem for p in paths]):
-                yield paths[0].parent.name or self._file.stem, partial(self._tracked_take, images)
+        folders = index.other_folders()
+        session.expected += len(index.own_takes) + len(folders) - 1
+        yield from ((take.name, partial(self._own_take, take)) for take in index.own_takes)
+        for folder, count in folders:
+            if found := self._clip(folder, is_only=len(folders) == 1):
+                yield found
             else:
-                session.expected += len(images) - 1
-                yield from ((image.file_name, partial(self._picture_take, image)) for image in images)
+                session.expected += count - 1
+                yield from ((image.file_name, partial(self._picture_take, image)) for image in index.images(folder))
+
+    def _clip(self, folder: str, is_only: bool) -> Found | None:
+        """Return the folder's images as one take, if they are frames."""
+        first, footage = next(self._index.images(folder)), self._footage
+        name = PureWindowsPath(first.file_name).parent.name or footage.home.name
+        is_clip, has_pictures = self._index.is_clip(folder), True
+        # Each take says for itself what is wrong with its picture.
+        with suppress(UserError):
+            has_pictures = footage.first_picture(self._index.images(folder)) is not None
+        if not has_pictures and (videos := footage.videos(first, is_only)):
+            return name, partial(self._video_take, videos, list(self._index.images(folder)))
+        return (name, partial(self._frames_take, name, list(self._index.images(folder)))) if is_clip else None
 
     def _own_take(self, take: TakeInfo) -> Draft:
         draft = Draft(self._session, take.uid, take.name, self._file, take.split)
-        tree, folder = self._session.tree, self._file.parent
+        draft.finish = partial(self._save_categories, draft)
         for info in take.views:
-            path = tree.find(folder, info.pictures or "")
-            if path is None and info.name not in draft.stored:
-                path = tree.recognise(info.source, info.fingerprint)
-            if not (view := draft.add_named_view(info.name, info.role, path, info.fps)):
-                raise UserError(self._missing(info.pictures or info.source))
-            if abs(info.offset) > MAX_OFFSET:
-                raise UserError(f"{self._file}: the offset of {info.name} is past the limit of {MAX_OFFSET:,} seconds.")
-            view.offset = info.offset
+            add_exported_view(draft, info, self._session.tree.find(self._file.parent, info.pictures or ""))
         keys = {str(thing.id): thing.key for thing in take.objects}
         draft.objects = {thing.key: thing for thing in take.objects}
         for shot in self._index.shots(take):
-            labels: list[Hidden | Instance] = [*shot.not_visible, *self._index.instances(shot)]
-            for label in labels:
+            hidden = (Label(image_id=shot.id, not_visible=True, **dict(each)) for each in shot.not_visible)
+            for label in (*hidden, *self._index.instances(shot)):
                 with draft.checking(f"object {label.track_id} in {shot.view}, frame {shot.frame}"):
-                    if str(label.track_id) not in keys or shot.view not in draft.views:
+                    if label.track_id not in keys or shot.view not in draft.views:
                         raise UserError("its take has no such object or view")
-                    rle = self._mask(draft, label, shot, shot.view) if isinstance(label, Instance) else None
-                    extra = {"iscrowd": 1} if getattr(label, "iscrowd", False) else {}
-                    draft.add_label(keys[str(label.track_id)], shot.view, shot.frame, rle, extra, label.provenance)
+                    rle = None if label.not_visible else self._mask(draft, label, shot, shot.view)
+                    self._add_label(draft, keys[label.track_id], shot.view, shot.frame, rle, label)
         return draft
 
     def _picture_take(self, image: Image) -> Draft:
-        path = self._picture(image)
-        uid = derived_uid("coco", self._split, image.file_name.replace("\\", "/"), fingerprint(path))
-        draft = Draft(self._session, uid, path.stem, self._file, self._split)
-        if view := draft.add_view("image", "ego", path):
-            view.extra = {"file_name": image.file_name}
-        self._add_instances(draft, image, 0, tracked=False)
+        path = self._footage.picture(image)
+        uid = derived_uid("coco", self._footage.split, image.file_name.replace("\\", "/"), fingerprint(path))
+        draft = self._draft(uid, path.stem, path)
+        draft.views[_VIEW].extra = {"file_name": image.file_name}
+        self._add_objects(draft, [(image, 0)], tracked=False)
         return draft
 
-    def _tracked_take(self, images: list[Image]) -> Draft:
-        folder = self._picture(images[0]).parent
-        name = PureWindowsPath(images[0].file_name).parent.name or self._session.tree.root.name
-        draft = Draft(self._session, derived_uid("coco", name, fingerprint(folder)), name, self._file, self._split)
-        draft.add_named_view("image", "ego", folder, self._session.fps)
-        clip = draft.views["image"].clip
+    def _frames_take(self, name: str, images: list[Image]) -> Draft:
+        folder = (self._footage.first_picture(images) or self._footage.picture(images[0])).parent
+        draft = self._draft(derived_uid("coco", name, fingerprint(folder)), name, folder)
+        clip = draft.views[_VIEW].clip
         frames = dict(zip(map(folded, clip.names), clip.frames.tolist(), strict=True))
         for image in images:
-            if (name := folded(PureWindowsPath(image.file_name).name)) in frames:
-                self._add_instances(draft, image, frames[name], tracked=True)
-            else:
-                draft.reject(self._missing(image.file_name))
+            if image.parts[-1] not in frames:
+                draft.reject(f"{self._file}: {self._session.tree.missing(image.file_name)}")
+        shown = [(image, frames[image.parts[-1]]) for image in images if image.parts[-1] in frames]
+        self._add_objects(draft, shown, tracked=True)
         return draft
 
-    def _add_instances(self, draft: Draft, image: Image, frame: int, tracked: bool) -> None:
-        seen: Counter[str] = Counter()
-        for instance in self._index.instances(image):
-            if not instance.segmentation and not instance.mask_file:
-                draft.notes[f"{self._file}: left out an annotation with no mask, such as a box."] += 1
-                continue
-            name = self._index.categories.get(instance.category_id or "")
-            seen[name or ""] += 1
-            key = f"{name} track {instance.track_id}" if tracked else f"{name} #{seen[name or '']}"
-            with draft.checking(f"annotation {instance.id} of {image.file_name}"):
-                if rle := self._mask(draft, instance, image, "image"):
-                    extra = {"iscrowd": 1} if instance.iscrowd else {}
-                    draft.add_label(key, "image", frame, rle, extra, instance.provenance)
-                    draft.add_object(key, name or f"Category {instance.category_id}", named=bool(name))
-                else:
-                    draft.notes[f"{self._file}: left out an annotation that covers no pixel."] += 1
+    def _video_take(self, videos: list[Path], images: list[Image]) -> Draft:
+        video, *others = videos
+        if others:
+            raise UserError(f"{self._file}: its pictures are missing, and may be frames of {video} or of {others[0]}.")
+        draft = self._draft(derived_uid("coco", fingerprint(self._session.tree.confined(video))), video.stem, video)
+        frames = self._footage.frames_in(draft.views[_VIEW].clip, images)
+        self._add_objects(draft, zip(images, frames, strict=True), tracked=True)
+        draft.notes[f"{self._file}: its pictures are not there, so its labels are on the frames of {video}."] += 1
+        return draft
 
-    def _mask(self, draft: Draft, instance: Instance, image: Image, view: str) -> Rle | None:
-        if instance.mask_file:
-            path = self._session.tree.find(self._file.parent, instance.mask_file)
+    def _draft(self, uid: str, name: str, footage: Path) -> Draft:
+        draft = Draft(self._session, uid, name, self._file, self._footage.split)
+        draft.add_named_view(_VIEW, "ego", footage, self._session.fps)
+        draft.has_lasting_keys = False
+        # One picture may be labelled in several files, so nothing that this one lacks is taken away.
+        draft.withdrawn = lambda _: False
+        draft.finish = partial(self._save_categories, draft)
+        return draft
+
+    def _add_objects(self, draft: Draft, images: Iterable[tuple[Image, int]], tracked: bool) -> None:
+        """An annotation that is in no track is an object of its own."""
+        keys: dict[str | None, str] = {}
+        seen: Counter[str] = Counter()
+        hidden = []
+        for image, frame in images:
+            for label in self._index.instances(image):
+                with draft.checking(f"annotation {label.id} of {image.file_name}"):
+                    if label.not_visible:
+                        hidden.append((frame, label))
+                    elif not label.segmentation and not label.mask_file:
+                        draft.notes[f"{self._file}: left out an annotation with no mask, such as a box."] += 1
+                    elif rle := self._mask(draft, label, image, _VIEW):
+                        name, is_named = self._name(label)
+                        key = keys.get(label.track) or _unique(first_key(name, frame, rle), seen)
+                        self._add_label(draft, key, _VIEW, frame, rle, label)
+                        draft.add_object(key, name, is_named)
+                        if tracked and label.track:
+                            keys[label.track] = key
+                    else:
+                        draft.notes[f"{self._file}: left out an annotation that covers no pixel."] += 1
+        for frame, label in hidden:
+            if label.track in keys:
+                with draft.checking(f"annotation {label.id}, frame {frame}"):
+                    self._add_label(draft, keys[label.track], _VIEW, frame, None, label)
+
+    def _name(self, label: Label) -> tuple[str, bool]:
+        """Return what its object is called, and whether the file chose that."""
+        category = self._index.categories.get(label.category_id or "")
+        if category and category.name:
+            return category.name, True
+        return "Object" if label.category_id is None else f"Category {label.category_id}", False
+
+    def _add_label(self, draft: Draft, key: str, view: str, frame: int, rle: Rle | None, label: Label) -> None:
+        made = label.provenance
+        if made is None and label.score is not None:
+            # The file is all that is known of the model.
+            maker = {"author": draft.author, "model": draft.author}
+            made = Provenance(state="suggested", how=How.MATCHED, score=label.score, **maker)
+            draft.notes[f"{self._file}: an annotation has a score, so it is a suggestion until it is accepted."] += 1
+        draft.add_label(key, view, frame, rle, {"iscrowd": 1} if label.iscrowd else {}, made)
+
+    def _mask(self, draft: Draft, label: Label, image: Image, view: str) -> Rle | None:
+        if label.mask_file:
+            path = self._session.tree.find(self._file.parent, label.mask_file)
             if path is None:
-                raise UserError(f"{instance.mask_file} is missing")
+                raise UserError(f"{label.mask_file} is missing")
             return read_mask_rle(path)
         clip = draft.views[view].clip
-        return read_segmentation(instance.segmentation, image.height or clip.height, image.width or clip.width)
+        return read_segmentation(label.segmentation, image.height or clip.height, image.width or clip.width)
 
-    def _picture(self, image: Image) -> Path:
-        tree, folder = self._session.tree, self._file.parent
-        # COCO itself keeps the pictures of annotations/instances_val2017.json in val2017.
-        subset = self._file.stem.rpartition("_")[2]
-        in_subset = f"{subset}/{image.file_name}"
-        path = tree.find(folder, image.file_name) or tree.find(tree.root, in_subset) or tree.locate(folder, in_subset)
-        if path is None or not path.is_file():
-            raise UserError(self._missing(image.file_name))
-        return path
+    def _save_categories(self, draft: Draft, writer: Writer, _: dict[str, int]) -> bool:
+        """They are stored with the file's first take: a file that brings none takes no ids."""
+        if self._unsaved and (others := categories.adopt(writer, self._unsaved)):
+            cause = "this project already numbers its categories otherwise"
+            draft.notes[f"{self._file}: exports will have other ids for {some_of(others)}, as {cause}."] += 1
+        self._unsaved = []
+        return False
 
-    def _missing(self, name: str) -> str:
-        return f"{self._file}: {name} is not in {self._session.tree.root}. Put it there, or give its media folder."
+
+def _unique(key: str, seen: Counter[str]) -> str:
+    seen[key] += 1
+    return key if seen[key] == 1 else f"{key}_{seen[key]}"

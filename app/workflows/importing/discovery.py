@@ -62,7 +62,7 @@ class Discovery:
             # The converted form keeps each view in a file of its own.
             other = re.sub("(?i)e[gx]o(?=_cap)", lambda view: "exo" if view[0].lower() == "ego" else "ego", file.name)
             yield partial(egome_takes, self._session, [file, self._tree.find(file.parent, other) or file])
-        elif kind == "raw":
+        elif kind in ("raw", "challenge"):
             yield partial(egoexo4d.raw_takes, self._session, root, [file], all_takes=False)
         elif kind == "processed":
             yield self._processed(file)
@@ -105,6 +105,8 @@ class Discovery:
                 return _Held([], inner)
             return _Held([partial(egoexo4d.raw_takes, session, folder, relations, all_takes=True)], [])
         lists: list[Source] = [partial(coco_takes, session, file) for file in files if kinds[file] == "coco"]
+        if truths := [file for file in files if kinds[file] == "challenge"]:
+            lists.append(partial(egoexo4d.raw_takes, session, folder, truths, all_takes=False))
         return _Held(lists, inner, labels_only=True) if lists or labels_only else None
 
     def _kind_if_labels(self, file: Path) -> str | None:
@@ -145,9 +147,12 @@ def require_finished(tree: Tree, folder: Path) -> None:
 def _kind(file: Path) -> str | None:
     if folded(file.name).endswith("_cap.json") and egome.is_labels(file):
         return "egome"
+    mapped = "raw"
     for key, start in json_stream.top_level(file):
         if key in ("images", "annotations") and start == "start_array":
             return "coco"
+        if key == "challenge":
+            mapped = "challenge"
         if start == "start_map" and key in ("annotations", "masks"):
-            return "processed" if key == "masks" else "egome" if egome.is_labels(file) else "raw"
+            return "processed" if key == "masks" else "egome" if egome.is_labels(file) else mapped
     return None

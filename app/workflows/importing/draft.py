@@ -88,12 +88,16 @@ class Draft:
 
     def add_named_view(self, name: str, role: Role, path: Path | None, fps: float | None = None) -> DraftView | None:
         """Like `add_view`, for footage that a file has named: no part of it may lie outside the imported folder."""
+        if path:
+            self.require_confined(path)
+        return self.add_view(name, role, path, fps)
+
+    def require_confined(self, path: Path) -> None:
         tree = self.session.tree
-        if path and tree.confined(path).is_dir():
+        if tree.confined(path).is_dir():
             for listing in tree.walk(path, depth=1):
                 for link in (entry for entry in os.scandir(listing.folder) if entry.is_symlink()):
                     tree.confined(Path(link))
-        return self.add_view(name, role, path, fps)
 
     def add_object(self, key: str, name: str, named: bool = True) -> None:
         if key not in self.objects:

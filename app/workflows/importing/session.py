@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from app.project import Reader, Take, View
 from app.workflows import uploads
-from app.workflows.identity import Identity
+from app.workflows.identity import Identity, aligned_uid
 from app.workflows.importing.report import Report
 from app.workflows.importing.tree import Tree
 from app.workflows.progress import Progress
@@ -33,6 +33,7 @@ class Session:
             takes = reader.takes() + reader.takes(removed=True)
         self._made_here = {self.identity.of_take(take): take.id for take in takes if take.origin is None}
         self._met = set(map(self.identity.of_take, takes))
+        self._at_start = frozenset(self._met)
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -51,6 +52,14 @@ class Session:
 
     def stored(self, reader: Reader, uid: str) -> Take | None:
         return reader.take(self._made_here[uid]) if uid in self._made_here else reader.take_by_origin(uid)
+
+    def original_of(self, uid: str) -> str | None:
+        """Return the uid of the project's take that Ego-Exo4D's format knows by this other one."""
+        return None if uid in self._at_start else self._by_aligned_uid.get(uid)
+
+    @cached_property
+    def _by_aligned_uid(self) -> dict[str, str]:
+        return {aligned_uid(uid): uid for uid in self._at_start}
 
     def stored_views(self, uid: str) -> list[View]:
         """Asking the store is spared for a take that it did not have, and that this import has not met before."""

@@ -42,8 +42,8 @@ def labelled(workspace, tmp_path):
 
 
 def test_pycocotools_reads_accepted_masks_with_their_makers_and_frames(labelled, tmp_path):
-    summary = export(labelled, tmp_path / "out", "coco", takes=[1])
-    assert (summary.masks, summary.notes) == (4, ["Left out 1 suggested mask that nobody has accepted."])
+    summary = export(labelled, tmp_path / "out", "coco", takes=[1], partial=True)
+    assert (summary.masks, summary.notes[0]) == (4, "Left out 1 suggested mask that nobody has accepted.")
     coco = COCO(tmp_path / "out/annotations.json")
     found = {}
     for row in coco.anns.values():
@@ -154,7 +154,7 @@ def test_neither_a_small_imported_mask_nor_a_drawn_one_is_changed(workspace, tmp
     summary = export(workspace, tmp_path / "out.json", "coco")
     written = [row["segmentation"] for row in load(summary.path)["annotations"][-2:]]
     assert written == [mask_to_rle(mask).to_coco() for mask in (small, ring())]
-    assert "1 imported mask at a smaller size" in summary.notes[0]
+    assert "1 imported mask at a smaller size" in summary.notes[-1]
 
 
 def test_a_turned_photo_is_exported_as_it_was_shown(workspace, tmp_path):
@@ -222,7 +222,7 @@ def test_a_cancelled_export_leaves_nothing(labelled, tmp_path, format):
 
 def test_labels_export_without_their_footage_but_pictures_do_not(labelled, tmp_path):
     shutil.rmtree(tmp_path / "in")
-    assert export_for_download(labelled, "coco").masks == 5
+    assert export_for_download(labelled, "coco", partial=True).masks == 5
     with pytest.raises(UserError, match=r"wrist\.mp4 has been moved"):
         export(labelled, tmp_path / "out", "coco")
     assert not (tmp_path / "out").exists()
