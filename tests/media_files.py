@@ -1,5 +1,7 @@
 """Makes pictures and videos for tests. Each frame carries its number, which `number_in` reads back."""
 
+import json
+import zlib
 from fractions import Fraction
 
 import av
@@ -55,11 +57,13 @@ def write_video(
     mirrored=False,
     pixel_aspect=None,
     sound=None,
+    rewrite=None,
 ):
     """Write RGB arrays, or that many numbered frames, by default as H.264 with B-frames and a keyframe every 12.
 
     `times` are seconds, one for each frame. `rotation` is the display matrix's, counter-clockwise; the frames are
-    stored as given. `sound` is mono float samples at `SOUND_RATE`.
+    stored as given. `sound` is mono float samples at `SOUND_RATE`. `rewrite` takes the encoder's packets and returns
+    bytes and a keyframe flag for each packet to store; these get timestamps in the order in which they are stored.
     """
     if isinstance(frames, int):
         frames = [numbered_frame(number, size) for number in range(frames)]
@@ -80,13 +84,59 @@ def write_video(
         if pixel_aspect:
             stream.codec_context.sample_aspect_ratio = pixel_aspect
         track = None if sound is None else container.add_stream("aac", SOUND_RATE, layout="mono")
+        packets = []
         for number, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             frame.pts, frame.time_base = number if times is None else round(times[number] / tick), tick
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+            packets += stream.encode(frame)
+        packets += stream.encode()
+        if rewrite:
+            packets = [_packet(stream, number, *each) for number, each in enumerate(rewrite(packets))]
+        container.mux(packets)
         if track:
             samples = av.AudioFrame.from_ndarray(np.asarray(sound, np.float32)[None], "fltp", "mono")
             samples.sample_rate, samples.pts, samples.time_base = SOUND_RATE, 0, Fraction(1, SOUND_RATE)
             container.mux([*track.encode(samples), *track.encode()])
     return path
+
+
+def _packet(stream, number, content, is_key):
+    packet = av.Packet(content)
+    packet.stream, packet.is_keyframe, packet.time_base = stream, is_key, stream.codec_context.time_base
+    packet.pts = packet.dts = number
+    return packet
+
+
+def unchanged(packets):
+    """A `rewrite` that loses when each frame is shown, as wrapping a camera's raw stream does."""
+    return [(bytes(packet), packet.is_keyframe) for packet in packets]
+
+
+EMPTY_MPEG4_FRAME = b"\0\0\1\xb6\x50\x4f"
+"""A P-frame that is marked as not coded, in a stream of 30 frames a second."""
+
+
+def packed(packets):
+    """A `rewrite` of MPEG-4 as DivX and Xvid do it: a B-frame shares the packet before it, and an empty one follows."""
+    runs = []
+    for packet in packets:
+        if runs and packet.pts < runs[-1][0].pts:
+            runs[-1].append(packet)
+        else:
+            runs.append([packet])
+    stored = []
+    for anchor, *between in runs:
+        mark = b"\0\0\1\xb2DivX503b1393p" * anchor.is_keyframe
+        content = bytes(anchor).replace(b"\0\0\1\xb6", mark + b"\0\0\1\xb6") + b"".join(map(bytes, between[:1]))
+        stored += [(content, anchor.is_keyframe), *unchanged(between[1:])]
+        stored += [(EMPTY_MPEG4_FRAME, anchor.is_keyframe)] * bool(between)
+    return stored
+
+
+def as_format_4(clip, **fields):
+    """Return the clip as a project of format 4 stored it. `fields` are those that it had otherwise."""
+    values = json.loads(zlib.decompress(clip.to_bytes()))
+    values |= {name: np.diff(numbers, prepend=0).tolist() for name, numbers in fields.items()}
+    for name in ("key_positions", "white", "sampled", "thumbnails", "digest"):
+        del values[name]
+    return type(clip).from_bytes(clip.path, zlib.compress(json.dumps(values).encode()))

@@ -1,5 +1,6 @@
 """What is known of a picture, a video or a folder of frames without opening it again."""
 
+import base64
 import json
 import zlib
 from dataclasses import dataclass, field, fields
@@ -7,25 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from app.errors import UserError
-from model_zoo.arrays import Image
 
 Numbers = NDArray[np.int64]
 _ROUNDING = 1e-6
-_LOOK_TOLERANCE = 6
+RENDERING = 2
+"""Goes into the key of whatever is made of frames and kept on disk. It rises when some file's frames change."""
+_ARRAYS = "ticks", "keyframes", "key_positions", "look", "sampled"
 
 
 def _no_numbers() -> Numbers:
     return np.zeros(0, np.int64)
-
-
-def look_of(pixels: Image) -> Numbers:
-    """Reduce a picture to 8 x 8 colours, which survive re-encoding but tell one camera from another."""
-    return cv2.resize(pixels, (8, 8), interpolation=cv2.INTER_AREA).ravel().astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +34,8 @@ class Clip:
     ticks: Numbers
     """Each frame's timestamp in a video, or its number in a folder; ascending."""
     tick_seconds: float
-    look: Numbers
-    """`look_of` the first frame."""
+    look: Numbers = field(default_factory=_no_numbers)
+    """The first frame as 8 x 8 colours."""
     names: list[str] = field(default_factory=list)
     """A folder's files, one for each frame."""
     keyframes: Numbers = field(default_factory=_no_numbers)
@@ -47,6 +43,16 @@ class Clip:
     """What makes a decoded video frame upright: 1 transposes, then 2 mirrors x and 4 mirrors y."""
     file_size: int = 0
     """In bytes; for a folder, of its first frame."""
+    key_positions: Numbers = field(default_factory=_no_numbers)
+    """Where each keyframe is in the file, in bytes; only if timestamps do not tell which picture is which."""
+    white: float | None = None
+    """The value that is shown as white in every frame, if they are a sensor's values of more than 8 bits."""
+    sampled: Numbers = field(default_factory=_no_numbers)
+    """The frames in `thumbnails`. There are none in a clip that a project of format 4 stored."""
+    thumbnails: bytes = b""
+    """Small grey pictures, one after another."""
+    digest: int = 0
+    """A checksum of bytes from all through the footage."""
 
     @cached_property
     def frames(self) -> Numbers:
@@ -80,7 +86,7 @@ class Clip:
 
     @property
     def nbytes(self) -> int:
-        return 1000 + 24 * len(self.ticks) + 80 * len(self.names)
+        return 1000 + 24 * len(self.ticks) + 80 * len(self.names) + len(self.thumbnails)
 
     def position_of(self, frame: int) -> int:
         """Return where the frame is in `frames` and `times`."""
@@ -95,6 +101,11 @@ class Clip:
     def file_of(self, frame: int) -> Path:
         position = self.position_of(frame)
         return self.path / self.names[position] if self.kind == "folder" else self.path
+
+    def require_size(self, frame: int, size: tuple[int, int]) -> None:
+        if size != (self.width, self.height):
+            sizes = f"{size[0]}x{size[1]}, but its view's frames are {self.width}x{self.height}"
+            raise UserError(f"{self.file_of(frame)} is {sizes}.")
 
     def keyframe_before(self, frame: int) -> int:
         """Return the frame of a video from which this one is decoded."""
@@ -114,30 +125,20 @@ class Clip:
         recording = abs(late) <= self.interval / 2 + _ROUNDING or 0 < late < self.frame_seconds - _ROUNDING
         return int(self.frames[nearest]) if recording else None
 
-    def looks_like(self, look: Numbers) -> bool:
-        return bool(np.abs(self.look - look).mean() < _LOOK_TOLERANCE)
-
     def difference(self, other: "Clip") -> str | None:
-        """Say why masks drawn on this clip would not fit `other`. A copy or a re-encoding does not differ."""
-        if other.kind != self.kind:
-            return f"it is a {other.kind}, not a {self.kind}"
-        if (other.width, other.height) != (self.width, self.height):
-            return f"it is {other.width}x{other.height}, not {self.width}x{self.height}"
-        if len(other.frames) != len(self.frames):
-            return f"it has {len(other.frames):,} frames, not {len(self.frames):,}"
-        if not np.array_equal(other.frames, self.frames):
-            return "its frames are numbered differently"
-        if np.abs(other.times - self.times).max() > self.interval / 2:
-            return "its frames are timed differently"
-        return None if self.looks_like(other.look) else "it shows something else"
+        from app.media.fingerprint import difference
+
+        return difference(self, other)
 
     def to_bytes(self) -> bytes:
         values = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "path"}
-        values |= {name: np.diff(values[name], prepend=0).tolist() for name in ("ticks", "keyframes", "look")}
+        values |= {name: np.diff(values[name], prepend=0).tolist() for name in _ARRAYS}
+        values["thumbnails"] = base64.b64encode(self.thumbnails).decode()
         return zlib.compress(json.dumps(values, separators=(",", ":")).encode())
 
     @classmethod
     def from_bytes(cls, path: Path, data: bytes) -> Self:
         values = json.loads(zlib.decompress(data))
-        values |= {name: np.cumsum(values[name], dtype=np.int64) for name in ("ticks", "keyframes", "look")}
+        values |= {name: np.cumsum(values.get(name, []), dtype=np.int64) for name in _ARRAYS}
+        values["thumbnails"] = base64.b64decode(values.get("thumbnails", ""))
         return cls(path, **values)

@@ -10,18 +10,24 @@ import av
 
 from app.errors import UserError
 from app.media.clip import Clip
-from app.media.timestamps import counts_frames, timestamp_of
+from app.media.timestamps import timestamp_of
 from app.media.video import decoding, open_container, video_stream
 
 _CHEAPER_THAN_SEEKING = 4
 _FRAMES_HELD = 10
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Decoder:
-    """For one thread at a time. Close it after an error."""
+    """For one thread at a time. Close it after an error.
 
-    def __init__(self, clip: Clip) -> None:
+    It knows a picture by its timestamp or, in a clip with `key_positions`, by counting on from a keyframe.
+    """
+
+    def __init__(self, clip: Clip, threads: int = _THREADS) -> None:
         self.clip = clip
+        self._threads = threads
+        self._counting = bool(len(clip.key_positions))
         self.used = time.monotonic()
         self.nbytes = clip.width * clip.height * 3 // 2 * _FRAMES_HELD
         self._open()
@@ -48,19 +54,27 @@ class Decoder:
         self._stream = video_stream(self._container, self.clip.path)
         self._codec = self._stream.codec_context
         self._codec.thread_type = "AUTO"
-        self._codec.thread_count = min(os.cpu_count() or 1, 4)
-        self._counting = counts_frames(self._stream)
+        self._codec.thread_count = self._threads
         self._can_skip = not self._counting and _marks_unused_frames(self._codec)
-        self._resume(self._container.demux(self._stream), -1)
+        self._resume(self._container.demux(self._stream), 0, None)
 
-    def _resume(self, packets: Iterator[av.Packet], last: int) -> None:
+    def _resume(self, packets: Iterator[av.Packet], key: int, awaited: int | None) -> None:
+        """`awaited` is the position of the keyframe's packet, if counting is to start at its picture."""
         self._packets = packets
-        self._last = last
+        self._start, self._last, self._awaited = key, key - 1, awaited
         self._decoded: deque[av.VideoFrame] = deque()
 
     def _frame(self, number: int) -> av.VideoFrame | None:
         if not self.is_before(number):
             self._seek(self.clip.keyframe_before(number))
+        frame = self._decode_to(number)
+        if frame is None and 0 < self._start == self.clip.keyframe_before(number):
+            # Some live encoders have no whole keyframes, and refresh the picture strip by strip after each mark.
+            self._seek(self.clip.keyframe_before(self._start - 1))
+            frame = self._decode_to(number)
+        return frame
+
+    def _decode_to(self, number: int) -> av.VideoFrame | None:
         ticks = self.clip.ticks
         while self._last < number:
             if not self._decoded:
@@ -68,6 +82,9 @@ class Decoder:
                 if packet is None:
                     self._last = len(ticks)
                     return None
+                if packet.size:
+                    # A picture comes out with its packet's `pts`, whatever was put there.
+                    packet.pts = self._place_of(packet)
                 if self._can_skip:
                     passing = packet.pts is not None and packet.pts < ticks[number]
                     self._codec.skip_frame = "NONREF" if passing else "DEFAULT"
@@ -75,7 +92,9 @@ class Decoder:
                 continue
             frame = self._decoded.popleft()
             if self._counting:
-                self._last += 1
+                if self._awaited not in (None, frame.pts):
+                    continue
+                self._last, self._awaited = self._last + 1, None
             elif frame.pts is None or frame.pts < ticks[min(self._last + 1, len(ticks) - 1)]:
                 continue
             else:
@@ -84,20 +103,23 @@ class Decoder:
                 return None if frame.is_corrupt else frame
         return None
 
+    def _place_of(self, packet: av.Packet) -> int | None:
+        return packet.pos if self._counting else timestamp_of(packet)
+
     def _seek(self, key: int) -> None:
         """Go to a keyframe. Some containers land late, so aim ever earlier until it comes by."""
         keyframes, ticks = self.clip.keyframes, self.clip.ticks
-        wanted = ticks[key]
         aim, back = int(keyframes.searchsorted(key)), 1
+        wanted = int(self.clip.key_positions[aim] if self._counting else ticks[key])
         while key > 0 and aim >= 0:
             self._container.seek(int(ticks[keyframes[aim]]), stream=self._stream)
             packets = self._container.demux(self._stream)
             for packet in packets:
-                timestamp = timestamp_of(packet)
-                if packet.is_keyframe and timestamp == wanted:
-                    self._resume(chain([packet], packets), key - 1)
+                place = self._place_of(packet)
+                if packet.is_keyframe and place == wanted:
+                    self._resume(chain([packet], packets), key, wanted)
                     return
-                if packet.is_keyframe and timestamp is not None and timestamp > wanted:
+                if packet.is_keyframe and place is not None and place > wanted:
                     break
             aim, back = aim - back, back * 2
         self.close()

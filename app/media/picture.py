@@ -6,15 +6,19 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import PIL.Image
 import pillow_heif
+from numpy.typing import NDArray
 from PIL import ExifTags, ImageCms
 from PIL.Image import DecompressionBombError, DecompressionBombWarning, Transpose
+from PIL.ImageFile import ImageFile
 
 from app.errors import UserError
+from app.media import colour
 from app.media.files import status_of
 from model_zoo.arrays import Image
 
@@ -40,7 +44,7 @@ warnings.simplefilter("error", DecompressionBombWarning)
 
 def read_picture(path: Path) -> Image:
     """Return the picture as a viewer shows it: upright, in sRGB, and on white where it is transparent."""
-    return _read(path, None)[0]
+    return _read(path, None, None, True)[0]
 
 
 def is_picture(path: Path) -> bool:
@@ -58,10 +62,30 @@ def stored_size(path: Path) -> tuple[int, int]:
         return picture.size
 
 
-def read_reduced(path: Path, max_side: int) -> tuple[Image, tuple[int, int]]:
-    """Return the picture at no more than `max_side`, and its full upright width and height."""
-    pixels, size = _read(path, max_side)
+def read_reduced(
+    path: Path, max_side: int, white: float | None = None, tone_mapped: bool = True
+) -> tuple[Image, tuple[int, int]]:
+    """Return the picture at no more than `max_side`, and its full upright width and height.
+
+    `white` is the clip's. With `tone_mapped` off, a HEIC's HDR values are left as they are stored.
+    """
+    pixels, size = _read(path, max_side, white, tone_mapped)
     return shrink(pixels, fitted(size, max_side)), size
+
+
+def read_deep(path: Path) -> NDArray[Any] | None:
+    """Return the stored values of a picture with more than 8 bits a channel. Any other is not decoded."""
+    with _opened(path) as picture:
+        return _deep_values(picture, path)
+
+
+def is_plain(path: Path, format: str, size: tuple[int, int]) -> bool:
+    """Return whether the file is upright, opaque 8-bit RGB of this format and size, which all readers see alike."""
+    with suppress(UserError), _opened(path) as picture:
+        stored = "JPEG" if picture.format == "MPO" else picture.format, picture.mode, picture.size
+        if stored == (format, "RGB", size) and not _has_deep_colour(picture) and not picture.has_transparency_data:
+            return picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    return False
 
 
 def fitted(size: tuple[int, int], max_side: int) -> tuple[int, int]:
@@ -81,21 +105,29 @@ def to_jpeg(pixels: Image) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
-def _read(path: Path, max_side: int | None) -> tuple[Image, tuple[int, int]]:
+def _read(path: Path, max_side: int | None, white: float | None, tone_mapped: bool) -> tuple[Image, tuple[int, int]]:
     with _opened(path) as picture:
         size = picture.size
         if max_side:
             picture.draft(None, fitted(size, max_side))
+        deep = _deep_values(picture, path)
         picture.load()
         orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
-        shown = _to_srgb(picture)
+        shown: PIL.Image.Image = picture
+        if deep is not None:
+            shown = PIL.Image.fromarray(colour.to_8_bits(deep, white or colour.white_of([deep])))
+        shown = _to_srgb(shown, picture.info.get("icc_profile"))
+        if tone_mapped and (nclx := picture.info.get("nclx_profile")) and not picture.info.get("icc_profile"):
+            tags = nclx["transfer_characteristics"], nclx["color_primaries"]
+            if colour.needs_mapping(*tags):
+                shown = PIL.Image.fromarray(colour.map_to_srgb(np.asarray(shown) * np.uint16(257), *tags))
         if orientation in _TO_UPRIGHT:
             shown = shown.transpose(_TO_UPRIGHT[orientation])
         return np.array(shown), size[::-1] if orientation in (5, 6, 7, 8) else size
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[PIL.Image.Image]:
+def _opened(path: Path) -> Iterator[ImageFile]:
     status_of(path)
     try:
         with PIL.Image.open(path, formats=_FORMATS) as picture:
@@ -112,13 +144,27 @@ def _opened(path: Path) -> Iterator[PIL.Image.Image]:
         raise UserError(f"{path} is cut off or damaged, so the picture cannot be read.") from error
 
 
-def _to_srgb(picture: PIL.Image.Image) -> PIL.Image.Image:
-    profile = picture.info.get("icc_profile")
-    if picture.mode.startswith("I"):
-        picture = PIL.Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
-    elif picture.mode == "F":
-        values = np.nan_to_num(np.asarray(picture))
-        picture = PIL.Image.fromarray((values * (255 / max(values.max(), 1))).clip(0, 255).astype(np.uint8))
+def _has_deep_colour(picture: ImageFile) -> bool:
+    """Ask before the picture is loaded. Pillow gives such a picture the mode of 8-bit colour, and its high bytes."""
+    layouts = [tile.args if isinstance(tile.args, str) else tile.args[0] for tile in picture.tile if tile.args]
+    deep = picture.format in ("PNG", "TIFF") and any(";16" in layout for layout in layouts)
+    return deep and picture.mode in ("RGB", "RGBA")
+
+
+def _deep_values(picture: ImageFile, path: Path) -> NDArray[Any] | None:
+    if picture.mode.startswith(("I", "F")):
+        return np.asarray(picture)
+    if not _has_deep_colour(picture):
+        return None
+    # Pillow names damage, and OpenCV prints it.
+    picture.load()
+    values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None:
+        raise ValueError("OpenCV cannot decode it")
+    return values[..., [2, 1, 0, 3][: values.shape[2]]]
+
+
+def _to_srgb(picture: PIL.Image.Image, profile: bytes | None) -> PIL.Image.Image:
     if picture.has_transparency_data:
         white = PIL.Image.new("RGBA", picture.size, "white")
         picture = PIL.Image.alpha_composite(white, picture.convert("RGBA"))

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from app.media.clip import Clip
+from app.media.clip import RENDERING, Clip
 from app.media.encoding import write_mp4
 from app.media.picture import fitted
 from app.media.probing import probe
@@ -53,7 +53,8 @@ class Proxies:
         self._clips: Cache[Clip] = Cache(1 << 20)
 
     def folder_of(self, clip: Clip) -> Path:
-        return self._folder / xxhash.xxh3_128_hexdigest(clip.ticks.tobytes() + clip.look.tobytes(), clip.file_size)
+        footage = f"{RENDERING} {clip.file_size} {clip.digest}".encode() + clip.ticks.tobytes() + clip.look.tobytes()
+        return self._folder / xxhash.xxh3_128_hexdigest(footage)
 
     def find(self, folder: Path, frame: int) -> tuple[Clip, int] | None:
         """Return the part that holds the frame, and the frame's number there."""

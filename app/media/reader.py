@@ -17,8 +17,7 @@ from app.media.clip import Clip
 from app.media.files import status_of
 from app.media.picture import read_reduced, to_jpeg
 from app.media.pool import DecoderPool
-from app.media.probing import require_size
-from app.media.source import Source
+from app.media.source import Indexes, Source
 from app.media.video import Converter
 from model_zoo.arrays import Image
 from model_zoo.cache import Cache
@@ -50,6 +49,7 @@ class FrameReader:
 
     def __init__(self, cache: Path | None = None) -> None:
         self.proxies = proxies.Proxies(cache / "previews") if cache else None
+        self.indexes = Indexes(cache / "indexes" if cache else None)
         self._sources: Cache[Source] = Cache(_SOURCE_BYTES)
         self._frames: Cache[Any] = Cache(_FRAME_BYTES)
         self._previews: Cache[bytes] = Cache(_PREVIEW_BYTES)
@@ -60,10 +60,11 @@ class FrameReader:
     def read(self, clip: Clip, frame: int, max_side: int | None = None) -> Image:
         """Return the frame, by default at full size, in an array that the caller may change."""
         max_side = max_side or max(clip.width, clip.height)
+        source = self._source(clip)
         if clip.kind != "video":
-            key = self._file_key(clip, frame), max_side
-            return self._frames.get(key, lambda: _picture(clip, frame, max_side)).copy()
-        source, frame = self._source(clip), clip.position_of(frame)
+            key = _file_key(source, frame), max_side
+            return self._frames.get(key, lambda: _picture(source.clip, frame, max_side)).copy()
+        frame = source.picture_of(frame)
         stride, source.last_read = source.last_read - frame, frame
         # Whoever walks backwards would otherwise decode from the keyframe again for every frame.
         behind = _FRAME_BYTES // (clip.width * clip.height * 3) if stride > 0 else 0
@@ -73,17 +74,18 @@ class FrameReader:
         """Return the frame as a JPEG, reduced if need be to `max_side`."""
         self._last_preview = time.monotonic()
         max_side = min(max_side, max(clip.width, clip.height))
+        source = self._source(clip)
         if clip.kind != "video":
-            key = self._file_key(clip, frame), max_side
-            return self._previews.get(key, lambda: to_jpeg(_picture(clip, frame, max_side)))
-        source, frame = self._source(clip), clip.position_of(frame)
+            key = _file_key(source, frame), max_side
+            return self._previews.get(key, lambda: to_jpeg(_picture(source.clip, frame, max_side)))
+        picture = source.picture_of(frame)
         with source.previewing:
             source.last_asked = frame
             if self.proxies and source.proxy_folder and max_side <= proxies.SIDE:
                 with suppress(UserError):
                     if found := self.proxies.find(source.proxy_folder, frame):
                         return self._video_preview(self._source(found[0]), found[1], max_side)
-            return self._video_preview(source, frame, max_side)
+            return self._video_preview(source, picture, max_side)
 
     def preview_ahead(self, clip: Clip, frame: int, max_side: int, shown: int) -> None:
         """Have a preview ready, unless a video has moved on from `shown`: going back for it would cost a seek."""
@@ -95,7 +97,8 @@ class FrameReader:
     def make_proxy(self, clip: Clip, part: int) -> None:
         """Write one part of the clip's reduced copy, pausing for more urgent work and while previews are asked for."""
         source = self._source(clip)
-        numbers, size, convert = proxies.frames_of(clip, part), proxies.size_of(clip), Converter(clip.turn)
+        numbers = [source.picture_of(frame) for frame in proxies.frames_of(clip, part)]
+        size, convert = proxies.size_of(clip), Converter(source.clip.turn, source.clip.white)
 
         def pictures() -> Iterator[Image]:
             with self._decoders.borrow(source.clip, "proxy", numbers[0]) as decoder:
@@ -156,26 +159,27 @@ class FrameReader:
             for number, frame in decoder.frames(range(first, gap + 1)):
                 self._previews.get((source, number, max_side), partial(source.jpeg, frame, max_side))
 
-    def _file_key(self, clip: Clip, frame: int) -> tuple[Source, Path, int]:
-        file = clip.file_of(frame)
-        return self._source(clip), file, status_of(file).st_mtime_ns
-
     def _source(self, clip: Clip) -> Source:
         if not clip.path.exists():
             raise UserError(
                 f"{clip.path} has been moved or deleted. Relink it in the Takes tab, or with `crossview takes relink`."
             )
         status = status_of(clip.file_of(clip.frames[0]))
-        key = clip.path, status.st_mtime_ns, status.st_size, clip.file_size, len(clip.ticks), clip.look.tobytes()
+        index = clip.file_size, len(clip.ticks), clip.look.tobytes(), clip.digest
 
         def check() -> Source:
             proxy_folder = self.proxies.folder_of(clip) if self.proxies and proxies.is_slow(clip) else None
-            return Source(clip, status.st_size, proxy_folder)
+            return Source(clip, self.indexes, proxy_folder)
 
-        return self._sources.get(key, check)
+        return self._sources.get((clip.path, status.st_mtime_ns, status.st_size, index), check)
+
+
+def _file_key(source: Source, frame: int) -> tuple[Source, Path, int]:
+    file = source.clip.file_of(frame)
+    return source, file, status_of(file).st_mtime_ns
 
 
 def _picture(clip: Clip, frame: int, max_side: int) -> Image:
-    pixels, size = read_reduced(clip.file_of(frame), max_side)
-    require_size(clip.file_of(frame), size, (clip.width, clip.height))
+    pixels, size = read_reduced(clip.file_of(frame), max_side, clip.white)
+    clip.require_size(frame, size)
     return pixels

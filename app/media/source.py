@@ -1,31 +1,47 @@
 """A clip whose files were found to be what its index says, and where its readers are in it."""
 
+import secrets
 import threading
+import zlib
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 
 import av
+import xxhash
 
 from app.errors import UserError
 from app.media.clip import Clip
+from app.media.fingerprint import difference, digest_of, scan_pictures
 from app.media.picture import fitted, to_jpeg
-from app.media.probing import first_look, probe
+from app.media.probing import probe
 from app.media.video import Converter
 from model_zoo.arrays import Image
 
 
 class Source:
-    def __init__(self, clip: Clip, file_size: int, proxy_folder: Path | None) -> None:
-        self.clip = _checked(clip, file_size)
+    def __init__(self, stored: Clip, indexes: "Indexes", proxy_folder: Path | None) -> None:
+        self.clip = _checked(stored, indexes)
         self.proxy_folder = proxy_folder
+        self._stored = stored
         # The converter's size cannot be asked for.
-        self.nbytes = clip.nbytes + (1 << 19)
-        self.convert = Converter(self.clip.turn)
+        self.nbytes = stored.nbytes + self.clip.nbytes * (self.clip is not stored) + (1 << 19)
+        self.convert = Converter(self.clip.turn, self.clip.white)
         self.last_read = self.last_shown = self.last_asked = -1
         # Waiting for the decoder that is nearly there beats starting a second from the keyframe.
         self.previewing = threading.RLock()
         self.kept: dict[str, set[int]] = {}
         self.filling: Future[None] | None = None
+
+    def picture_of(self, frame: int) -> int:
+        """Return the frame's number in `clip`.
+
+        Format 4 also numbered packets that give no picture. Its masks stay on the pictures that they were drawn on.
+        """
+        position = self._stored.position_of(frame)
+        if len(self.clip.ticks) == len(self._stored.ticks):
+            return position
+        return max(int(self.clip.ticks.searchsorted(self._stored.ticks[position], "right")) - 1, 0)
 
     def pixels(self, frame: av.VideoFrame, max_side: int) -> Image:
         return self.convert(frame, fitted((self.clip.width, self.clip.height), max_side))
@@ -34,13 +50,46 @@ class Source:
         return to_jpeg(self.pixels(frame, max_side))
 
 
-def _checked(clip: Clip, file_size: int) -> Clip:
-    """Return the index that fits the file as it is now, provided that it is the same footage."""
-    if clip.kind == "video" and file_size != clip.file_size:
-        current = probe(clip.path)
-        cause = clip.difference(current)
-    else:
-        current, cause = clip, None if clip.looks_like(first_look(clip)) else "it shows something else"
-    if cause:
-        raise UserError(f"{clip.path} has changed since it was added: {cause}. Put the original back, or relink it.")
+class Indexes:
+    """Clips that format 4 stored, as they were found when first read since. The folder may be emptied at any time."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def renewed(self, stored: Clip) -> Clip:
+        """Return the clip with a fingerprint, if one is known."""
+        if file := self._file_of(stored):
+            with suppress(OSError, ValueError, zlib.error):
+                return Clip.from_bytes(stored.path, file.read_bytes())
+        return stored
+
+    def difference(self, stored: Clip, other: Clip) -> str | None:
+        """Like `fingerprint.difference`, with all that has been learnt of `stored`."""
+        known = self.renewed(stored)
+        return difference(stored, other) or (None if known is stored else difference(known, other))
+
+    def keep(self, stored: Clip, current: Clip) -> None:
+        if file := self._file_of(stored):
+            draft = file.with_suffix(f".{secrets.token_hex(4)}")
+            with suppress(OSError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(current.to_bytes())
+                draft.replace(file)
+
+    def _file_of(self, stored: Clip) -> Path | None:
+        if not self._folder or stored.digest or stored.kind == "picture":
+            return None
+        return self._folder / xxhash.xxh3_128_hexdigest(stored.to_bytes() + bytes(stored.path))
+
+
+def _checked(stored: Clip, indexes: Indexes) -> Clip:
+    """Return the index that fits the files as they are now, provided that they are the same footage."""
+    known = indexes.renewed(stored)
+    if known.digest and known.digest == digest_of(known):
+        return known
+    current = probe(known.path) if known.kind == "video" else scan_pictures(known)
+    if cause := indexes.difference(stored, current):
+        raise UserError(f"{known.path} has changed since it was added: {cause}. Put the original back, or relink it.")
+    if not known.digest:
+        indexes.keep(stored, current)
     return current

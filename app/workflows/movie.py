@@ -90,7 +90,7 @@ def export_movie(
             yield canvas
 
     # A reader of its own leaves the page's cached frames alone.
-    with closing(FrameReader()) as frames:
+    with closing(FrameReader(workspace.project.cache)) as frames:
         write_mp4(out, pictures(frames), size, fps, {"preset": "veryfast", "crf": "20"})
 
 

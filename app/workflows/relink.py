@@ -1,11 +1,12 @@
 """Points views at footage that has moved, after checking that it is the same footage."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from app.errors import UserError
 from app.media import Clip, probe
+from app.media.fingerprint import is_copy
 from app.project import View
 from app.workflows.takes import view_fields
 from app.workflows.workspace import Workspace
@@ -23,10 +24,10 @@ class Relinked:
 
 
 def relink_view(workspace: Workspace, view_id: int, path: Path) -> None:
-    """A copy or a re-encoding will do, if it has the same size, frames and times and starts with the same picture."""
+    """A copy or a re-encoding will do, if it has the same size, frames and times and shows the same pictures."""
     with workspace.project.read() as reader:
         view = reader.view(view_id)
-    _store(workspace, {view.id: _same_footage(workspace, view, path)})
+    _store(workspace, {view.id: same_footage(workspace, view, path)})
 
 
 def relink_folder(workspace: Workspace, folder: Path) -> Relinked:
@@ -51,12 +52,12 @@ def _search(workspace: Workspace, view: View, folder: Path) -> Clip:
     refusals = []
     for path in filter(Path.exists, _places(view, folder)):
         try:
-            clip = _same_footage(workspace, view, path)
+            clip = same_footage(workspace, view, path)
         except UserError as error:
             refusals.append(error)
             continue
-        # Nobody chose this file, and a fixed camera's takes can start alike.
-        if clip.file_size == workspace.clip(view).file_size:
+        # Nobody chose this file, and two takes in which nothing moves can look alike.
+        if is_copy(workspace.clip(view), clip):
             return clip
         refusals.append(UserError(f"{path} is not an exact copy of {view.path}. If it is right, relink it on its own."))
     raise refusals[0] if refusals else UserError(f"{view.path} was not found under {folder}.")
@@ -70,12 +71,14 @@ def _places(view: View, folder: Path) -> Iterator[Path]:
         yield folder
 
 
-def _same_footage(workspace: Workspace, view: View, path: Path) -> Clip:
+def same_footage(workspace: Workspace, view: View, path: Path) -> Clip:
+    """Return what to store for the view once its footage is at `path`, or say why that is other footage."""
     stored = workspace.clip(view)
     clip = probe(path, 1 / stored.tick_seconds if stored.kind == "folder" else None)
-    if cause := stored.difference(clip):
+    if cause := workspace.frames.indexes.difference(stored, clip):
         raise UserError(f"{clip.path} is not the footage of {view.name}: {cause}.")
-    return clip
+    # The masks go by the stored numbers, even where those count packets that give no picture.
+    return clip if len(clip.frames) == len(stored.frames) else replace(stored, path=clip.path)
 
 
 def _store(workspace: Workspace, clips: dict[int, Clip]) -> None:

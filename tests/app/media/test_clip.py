@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.media import Clip, probe
+from app.media.fingerprint import difference
 from tests.media_files import write_frames, write_picture, write_video
 
 
@@ -31,5 +32,5 @@ def test_a_picture_is_there_at_every_time(tmp_path):
 def test_a_stored_index_finds_each_frame_at_its_own_time(ticks, tick_seconds):
     made = Clip(Path("a"), "video", 4, 2, np.array(sorted(ticks)), tick_seconds, np.arange(192), turn=3, file_size=9)
     clip = Clip.from_bytes(Path("b"), made.to_bytes())
-    assert (clip.ticks.tolist(), clip.turn, clip.file_size, made.difference(clip)) == (sorted(ticks), 3, 9, None)
+    assert (clip.ticks.tolist(), clip.turn, clip.file_size, difference(made, clip)) == (sorted(ticks), 3, 9, None)
     assert [clip.frame_at(made.time_of(frame)) for frame in made.frames] == list(range(len(ticks)))

@@ -47,9 +47,9 @@ def test_a_tracker_and_the_page_do_not_make_each_other_seek(tmp_path, reader, se
 
 
 def test_a_guess_that_comes_too_late_costs_no_seek(tmp_path, reader, seeks, monkeypatch):
+    clip = probe(write_video(tmp_path / "a.mp4", 100, options=ONE_KEYFRAME))
     opened, open_decoder = [], Decoder._open
     monkeypatch.setattr(Decoder, "_open", lambda self: opened.append(self) or open_decoder(self))
-    clip = probe(write_video(tmp_path / "a.mp4", 100, options=ONE_KEYFRAME))
     for frame in range(0, 100, 10):
         assert shown(reader, clip, frame) == frame
         reader.preview_ahead(clip, max(frame - 9, 0), 72, shown=frame - 10)

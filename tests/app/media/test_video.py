@@ -1,5 +1,7 @@
 import io
 import random
+import re
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,12 +11,13 @@ import pytest
 from PIL import Image
 
 from app.errors import UserError
-from app.media import Clip, FrameReader, probe, timestamps
-from tests.media_files import number_in, numbered_frame, write_video
+from app.media import Clip, FrameReader, indexing, probe, proxies, timestamps
+from tests.media_files import EMPTY_MPEG4_FRAME, as_format_4, number_in, numbered_frame, packed, unchanged, write_video
 
 COUNT = 40
 UNEVEN = np.cumsum(np.random.default_rng(0).choice([1 / 60, 1 / 30, 1 / 7], COUNT))
 OPEN_GOP = {"x264-params": "keyint=12:bframes=3:b-adapt=0:scenecut=0:open-gop=1"}
+MPEG4 = {"codec": "mpeg4", "options": {"g": "12", "bf": "2"}}
 VIDEOS = {
     "b-frames.mp4": {},
     "variable-rate.mp4": {"times": UNEVEN},
@@ -28,7 +31,19 @@ VIDEOS = {
     "with-sound.mp4": {"sound": np.zeros(40000)},
     "hevc-10-bit.MOV": {"codec": "libx265", "pixel_format": "yuv420p10le"},
     "mp4v.mp4": {"codec": "mpeg4"},
-    "xvid.avi": {"codec": "mpeg4", "options": {"g": "12", "bf": "2"}},
+    "xvid.avi": MPEG4,
+    "packed.avi": MPEG4 | {"rewrite": packed},
+    "packed.mkv": MPEG4 | {"rewrite": packed},
+    "packed.mp4": MPEG4 | {"rewrite": packed},
+    "wrapped.mp4": {"rewrite": unchanged},
+    "wrapped-open-gop.mkv": {"options": OPEN_GOP, "rewrite": unchanged},
+    "wrapped.ts": {"rewrite": unchanged},
+    "wrapped-hevc.mp4": {"codec": "libx265", "rewrite": unchanged},
+    "open-gop.avi": {"options": OPEN_GOP},
+    "no-b-frames.avi": {"options": {"g": "12", "bf": "0"}},
+    "intra-refresh.mp4": {"options": {"x264-params": "keyint=12:intra-refresh=1:bframes=0:scenecut=0"}},
+    "interlaced.ts": {"options": {"x264-params": "keyint=12:tff=1"}},
+    "mpeg2.ts": MPEG4 | {"codec": "mpeg2video"},
     "h264.avi": {},
     "mjpeg.avi": {"codec": "mjpeg", "pixel_format": "yuvj420p"},
     "vp9.webm": {"codec": "libvpx-vp9", "options": {"g": "12", "cpu-used": "8"}},
@@ -186,3 +201,81 @@ def test_damage_never_shows_as_another_frame(tmp_path):
                 assert number_in(reader.read(clip, number)) == number
         assert [number_in(reader.read(clip, number)) for number in (3, 30)] == [3, 30]
         reader.close()
+
+
+def with_dropped_frames(packets):
+    stored = unchanged(packets)
+    for place in (30, 17, 17, 5):
+        stored.insert(place, (EMPTY_MPEG4_FRAME, False))
+    return stored
+
+
+def with_unshown_frames(packets):
+    stored = unchanged(packets)
+    for place in (5, 17):
+        content, is_key = stored[place]
+        stored[place] = bytes([content[0] & ~16]) + content[1:], is_key
+    return stored
+
+
+def seek_at_random(reader, clip):
+    order = random.Random(0).sample(clip.frames.tolist(), len(clip.frames))
+    return [number for _, number in sorted((frame, number_in(reader.read(clip, frame))) for frame in order)]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rewrite", "unshown"),
+    [
+        ("a.avi", "mpeg4", with_dropped_frames, ()),
+        ("a.mp4", "mpeg4", with_dropped_frames, ()),
+        ("a.webm", "libvpx", with_unshown_frames, (5, 17)),
+    ],
+)
+def test_a_packet_that_gives_no_picture_is_no_frame(tmp_path, reader, name, codec, rewrite, unshown):
+    clip = probe(write_video(tmp_path / name, COUNT, codec=codec, rewrite=rewrite))
+    assert seek_at_random(reader, clip) == [number for number in range(COUNT) if number not in unshown]
+    assert clip.times[4:6] == pytest.approx([4 / 30, 6 / 30], abs=1e-3)
+
+
+@pytest.mark.parametrize("options", [None, {"g": "12", "bf": "0"}])
+def test_a_stream_that_times_only_some_pictures_has_them_all(tmp_path, reader, options):
+    path = write_video(tmp_path / "a.ts", COUNT, options=options)
+    content = bytearray(path.read_bytes())
+    for number, header in enumerate(re.finditer(rb"\x00\x00\x01\xe0", bytes(content))):
+        if number % 6:
+            flags = header.start() + 7
+            content[flags], content[flags + 2 : flags + 2 + content[flags + 1]] = 0, b"\xff" * content[flags + 1]
+    path.write_bytes(content)
+    assert seek_at_random(reader, probe(path)) == list(range(COUNT))
+
+
+def test_frames_that_share_a_timestamp_keep_their_numbers(tmp_path, reader):
+    times = [(number - (number in (12, 20))) / 30 for number in range(COUNT)]
+    path = write_video(tmp_path / "a.mkv", COUNT, times=times, options={"g": "12", "bf": "0", "sc_threshold": "0"})
+    assert seek_at_random(reader, probe(path)) == list(range(COUNT))
+
+
+@pytest.mark.parametrize("name", ["b-frames.mp4", "open-gop.ts", "xvid.avi", "h264.avi", "vp9.webm"])
+def test_a_video_is_not_decoded_to_the_end_to_number_its_frames_if_its_packets_will_do(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(indexing, "_decoded", lambda *_: pytest.fail("It was decoded."))
+    assert len(probe(write_video(tmp_path / name, 100, **VIDEOS[name])).frames) == 100
+
+
+def test_a_reduced_copy_of_packed_b_frames_shows_the_same_pictures(tmp_path, monkeypatch):
+    monkeypatch.setattr(proxies, "is_slow", lambda clip: True)
+    clip = probe(write_video(tmp_path / "a.avi", COUNT, **VIDEOS["packed.avi"]))
+    with closing(FrameReader(tmp_path / "cache")) as reader:
+        reader.make_proxy(clip, 0)
+        (copy,) = (tmp_path / "cache").rglob("*.mp4")
+    assert [number_in(frame) for frame in decoded(copy)] == list(range(COUNT))
+
+
+def test_packed_b_frames_that_format_4_indexed_show_the_right_pictures(tmp_path, reader):
+    clip = probe(write_video(tmp_path / "a.avi", COUNT, **VIDEOS["packed.avi"]))
+    assert seek_at_random(reader, as_format_4(clip, keyframes=[0, 10, 12, 22, 24, 34, 36])) == list(range(COUNT))
+
+
+def test_format_4_keeps_its_numbers_where_it_counted_empty_packets(tmp_path, reader):
+    clip = probe(write_video(tmp_path / "a.avi", COUNT, codec="mpeg4", rewrite=with_dropped_frames))
+    stored = as_format_4(clip, ticks=np.arange(COUNT + 4))
+    assert seek_at_random(reader, stored) == sorted([*range(COUNT), 4, 16, 16, 29])
