@@ -52,7 +52,7 @@ def write_tagged(path, signals, transfer, primaries, full=False, matrix=9):
     frame.pts = 0
     tags = {"color_trc": transfer, "color_primaries": primaries, "colorspace": matrix, "color_range": 1 + full}
     with av.open(str(path), "w") as container:
-        options = {"x265-params": "lossless=1:log-level=none"}
+        options = {"x265-params": "lossless=1:bframes=0:log-level=none"}
         stream = container.add_stream("libx265", 30, options, width=frame.width, height=frame.height, **tags)
         stream.pix_fmt = "yuv420p10le"
         container.mux([*stream.encode(frame), *stream.encode()])
