@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,16 @@ from sqlalchemy import URL, Engine, create_engine, event, text
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from app.project.claim import Claim
+from app.project.durable import DURABLE
 from app.project.health import CURRENT, Damaged, StorageError, explained, require_sound, require_writable
 from app.project.migrations import upgrade
+from app.project.privacy import keep_private
 from app.project.reader import Reader
 from app.project.writer import Writer
+from model_zoo.weights import to_path
 
 DATABASE = "project.sqlite"
+_TURN_SECONDS = 0.005
 
 
 def default_folder() -> Path:
@@ -29,7 +34,7 @@ class Project:
 
     def __init__(self, folder: Path, on_change: Callable[[set[int]], None] = lambda edited: None) -> None:
         # Resolved, as imported footage is, or paths inside the folder would not be known as such.
-        self.folder = folder.expanduser().resolve()
+        self.folder = to_path(folder).resolve()
         self.database = self.folder / DATABASE
         self.media = self.folder / "media"
         self.cache = self.folder / "cache"
@@ -43,6 +48,7 @@ class Project:
         try:
             require_writable(self.database)
             upgrade(self.database)
+            keep_private(self.database)
             self.media.mkdir(exist_ok=True)
             self.cache.mkdir(exist_ok=True)
         except OSError as error:
@@ -58,8 +64,13 @@ class Project:
             yield Reader(connection, self.folder)
 
     @contextmanager
-    def write(self) -> Iterator[Writer]:
-        """Everything written is on disk when the block ends, or nothing is. Run no model inside it."""
+    def write(self, after_others: bool = False) -> Iterator[Writer]:
+        """Everything written is on disk when the block ends, or nothing is. Run no model inside it.
+
+        Neither our lock nor SQLite's is fair, so one transaction of a long series lets the others go first.
+        """
+        if after_others:
+            time.sleep(_TURN_SECONDS)
         with self._writing, self._explaining():
             self._require_sound()
             with self._writer.begin() as connection:
@@ -133,5 +144,5 @@ def _engine(database: Path, **pool: int) -> Engine:
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", f"journal_size_limit={64 << 20}"):
+    for pragma in ("journal_mode=WAL", *DURABLE, "foreign_keys=ON", f"journal_size_limit={64 << 20}"):
         connection.execute(f"PRAGMA {pragma}")

@@ -18,12 +18,14 @@ from app.project import Project
 from app.project.durable import put_in_place, sync
 from app.project.health import Damaged, inspected, require_sound, stored_format
 from app.project.migrations import copy_database
+from app.project.privacy import keep_private
 from app.project.project import DATABASE
 from app.project.schema import logins
 from app.workflows.identity import renew
 from app.workflows.output import staging_in
 from app.workflows.progress import Progress, unwatched
 from app.workflows.scratch import PREFIX, sweep
+from model_zoo.weights import to_path
 
 MARK = b"Crossview backup"
 _TRAINED = ("heads", "models")
@@ -55,7 +57,7 @@ class Outcome:
 
 def back_up(folder: Path, out: Path, progress: Progress = unwatched) -> Outcome:
     """Write `out`, or a dated file in it. The project is only read, and may be in use or of an earlier format."""
-    folder, out = folder.expanduser().resolve(), out.expanduser().absolute()
+    folder, out = to_path(folder).resolve(), to_path(out).absolute()
     if stored_format(folder / DATABASE) is None:
         raise UserError(f"There is no project in {folder}.")
     if out.suffix.lower() != ".zip":
@@ -88,13 +90,13 @@ def back_up(folder: Path, out: Path, progress: Progress = unwatched) -> Outcome:
 
 def restore(backup: Path, folder: Path, progress: Progress = unwatched) -> Outcome:
     """Make a project in a new or empty folder, once all of the backup has proved whole."""
-    folder = folder.expanduser().resolve()
+    folder = to_path(folder).resolve()
     # An empty folder may be a mounted disk, which cannot be replaced.
     parent = folder if folder.is_dir() else folder.parent
     sweep(parent)
     _require_empty(folder)
     with staging_in(parent) as staging:
-        files = _unpack(backup.expanduser(), staging, progress)
+        files = _unpack(to_path(backup), staging, progress)
         try:
             stored_format(staging / DATABASE)
             require_sound(staging / DATABASE, thorough=True)
@@ -102,6 +104,7 @@ def restore(backup: Path, folder: Path, progress: Progress = unwatched) -> Outco
         except UserError as error:
             cause = f"its database is damaged ({error.cause})." if isinstance(error, Damaged) else str(error)
             raise UserError(f"Cannot restore {backup}: {cause.replace(str(staging), str(folder))}") from error
+        keep_private(staging / DATABASE)
         inside, outside = _references(staging / DATABASE, folder)
         _require_empty(folder)
         if parent == folder:

@@ -11,7 +11,7 @@ from sqlalchemy import URL, NullPool, create_engine
 from sqlalchemy.exc import DatabaseError
 
 from app.project.claim import Claim
-from app.project.durable import put_in_place
+from app.project.durable import DURABLE, put_in_place
 from app.project.health import CURRENT, Damaged, explained, inspected, require_sound, stored_format
 
 
@@ -64,7 +64,8 @@ def migrate(database: Path, target: str = "head") -> None:
     try:
         # Foreign keys are checked only at the end: SQLite alters a table by dropping it, which would cascade.
         with engine.begin() as connection:
-            connection.exec_driver_sql("PRAGMA synchronous=FULL")
+            for pragma in DURABLE:
+                connection.exec_driver_sql(f"PRAGMA {pragma}")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             config.attributes["connection"] = connection
             command.upgrade(config, target)
