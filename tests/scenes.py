@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 import model_zoo
-from app.project import Place
-from app.rle import rle_to_mask
+from app.project import Annotation, How, Place, State
+from app.rle import mask_to_rle, rle_to_mask
 from app.workflows import annotate, samples
 from app.workflows.annotate.edits import Edit
 from app.workflows.takes import create_take
@@ -41,6 +41,9 @@ class Squares(Matcher):
     def prepare(self, image):
         pass
 
+    def match_at(self, query, mask, target, point):
+        return SquareSam().click(target, point)
+
     def _match(self, query, mask, target, text):
         self.texts.append(text)
         self.asked.set()
@@ -58,6 +61,21 @@ class Namer(Describer):
     def _describe(self, image, mask):
         self.gate.wait()
         return Description("thing", "A small thing.")
+
+
+class SquareSam:
+    """Answers a click with the square around it."""
+
+    name = "square"
+
+    def prepare(self, image):
+        pass
+
+    def click(self, image, point):
+        return [Candidate(square(image.shape, point[0] - 4, point[1] - 4, 8), 0.9)]
+
+    def add_part(self, image, mask, points):
+        return mask | self.click(image, points[0])[0].mask
 
 
 class NoSam:
@@ -80,6 +98,18 @@ def photo_take(workspace, folder, size=(96, 64), exos=1, name="photos"):
     pixels = np.full((size[1], size[0], 3), 90, np.uint8)
     paths = [write_picture(folder / name / f"{view}.png", pixels) for view in ["ego", *range(exos)]]
     return create_take(workspace, name, paths[0], paths[1:], copy=False)
+
+
+def suggest_everywhere(workspace, take_id, objects, frames, rle=None, doubtful=lambda place: False):
+    """Add objects with a tracked suggestion on these frames of every view, and return their ids."""
+    with workspace.project.write() as writer:
+        step, views = writer.begin_step(take_id, "set-up", "set-up", undoable=False), writer.views(take_id)
+        ids = [writer.add_object(step, f"thing {number}", "set-up") for number in range(objects)]
+        rle = rle or mask_to_rle(square((views[0].height, views[0].width), 30, 30))
+        sure, unsure = (Annotation(State.SUGGESTED, rle, How.TRACKED, "m", "m", 0.9, flag) for flag in (False, True))
+        places = (Place(key, view.id, frame) for key in ids for view in views for frame in frames)
+        writer.put(step, ((place, unsure if doubtful(place) else sure) for place in places))
+    return ids
 
 
 def video_take(workspace, folder, ego=(30, 30), exo=(25, 25)):

@@ -139,6 +139,20 @@ def offset(
 
 
 @cli.command()
+def ego(
+    take: TakeArgument,
+    view: Annotated[str | None, typer.Argument(help="The view's name. Without it, no view is ego.")] = None,
+    project: ProjectOption = None,
+) -> None:
+    """Say which view is the first-person one."""
+    from app.workflows import takes
+
+    with _open(project) as workspace:
+        listed = takes.find_take(workspace, take)
+        takes.set_ego(workspace, listed.take.id, None if view is None else takes.find_view(listed, view).id)
+
+
+@cli.command()
 def sync(take: TakeArgument, project: ProjectOption = None) -> None:
     """Set a take's offsets from its sound. Exits with 1 if a view could not be lined up."""
     from app.workflows import takes

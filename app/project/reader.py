@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, Select, Table, bindparam, func, select
+from sqlalchemy import Connection, Row, Select, Table, bindparam, exists, func, or_, select
 
 from app.errors import UserError
-from app.project.records import Annotation, How, Mark, Place, State, Step, Take, TakeObject, Version, View
-from app.project.schema import masks, objects, revisions, settings, steps, takes, views
+from app.project.records import SUGGESTIONS, Annotation, How, Mark, Place, State, Step, Take, TakeObject, Version, View
+from app.project.schema import masks, object_revisions, objects, revisions, settings, steps, takes, views
 from app.rle import Rle
 
 
@@ -20,7 +20,11 @@ def _given(*columns: Any) -> list[Any]:
 
 _VIEWS = select(*(column for column in views.c if column.name != "frame_index"))
 _STEPS = select(*steps.c["id", "take_id", "author", "label", "object_id", "view_id", "frame"])
-_CONTENT = revisions.c["id", "mark", "state", "how", "author", "model", "score", "height", "width", "counts", "extra"]
+_accepted = revisions.alias("accepted")
+_SHARED = select(_accepted.c.counts).where(_accepted.c.id == revisions.c.previous_id, revisions.c.height.is_not(None))
+_COUNTS = func.coalesce(revisions.c.counts, _SHARED.correlate(revisions).scalar_subquery())
+_MADE = revisions.c["id", "mark", "state", "how", "author", "model", "score"]
+_CONTENT = *_MADE, revisions.c.height, revisions.c.width, _COUNTS, revisions.c.extra
 _PLACE = masks.c["object_id", "view_id", "frame"]
 _IN_FORCE = select(*_PLACE, *_CONTENT).join(revisions, revisions.c.id == masks.c.revision_id)
 _BY_PERSON = revisions.c.how.in_([how.value for how in How if not how.by_model])
@@ -31,7 +35,8 @@ _BY_ORIGIN = select(takes).where(*_given(takes.c.origin))
 _VIEWS_OF_TAKE = _VIEWS.where(*_given(views.c.take_id)).order_by(views.c.role, views.c.id)
 _OBJECTS = select(objects).where(*_given(objects.c.take_id, objects.c.deleted)).order_by(objects.c.id)
 _BY_TOKEN = _STEPS.where(*_given(steps.c.token))
-_OWN_STEPS = _STEPS.where(*_given(steps.c.take_id, steps.c.author)).limit(1)
+_HAS_WRITTEN = or_(*(exists().where(table.c.step_id == steps.c.id) for table in (revisions, object_revisions)))
+_OWN_STEPS = _STEPS.where(*_given(steps.c.take_id, steps.c.author), _HAS_WRITTEN).limit(1)
 _TO_UNDO = _OWN_STEPS.where(steps.c.status == "done").order_by(steps.c.id.desc())
 _TO_REDO = _OWN_STEPS.where(steps.c.status == "undone").order_by(steps.c.id)
 _LAST_REVISION = select(func.max(revisions.c.id))
@@ -63,6 +68,12 @@ class Reader:
     def take(self, take_id: int) -> Take:
         return Take(**self._one(select(takes), takes, take_id, "take")._mapping)
 
+    def live_take(self, take_id: int) -> Take:
+        """Return a take that may be worked on."""
+        if (take := self.take(take_id)).removed:
+            raise UserError(f"“{take.name}” has been removed from the project. Restore it in the Takes tab first.")
+        return take
+
     def take_by_origin(self, origin: str) -> Take | None:
         row = self.connection.execute(_BY_ORIGIN, {"origin": origin}).first()
         return Take(**row._mapping) if row else None
@@ -76,6 +87,10 @@ class Reader:
     def views(self, take_id: int) -> list[View]:
         """Return the take's views, ego first."""
         return [self._view(row) for row in self.connection.execute(_VIEWS_OF_TAKE, {"take_id": take_id})]
+
+    def all_views(self) -> list[View]:
+        """Return every take's views, ego first."""
+        return [self._view(row) for row in self.connection.execute(_VIEWS.order_by(views.c.role, views.c.id))]
 
     def view(self, view_id: int) -> View:
         return self._view(self._one(_VIEWS, views, view_id, "view"))
@@ -104,9 +119,7 @@ class Reader:
         by_person: bool = False,
     ) -> Iterator[tuple[Place, Annotation]]:
         """Stream a take's annotations in the order of `Place`. `frames` is the first and the last."""
-        query = self._within(_IN_FORCE, take_id, object_id, view_id).order_by(*_PLACE)
-        if frames:
-            query = query.where(masks.c.frame.between(*frames))
+        query = self._within(_IN_FORCE, take_id, object_id, view_id, frames).order_by(*_PLACE)
         if marks is not None:
             query = query.where(masks.c.mark.in_(marks))
         if by_person:
@@ -114,16 +127,31 @@ class Reader:
         return self._annotations(query)
 
     def marks(
-        self, take_id: int, object_id: int | None = None, view_id: int | None = None
+        self,
+        take_id: int,
+        object_id: int | None = None,
+        view_id: int | None = None,
+        frames: tuple[int, int] | None = None,
     ) -> dict[tuple[int, int], tuple[NDArray[np.int64], NDArray[np.int64]]]:
         """Return, for each object id and view id, the annotated frames in order and the `Mark` of each."""
         # One string for each track is several times quicker than one row for each frame.
         packed = select(masks.c.object_id, masks.c.view_id, func.group_concat(masks.c.frame * 8 + masks.c.mark))
-        query = self._within(packed, take_id, object_id, view_id).where(masks.c.mark.is_not(None))
+        query = self._within(packed, take_id, object_id, view_id, frames).where(masks.c.mark.is_not(None))
         return {
             (row[0], row[1]): np.divmod(np.sort(np.fromstring(row[2], np.int64, sep=",")), 8)
             for row in self.connection.execute(query.group_by(masks.c.object_id, masks.c.view_id))
         }
+
+    def suggestions(
+        self, take_id: int, object_id: int | None, view_id: int, frames: tuple[int, int], seen: int, author: str
+    ) -> Iterator[tuple[int, Mark, NDArray[np.int64]]]:
+        """Yield an object id, a mark, and the revisions that have it: those up to `seen`, and `author`'s own picks."""
+        own = exists().where(revisions.c.id == masks.c.revision_id, revisions.c.author == author, _BY_PERSON)
+        packed = select(masks.c.object_id, masks.c.mark, func.group_concat(masks.c.revision_id))
+        query = self._within(packed, take_id, object_id, view_id, frames).group_by(masks.c.object_id, masks.c.mark)
+        query = query.where(masks.c.mark.in_(SUGGESTIONS), or_(masks.c.revision_id <= seen, own))
+        for row in self.connection.execute(query):
+            yield row[0], Mark(row[1]), np.fromstring(row[2], np.int64, sep=",")
 
     def mask_sizes(self, take_id: int, view_id: int, marks: Collection[Mark]) -> list[tuple[int, int]]:
         """Return the heights and widths of a view's masks."""
@@ -167,6 +195,7 @@ class Reader:
         return self._step(_BY_TOKEN, token=token)
 
     def step_to_undo(self, take_id: int, author: str) -> Step | None:
+        """A step that has changed nothing is passed over."""
         return self._step(_TO_UNDO, take_id=take_id, author=author)
 
     def step_to_redo(self, take_id: int, author: str) -> Step | None:
@@ -176,7 +205,16 @@ class Reader:
         row = self.connection.execute(query, values).first()
         return Step(**row._mapping) if row else None
 
-    def _within(self, query: Any, take_id: int, object_id: int | None, view_id: int | None) -> Any:
+    def _within(
+        self,
+        query: Any,
+        take_id: int,
+        object_id: int | None,
+        view_id: int | None,
+        frames: tuple[int, int] | None = None,
+    ) -> Any:
+        if frames:
+            query = query.where(masks.c.frame.between(*frames))
         live = select(objects.c.id).where(objects.c.take_id == take_id, ~objects.c.deleted)
         if object_id is not None:
             live = live.where(objects.c.id == object_id)

@@ -90,6 +90,9 @@ class Mark(IntEnum):
     DOUBTFUL = 5
 
 
+SUGGESTIONS = (Mark.SUGGESTED, Mark.SUGGESTED_NOT_VISIBLE, Mark.DOUBTFUL)
+
+
 @dataclass(frozen=True, slots=True)
 class Annotation:
     """What is known of one object in one frame."""

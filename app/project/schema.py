@@ -86,7 +86,8 @@ object_revisions = Table(
     Index("object_revisions_by_step", "step_id"),
 )
 
-# Never changed once written. A row with no state records that the mask was cleared.
+# Never changed once written. A row with no state records that the mask was cleared. One with a size but no counts
+# accepted the previous revision, whose pixels it shares.
 revisions = Table(
     "revisions",
     metadata,
@@ -119,6 +120,18 @@ masks = Table(
     Column("frame", Integer, primary_key=True),
     _reference("revision_id", "revisions"),
     Column("mark", Integer),
+    sqlite_with_rowid=False,
+)
+
+# How many masks of each kind an object has. Triggers on `masks` keep the counts.
+# `person` drew or accepted them, and is empty for suggestions and imports.
+tallies = Table(
+    "tallies",
+    metadata,
+    _reference("object_id", "objects", primary_key=True),
+    Column("mark", Integer, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("masks", Integer, nullable=False),
     sqlite_with_rowid=False,
 )
 

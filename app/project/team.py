@@ -9,8 +9,8 @@ from sqlalchemy import bindparam, delete, func, insert, select
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.project.reader import Reader
-from app.project.records import How, Mark
-from app.project.schema import accounts, assignments, logins, masks, objects, revisions, takes
+from app.project.records import Mark
+from app.project.schema import accounts, assignments, logins, objects, takes, tallies
 
 Status = Literal["to do", "in progress", "done", "reviewed"]
 
@@ -95,15 +95,17 @@ class Assignments:
 
     def marks(self, take_ids: Collection[int]) -> dict[tuple[int, Mark], int]:
         """Count these takes' annotations, by take id and kind."""
-        query = (
-            select(objects.c.take_id, masks.c.mark, func.count()).join(masks).group_by(objects.c.take_id, masks.c.mark)
-        )
-        rows = self._run(query.where(objects.c.take_id.in_(take_ids), ~objects.c.deleted, masks.c.mark.is_not(None)))
+        key = objects.c.take_id, tallies.c.mark
+        query = select(*key, func.sum(tallies.c.masks)).join(tallies).group_by(*key)
+        rows = self._run(query.where(objects.c.take_id.in_(take_ids), ~objects.c.deleted))
         return {(take_id, Mark(mark)): count for take_id, mark, count in rows}
 
     def decisions(self) -> dict[str, int]:
         """Count the masks and "not visible" marks in force, by the person who drew or accepted them."""
-        decided = masks.c.mark.in_([Mark.ACCEPTED, Mark.NOT_VISIBLE]), revisions.c.how != How.IMPORTED.value
-        live = masks.c.object_id.in_(select(objects.c.id).join(takes).where(~objects.c.deleted, ~takes.c.removed))
-        query = select(revisions.c.author, func.count()).join(masks, masks.c.revision_id == revisions.c.id)
-        return {row[0]: row[1] for row in self._run(query.where(live, *decided).group_by(revisions.c.author))}
+        query = (
+            select(tallies.c.person, func.sum(tallies.c.masks))
+            .select_from(tallies.join(objects).join(takes))
+            .group_by(tallies.c.person)
+        )
+        live = ~objects.c.deleted, ~takes.c.removed
+        return {row[0]: row[1] for row in self._run(query.where(tallies.c.person != "", tallies.c.masks > 0, *live))}

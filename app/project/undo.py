@@ -4,14 +4,55 @@ from typing import Any
 
 from sqlalchemy import and_, delete, func, or_, select, tuple_, update
 
+from app.project.reader import Reader
 from app.project.records import How, Place, Step
 from app.project.schema import masks, object_revisions, objects, revisions, steps
 from app.project.writer import SET_HEAD, Writer
 
+BATCH = 2000
+"""Revisions to a transaction. Others wait some tens of milliseconds for that many."""
+
 
 def undo(writer: Writer, step: Step) -> None:
-    places, head = _places(step)
-    before = revisions.alias()
+    _replay_whole(writer, step, backwards=True)
+
+
+def redo(writer: Writer, step: Step) -> None:
+    _replay_whole(writer, step, backwards=False)
+
+
+def replay(writer: Writer, step: Step, backwards: bool, after: int) -> int | None:
+    """Undo or redo the step's next revisions after that id. Return the last one's, or None if the step is finished.
+
+    A step counts as undone or redone only at its end, so one that was interrupted can be started again.
+    """
+    writer.edited.add(step.take_id)
+    following = select(revisions.c.id).where(revisions.c.step_id == step.id, revisions.c.id > after)
+    last = writer.connection.scalar(following.order_by(revisions.c.id).offset(BATCH - 1).limit(1))
+    places = _places(step, revisions.c.id > after, *([revisions.c.id <= last] if last else []))
+    if backwards:
+        _undo_at(writer, step, places)
+    else:
+        _redo_at(writer, places)
+    if last is None:
+        _replay_objects(writer, step, backwards)
+        status = "undone" if backwards else "done"
+        writer.connection.execute(update(steps).where(steps.c.id == step.id).values(status=status))
+    return last
+
+
+def size_of(reader: Reader, step: Step) -> int:
+    return reader.connection.scalar(select(func.count()).where(revisions.c.step_id == step.id)) or 0
+
+
+def _replay_whole(writer: Writer, step: Step, backwards: bool) -> None:
+    after: int | None = 0
+    while after is not None:
+        after = replay(writer, step, backwards, after)
+
+
+def _undo_at(writer: Writer, step: Step, places: Any) -> None:
+    head, before = revisions.alias(), revisions.alias()
     rows = (
         select(*places.c[Place._fields], before.c.id.label("revision_id"), before.c.mark)
         .select_from(places.join(revisions, revisions.c.id == places.c.first_id))
@@ -22,13 +63,10 @@ def undo(writer: Writer, step: Step) -> None:
     untouched = rows.where(before.c.id.is_(None)).with_only_columns(*places.c[Place._fields])
     writer.connection.execute(delete(masks).where(tuple_(*masks.c[Place._fields]).in_(untouched)))
     _set_heads(writer, rows.where(before.c.id.is_not(None)))
-    _replay_objects(writer, step, backwards=True)
-    writer.connection.execute(update(steps).where(steps.c.id == step.id).values(status="undone"))
 
 
-def redo(writer: Writer, step: Step) -> None:
-    places, head = _places(step)
-    first, last = revisions.alias(), revisions.alias()
+def _redo_at(writer: Writer, places: Any) -> None:
+    head, first, last = revisions.alias(), revisions.alias(), revisions.alias()
     by_model = [how.value for how in How if how.by_model]
     in_the_way = select(head.c.id).where(
         _is_head(head, places),
@@ -42,23 +80,21 @@ def redo(writer: Writer, step: Step) -> None:
         .where(~in_the_way.correlate(places, first, last).exists())
     )
     _set_heads(writer, rows)
-    _replay_objects(writer, step, backwards=False)
-    writer.connection.execute(update(steps).where(steps.c.id == step.id).values(status="done"))
 
 
-def overtaken_by(writer: Writer, step: Step) -> list[str]:
+def overtaken_by(reader: Reader, step: Step) -> list[str]:
     """Return the other people whose masks have replaced the step's, and so stay when it is undone."""
-    places, head = _places(step)
+    places, head = _places(step), revisions.alias()
     query = select(steps.c.author).where(_is_head(head, places), steps.c.id == head.c.step_id)
     query = query.where(steps.c.author != step.author)
-    return list(writer.connection.scalars(query.distinct()))
+    return list(reader.connection.scalars(query.distinct()))
 
 
-def _places(step: Step) -> tuple[Any, Any]:
-    """Return the step's places, with its first and last revision at each, and an alias for what is in force."""
+def _places(step: Step, *conditions: Any) -> Any:
+    """Return the step's places, with its first and last revision at each."""
     place = revisions.c[Place._fields]
     ends = func.min(revisions.c.id).label("first_id"), func.max(revisions.c.id).label("last_id")
-    return select(*place, *ends).where(revisions.c.step_id == step.id).group_by(*place).subquery(), revisions.alias()
+    return select(*place, *ends).where(revisions.c.step_id == step.id, *conditions).group_by(*place).subquery()
 
 
 def _is_head(head: Any, places: Any) -> Any:

@@ -2,17 +2,17 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Table, and_, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Insert, Table, and_, bindparam, case, exists, func, insert, literal, select, update
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.project.reader import Reader
-from app.project.records import Annotation, Extra, How, Place, Role, Split, Step, TakeObject
+from app.project.records import Annotation, Extra, How, Mark, Place, Role, Split, State, Step, TakeObject
 from app.project.schema import masks, metadata, object_revisions, objects, revisions, settings, steps, takes, views
 
 _BATCH = 500
@@ -34,6 +34,40 @@ _LAST_OBJECT = select(func.max(objects.c.id))
 _STATUS = select(steps.c.status).where(steps.c.id == bindparam("id"))
 # These take plain rows, in their table's order. Binding by name would double the time for which others must wait.
 _ADD_REVISIONS, _SET_HEADS = (str(each.compile(dialect=sqlite.dialect())) for each in (insert(revisions), SET_HEAD))
+_own = steps.alias()
+_END_REDO = (
+    update(steps)
+    .where(steps.c.take_id == bindparam("take"), steps.c.author == bindparam("person"), steps.c.status == "undone")
+    .where(steps.c.id < bindparam("step"), exists().where(_own.c.id == bindparam("step"), _own.c.status == "done"))
+    .values(status="dropped")
+)
+_HEADS_AFTER = SET_HEAD.from_select(
+    [*Place._fields, "revision_id", "mark"],
+    select(*revisions.c[(*Place._fields, "id", "mark")]).where(revisions.c.id > bindparam("last")),
+)
+
+
+def _successors(**content: Any) -> Insert:
+    """Write a revision after each of the `suggestions` that is in force."""
+    given = func.json_each(bindparam("suggestions")).table_valued("value")
+    place = {name: revisions.c[name] for name in Place._fields}
+    fields = (
+        {"step_id": bindparam("step"), "previous_id": revisions.c.id, "created": bindparam("now")} | place | content
+    )
+    in_force = and_(masks.c.revision_id == revisions.c.id, *(masks.c[name] == own for name, own in place.items()))
+    rows = select(*fields.values()).select_from(given).join(revisions, revisions.c.id == given.c.value)
+    return insert(revisions).from_select(list(fields), rows.join(masks, in_force))
+
+
+_IS_ABSENCE = revisions.c.height.is_(None)
+_CLEAR = _successors()
+_ACCEPT = _successors(
+    mark=case((_IS_ABSENCE, Mark.NOT_VISIBLE.value), else_=Mark.ACCEPTED.value),
+    state=case((_IS_ABSENCE, State.NOT_VISIBLE.value), else_=State.ACCEPTED.value),
+    how=literal(How.ACCEPTED_IN_RANGE.value),
+    author=bindparam("person"),
+    **{name: revisions.c[name] for name in ("model", "score", "height", "width")},
+)
 
 
 class StepUndone(Exception):
@@ -96,13 +130,14 @@ class Writer(Reader):
     ) -> Step:
         """Start an action. `token` lets a request that is sent twice be recognised."""
         self.edited.add(take_id)
-        if undoable:
-            undone = (steps.c.take_id == take_id, steps.c.author == author, steps.c.status == "undone")
-            self.connection.execute(update(steps).where(*undone).values(status="dropped"))
         fields: dict[str, Any] = {"take_id": take_id, "author": author, "label": label}
         fields |= {"object_id": object_id, "view_id": view_id, "frame": frame}
         status = "done" if undoable else "final"
         return Step(self._insert(steps, status=status, token=token, created=time.time(), **fields), **fields)
+
+    def drop_step(self, step: Step) -> None:
+        """Withdraw a step that has written nothing yet."""
+        self._update(steps, step.id, {"status": "dropped"})
 
     def add_object(self, step: Step, name: str, named_by: str | None = None, extra: Extra | None = None) -> int:
         fields = {"name": name, "named_by": named_by, "description": "", "extra": extra or {}}
@@ -122,6 +157,7 @@ class Writer(Reader):
     def edit_object(self, step: Step, object_id: int, **fields: Any) -> None:
         """Set fields of a `TakeObject`. They are undone together."""
         self._require_live(step)
+        self._end_redo(step)
         current: TakeObject = self.object(object_id)
         before = {name: getattr(current, name) for name in fields}
         self._insert(object_revisions, step_id=step.id, object_id=object_id, before=before, after=fields)
@@ -136,6 +172,19 @@ class Writer(Reader):
         written, changes = 0, iter(changes)
         while batch := list(islice(changes, _BATCH)):
             written += self._put_batch(step, batch)
+        if written:
+            self._end_redo(step)
+        return written
+
+    def decide(self, step: Step, suggestions: Sequence[int], accept: bool) -> int:
+        """Accept or clear those of these revisions that are still in force, and return how many. No pixels are read."""
+        self._require_live(step)
+        last = self.last_revision()
+        values = {"step": step.id, "person": step.author, "now": time.time(), "suggestions": json.dumps(suggestions)}
+        written = self.connection.execute(_ACCEPT if accept else _CLEAR, values).rowcount
+        self.connection.execute(_HEADS_AFTER, {"last": last})
+        if written:
+            self._end_redo(step)
         return written
 
     def _put_batch(self, step: Step, batch: list[tuple[Place, Annotation | None]]) -> int:
@@ -162,6 +211,10 @@ class Writer(Reader):
         self.edited.add(step.take_id)
         if self.connection.scalar(_STATUS, {"id": step.id}) not in ("done", "final"):
             raise StepUndone
+
+    def _end_redo(self, step: Step) -> None:
+        """What was undone before a step can no longer be redone, once that step has changed something."""
+        self.connection.execute(_END_REDO, {"step": step.id, "take": step.take_id, "person": step.author})
 
     def _stored(self, path: Path) -> str:
         """Files inside the project are stored relative to it, so that the folder can move."""

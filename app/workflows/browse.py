@@ -6,7 +6,9 @@ from typing import Any
 
 from app.project import Annotation, Place, Role, Take, View
 from app.project.team import Assignments, Status
+from app.workflows import notices
 from app.workflows.colours import colour_of
+from app.workflows.targets import all_targets
 from app.workflows.workspace import Workspace
 
 LISTED_TAKES = 50
@@ -34,6 +36,7 @@ class TakeSummary:
     end: float
     previous: int | None
     next: int | None
+    layout: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ class Contents:
     redo: str | None
     assignee: str | None
     status: Status
+    selected: int | None
+    """The object that the alternatives and the targets are of."""
+    targets: dict[int, dict[str, int | None]]
+    """The view that each key would act on, for each view that the pointer may be in."""
+    notices: list[str]
+    removed: bool
+    layout: str
+    """The take's summary is out of date unless it has the same."""
 
 
 def find_takes(workspace: Workspace, containing: str = "") -> list[Take]:
@@ -63,7 +74,7 @@ def open_take(workspace: Workspace, take_id: int | None) -> TakeSummary | None:
     summaries = [_summary(workspace, view) for view in views]
     moving = [view for view in summaries if view.frame_count > 1] or summaries[:1]
     start, end = min((view.start for view in moving), default=0), max((view.end for view in moving), default=0)
-    return TakeSummary(take.id, take.name, summaries, start, end, *beside)
+    return TakeSummary(take.id, take.name, summaries, start, end, *beside, _layout(take, views))
 
 
 def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selected: int | None = None) -> Contents:
@@ -76,15 +87,30 @@ def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selecte
             }
             for thing in reader.objects(take_id)
         ]
+        in_force = {view_id: reader.versions_at(take_id, view_id, frame) for view_id, frame in frames.items()}
         masks = [
             {"object_id": object_id, "view_id": view_id, **_shown(version.annotation, object_id == selected)}
-            for view_id, frame in frames.items()
-            for object_id, version in sorted(reader.versions_at(take_id, view_id, frame).items())
+            for view_id, versions in in_force.items()
+            for object_id, version in sorted(versions.items())
             if version.annotation
         ]
+        take, views = reader.take(take_id), reader.views(take_id)
+        own = {view.id: in_force[view.id].get(selected or 0) for view in views if view.id in frames}
         steps = reader.step_to_undo(take_id, workspace.author), reader.step_to_redo(take_id, workspace.author)
         undo, redo = (step.label if step else None for step in steps)
-        return Contents(reader.last_revision(), objects, masks, undo, redo, *Assignments(reader).of(take_id))
+        return Contents(
+            reader.last_revision(),
+            objects,
+            masks,
+            undo,
+            redo,
+            *Assignments(reader).of(take_id),
+            targets=all_targets({view_id: version and version.annotation for view_id, version in own.items()}),
+            notices=notices.waiting(reader, workspace.author, take_id),
+            removed=take.removed,
+            layout=_layout(take, views),
+            selected=selected,
+        )
 
 
 def history(workspace: Workspace, place: Place) -> list[dict[str, Any]]:
@@ -92,6 +118,10 @@ def history(workspace: Workspace, place: Place) -> list[dict[str, Any]]:
     with workspace.project.read() as reader:
         known = ((version, version.annotation) for version in reader.history(place) if version.annotation)
         return [_shown(each, False) | {"created": version.created} for version, each in islice(known, LISTED_VERSIONS)]
+
+
+def _layout(take: Take, views: list[View]) -> str:
+    return repr([take.name, *((view.id, view.role, view.offset, view.frame_count) for view in views)])
 
 
 def _summary(workspace: Workspace, view: View) -> ViewSummary:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from app.errors import UserError
-from app.project import StepUndone
+from app.project import Step, StepUndone
 from model_zoo import ModelError
 from model_zoo.priority import Cancelled, Urgency, give_way, urgency
 
@@ -27,6 +27,10 @@ class Job:
     key: Hashable = None
     take_id: int | None = None
     owner: str | None = None
+    step: Step | None = None
+    """The step that it was started to fill."""
+    saves: bool = False
+    """It writes a person's own edit, which is not saved until it ends."""
     id: int = field(default_factory=lambda: next(_ids))
     done: float = 0
     total: float | None = None
@@ -91,9 +95,11 @@ class Jobs:
         level: Urgency = Urgency.BATCH,
         key: Hashable = None,
         take_id: int | None = None,
+        step: Step | None = None,
+        saves: bool = False,
     ) -> Job:
         """Run `work` on another thread. A running job with the same `key` is cancelled."""
-        job = self._add(Job(label, self._on_change, level, key, take_id, self.owner))
+        job = self._add(Job(label, self._on_change, level, key, take_id, self.owner, step, saves))
         if self._closed.is_set():
             job.end()
         else:

@@ -141,6 +141,13 @@ def set_removed(workspace: Workspace, take_id: int, removed: bool) -> None:
     _update(workspace, take_id, removed=removed)
 
 
+def set_ego(workspace: Workspace, take_id: int, view_id: int | None) -> None:
+    """Make this view the take's ego view, and the others exo. With None, it has no ego view."""
+    with workspace.project.write() as writer:
+        for view in writer.views(take_id):
+            writer.update_view(view.id, role="ego" if view.id == view_id else "exo")
+
+
 def set_offset(workspace: Workspace, view_id: int, amount: float, in_frames: bool = False) -> None:
     """Say at what time of the take this view starts, in seconds or its own frames. Masks stay on their frames."""
     with workspace.project.read() as reader:

@@ -20,6 +20,9 @@ from model_zoo.cache import Cache
 
 
 class Workspace:
+    lifetime: str | None = None
+    """If its project is not kept for good: what the page says about that."""
+
     def __init__(
         self,
         folder: Path | None = None,

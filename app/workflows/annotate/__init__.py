@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 from app.errors import UserError
 from app.project import Annotation, How, Reader, Step, Writer
 from app.project.team import Assignments
-from app.project.undo import overtaken_by, redo, undo
 from app.rle import overlap
 from app.workflows import propagate, suggest
-from app.workflows.annotate import conflicts, deciding, drawing
+from app.workflows.annotate import conflicts, deciding, drawing, history, ranges
 from app.workflows.annotate.edits import Edit, Prompt, Range
-from app.workflows.annotate.scene import Change, Scene, is_settled, read_scene
+from app.workflows.annotate.scene import Change, Outcome, Scene, if_live, is_settled, read_scene
 from app.workflows.workspace import Workspace
 from model_zoo.priority import Urgency, urgency
 
@@ -31,41 +29,30 @@ _PLANS: dict[str, Callable[[Workspace, Scene, Any], Change]] = {
 }
 
 
-@dataclass(frozen=True)
-class Outcome:
-    selected: int | None
-    notice: str = ""
-    time: float | None = None
-    """Where an undo or a redo took effect, if that is not on show."""
-    conflict: bool = False
-    """The notice says that the edit crossed another person's."""
-
-
 def apply(workspace: Workspace, edit: Edit) -> Outcome:
     with urgency(Urgency.CLICK):
         if edit.kind in ("undo", "redo"):
-            return _travel(workspace, edit)
+            return history.travel(workspace, edit)
         while True:
             with workspace.project.read() as reader:
                 if made := reader.step_by_token(edit.token):
-                    return Outcome(_if_live(reader, made.object_id))
+                    return Outcome(if_live(reader, made.object_id))
                 scene = _checked_scene(workspace, reader, edit)
+            if isinstance(edit, Range):
+                return ranges.decide(workspace, scene, edit)
             # No lock is held while SAM runs, so another page may get in first. Then the edit is worked out again.
-            change = None if isinstance(edit, Range) else _plan(workspace, scene, edit)
-            if change and not change.label:
+            change = _plan(workspace, scene, edit)
+            if not change.label:
                 return Outcome(change.object_id, change.notice)
             with workspace.project.write() as writer:
                 now = read_scene(writer, edit, workspace.author)
                 if writer.step_by_token(edit.token) or now.annotations != scene.annotations:
                     continue
-                if isinstance(edit, Range):
-                    change = deciding.in_range(workspace, writer, scene, edit)
-                assert change
                 change, warning = conflicts.settle(writer, now, edit, change, workspace.author)
                 if not change.label:
                     return Outcome(change.object_id, warning or change.notice, conflict=bool(warning))
                 step, object_id = _write(workspace, writer, now, edit, change)
-                outcome = Outcome(_if_live(writer, object_id), warning or change.notice, conflict=bool(warning))
+                outcome = Outcome(if_live(writer, object_id), warning or change.notice, conflict=bool(warning))
             if object_id is not None:
                 _follow_up(workspace, scene, edit, change, step, object_id)
             return outcome
@@ -131,34 +118,3 @@ def _became_another_thing(before: Annotation | None, after: Annotation | None) -
     if not (before and before.rle and before.how == How.DRAWN and after and after.rle):
         return False
     return overlap(before.rle, after.rle) < 0.5
-
-
-def _travel(workspace: Workspace, edit: Edit) -> Outcome:
-    backwards = edit.kind == "undo"
-    with workspace.project.write() as writer:
-        if made := writer.step_by_token(edit.token):
-            return Outcome(_if_live(writer, made.object_id))
-        step = (writer.step_to_undo if backwards else writer.step_to_redo)(edit.take_id, workspace.author)
-        if step is None:
-            return Outcome(_if_live(writer, edit.object_id), f"There is nothing to {edit.kind}.")
-        (undo if backwards else redo)(writer, step)
-        others = overtaken_by(writer, step)
-        object_id = step.object_id or edit.object_id
-        writer.begin_step(
-            edit.take_id, workspace.author, edit.kind, object_id=step.object_id, token=edit.token, undoable=False
-        )
-        selected = _if_live(writer, object_id)
-        views = {view.id: view for view in writer.views(edit.take_id)}
-        latest = writer.step_to_undo(edit.take_id, workspace.author)
-    time = None
-    if step.view_id is not None and step.frame is not None and edit.frames.get(step.view_id) != step.frame:
-        time = workspace.time_of(views[step.view_id], step.frame)
-    if latest and latest.label in drawing.LABELS.values():
-        # Its match may have been dropped for the edit that was just undone, or by its own undoing.
-        suggest.resume(workspace, latest, list(views.values()))
-    kept = f", but for what {' and '.join(others)} changed" if others else ""
-    return Outcome(selected, f"{'Undid' if backwards else 'Redid'} the {step.label}{kept}.", time)
-
-
-def _if_live(reader: Reader, object_id: int | None) -> int | None:
-    return None if object_id is None or reader.object(object_id).deleted else object_id

@@ -1,17 +1,14 @@
 """Edits that draw nothing: accepting, rejecting, choosing between masks, and an object's texts."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from app.errors import UserError
-from app.formats.words import counted
-from app.project import Annotation, How, Mark, Place, Reader, State
+from app.project import Annotation, How, Place, State
 from app.rle import Rle
-from app.workflows.annotate.edits import Decision, Pick, Plain, Range, Restore, Text
+from app.workflows.annotate.edits import Decision, Pick, Plain, Restore, Text
 from app.workflows.annotate.scene import Change, Scene, is_settled
+from app.workflows.targets import target
 from app.workflows.workspace import Workspace
-
-_SUGGESTIONS = (Mark.SUGGESTED, Mark.SUGGESTED_NOT_VISIBLE, Mark.DOUBTFUL)
 
 
 def accept(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
@@ -28,22 +25,26 @@ def accept(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
 
 
 def not_visible(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
-    view_id = _view_meant(scene, edit.only_here, lambda now: now is None or now.state == State.SUGGESTED)
-    absent = Annotation(State.NOT_VISIBLE, None, How.DRAWN, workspace.author)
-    return Change("not visible", scene.require_selected(), view_id, absent)
+    object_id, view_id = scene.require_selected(), edit.view_id if edit.overrule else _target(scene, edit)
+    if view_id is None:
+        return Change(
+            None, object_id, edit.view_id, notice="That is decided already. Clear the mask first, to change it."
+        )
+    return Change("not visible", object_id, view_id, Annotation(State.NOT_VISIBLE, None, How.DRAWN, workspace.author))
 
 
 def clear(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
-    object_id = scene.require_selected()
-    if scene.of(edit.view_id) is None:
-        return Change(None, object_id, edit.view_id, notice="The object has no mask in this view.")
-    return Change("clear", object_id, edit.view_id, masks={scene.place(object_id, edit.view_id): None})
+    object_id, view_id = scene.require_selected(), _target(scene, edit)
+    if view_id is None:
+        return Change(None, object_id, edit.view_id, notice="Point at a view where the object has a mask to clear.")
+    return Change("clear", object_id, view_id, masks={scene.place(object_id, view_id): None})
 
 
 def rematch(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
     """Clear the suggestions, so that the matcher is asked again."""
-    object_id, view_id = scene.require_selected(), _view_meant(scene, edit.only_here, is_settled)
-    if not is_settled(scene.of(view_id)):
+    object_id = scene.require_selected()
+    view_id = next((key for key in (edit.view_id, *scene.views) if is_settled(scene.of(key))), None)
+    if view_id is None:
         raise UserError("The object needs an accepted mask in one view, to be matched from.")
     open_views = [key for key in scene.views if (now := scene.of(key)) is None or now.state == State.SUGGESTED]
     if not open_views:
@@ -52,15 +53,10 @@ def rematch(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
 
 
 def pick(workspace: Workspace, scene: Scene, edit: Pick) -> Change:
-    def offers(annotation: Annotation | None) -> bool:
-        if annotation is None or "alternatives" not in annotation.extra:
-            return False
-        return edit.index is not None or (annotation.how == How.DRAWN) == (edit.kind == "extent")
-
-    object_id, view_id = scene.require_selected(), _view_meant(scene, edit.index is not None, offers)
-    now = scene.of(view_id)
-    if now is None or not offers(now):
-        return Change(None, object_id, view_id, notice="There is no other mask to choose from.")
+    object_id, view_id = scene.require_selected(), _target(scene, edit) if edit.index is None else edit.view_id
+    now = None if view_id is None else scene.of(view_id)
+    if view_id is None or now is None or "alternatives" not in now.extra:
+        return Change(None, object_id, edit.view_id, notice="There is no other mask to choose from.")
     alternatives, choice = now.extra["alternatives"], now.extra["choice"]
     # Where the object was thought not to be visible, nothing is chosen yet, and the best candidate comes next.
     index = (0 if choice is None else choice + edit.by) if edit.index is None else edit.index
@@ -70,34 +66,6 @@ def pick(workspace: Workspace, scene: Scene, edit: Pick) -> Change:
     if now.how != How.DRAWN:
         picked = replace(picked, state=State.SUGGESTED, how=How.PICKED, score=chosen["score"], doubtful=False)
     return Change("choice of mask", object_id, view_id, replace(picked, author=workspace.author))
-
-
-def in_range(workspace: Workspace, reader: Reader, scene: Scene, edit: Range) -> Change:
-    """Doubtful masks are never accepted unseen: they are what a person is there to look at."""
-    accepting = edit.kind == "accept_range"
-    masks: dict[Place, Annotation | None] = {}
-    doubtful = 0
-    for view in reader.views(edit.take_id):
-        clip = workspace.clip(view)
-        times = clip.times + view.offset
-        start, end = (times[0] if edit.start is None else edit.start), (times[-1] if edit.end is None else edit.end)
-        frames = clip.frames[(times >= start - 1e-4) & (times <= end + 1e-4)]
-        if not len(frames):
-            continue
-        span = int(frames[0]), int(frames[-1])
-        for place, now in reader.annotations(edit.take_id, scene.selected, view.id, span, _SUGGESTIONS):
-            if (now.revision or 0) > edit.seen and (now.how.by_model or now.author != workspace.author):
-                continue
-            if scene.selected is None and place.object_id in edit.hidden:
-                continue
-            if accepting and now.doubtful:
-                doubtful += 1
-            else:
-                masks[place] = _accepted(workspace, now, How.ACCEPTED_IN_RANGE) if accepting else None
-    notice = f"{'Accepted' if accepting else 'Cleared'} {counted(len(masks), 'suggestion')}."
-    notice += f" {doubtful:,} doubtful left for you to look at." * bool(doubtful)
-    label = "accepting of a range" if accepting else "clearing of a range"
-    return Change(label if masks else None, scene.selected, edit.view_id, masks=masks, notice=notice)
 
 
 def retitle(workspace: Workspace, scene: Scene, edit: Text) -> Change:
@@ -127,9 +95,9 @@ def delete(workspace: Workspace, scene: Scene, edit: Plain) -> Change:
     return Change("deletion", object_id, edit.view_id, fields={"deleted": True}, notice=notice)
 
 
-def _view_meant(scene: Scene, only_here: bool, suits: Callable[[Annotation | None], bool]) -> int:
-    others = [] if only_here else scene.views
-    return next((view_id for view_id in others if suits(scene.of(view_id))), scene.view.id)
+def _target(scene: Scene, edit: Decision | Pick) -> int | None:
+    shown = {view_id: scene.of(view_id) for view_id in ([edit.view_id] if edit.only_here else scene.views)}
+    return target(edit.kind, shown, edit.view_id if edit.pointed or edit.only_here else None)
 
 
 def _accepted(workspace: Workspace, suggestion: Annotation, how: How) -> Annotation:

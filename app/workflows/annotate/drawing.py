@@ -11,6 +11,7 @@ from app.rle import Rle, covers, mask_to_rle, resize_mask, rle_to_mask
 from app.workflows import suggest
 from app.workflows.annotate.edits import Prompt, Stroke
 from app.workflows.annotate.scene import Change, Scene, is_settled
+from app.workflows.targets import is_undecided
 from app.workflows.workspace import Workspace
 from model_zoo import Candidate
 from model_zoo.arrays import Mask
@@ -41,8 +42,13 @@ def stroke(workspace: Workspace, scene: Scene, edit: Stroke) -> Change:
     else:
         line, shift = np.rint((points - 0.5) * 2**_SUBPIXEL_BITS), _SUBPIXEL_BITS
     value = int(edit.kind == "brush")
-    cv2.polylines(mask.view(np.uint8), [line.astype(np.int32)], False, value, min(thickness, 32767), cv2.LINE_8, shift)
-    return _redrawn(workspace, scene, LABELS[edit.kind], mask, before.model if before and old else None)
+    lines, thickness = [line.astype(np.int32)], min(thickness, 32767)
+
+    def repaint(mask: Mask) -> Mask:
+        cv2.polylines(mask.view(np.uint8), lines, False, value, thickness, cv2.LINE_8, shift)
+        return mask
+
+    return _redrawn(workspace, scene, LABELS[edit.kind], mask, repaint, before.model if before and old else None)
 
 
 def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:
@@ -61,23 +67,27 @@ def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:
         whole = rle_to_mask(old)
         shown = resize_mask(whole, image.shape)
         after = change(image, shown, points)
-        if shown is not whole:
-            after = (whole | resize_mask(after & ~shown, whole.shape)) & ~resize_mask(shown & ~after, whole.shape)
-        return _redrawn(workspace, scene, label, after, sam.name)
+        added, removed = (resize_mask(part, whole.shape) for part in (after & ~shown, shown & ~after))
+        return _redrawn(workspace, scene, label, whole, lambda mask: (mask | added) & ~removed, sam.name)
 
     if old and edit.kind in ("add", "remove"):
         return change_part(old, sam.add_part if edit.kind == "add" else sam.remove_part)
+    is_hidden = before is not None and before.state == State.NOT_VISIBLE and edit.kind != "add"
     if edit.kind == "box":
         found = sam.box(image, (*np.min(points, axis=0).tolist(), *np.max(points, axis=0).tolist()))
     elif len(points) > 1:
         found = sam.scribble(image, points)
-    elif not is_settled(before) and (query := _query(scene)):
+    elif not is_settled(before) and not is_hidden and (query := _query(scene)):
         found = suggest.match_at(workspace, query, image, points[0])
     else:
         found = sam.click(image, points[0])
     found = [candidate for candidate in found if candidate.mask.any()]
     if not found:
-        return Change(None, scene.selected, view.id, notice="SAM found nothing there. Try a box or the brush.")
+        raise UserError("SAM found nothing there. Try a box or the brush.")
+    if is_hidden:
+        name = scene.objects[scene.require_selected()].name
+        notice = f"This is a new object, as “{name}” is not visible here."
+        return Change(label, None, view.id, _found(workspace, found, sam.name), notice=notice)
 
     same_thing = old is not None and _same_thing(rle_to_mask(old, image.shape), found[0].mask)
     if old and same_thing and edit.kind != "box":
@@ -108,7 +118,7 @@ def _object_clicked(scene: Scene, edit: Prompt) -> int | None:
     }
     if scene.selected in under:
         return None
-    repairing = scene.selected is not None and not is_settled(scene.of(view.id))
+    repairing = scene.selected is not None and is_undecided(scene.of(view.id))
     return max((key for key, annotation in under.items() if is_settled(annotation) or not repairing), default=None)
 
 
@@ -132,11 +142,15 @@ def _found(workspace: Workspace, found: list[Candidate], model: str) -> Annotati
     return Annotation(State.ACCEPTED, rle, How.DRAWN, workspace.author, model, extra=extra)
 
 
-def _redrawn(workspace: Workspace, scene: Scene, label: str, mask: Mask, model: str | None) -> Change:
-    view_id, before = scene.view.id, scene.of(scene.view.id)
+def _redrawn(
+    workspace: Workspace, scene: Scene, label: str, mask: Mask, repaint: Callable[[Mask], Mask], model: str | None
+) -> Change:
+    view_id, before, mask = scene.view.id, scene.of(scene.view.id), repaint(mask)
     rle = mask_to_rle(mask) if mask.any() else None
     if rle == (before.rle if before else None):
         return Change(None, scene.selected, view_id, notice="That changed nothing.")
     if rle is None:
-        return Change(label, scene.selected, view_id, masks={scene.place(scene.require_selected(), view_id): None})
-    return Change(label, scene.selected, view_id, Annotation(State.ACCEPTED, rle, How.DRAWN, workspace.author, model))
+        cleared = scene.place(scene.require_selected(), view_id)
+        return Change(label, scene.selected, view_id, masks={cleared: None}, repaint=repaint)
+    drawn = Annotation(State.ACCEPTED, rle, How.DRAWN, workspace.author, model)
+    return Change(label, scene.selected, view_id, drawn, repaint=repaint)

@@ -39,13 +39,20 @@ class Stroke(BaseEdit):
     size: Annotated[float, Field(gt=0, le=4000)]
 
 
-class Decision(BaseEdit):
-    kind: Literal["accept", "not_visible", "clear", "rematch"]
+class Aimed(BaseEdit):
     only_here: bool = False
-    """Otherwise `view_id` is only where the pointer was, and the view that needs the decision gets it."""
+    """Otherwise `view_id` is only where the pointer was, and `targets.target` says which view is meant."""
+    pointed: bool = True
+    """False if the pointer was in no view, or had not moved since a jump."""
 
 
-class Pick(BaseEdit):
+class Decision(Aimed):
+    kind: Literal["accept", "not_visible", "clear", "rematch"]
+    overrule: bool = False
+    """With `not_visible`, a view's own button also replaces an accepted mask, which the key never does."""
+
+
+class Pick(Aimed):
     """Takes another of a match's candidates, or another extent of a clicked mask."""
 
     kind: Literal["alternative", "extent"]

@@ -1,29 +1,34 @@
 """What a person had before them when they made an edit, and what the edit changes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.errors import UserError
 from app.project import Annotation, Place, Reader, State, TakeObject, Version, View
 from app.workflows.annotate.edits import BaseEdit
+from model_zoo.arrays import Mask
+
+
+class Rival(NamedTuple):
+    author: str
+    annotation: Annotation | None
+    """What is in force."""
 
 
 @dataclass(frozen=True)
 class Scene:
     views: dict[int, View]
-    """The views on show, the edit's own first."""
+    """The views on show, in the order of the panes."""
+    view: View
+    """The edit's own."""
     frames: dict[int, int]
     objects: dict[int, TakeObject]
     selected: int | None
     annotations: dict[tuple[int, int], Annotation]
     """By object id and view id."""
-    rivals: dict[Place, str]
-    """Who else has changed a mask since the page showed it."""
-
-    @property
-    def view(self) -> View:
-        return next(iter(self.views.values()))
+    rivals: dict[Place, Rival]
+    """The masks that somebody else has changed since the page showed them."""
 
     def of(self, view_id: int) -> Annotation | None:
         """Return the selected object's annotation in a view."""
@@ -50,6 +55,22 @@ class Change:
     masks: dict[Place, Annotation | None] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
     notice: str = ""
+    repaint: Callable[[Mask], Mask] | None = None
+    """Where only a part of the mask changes: makes that change to a mask of the same size, and returns it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    selected: int | None
+    notice: str = ""
+    time: float | None = None
+    """Where an undo or a redo took effect, if that is not on show."""
+    conflict: bool = False
+    """The notice says that the edit crossed another person's."""
+
+
+def if_live(reader: Reader, object_id: int | None) -> int | None:
+    return None if object_id is None or reader.object(object_id).deleted else object_id
 
 
 def is_settled(annotation: Annotation | None) -> bool:
@@ -58,10 +79,10 @@ def is_settled(annotation: Annotation | None) -> bool:
 
 
 def read_scene(reader: Reader, edit: BaseEdit, author: str) -> Scene:
+    reader.live_take(edit.take_id)
     views = {view.id: view for view in reader.views(edit.take_id) if view.id in edit.frames}
     if edit.view_id not in views:
         raise UserError("That view has no picture at this time.")
-    views = {edit.view_id: views[edit.view_id]} | views
     frames = {view_id: edit.frames[view_id] for view_id in views}
     objects = {thing.id: thing for thing in reader.objects(edit.take_id)}
     annotations, rivals = {}, {}
@@ -72,8 +93,9 @@ def read_scene(reader: Reader, edit: BaseEdit, author: str) -> Scene:
             if seen:
                 annotations[object_id, view_id] = seen
             if rival:
-                rivals[place] = rival
-    return Scene(views, frames, objects, edit.object_id if edit.object_id in objects else None, annotations, rivals)
+                rivals[place] = Rival(rival, head.annotation)
+    selected = edit.object_id if edit.object_id in objects else None
+    return Scene(views, views[edit.view_id], frames, objects, selected, annotations, rivals)
 
 
 def _as_seen(history: Iterable[Version], edit: BaseEdit, author: str) -> tuple[Annotation | None, str | None]:

@@ -57,6 +57,10 @@ class Visit(Workspace):
         shutil.copytree(host.project.cache, folder / "cache")
         super().__init__(folder, lambda project, jobs: models(project, jobs, host.models), host.frames)
         self.author, self._limits = "visitor", limits
+        self.lifetime = (
+            f"Your work here is temporary. It goes after {limits.idle_seconds / 60:g} minutes away "
+            f"({limits.safe_idle_seconds / 60:g} if the demo is full), or a restart. Export it to keep it."
+        )
         with self.project.write() as writer:
             writer.set_setting("key", uuid.uuid4().hex)
         self._begun = self.changes.count

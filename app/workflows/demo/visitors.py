@@ -32,6 +32,10 @@ class Need:
     long_job: bool = False
     upload_bytes: int = 0
 
+    @property
+    def holds_a_place(self) -> bool:
+        return self.costly or self.long_job or bool(self.upload_bytes)
+
 
 class Visitors:
     """Their folders lie beside the `host`'s. A visitor is known only by a secret that their browser made up."""
@@ -81,11 +85,13 @@ class Visitors:
             return visit
 
     def release(self, visit: Visit, need: Need) -> None:
+        if need.upload_bytes:
+            visit.measure()  # Before the answer leaves, so that it counts against the next upload.
         with self._lock:
             self._count(visit, need, -1)
 
     def leave(self, visit: Visit, need: Need) -> None:
-        if need.disk:
+        if need.disk and not need.upload_bytes:
             visit.measure()
         with self._lock:
             visit.requests -= 1
@@ -155,8 +161,7 @@ class Visitors:
             raise UserError("The demo is busy with other visitors' long jobs. Try again in a minute.")
         if need.upload_bytes and (visit.uploads or sum(each.uploads for each in everyone) >= limits.all_uploads):
             raise UserError("The demo is busy with other uploads. Try again in a minute.")
-        used = visit.measure() if need.upload_bytes else visit.disk_bytes
-        if need.disk and used + need.upload_bytes > limits.disk_bytes:
+        if need.disk and visit.disk_bytes + need.upload_bytes > limits.disk_bytes:
             raise UserError(f"That would pass the {format_size(limits.disk_bytes)} that this demo keeps for you.")
         if need.upload_bytes and sum(each.disk_bytes for each in everyone) > limits.all_disk_bytes:
             raise UserError("The demo has no room for more uploads now. The samples still work.")

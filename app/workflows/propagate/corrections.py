@@ -7,14 +7,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from app.project import How, Mark, Step, StepUndone, View
+from app.project import How, Step, StepUndone, View
+from app.project.records import SUGGESTIONS
 from app.workflows.jobs import Job
 from app.workflows.propagate import runs
 from app.workflows.propagate.lanes import Frames, Lane, Outdated, Seed, origin_of
 from app.workflows.workspace import Workspace
 from model_zoo.priority import Urgency
 
-_SUGGESTIONS = (Mark.SUGGESTED, Mark.SUGGESTED_NOT_VISIBLE, Mark.DOUBTFUL)
 _USUAL_SECONDS = 1.0
 _unfinished: WeakKeyDictionary[Job, list[tuple[Step, int]]] = WeakKeyDictionary()
 """The edits that each job is to follow up, newest first."""
@@ -29,7 +29,7 @@ def after_correction(workspace: Workspace, step: Step, object_id: int, view_id: 
     with workspace.project.read() as reader:
         view = reader.view(view_id)
         if not any(
-            origin_of(found) for _, found in reader.annotations(step.take_id, object_id, view_id, marks=_SUGGESTIONS)
+            origin_of(found) for _, found in reader.annotations(step.take_id, object_id, view_id, marks=SUGGESTIONS)
         ):
             return None
     key = "retrack", object_id, view_id

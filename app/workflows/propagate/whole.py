@@ -75,7 +75,7 @@ def start(
     if not schedule.start <= schedule.end:
         raise UserError("The range to propagate over must start before it ends.")
     with workspace.project.read() as reader:
-        reader.take(take_id)
+        reader.live_take(take_id)
         views = reader.views(take_id)
         wanted = [thing.id for thing in reader.objects(take_id) if thing.id in object_ids]
         seeded = [object_id for object_id in wanted if _has_seed(reader, take_id, object_id)]
@@ -94,7 +94,7 @@ def start(
                 _propagate(workspace, step, seeded, schedule, tally)
                 return _summary(workspace, take_id, seeded, tally.frames)
 
-    return workspace.jobs.start("Propagating", work, key=("propagate", frozenset(seeded)), take_id=take_id)
+    return workspace.jobs.start("Propagating", work, key=("propagate", frozenset(seeded)), take_id=take_id, step=step)
 
 
 def _has_seed(reader: Reader, take_id: int, object_id: int) -> bool:

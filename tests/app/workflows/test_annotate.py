@@ -232,7 +232,7 @@ def test_a_range_is_accepted_and_undone_in_one_step_without_its_doubtful_frames(
     put(person, [(Place(person.selected, ego, frame), tracked(frame)) for frame in range(1, 30)])
     before = states()
     notice = person.do("accept_range", start=5 / 30, end=10 / 30).notice
-    assert notice == "Accepted 5 suggestions. 1 doubtful left for you to look at."
+    assert notice == "Accepted 5 suggestions of “thing”. 1 doubtful left for you to look at."
     assert states() == before | dict.fromkeys((5, 6, 9, 10), State.ACCEPTED) | {8: State.NOT_VISIBLE}
     person.do("undo")
     assert states() == before

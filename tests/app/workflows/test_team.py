@@ -3,7 +3,7 @@ import pytest
 
 from app.errors import UserError
 from app.project import State
-from app.workflows import accounts, assignments, browse
+from app.workflows import accounts, assignments, browse, notices
 from app.workflows.imitation import editing, viewing
 from tests.procedures import Reviewer
 from tests.scenes import Person, photo_take
@@ -27,20 +27,48 @@ def now(person):
     return browse.contents(person.workspace, person.take_id, person.frames).revision
 
 
-def test_the_later_of_two_editors_is_told_and_both_versions_are_kept(team):
+def notices_for(person):
+    return browse.contents(person.workspace, person.take_id, person.frames).notices
+
+
+@pytest.mark.parametrize("view", [0, 1], ids=["on an accepted mask", "on a suggestion"])
+def test_two_peoples_strokes_on_different_parts_both_stay(team, view):
+    ana, ben = team
+    seen, before = now(ben), ben.mask(view)
+    outcomes = [person.paint(x, 40, view, seen=seen) for person, x in [(ana, 40), (ben, 60), (ana, 80), (ben, 30)]]
+    y, x = np.argwhere(before)[0]
+    outcomes.append(ana.do("erase", view, points=[(x + 0.5, y + 0.5)], size=1, seen=seen))
+    assert ben.mask(view)[40, [30, 40, 50, 60, 80]].tolist() == [True, True, False, True, True]
+    assert (before & ~ben.mask(view)).sum() == 1
+    assert not any(outcome.conflict for outcome in outcomes) and notices_for(ana) == notices_for(ben) == []
+
+
+def test_strokes_that_collide_tell_both_people_and_keep_the_rest(team):
     ana, ben = team
     seen = now(ben)
-    assert not ana.paint(40, 20, seen=seen).conflict
+    ana.do("brush", points=[(20, 20), (60, 20)], size=8, seen=seen)
     hers = ana.mask(0)
-    outcome = ben.paint(60, 20, seen=seen)
+    outcome = ben.do("erase", points=[(20, 20), (35, 20)], size=4, seen=seen)
     assert outcome.conflict and "Ana" in outcome.notice
-    assert ben.mask(0)[20, [20, 40, 60]].tolist() == [True, False, True]
-    assert not ben.paint(70, 20, seen=seen).conflict
+    assert ben.mask(0)[20, [20, 30, 55]].tolist() == [False, False, True]
+    (notice,) = notices_for(ana)
+    assert "Ben" in notice and "“thing” in ego" in notice and notices_for(ben) == []
+    notices.dismiss(ana.workspace, ana.take_id, notice)
+    assert notices_for(ana) == []
 
     versions = browse.history(ben.workspace, ben.place(0))
-    assert [version["author"] for version in versions] == ["Ben", "Ben", "Ana", "Ana"]
-    ben.do("restore", revision=versions[2]["revision"])
+    assert [version["author"] for version in versions] == ["Ben", "Ana", "Ana"]
+    ben.do("restore", revision=versions[1]["revision"])
     assert np.array_equal(ben.mask(0), hers)
+
+
+def test_a_stroke_is_not_added_to_another_thing_that_was_chosen_meanwhile(team):
+    ana, ben = team
+    seen = now(ben)
+    ana.do("alternative", 1, seen=seen)
+    assert ben.paint(5, 20, 1, seen=seen).conflict
+    assert ben.mask(1)[10, [5, 25]].tolist() == [True, False]
+    assert len(notices_for(ana)) == 1
 
 
 def test_an_edit_of_what_was_on_show_or_of_another_mask_is_no_conflict(team):
@@ -69,12 +97,14 @@ def test_crossing_a_clearing_or_a_deletion_is_told_too(team, first, second):
     for person, kind in zip(team, (first, second), strict=True):
         outcome = person.paint(50, 30, seen=seen) if kind == "brush" else person.do(kind, seen=seen)
     assert outcome.conflict
+    assert len(notices_for(team[0])) == (first != "delete")
 
 
 def test_two_names_typed_at_once(team):
     ana, ben = team
     assert not ana.do("name", text="mug", was="object 1").conflict
     assert "“mug”" in ben.do("name", text="cup", was="thing").notice
+    assert "“cup”" in notices_for(ana)[0]
     ben.do("undo")
     assert ben.objects()[0].name == "mug"
 

@@ -1,4 +1,4 @@
-"""Timelines keep only what each revision changed, and scores tell a model's own answers from the truth."""
+"""Timelines keep only what changed, scores tell a model's own answers from the truth, and masks are tallied."""
 
 import json
 
@@ -13,6 +13,7 @@ def upgrade() -> None:
     _split_timelines()
     _mark_guided_detections()
     _forget_scores_against_accepted_masks()
+    _tally_masks()
 
 
 def _split_timelines() -> None:
@@ -85,3 +86,31 @@ def _forget_scores_against_accepted_masks() -> None:
             AND coalesce(json_extract(extra, '$.made_by.how'), how) IN ('accepted', 'accepted_in_range')
         )
     """)
+
+
+def _tally_masks() -> None:
+    op.create_table(
+        "tallies",
+        sa.Column("object_id", sa.Integer(), sa.ForeignKey("objects.id"), primary_key=True),
+        sa.Column("mark", sa.Integer(), primary_key=True),
+        sa.Column("person", sa.Text(), primary_key=True),
+        sa.Column("masks", sa.Integer(), nullable=False),
+        sqlite_with_rowid=False,
+    )
+    person = "CASE WHEN state != 'suggested' AND how != 'imported' THEN author ELSE '' END"
+    op.execute(f"""
+        INSERT INTO tallies
+        SELECT masks.object_id, masks.mark, {person}, count(*) FROM masks JOIN revisions ON id = revision_id
+        WHERE masks.mark IS NOT NULL GROUP BY 1, 2, 3
+    """)
+
+    def count(row: str, by: int) -> str:
+        return f"""
+            INSERT INTO tallies
+            SELECT object_id, mark, {person}, {by} FROM revisions WHERE id = {row}.revision_id AND mark IS NOT NULL
+            ON CONFLICT (object_id, mark, person) DO UPDATE SET masks = masks + excluded.masks;
+        """
+
+    new, old = count("new", 1), count("old", -1)
+    for event, body in {"insert": new, "update": old + new, "delete": old}.items():
+        op.execute(f"CREATE TRIGGER tally_{event} AFTER {event} ON masks BEGIN {body} END")
