@@ -46,11 +46,12 @@ class TakeEditor:
             with gr.Row():
                 self._set_offset = gr.Button("Set offset", size="md")
                 self._sync = gr.Button("Set offsets from sound", size="md")
+            self._is_ego = gr.Checkbox(label="This is the ego (first-person) view", container=False)
             with gr.Accordion("Add exo views", open=False):
                 self._form = FootageForm(("exo",), "more")
                 self._add = gr.Button("Add to this take")
         self._open.click(None, self.take_id, js=OPEN_TAKE)
-        edited = (self.take_id, self._name, self._split, self.view, self._offset, self._unit, self._path)
+        edited = (self.take_id, self._name, self._split, self.view, self._offset, self._unit, self._path, self._is_ego)
         self.inputs = {self.take_id, self.view, self._filled_with}
         self.outputs = {*edited, self._filled_with, self._empty, self._fields, self._open, self._remove, self._restore}
         self.actions: list[tuple[list[Any], Action, set[Any], list[Any]]] = [
@@ -59,6 +60,7 @@ class TakeEditor:
             ([self._remove.click], partial(self._set_removed, True), set(), []),
             ([self._restore.click], partial(self._set_removed, False), set(), []),
             ([self._set_offset.click, self._offset.submit], self._shift, {self._offset, self._unit}, []),
+            ([self._is_ego.input], self._set_role, {self._is_ego}, []),
             ([self._sync.click], self._line_up, set(), []),
             ([self._path.submit], self._relink, {self._path}, []),
             ([self._add.click], self._add_views, self._form.inputs, self._form.footage),
@@ -82,6 +84,7 @@ class TakeEditor:
             self._open: gr.update(interactive=not take.removed),
             self._remove: gr.update(visible=not take.removed),
             self._restore: gr.update(visible=take.removed),
+            self._is_ego: view.role == "ego",
             self._split: take.split or "none",
             self.view: gr.update(choices=[own.name for own in listed.views], value=view.name),
         }
@@ -118,6 +121,11 @@ class TakeEditor:
             workspace, self._view_id(workspace, values), values[self._offset], values[self._unit] == "frames"
         )
         return "The offset is saved."
+
+    def _set_role(self, workspace: Workspace, values: Values) -> str:
+        view_id = self._view_id(workspace, values) if values[self._is_ego] else None
+        takes.set_ego(workspace, values[self.take_id], view_id)
+        return f"The ego view is now {values[self.view]}." if view_id else "The take now has no ego view."
 
     def _line_up(self, workspace: Workspace, values: Values) -> str:
         return "\n".join(outcome.message for outcome in sync_by_sound(workspace, values[self.take_id]))

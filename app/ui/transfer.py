@@ -165,11 +165,12 @@ class _Export:
         yield from self._task.follow(job)
         if (summary := job.result) is None:
             yield self._task.tell(job, [])
-        elif is_download:
-            ready = gr.update(value=str(summary.path), visible=True)
-            yield self._task.tell(job, [str(summary), *summary.notes]) | {self._file: ready}
+        elif not is_download:
+            yield self._task.tell(job, [*summary.lines(), f"It is in {summary.path}."], summary.is_empty)
+        elif summary.is_empty:
+            yield self._task.tell(job, summary.lines(), is_fault=True)
         else:
-            yield self._task.tell(job, [str(summary), f"It is in {summary.path}.", *summary.notes])
+            yield self._task.tell(job, summary.lines()) | {self._file: gr.update(value=str(summary.path), visible=True)}
 
 
 def _pictures_for(format: str) -> Any:

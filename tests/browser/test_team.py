@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from app.ui import server
 from app.workflows import accounts
-from tests.browser.hands import EGO, on_frame, paint, painted, saved
+from tests.browser.hands import EGO, drag, on_frame, paint, painted, saved
 from tests.scenes import photo_take
 from tests.servers import proxy, running
 
@@ -29,18 +29,21 @@ def test_two_people_behind_a_prefix_log_in_cross_each_other_and_share_out_takes(
 
         held = []
         ben.route("**/api/edit", lambda route: held.append(route), times=1)
-        paint(ben, EGO, (10, 50), (20, 50))
-        paint(ana, EGO, (70, 30), (80, 30))
+        ben.keyboard.press("e")
+        drag(ben, EGO, (20, 10), (20, 30))
+        paint(ana, EGO, (20, 30), (80, 30))
         saved(ana)
         ben.wait_for_timeout(1)
         held[0].continue_()
-        expect(ben.locator(".cv-toasts .cv-failure")).to_contain_text("Ana changed this mask")
+        expect(ben.locator(".cv-toasts .cv-failure")).to_contain_text("Ana had just edited the same part")
+        expect(ana.locator(".cv-toasts .cv-failure")).to_contain_text("Ben edited the same part")
+        assert painted(ben, EGO, (75, 30)) and not painted(ben, EGO, (20, 30))
         ben.keyboard.press("Shift+H")
         versions = ben.locator(".cv-history section").first.locator("button")
         expect(versions.locator("b")).to_have_text(["Ben", "Ana", "Ana"])
         versions.nth(1).click()
         saved(ben)
-        assert painted(ben, EGO, (75, 30)) and not painted(ben, EGO, (15, 50))
+        assert painted(ben, EGO, (20, 30))
 
         ben.keyboard.press("Shift+D")
         expect(ana.get_by_label("The take's status")).to_have_value("done")
@@ -55,8 +58,7 @@ def test_two_people_behind_a_prefix_log_in_cross_each_other_and_share_out_takes(
         accounts.set_password(workspace.project, "Ben", "password")
         paint(ben, EGO, (40, 55), (50, 55))
         expect(ben.locator(".cv-saved")).to_contain_text("not logged in")
-        ben.on("dialog", lambda dialog: dialog.accept())
-        ben.reload()
+        ben.get_by_role("button", name="Log in").click()
         log_in(ben, "Ben").wait_for_selector(".cv[data-ready]")
         saved(ben)
         assert painted(ben, EGO, (45, 55))

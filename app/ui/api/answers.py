@@ -14,6 +14,7 @@ from starlette.background import BackgroundTask
 from app.errors import UserError
 from app.formats.words import counted
 from app.project import StorageError
+from app.ui.api.asker import Replaced
 from model_zoo import ModelError
 
 IdField = Annotated[int, Body(embed=True, ge=0, lt=2**62)]
@@ -23,7 +24,7 @@ TextField = Annotated[str, Body(embed=True, max_length=2000)]
 
 # Gradio would otherwise compress each answer, which on localhost only takes time.
 UNCOMPRESSED = {"Content-Encoding": "identity", "Cache-Control": "no-store"}
-TRY_AGAIN = 503
+CONFLICT, TRY_AGAIN = 409, 503
 PREFIX = "/crossview/api"
 _LONGEST_HEADER = 2800
 """By default, nginx refuses an answer whose headers pass 4 kB."""
@@ -64,6 +65,8 @@ class _OwnRoute(APIRoute):
         async def handle_or_explain(request: Request) -> Response:
             try:
                 return await handle(request)
+            except Replaced as error:
+                return answer({"error": str(error)}, CONFLICT)
             except (UserError, ModelError) as error:
                 return answer({"error": str(error)}, TRY_AGAIN if isinstance(error, StorageError) else 400)
             except RequestValidationError as error:

@@ -6,7 +6,7 @@ from fastapi import Body, Response
 
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
 from app.ui.api.asker import Theirs, require_project
-from app.workflows import annotate, browse, propagate, suggest
+from app.workflows import annotate, browse, notices, propagate, suggest
 from app.workflows.annotate.edits import Edit, Id
 from model_zoo.priority import Urgency, urgency
 
@@ -21,6 +21,12 @@ def edit(workspace: Theirs, project: TextField, edit: Annotated[Edit, Body()]) -
         outcome = annotate.apply(workspace, edit)
         contents = browse.contents(workspace, edit.take_id, edit.frames, outcome.selected)
         return answer(vars(outcome) | {"contents": contents})
+
+
+@router.post("/dismiss")
+def dismiss(workspace: Theirs, take_id: IdField, text: Annotated[str, Body()]) -> Response:
+    notices.dismiss(workspace, take_id, text)
+    return answer(None)
 
 
 @router.post("/propagate")

@@ -43,8 +43,11 @@ def export(
 ) -> Response:
     with workspace.jobs.showing("Exporting") as job:
         takes = None if take_id is None else [take_id]
-        path = export_for_download(workspace, format, takes, suggestions, progress=job.progress).path
-    return _SentOnce(path, headers=download_headers(path.name))
+        summary = export_for_download(workspace, format, takes, suggestions, progress=job.progress)
+    if summary.is_empty:
+        remove(summary.path.parent)
+        raise UserError(" ".join(summary.lines()))
+    return _SentOnce(summary.path, headers=download_headers(summary.path.name, summary.lines()))
 
 
 @contextmanager

@@ -9,13 +9,14 @@ from app.project import Place
 from app.ui.api.answers import IdField, OptionalIdField, TextField, TimeField, answer, new_router, with_pictures
 from app.ui.api.asker import Theirs, page_key
 from app.workflows import ahead, browse, moments, timeline
+from app.workflows.annotate.edits import Id
 
 router = new_router()
 
 
 @router.post("/project")
 def project(workspace: Theirs) -> Response:
-    return answer({"key": page_key(workspace), "account": workspace.jobs.owner})
+    return answer({"key": page_key(workspace), "account": workspace.jobs.owner, "lifetime": workspace.lifetime})
 
 
 @router.post("/takes")
@@ -61,6 +62,11 @@ def rest(workspace: Theirs, page: TextField) -> Response:
 
 @router.post("/tracks")
 def tracks(
-    workspace: Theirs, take_id: IdField, start: TimeField, end: TimeField, columns: Annotated[int, Body(ge=1, le=8192)]
+    workspace: Theirs,
+    take_id: IdField,
+    start: TimeField,
+    end: TimeField,
+    columns: Annotated[int, Body(ge=1, le=8192)],
+    objects: Annotated[list[Id] | None, Body(max_length=500)] = None,
 ) -> Response:
-    return answer(timeline.tracks(workspace, take_id, start, end, columns))
+    return answer(timeline.tracks(workspace, take_id, start, end, columns, objects))

@@ -1,6 +1,7 @@
 """Tells an open page when the project or a job has changed."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -69,14 +70,16 @@ def _shown(jobs: Jobs) -> list[Job]:
         job
         for job in jobs.recent()
         if job.owner in (None, jobs.owner) or (job.level == Urgency.BATCH and job.ended is None)
+        if job.ended is None or not job.followed
     ]
 
 
 def _describe(job: Job, own: bool) -> dict[str, Any]:
     return {
-        **{field: getattr(job, field) for field in ("id", "done", "total", "seconds_left", "ticket")},
+        **{field: getattr(job, field) for field in ("id", "done", "total", "seconds_left", "ticket", "saves")},
         "label": job.label if own or job.owner is None else f"{job.owner}: {job.label}",
         "running": job.ended is None,
+        "ended_ago": job.ended and time.monotonic() - job.ended,
         "long": job.level == Urgency.BATCH,
         "own": own,
         "ahead": job.level >= Urgency.AHEAD,

@@ -51,7 +51,7 @@ class Login:
         if token is None:
             return self.form(request, "The name or the password is wrong.", name)
         self._tries.pop(who, None)
-        response = _onwards(request)
+        response = onwards(request)
         secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
         response.set_cookie(self._cookie, token, accounts.LOGIN_SECONDS, secure=secure, httponly=True, samesite="lax")
         return response
@@ -59,7 +59,7 @@ class Login:
     async def leave(self, request: Request) -> Response:
         if token := self.token(request):
             await anyio.to_thread.run_sync(accounts.log_out, self._project, token)
-        response = _onwards(request)
+        response = onwards(request)
         response.delete_cookie(self._cookie)
         return response
 
@@ -79,6 +79,6 @@ def _root(request: Request) -> str:
     return f"{root}/" if root else "./"
 
 
-def _onwards(request: Request) -> Response:
+def onwards(request: Request) -> Response:
     """Not a redirect, which `gradio_client` takes for a failure."""
     return HTMLResponse(f'<meta http-equiv="refresh" content="0; url={html.escape(_root(request))}">', 200, _UNCACHED)

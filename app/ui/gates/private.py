@@ -3,20 +3,21 @@
 import threading
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection, Request
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import get_route_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import UserError
 from app.ui.api.answers import TRY_AGAIN, answer
-from app.ui.gates.login import Login
+from app.ui.gates.login import Login, onwards
 from app.workflows import accounts
 from app.workflows.workspace import Workspace
 
 LOCAL_HOSTS = ("127.0.0.1", "localhost", "::1")
 STARTUP = "/gradio_api/startup-events"
 """Gradio asks for this itself as it starts, with no cookie."""
+_DOORS = ("/login", "/logout")
 
 
 class PrivateGate:
@@ -52,20 +53,22 @@ class PrivateGate:
             )
         if not _from_own_page(request, path):
             return PlainTextResponse("Crossview answers only its own page.", 403)
-        if locked and request.method == "POST" and path in ("/login", "/logout"):
+        if locked and request.method == "POST" and path in _DOORS:
             return await (self._login.enter if path == "/login" else self._login.leave)(request)
+        if path in _DOORS and (name or not locked):
+            return onwards(request)
         if locked and name is None:
-            if path == "/":
+            if path in ("/", *_DOORS):
                 return self._login.form(request)
-            return answer({"error": "You are not logged in. Reload the page to log in."}, 401)
+            return answer({"error": "You are not logged in, or your login has ended."}, 401)
         request.state.workspace = self._workspace.acting_as(name) if name else self._workspace
         return None
 
 
-def _from_own_page(request: HTTPConnection, path: str) -> bool:
+def _from_own_page(request: Request, path: str) -> bool:
     """Browsers say where a request comes from; over plain HTTP beyond localhost, only with `Origin`."""
     headers = request.headers
-    if headers.get("sec-fetch-dest") == "document" and path == "/":
+    if headers.get("sec-fetch-dest") == "document" and (path == "/" or (path in _DOORS and request.method == "GET")):
         return True
     if site := headers.get("sec-fetch-site"):
         return site in ("same-origin", "none")

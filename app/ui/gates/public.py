@@ -27,7 +27,7 @@ _OPEN = re.compile(
     r"|gradio_api/(info|app_id|cancel|reset|queue/(join|data)|heartbeat/[\w-]+|call/[\w/-]+))"
 )
 _ROUTES = {
-    Need(): """project takes take moment history rest tracks watch cancel
+    Need(): """project takes take moment history rest tracks watch cancel dismiss
         imitation/find imitation/open imitation/moment imitation/videos imitation/remove
         review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
     Need(costly=True): "prepare compare matcher export imitation/export review/heat review/export",
@@ -85,7 +85,8 @@ class PublicGate:
         # A picture's address cannot carry a header.
         token = request.headers.get("x-visitor") or request.query_params.get("visitor", "")
         request.state.workspace = visit = await run_in_threadpool(self._visitors.enter, token, need)
-        held.push_async_callback(run_in_threadpool, self._visitors.release, visit, need)
+        if need.holds_a_place:
+            held.push_async_callback(run_in_threadpool, self._visitors.release, visit, need)
         afterwards.push_async_callback(run_in_threadpool, self._visitors.leave, visit, need)
         return self._app, receive
 

@@ -3,10 +3,15 @@
 import { lasting } from "./storage.js";
 
 export class Refused extends Error {}
-export class Unreachable extends Error {}
-
 // An edit that meets one of these is kept: it can be saved after a login, or once the server is back.
-const TRY_AGAIN = [401, 502, 503, 504];
+export class Unreachable extends Error {}
+export class LoggedOut extends Unreachable {}
+export class Replaced extends Unreachable {}
+
+const FAILURES = { 401: LoggedOut, 409: Replaced, 502: Unreachable, 503: Unreachable, 504: Unreachable };
+
+// `project` is the one that this page shows, once that is known. `heard` is told of each answer: its failure, or null.
+export const server = { project: "", heard: () => {} };
 
 export const randomName = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
 
@@ -19,17 +24,20 @@ async function request(name, body = {}, signal = undefined) {
   try {
     response = await fetch(new URL(`../api/${name}`, import.meta.url), {
       method: "POST",
-      headers: { "X-Visitor": visitor, ...(json ? { "Content-Type": "application/json" } : {}) },
+      headers: { "X-Visitor": visitor, "X-Project": encodeURIComponent(server.project), ...(json ? { "Content-Type": "application/json" } : {}) },
       body: json ? JSON.stringify(body) : body,
       signal,
     });
+    if (response.ok) server.heard(null);
     if (response.ok) return { headers: response.headers, bytes: await response.arrayBuffer() };
   } catch {
     throw new Unreachable("The server does not answer.");
   }
   const { error, detail } = await response.json().catch(() => ({}));
-  const Failure = TRY_AGAIN.includes(response.status) ? Unreachable : Refused;
-  throw new Failure(error ?? detail ?? `The server failed (${response.status}). Its terminal has the details.`);
+  const Failure = FAILURES[response.status] ?? Refused;
+  const failure = new Failure(error ?? detail ?? `The server failed (${response.status}). Its terminal has the details.`);
+  server.heard(failure);
+  throw failure;
 }
 
 const parse = (bytes) => JSON.parse(new TextDecoder().decode(bytes));

@@ -1,17 +1,20 @@
-// What a tab does first: asks which project it shows, and for whom.
+// What a tab does first: asks which project it shows, and for whom. Also says when that no longer holds.
 
-import { post, sleep, Unreachable } from "./api.js";
+import { LoggedOut, post, Replaced, server, sleep, Unreachable } from "./api.js";
 import { make } from "./dom.js";
+import { lasting } from "./storage.js";
+
+const LAST_VISIT = "crossview:visit";
 
 // A demo that is starting, or is full, says so until it lets the visitor in.
 export async function join(root) {
   const notice = make("p", { class: "cv-waiting", role: "status" });
   for (;;) {
     try {
-      const { key, account } = await post("project");
+      const project = await post("project");
       notice.remove();
-      if (account) showAccount(account);
-      return { key, account };
+      if (!server.project) enter(project);
+      return project;
     } catch (error) {
       const passing = error instanceof Unreachable;
       notice.replaceChildren(error.message, ...(passing ? [make("progress")] : []));
@@ -21,9 +24,40 @@ export async function join(root) {
   }
 }
 
-function showAccount(name) {
-  if (document.getElementById("account")) return;
-  const action = new URL("../../logout", import.meta.url);
-  const form = make("form", { id: "account", method: "post", action }, make("b", {}, name), make("button", {}, "Log out"));
-  document.getElementById("tabs").append(form);
+function enter({ key, account, lifetime }) {
+  Object.assign(server, { project: key, heard: showStanding });
+  const tabs = document.getElementById("tabs");
+  if (account) {
+    const action = new URL("../../logout", import.meta.url);
+    tabs.append(make("form", { id: "account", method: "post", action }, make("b", {}, account), make("button", {}, "Log out")));
+    // The tabs made of Gradio's components would report an ended login as a broken connection.
+    tabs.addEventListener("click", ({ target }) => target.closest(".cv") || post("project").catch(() => {}));
+  }
+  if (lifetime) {
+    const text = (forgetOtherVisit(key) ? "Your last visit has expired. " : "") + lifetime;
+    tabs.append(make("p", { id: "lifetime", role: "note", title: text }, text));
+  }
+}
+
+// Returns whether there was one.
+function forgetOtherVisit(key) {
+  const last = lasting[LAST_VISIT] ?? key;
+  lasting[LAST_VISIT] = key;
+  if (last === key) return false;
+  for (const name of Object.keys(lasting)) if (name.startsWith(`crossview:${last}:`)) delete lasting[name];
+  return true;
+}
+
+// After an ended login one can work on, since edits are kept. A project that has gone is covered.
+function showStanding(failure) {
+  const shown = document.getElementById("standing");
+  if (!failure) return shown?.remove();
+  const gone = failure instanceof Replaced;
+  if (!(gone || failure instanceof LoggedOut) || shown?.textContent.startsWith(failure.message)) return;
+  shown?.remove();
+  const reload = make("button", { onclick: () => location.reload() }, gone ? "Start again" : "Log in");
+  const banner = make("dialog", { id: "standing", role: "alert", closedby: "none" }, make("p", {}, failure.message), reload);
+  document.getElementById("tabs").append(banner);
+  if (gone) banner.showModal();
+  else banner.open = true;
 }

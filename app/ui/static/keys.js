@@ -55,7 +55,7 @@ export function connect(root, session, groups, usable = () => true) {
     const name = byKey.get(key);
     const presses = target.closest("button") && (key === "Enter" || key === "Space");
     if (!name || presses || target.closest("textarea, select, input, [role=tab]")) return;
-    if (event.defaultPrevented || !root.offsetParent || document.querySelector("dialog[open]")) return;
+    if (event.defaultPrevented || !root.offsetParent || document.querySelector("dialog:modal")) return;
     event.preventDefault();
     if (!event.repeat || REPEATING.test(name)) run(name);
   });

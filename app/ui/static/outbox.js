@@ -1,6 +1,6 @@
 // Edits on their way to the server: sent in order, and kept in the browser until it has saved them.
 
-import { post, Refused, sleep } from "./api.js";
+import { LoggedOut, post, Refused, Replaced, sleep } from "./api.js";
 import { lasting } from "./storage.js";
 
 export class Outbox {
@@ -8,11 +8,12 @@ export class Outbox {
   trouble = null;
   #sending = null;
   #count = 0;
+  #atRisk = false;
 
   // `subject` is the field in which an edit names what is selected.
   constructor(session, route, subject, answered) {
     Object.assign(this, { session, route, subject, answered, prefix: `crossview:${session.project}:${route}:` });
-    addEventListener("beforeunload", (event) => this.trouble && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.#atRisk && event.preventDefault());
   }
 
   // Takes up what an earlier page left unsaved. The server knows an edit that it has had before.
@@ -47,6 +48,16 @@ export class Outbox {
     }
   }
 
+  // A gesture may select another object. If it fails, the keys pressed after it must not reach the one before.
+  #refused(entry, error) {
+    const isOrphan = (later) => entry.edit.points && later.selection === entry.selection && !later.edit.points;
+    const orphans = this.entries.filter(isOrphan);
+    for (const { edit } of orphans) delete lasting[this.prefix + edit.token];
+    this.entries = this.entries.filter((later) => !orphans.includes(later));
+    this.session.say(error.message + (orphans.length ? " What you pressed after that was not applied." : ""), true);
+    this.session.emit("refused", entry);
+  }
+
   async #send() {
     while (this.entries.length) {
       const entry = this.entries[0];
@@ -56,14 +67,17 @@ export class Outbox {
       } catch (error) {
         if (!(error instanceof Refused)) {
           this.trouble = error.message;
+          // Only a reload gets past these two.
+          this.#atRisk = !(error instanceof LoggedOut || error instanceof Replaced);
           this.session.emit("change");
           await sleep(1000);
           continue;
         }
-        this.session.say(error.message, true);
+        this.#refused(entry, error);
       }
       this.entries.shift();
       this.trouble = null;
+      this.#atRisk = false;
       for (const later of outcome && entry.selection ? this.entries : []) {
         if (later.selection !== entry.selection) continue;
         later.edit[this.subject] = outcome.selected;

@@ -1,10 +1,13 @@
 // The status bar and messages: whether edits are saved, and what the server is working on.
 
-import { post, Refused, sleep, Unreachable } from "./api.js";
+import { post, Refused, Replaced, sleep, Unreachable } from "./api.js";
 import { clock, make, setText } from "./dom.js";
 
+// The jobs whose end this page has reported, in whichever tab.
+const told = new Set();
+
 export class Status {
-  #told = null;
+  #failure = null;
   #wake = null;
   #jobs = new Map();
   #tickets = new Set();
@@ -33,23 +36,27 @@ export class Status {
     this.session.on("take", () => hiding?.abort());
     new ResizeObserver(look).observe(this.root);
     for (;;) {
-      while (!inSight()) {
-        await new Promise((resolve) => (this.#wake = resolve));
-        this.#told = null;
-      }
+      while (!inSight()) await new Promise((resolve) => (this.#wake = resolve));
       hiding = new AbortController();
-      const news = await post("watch", { ...versions, take_id: take() }, hiding.signal).catch(() => null);
-      this.offline = !news && !hiding.signal.aborted;
+      let news = null;
+      try {
+        // After a failure it asks as a new page would, so as to be answered at once.
+        const known = this.#failure ? { ...versions, jobs: "" } : versions;
+        news = await post("watch", { ...known, take_id: take() }, hiding.signal);
+        this.#failure = null;
+      } catch (error) {
+        if (!hiding.signal.aborted) this.#failure = error;
+      }
       const [before, after] = [versions.project, news?.versions.project];
       const restarted = Boolean(before && after) && before.split(":")[0] !== after.split(":")[0];
       // The answer to an edit brings the same news, and should be painted first.
       if (this.session.outbox?.entries.length) await sleep(40);
       const refreshing = news && before !== after && changed(restarted);
-      if (restarted) this.#told = null;
+      if (restarted) told.clear();
       versions = news?.versions ?? versions;
       this.#renderJobs(news?.jobs);
       await refreshing;
-      if (this.offline) await sleep(1000);
+      if (this.#failure) await sleep(1000);
       else if (news?.jobs.some((job) => job.running && job.long)) await sleep(100);
     }
   }
@@ -57,9 +64,12 @@ export class Status {
   #renderSaved() {
     const { entries, trouble } = this.session.outbox ?? { entries: [] };
     const kept = `${entries.length} edit${entries.length === 1 ? " is" : "s are"} kept here`;
-    let state = ["saved", this.offline ? "Saved, but the server does not answer" : "Saved"];
+    const saved = document.getElementById("lifetime") ? "Saved for this visit" : "Saved";
+    let state = ["saved", this.#failure ? `${saved}. ${this.#failure.message}` : saved];
     if (this.isTyping()) state = ["saving", "Typing…"];
-    if (entries.length) state = trouble ? ["unsaved", `Not saved. ${trouble} ${kept}.`] : ["saving", "Saving…"];
+    if (entries.length || this.session.jobs?.some((job) => job.running && job.own && job.saves)) state = ["saving", "Saving…"];
+    if (entries.length && trouble) state = ["unsaved", `Not saved. ${trouble} ${kept}.`];
+    if (this.#failure instanceof Replaced) state = ["unsaved", this.#failure.message];
     this.find("saved").dataset.state = state[0];
     setText(this.find("saved"), state[1]);
   }
@@ -70,12 +80,12 @@ export class Status {
       if (ticket && !this.#tickets.has(ticket)) dispatchEvent(new CustomEvent("crossview:ticket", { detail: ticket }));
     }
     this.#tickets = new Set(jobs.map((job) => job.ticket));
-    const ended = jobs.filter((job) => !job.running);
-    for (const job of ended) {
-      const isNews = this.#told ? !this.#told.has(job.id) : job.error;
-      if (isNews && !job.ahead) this.session.say(job.error ?? job.result, Boolean(job.error));
+    for (const job of jobs) {
+      // What had ended before this page was opened was another's.
+      if (job.running || job.ahead || told.has(job.id) || 1000 * job.ended_ago > performance.now()) continue;
+      told.add(job.id);
+      this.session.say(job.error ?? job.result, Boolean(job.error));
     }
-    if (news) this.#told = new Set(ended.map((job) => job.id));
     const shown = new Map(jobs.filter((job) => job.running && !job.ahead).map((job) => [job.long ? job.id : job.label, job]));
     for (const [key, element] of this.#jobs) if (!shown.has(key)) element.remove(), this.#jobs.delete(key);
     for (const [key, job] of shown) {

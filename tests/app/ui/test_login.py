@@ -9,6 +9,7 @@ from app.errors import UserError
 from app.formats import png
 from app.ui import server
 from app.ui.gates import login
+from app.ui.take_form import typed_path
 from app.workflows import accounts
 from tests.scenes import WRIST, photo_take, square
 from tests.servers import running
@@ -54,6 +55,29 @@ def test_once_there_is_an_account_every_route_needs_a_login(workspace):
         assert stranger.post("login", data={"username": "<b>Ana", "password": "guess"}).status_code == 429
 
 
+def test_the_login_address_is_a_page(workspace, url):
+    assert "refresh" in httpx.get(f"{url}login", trust_env=False).text
+    accounts.add(workspace.project, "Ana", "password")
+    link = {"Sec-Fetch-Dest": "document", "Sec-Fetch-Site": "cross-site"}
+    for path in ("login", "logout"):
+        assert 'type="password"' in httpx.get(url + path, headers=link, trust_env=False).text
+        assert "refresh" in logged_in(url, "Ana").get(path).text
+
+
+def test_an_account_may_name_only_the_project_and_the_allowed_folders(workspace, tmp_path):
+    for name in ("footage", "footage-private"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "footage/link").symlink_to(tmp_path / "footage-private")
+    workspace.allowed_folders.append(tmp_path / "footage")
+    ana = workspace.acting_as("Ana")
+    for path in (tmp_path / "footage/new/take", workspace.project.folder / "exports"):
+        assert typed_path(ana, f'"{path}"') == path
+    for path in ("footage-private", "footage/../footage-private", "footage/link/a.mp4", "missing", ""):
+        assert typed_path(workspace, str(tmp_path / path))
+        with pytest.raises(UserError, match="--allow"):
+            typed_path(ana, str(tmp_path / path))
+
+
 def test_beyond_localhost_needs_an_account_and_stays_locked_without_one(workspace, monkeypatch):
     with pytest.raises(UserError, match="crossview users add NAME --project"):
         server.launch(workspace, "0.0.0.0")
@@ -73,7 +97,7 @@ def test_people_edit_under_their_own_names_and_cancel_only_their_own_jobs(worksp
     edit = {"kind": "brush", "token": "t", "frames": {1: 0}, "view_id": 1, "points": [[5, 5]], "size": 4}
     body = {"project": ana.post("crossview/api/project").json()["key"], "edit": edit}
     edit["take_id"] = photo_take(workspace, tmp_path)
-    assert ben.post("crossview/api/edit", json=body).status_code == 503
+    assert ben.post("crossview/api/edit", json=body).status_code == 409
     assert ana.post("crossview/api/edit", json=body).json()["contents"]["masks"][0]["author"] == "Ana"
 
     over = threading.Event()

@@ -28,7 +28,7 @@ def test_mistakes_come_back_as_messages(workspace, tmp_path, client):
     for body, status, message in [
         ({"project": project, "edit": edit | {"points": [[500, 1]]}}, 400, "outside the picture"),
         ({"project": project, "edit": edit | {"points": []}}, 400, "Cannot use that points"),
-        ({"project": "another", "edit": edit | {"points": [[1, 1]]}}, 503, "Another project"),
+        ({"project": "another", "edit": edit | {"points": [[1, 1]]}}, 409, "Another project"),
     ]:
         response = client.post("crossview/api/edit", json=body)
         assert response.status_code == status

@@ -20,7 +20,8 @@ export const HINTS = {
 export function actionsFor({ session, stage, list, inspector, timeline, dialogs, matcher }) {
   const { settings } = session;
   const tool = (label, key, name) => [label, [key], () => session.set({ tool: name }), name];
-  const edit = (kind, more = {}) => () => session.edit({ kind, ...more }, session.context(stage.current?.view.id));
+  const edit = (kind) => () => session.edit({ kind });
+  const aimed = (kind, more) => () => session.press(kind, more);
   const resize = (factor) => () => {
     const size = Math.round(settings.size * factor + Math.sign(factor - 1) / 2);
     session.set({ size: clamp(size === settings.size ? size - 1 : size, 1, LARGEST_BRUSH) });
@@ -40,7 +41,7 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
     [`previous${name}`]: [`Previous ${target} frame`, [`Shift+${key}`], () => session.jump(target, false)],
   });
   const seek = (where) => () => ((session.playing = false), session.seek(where()));
-  const turnTo = (side) => () => session.take[side] && session.open(session.take[side]);
+  const turnTo = (side) => () => session.take?.[side] && session.open(session.take[side]);
 
   async function propagate() {
     await session.outbox.drained();
@@ -74,6 +75,7 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
     const { place } = session;
     place.lead = panes[(panes.findIndex((pane) => pane.view.id === place.lead) + 1) % panes.length].view.id;
     place.enlarged &&= place.lead;
+    stage.aimAt(place.lead);
     session.emit("change");
   }
 
@@ -98,12 +100,12 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
       redo: ["Redo", ["Ctrl+Shift+Z", "Ctrl+Y"], edit("redo"), "redo"],
     },
     Matches: {
-      accept: ["Accept the suggestions", ["Enter"], edit("accept")],
-      notVisible: ["Not visible", ["V"], edit("not_visible")],
-      nextAlternative: ["Next alternative", ["A"], edit("alternative")],
-      previousAlternative: ["Previous alternative", ["Shift+A"], edit("alternative", { by: -1 })],
-      extent: ["Another extent of the click", ["W"], edit("extent")],
-      clear: ["Clear the mask in this view", ["Backspace"], edit("clear")],
+      accept: ["Accept the suggestions", ["Enter"], aimed("accept")],
+      notVisible: ["Not visible", ["V"], aimed("not_visible")],
+      nextAlternative: ["Next alternative", ["A"], aimed("alternative")],
+      previousAlternative: ["Previous alternative", ["Shift+A"], aimed("alternative", { by: -1 })],
+      extent: ["Another extent of the click", ["W"], aimed("extent")],
+      clear: ["Clear the mask", ["Backspace"], aimed("clear")],
       rematch: ["Match again", ["M"], edit("rematch")],
       history: ["Earlier versions of the mask", ["Shift+H"], () => showHistory(dialogs.history, session)],
       switchMatcher: ["Switch matcher", ["Shift+M"], () => matcher.switch()],
@@ -154,7 +156,7 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
       cancel: ["Cancel", ["Shift+C"], () => session.emit("cancel")],
       rangeStart: ["Start a range here", ["I"], bound(0)],
       rangeEnd: ["End the range here", ["Shift+I"], bound(1)],
-      acceptRange: ["Accept the range, but not doubtful masks", ["Shift+Enter"], inRange("accept_range")],
+      acceptRange: ["Accept the selected object, or all, but no doubtful mask", ["Shift+Enter"], inRange("accept_range")],
       clearRange: ["Clear the range's suggestions", ["Shift+Backspace"], inRange("clear_range")],
     },
     Takes: {

@@ -12,6 +12,8 @@ export function showSettings(root, session, buttons) {
   const progress = root.querySelector(".cv-progress");
   const [assignee, status] = progress.children;
   status.addEventListener("change", () => session.mark(status.value));
+  const removal = root.querySelector(".cv-removed");
+  removal.querySelector("button").addEventListener("click", () => session.open(session.take.next ?? session.take.previous));
   let playing = false;
   session.on("change", () => {
     const { settings, contents, take, place } = session;
@@ -28,10 +30,11 @@ export function showSettings(root, session, buttons) {
     setText(assignee, contents.assignee ?? "");
     if (status.value !== contents.status) status.value = contents.status;
     setText(buttons.findTake, take?.name ?? "No takes");
-    setText(buttons.acceptRange, place.range ? "Accept range" : "Accept all");
+    setText(buttons.acceptRange, `Accept ${session.selected ? "this object" : "all"}${place.range ? " in range" : ""}`);
     const open = contents.masks.some((mask) => mask.object_id === place.selected && /suggested|doubtful/.test(mask.mark));
     const decide = "Enter accepts · A tries the next · V not visible · or click the right object";
     setText(hint, open && settings.tool === "click" ? decide : HINTS[settings.tool]);
+    removal.hidden = !contents.removed;
     if (playing !== Boolean(session.playing)) buttons.play.replaceChildren(icon((playing = !playing) ? "pause" : "play"));
   });
 }

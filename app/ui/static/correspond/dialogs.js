@@ -6,6 +6,7 @@ import { make } from "../dom.js";
 
 export class Dialogs {
   #files = [];
+  #chosenEgo = null;
 
   constructor(root, session) {
     const find = (name) => root.querySelector(`dialog.cv-${name}`);
@@ -25,6 +26,7 @@ export class Dialogs {
 
   newTake() {
     this.#files = [];
+    this.#chosenEgo = null;
     this.creator.firstElementChild.reset();
     this.#addFiles([]);
     this.creator.showModal();
@@ -37,12 +39,15 @@ export class Dialogs {
   #addFiles(added) {
     const files = (this.#files = [...this.#files, ...added]);
     const form = this.creator.firstElementChild;
-    const ego = Math.max(files.findIndex((file) => /ego|wrist|aria/i.test(file.name)), 0);
+    const guess = Math.max(files.findIndex((file) => /ego|wrist|aria/i.test(file.name)), 0);
+    const ego = files.includes(this.#chosenEgo) ? files.indexOf(this.#chosenEgo) : guess;
     const choices = files.map((file, index) => {
       const preview = make(file.type.startsWith("video") ? "video" : "img", { src: URL.createObjectURL(file), alt: "" });
       for (const name of ["load", "loadeddata", "error"]) preview.addEventListener(name, () => URL.revokeObjectURL(preview.src));
       const radio = Object.assign(make("input", { type: "radio", name: "ego", value: index }), { checked: index === ego });
-      const leaveOut = () => (files.splice(index, 1), this.#addFiles([]));
+      radio.addEventListener("click", () => (this.#chosenEgo = file));
+      // Inside the label, the click would also choose this file as ego.
+      const leaveOut = (event) => (event.preventDefault(), files.splice(index, 1), this.#addFiles([]));
       const remove = make("button", { type: "button", onclick: leaveOut, "aria-label": `Leave out ${file.name}` }, "×");
       return make("label", {}, preview, make("span", {}, radio, make("span", {}, file.name), remove));
     });
@@ -58,7 +63,9 @@ export class Dialogs {
     const body = new FormData();
     body.append("name", fields.take.value);
     this.#files.forEach((file, index) => body.append(index === Number(fields.ego.value) ? "ego" : "exos", file));
-    await this.session.open(await post("upload", body));
+    const takeId = await post("upload", body);
+    // The dialog closes now, not once the pictures have come.
+    this.session.open(takeId);
   }
 
   async #download({ format, scope, suggestions }) {

@@ -15,10 +15,13 @@ export class Inspector {
     Object.assign(this, { session, find, fields: { name: find("name"), description: find("description") } });
     for (const [kind, field] of Object.entries(this.fields)) {
       field.addEventListener("input", () => {
-        this.#typing ??= { kind, object_id: session.place.selected, was: session.selected?.[kind], context: session.context() };
+        this.#typing ??= { kind, context: session.context() };
         session.emit("change");
       });
-      field.addEventListener("blur", () => this.commit());
+      field.addEventListener("blur", () => {
+        this.commit();
+        session.emit("change");
+      });
       field.addEventListener("keydown", (event) => {
         if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
         event.preventDefault();
@@ -28,6 +31,9 @@ export class Inspector {
       });
     }
     session.on("change", () => this.#render());
+    session.on("refused", ({ edit }) => {
+      if (edit.points && this.#typing) this.#typing.about ??= { object_id: null };
+    });
     session.on("rename", () => this.focus("name"));
   }
 
@@ -35,24 +41,37 @@ export class Inspector {
     return Boolean(this.#typing);
   }
 
+  // The field takes the keys even before there is an object to name, so that no letter runs as a shortcut.
   focus(kind) {
+    this.#reveal(true);
     this.fields[kind].focus();
     this.fields[kind].select();
   }
 
   commit() {
     if (!this.#typing) return;
-    const { kind, object_id, was, context } = this.#typing;
+    const { kind, about, context } = this.#typing;
     this.#typing = null;
-    this.session.edit({ kind, object_id, was, text: this.fields[kind].value }, context);
+    this.session.edit({ kind, ...about, text: this.fields[kind].value }, context);
+  }
+
+  #reveal(shown) {
+    this.find("nothing").hidden = shown;
+    this.find("details").hidden = !shown;
   }
 
   #render() {
-    const { selected, outbox, jobs } = this.session;
-    if (this.#typing && this.#typing.object_id !== selected?.id) this.commit();
-    this.find("nothing").hidden = Boolean(selected);
-    this.find("details").hidden = !selected;
-    if (!selected) return;
+    const { selected, selecting, outbox, jobs, place } = this.session;
+    // Text that is typed while a click is on its way is for the object that the click selects.
+    if (this.#typing && !selecting) this.#typing.about ??= { object_id: place.selected, was: selected?.[this.#typing.kind] };
+    const subject = this.#typing?.about?.object_id;
+    if (subject && subject !== place.selected) this.commit();
+    this.#reveal(Boolean(selected) || Object.values(this.fields).includes(document.activeElement));
+    if (!selected) {
+      for (const [kind, field] of Object.entries(this.fields)) if (this.#typing?.kind !== kind) field.value = "";
+      setText(this.find("credit"), "");
+      return this.#renderAlternatives();
+    }
     for (const [kind, field] of Object.entries(this.fields)) {
       const sent = outbox.entries.findLast(({ edit }) => edit.kind === kind && edit.object_id === selected.id);
       const text = sent?.edit.text ?? selected[kind];

@@ -28,7 +28,7 @@ export async function start(element) {
   const status = new Status(root, session, () => inspector.typing);
   const [dialogs, matcher] = [new Dialogs(root, session), new MatcherChoice(root, session)];
   const actions = actionsFor({ session, stage, list, inspector, timeline, dialogs, matcher });
-  const usable = (action) => session.take || ["newTake", "findTake", "help"].includes(action);
+  const usable = (action) => (session.take && !session.contents.removed) || ["newTake", "findTake", "previousTake", "nextTake", "help"].includes(action);
   showSettings(root, session, connect(root, session, actions, usable));
   addEventListener("pagehide", () => inspector.commit());
 

@@ -26,10 +26,17 @@ export class ObjectList {
     if (next) this.session.select(next.id);
   }
 
+  // The ids of the rows in sight, and of as many again above and below.
+  nearSight() {
+    const { scrollTop, clientHeight, firstElementChild } = this.element;
+    const [first, last] = [-1, 2].map((screens) => (scrollTop + screens * clientHeight) / (firstElementChild?.offsetHeight || 24));
+    return [...this.rows.keys()].slice(Math.max(Math.floor(first), 0), Math.ceil(last) + 1);
+  }
+
   #row({ id, colour }) {
     const { session } = this;
     const alone = (act) => (event) => (event.stopPropagation(), act());
-    const [label, signs, track] = [make("span", { class: "cv-label" }), make("span", { class: "cv-signs" }), make("canvas", { class: "cv-video-only" })];
+    const [label, signs, track] = [make("span", { class: "cv-label" }), make("span", { class: "cv-signs" }), make("canvas", { class: "cv-video-only", width: 1, height: 1 })];
     const name = make(
       "div",
       { class: "cv-row-name", ondblclick: () => session.emit("rename") },

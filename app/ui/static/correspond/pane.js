@@ -16,11 +16,14 @@ const MARKS = {
   doubtful: "Doubtful",
 };
 
+const KEYS = { not_visible: ["V", "not visible"], alternative: ["A", "next"], extent: ["W", "extent"], clear: ["⌫", "clear"] };
+
 export class Pane {
   gesture = null;
   #drawn = [];
   #frame = 0;
   #sharpening;
+  #keysShown;
 
   constructor(session, view) {
     Object.assign(this, { session, view, viewport: new Viewport(view, session.place.zooms[view.id]) });
@@ -28,13 +31,14 @@ export class Pane {
     [this.picture, this.paint, this.lines] = ["picture", "paint", "lines"].map((name) => make("canvas", { class: `cv-${name}` }));
     this.cursor = make("div", { class: "cv-cursor", hidden: "" });
     this.message = make("p", { class: "cv-message" });
-    this.surface = make("div", { class: "cv-surface" }, this.picture, this.paint, this.lines, this.cursor, this.message);
+    this.keys = make("p", { class: "cv-keys" });
+    this.surface = make("div", { class: "cv-surface" }, this.picture, this.paint, this.lines, this.cursor, this.keys, this.message);
     [this.counter, this.chip, this.source] = ["counter", "chip", "source"].map((name) => make("span", { class: `cv-${name}` }));
-    const here = (kind) => () => session.edit({ kind, only_here: true }, session.context(view.id));
+    const here = (kind) => () => session.edit({ kind, only_here: true, overrule: true }, session.context(view.id));
     this.buttons = [
       iconButton("accept", "Accept in this view", here("accept")),
       iconButton("absent", "Not visible in this view", here("not_visible")),
-      iconButton("cross", "Clear the mask in this view (Backspace)", here("clear")),
+      iconButton("cross", "Clear the mask in this view", here("clear")),
     ];
     const title = [make("b", {}, view.role), make("span", { class: "cv-view-name" }, view.name === view.role ? "" : view.name)];
     const enlarge = iconButton("enlarge", "Enlarge this view (L)", () => this.enlarge());
@@ -147,6 +151,23 @@ export class Pane {
       for (const prompt of prompts) overlay.drawPrompt(context, viewport.scale, prompt);
     });
     this.#describe(picture, frame, opinions);
+    this.showKeys();
+  }
+
+  // Names the selected object, and the keys that would act on it in this view.
+  showKeys() {
+    const { selected, targets, outbox, playing } = this.session;
+    // Until SAM has answered, it is not known which object is selected.
+    const selecting = outbox.entries.some(({ edit }) => edit.points && !overlay.isStroke(edit));
+    const kinds = Object.keys(KEYS).filter((kind) => targets[kind] === this.view.id);
+    const accepts = this.mask && overlay.isSuggestion(this.mask);
+    const keys = selecting || playing ? [] : [...(accepts ? [["↵", "accept"]] : []), ...kinds.map((kind) => KEYS[kind])];
+    const shown = JSON.stringify([keys, selected?.name, this.colour]);
+    if (shown === this.#keysShown) return;
+    this.#keysShown = shown;
+    const name = make("b", { style: `border-color:${this.colour}` }, selected?.name ?? "");
+    const hints = keys.map(([key, does]) => make("span", { "data-key": key }, make("kbd", {}, key), make("small", {}, does)));
+    this.keys.replaceChildren(...(hints.length ? [name, ...hints] : []));
   }
 
   // Redraws a layer if what it shows, or where, has changed.

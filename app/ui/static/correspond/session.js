@@ -6,7 +6,7 @@ import { Outbox } from "../outbox.js";
 import { TabState } from "../state.js";
 
 const SIDE_IN_MOTION = 1280;
-const NOTHING = { revision: 0, objects: [], masks: [], undo: null, redo: null, assignee: null, status: "to do" };
+const NOTHING = { revision: 0, objects: [], masks: [], undo: null, redo: null, assignee: null, status: "to do", targets: {}, notices: [] };
 const SETTINGS = { tool: "click", size: 12, opacity: 0.4, outline: false, rate: "1" };
 const PLACE = { take_id: null, time: 0, selected: null, lead: null, enlarged: null, hidden: [], zooms: {}, range: null };
 
@@ -17,6 +17,8 @@ export class Session extends TabState {
   pictures = new Map();
   opinions = null;
   playing = false;
+  // The view that the keys are aimed at, if the person has pointed at one.
+  pointed = null;
   sides = () => ({});
   #page = randomName();
   #selection = randomName();
@@ -26,6 +28,7 @@ export class Session extends TabState {
   #stride = 1;
   #prepared = "";
   #settling;
+  #noticed = new Set();
 
   constructor(project) {
     super(project, "correspond", SETTINGS, PLACE);
@@ -34,6 +37,17 @@ export class Session extends TabState {
 
   get selected() {
     return this.contents.objects.find((object) => object.id === this.place.selected);
+  }
+
+  // Whether an edit is on its way that may select another object.
+  get selecting() {
+    return this.outbox.entries.some((entry) => entry.selection === this.#selection);
+  }
+
+  // The view that each key would act on now.
+  get targets() {
+    const { selected, targets } = this.contents;
+    return (selected && selected === this.place.selected && targets[this.place.enlarged ?? this.pointed ?? 0]) || {};
   }
 
   get isVideo() {
@@ -56,13 +70,14 @@ export class Session extends TabState {
     const opening = (this.opening = post("take", { take_id: takeId }));
     const take = await opening;
     if (opening !== this.opening) return;
+    if (takeId && take && take.id !== takeId) this.say(`That take has been removed. This is “${take.name}”.`, true);
     if (take?.id !== this.place.take_id) {
       this.place = { ...structuredClone(PLACE), take_id: take?.id ?? null, time: take?.start ?? 0 };
     }
     Object.assign(this.place, where);
     if (JSON.stringify(take?.views) !== JSON.stringify(this.take?.views)) {
       for (const { bitmap } of this.pictures.values()) bitmap?.close();
-      Object.assign(this, { frames: {}, contents: NOTHING, pictures: new Map(), opinions: null, playing: false });
+      Object.assign(this, { frames: {}, contents: NOTHING, pictures: new Map(), opinions: null, playing: false, pointed: null });
       this.#selection = randomName();
       this.#wish = null;
     }
@@ -98,9 +113,29 @@ export class Session extends TabState {
       this.place.selected = outcome.selected;
       this.place.hidden = this.place.hidden.filter((id) => id !== outcome.selected);
     }
-    if (sameFrames(edit.frames, this.frames)) this.contents = outcome.contents;
+    if (sameFrames(edit.frames, this.frames)) this.#receive(outcome.contents);
     if (outcome.time !== null) this.seek(outcome.time);
     else if (!this.outbox.entries.length) requestAnimationFrame(() => setTimeout(() => this.refresh()));
+  }
+
+  #receive(contents) {
+    this.contents = contents;
+    const take_id = this.take.id;
+    if (contents.layout !== this.take.layout && !contents.removed) this.open(take_id);
+    for (const text of contents.notices) {
+      if (this.#noticed.has(text)) continue;
+      this.#noticed.add(text);
+      this.say(text, true);
+      post("dismiss", { take_id, text }).finally(() => setTimeout(() => this.#noticed.delete(text), 2000));
+    }
+  }
+
+  // Aims a key at the view under the pointer. While one view is enlarged, no key reaches the others.
+  press(kind, fields = {}) {
+    const view = this.place.enlarged ?? this.pointed;
+    const aim = { pointed: view in this.frames, only_here: Boolean(this.place.enlarged) };
+    if (aim.only_here && !aim.pointed) return this.say("This camera was not recording at this time.");
+    this.edit({ kind, ...aim, ...fields }, this.context(view ?? undefined));
   }
 
   async mark(status) {
@@ -126,6 +161,7 @@ export class Session extends TabState {
 
   jump(jump, forwards) {
     this.playing = false;
+    if (jump !== "labelled") this.emit("jump");
     return this.outbox.drained().then(() => this.#move({ jump, forwards }));
   }
 
@@ -180,7 +216,7 @@ export class Session extends TabState {
   #show(moment, sides, outdated) {
     const moved = !sameFrames(moment.frames, this.frames);
     if (moved) this.opinions = null;
-    if (moved || !outdated) this.contents = moment.contents;
+    if (moved || !outdated) this.#receive(moment.contents);
     Object.assign(this, { frames: moment.frames, nextTime: moment.next_time });
     this.place.time = moment.time;
     for (const { id } of this.take.views) {

@@ -2,9 +2,13 @@
 
 import { Pane } from "./pane.js";
 
+const DELIBERATE_PIXELS = 24;
+
 export class Stage {
   panes = [];
   #views = "";
+  #pointer = null;
+  #resting = null;
 
   constructor(element, session) {
     Object.assign(this, { element, session });
@@ -12,6 +16,30 @@ export class Stage {
     session.sides = (most) => Object.fromEntries(shown().map((pane) => [pane.view.id, Math.min(pane.side, most)]));
     session.on("take", () => this.#rebuild());
     session.on("change", () => this.#render());
+    // A jump is to a view that needs a person. A pointer that happens to lie in another must not take the keys.
+    session.on("jump", () => this.aimAt(null));
+    element.addEventListener("pointerleave", () => this.#point(null));
+    for (const name of ["pointermove", "pointerdown"]) element.addEventListener(name, (event) => this.#follow(event));
+  }
+
+  // It holds until the pointer has left the spot where it is now.
+  aimAt(viewId) {
+    this.#point(viewId);
+    this.#resting = this.#pointer;
+  }
+
+  #follow({ type, target, clientX: x, clientY: y }) {
+    this.#pointer = { x, y };
+    const rest = this.#resting;
+    if (type === "pointermove" && rest && Math.hypot(x - rest.x, y - rest.y) < DELIBERATE_PIXELS) return;
+    this.#point(target.closest(".cv-pane")?.pane.view.id ?? null);
+  }
+
+  #point(viewId) {
+    this.#resting = null;
+    if (viewId === this.session.pointed) return;
+    this.session.pointed = viewId;
+    for (const pane of this.panes) pane.showKeys();
   }
 
   // The pane under the pointer, or else the one last worked in.

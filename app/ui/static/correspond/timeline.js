@@ -8,7 +8,6 @@ const [ACCEPTED, NOT_VISIBLE, SUGGESTED, SUGGESTED_NOT_VISIBLE, DOUBTFUL] = "123
 
 export class Timeline {
   window = [0, 1];
-  #tracks = {};
   #stale = false;
   #fetching = false;
 
@@ -25,6 +24,7 @@ export class Timeline {
     session.on("take", () => this.#look(-Infinity, Infinity));
     session.on("change", () => this.#place());
     session.on("rows", () => this.fetch());
+    list.element.addEventListener("scroll", () => this.fetch());
     new ResizeObserver(() => this.#look(...this.window)).observe(this.scrubber);
     new MutationObserver(() => this.#look(...this.window)).observe(document.body, { attributeFilter: ["class"] });
   }
@@ -42,8 +42,9 @@ export class Timeline {
       this.#stale = false;
       const [start, end] = this.window;
       const columns = clamp(Math.round(this.scrubber.clientWidth), 1, 8192);
-      this.#tracks = await post("tracks", { take_id: this.session.take.id, start, end, columns }).catch(() => this.#tracks);
-      this.#drawTracks();
+      const objects = this.list.nearSight();
+      const tracks = await post("tracks", { take_id: this.session.take.id, start, end, columns, objects }).catch(() => null);
+      if (tracks) this.#drawTracks(objects, tracks);
       await sleep(250);
     }
     this.#fetching = false;
@@ -116,13 +117,15 @@ export class Timeline {
     }
   }
 
-  #drawTracks() {
+  #drawTracks(objects, tracks) {
     const views = this.session.take?.views ?? [];
     const ink = getComputedStyle(this.element).color;
     const { clientWidth: width } = this.scrubber;
-    for (const [id, { track, colour }] of this.list.rows) {
-      const lane = Math.max(Math.floor(22 / views.length), 4);
-      track.style.cssText = `width:${width}px;height:${lane * views.length}px`;
+    const lane = Math.max(Math.floor(22 / views.length), 4);
+    this.list.element.style.setProperty("--track", `${lane * views.length}px`);
+    for (const id of objects.filter((each) => this.list.rows.has(each))) {
+      const { track, colour } = this.list.rows.get(id);
+      track.style.width = `${width}px`;
       track.title = `Top to bottom: ${views.map((view) => view.name).join(", ")}\nSolid: accepted · Pale: suggested · Line: not visible · Black or white: doubtful`;
       const context = fitCanvas(track, width, lane * views.length);
       context.reset();
@@ -135,7 +138,7 @@ export class Timeline {
         [DOUBTFUL]: [ink, 1, 0, lane - 1],
       };
       views.forEach((view, row) => {
-        for (const run of (this.#tracks[`${id}:${view.id}`] ?? "").matchAll(/([1-9])\1*/g)) {
+        for (const run of (tracks[`${id}:${view.id}`] ?? "").matchAll(/([1-9])\1*/g)) {
           const [fillStyle, globalAlpha, top, height] = looks[run[1]];
           Object.assign(context, { fillStyle, globalAlpha }).fillRect(run.index, row * lane + top, run[0].length, height);
         }

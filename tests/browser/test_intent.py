@@ -1,0 +1,191 @@
+"""Impatient hands: an action changes what the person meant, and the page says what is so."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from app.project import Mark
+from app.workflows import takes
+from tests import scenes
+from tests.browser.hands import EGO, EXO, at, click, marked, on_frame, paint, pane, saved, stored
+from tests.media_files import write_picture, write_video
+from tests.scenes import photo_take, suggest_everywhere, video_take
+
+pytestmark = pytest.mark.usefixtures("squares")
+
+
+@pytest.fixture
+def page(workspace, tmp_path, monkeypatch, url, new_page):
+    scenes.stand_in(monkeypatch, "segmenter", scenes.SquareSam())
+    photo_take(workspace, tmp_path)
+    return new_page(url)
+
+
+def names(workspace):
+    with workspace.project.read() as reader:
+        return [thing.name for thing in reader.objects(1)]
+
+
+def test_keys_stay_in_a_dialog_that_shows_an_error_and_escape_closes_it(page, workspace):
+    paint(page, EGO, (40, 40))
+    marked(page, EXO, "suggested")
+    before = stored(workspace)
+    page.keyboard.press("Shift+T")
+    page.locator(".cv-new").get_by_label("Name").fill("no files")
+    page.get_by_role("button", name="Create", exact=True).click()
+    expect(page.locator(".cv-new .cv-error")).to_contain_text("two files")
+    for lose_focus in ("", "document.activeElement.blur()"):
+        page.evaluate(lose_focus)
+        for key in ("Enter", "Backspace", "Delete", "v"):
+            page.keyboard.press(key)
+    page.keyboard.press("Escape")
+    expect(page.locator(".cv-new")).to_be_hidden()
+    saved(page)
+    assert stored(workspace) == before and len(names(workspace)) == 1
+
+
+def test_after_a_jump_the_keys_are_shown_at_the_doubtful_view_and_act_there(workspace, tmp_path, url, new_page):
+    videos = [write_video(tmp_path / f"{name}.mp4") for name in ("ego", "exo1", "exo2")]
+    takes.create_take(workspace, "rig", videos[0], videos[1:], copy=False)
+    suggest_everywhere(workspace, 1, 1, range(9), doubtful=lambda place: place[1:] == (3, 5))
+    page = new_page(url)
+    page.keyboard.press("ArrowDown")
+    x, y = at(page, EGO, (20, 20))
+    page.mouse.move(x, y)
+    expect(pane(page, EGO).locator("[data-key=V]")).to_be_visible()
+    expect(page.get_by_role("button", name="Accept this object")).to_be_visible()
+    page.keyboard.press("q")
+    on_frame(page, EGO, 5)
+    page.mouse.move(x + 3, y)
+    expect(pane(page, 2).locator(".cv-keys")).to_contain_text(re.compile("^thing 0.*V"))
+    expect(page.locator("[data-key=V]")).to_have_count(1)
+    page.keyboard.press("v")
+    marked(page, 2, "not_visible")
+    assert [stored(workspace)[1, view, 5].mark for view in (1, 2)] == [Mark.SUGGESTED] * 2
+    page.mouse.move(*at(page, EXO, (20, 20)))
+    expect(pane(page, EXO).locator("[data-key=V]")).to_be_visible()
+
+
+@pytest.mark.parametrize("earlier", [False, True], ids=["the first object", "after another"])
+@pytest.mark.parametrize("answered", ["while typing", "after Enter", "with an error"])
+def test_a_name_typed_during_a_click_goes_to_the_clicked_object(page, workspace, earlier, answered):
+    if earlier:
+        click(page, EGO, (20, 20))
+        expect(page.locator(".cv-label")).to_have_text("thing")
+    held, sent = [], []
+    page.route("**/api/edit", lambda route: held.append(route), times=1)
+    page.on("request", lambda request: sent.append(request.url))
+    click(page, EGO, (70, 40))
+    page.keyboard.press("F2")
+    page.keyboard.type("pa")
+    if answered == "while typing":
+        held[0].continue_()
+        expect(page.locator(".cv-label")).to_have_count(1 + earlier)
+    page.keyboard.type("per\n")
+    if answered == "after Enter":
+        held[0].continue_()
+    elif answered == "with an error":
+        held[0].fulfill(status=400, json={"error": "SAM failed."})
+        expect(page.locator(".cv-failure")).to_contain_text("was not applied")
+    saved(page)
+    assert names(workspace) == ["thing"] * earlier + ["paper"] * (answered != "with an error")
+    assert not any(address.endswith("/propagate") for address in sent)
+
+
+def test_a_double_click_counts_once(page, workspace, tmp_path):
+    for x in (20, 70):
+        click(page, EGO, (x, 20))
+    expect(page.locator(".cv-label")).to_have_count(2)
+    page.get_by_role("button", name="Delete the object").first.dblclick(delay=60)
+    saved(page)
+    assert len(names(workspace)) == 1
+
+    page.get_by_role("tab", name="Takes").click()
+    page.get_by_role("tab", name="New take").click()
+    page.get_by_text("Paths on disk").locator("visible=true").click()
+    page.get_by_label("Ego path").fill(str(write_picture(tmp_path / "new.jpg")))
+    page.get_by_role("button", name="Create take").dblclick()
+    expect(page.locator("#takes-told")).to_have_text("Added take 2.")
+
+    name = page.get_by_role("textbox", name=re.compile("^Name")).locator("visible=true")
+    name.fill("typed, not yet renamed")
+    page.get_by_label("Offset").fill("1")
+    page.get_by_role("button", name="Set offset", exact=True).click()
+    expect(page.locator("#takes-told")).to_have_text("The offset is saved.")
+    expect(name).to_have_value("typed, not yet renamed")
+    assert takes.list_takes(workspace)[1] == 2
+
+
+def test_leaving_out_a_file_keeps_the_chosen_ego_view(page, tmp_path):
+    page.keyboard.press("Shift+T")
+    page.locator(".cv-new [type=file]").set_input_files([write_picture(tmp_path / f"{name}.jpg") for name in "abc"])
+    page.locator(".cv-files [type=radio]").last.check()
+    page.get_by_role("button", name="Leave out a.jpg").click()
+    page.get_by_role("button", name="Create", exact=True).click()
+    expect(pane(page, EGO).locator(".cv-view-name")).to_have_text("c")
+
+
+def test_an_export_says_what_it_holds_and_an_empty_one_is_not_downloaded(page):
+    downloads = []
+    page.on("download", lambda download: downloads.append(download))
+    page.keyboard.press("Control+e")
+    page.keyboard.press("Enter")
+    expect(page.locator(".cv-export .cv-error")).to_contain_text(re.compile("no", re.I))
+    page.keyboard.press("Escape")
+    paint(page, EGO, (40, 40))
+    marked(page, EXO, "suggested")
+    page.keyboard.press("Control+e")
+    with page.expect_download():
+        page.keyboard.press("Enter")
+    expect(page.locator(".cv-export .cv-outcome")).to_contain_text(re.compile("1 mask.*Left out 1 suggested"))
+    assert len(downloads) == 1
+
+
+def test_a_take_that_is_changed_or_removed_elsewhere_says_so(page, workspace, tmp_path):
+    paint(page, EGO, (40, 40))
+    saved(page)
+    takes.rename(workspace, 1, "renamed")
+    takes.add_exos(workspace, 1, [write_picture(tmp_path / "more.jpg")], copy=False)
+    expect(page.locator(".cv-take-name")).to_have_text("renamed")
+    expect(page.locator(".cv-pane")).to_have_count(3)
+    video_take(workspace, tmp_path)
+    page.get_by_role("tab", name="Import & export").click()
+    page.locator("#tab-import").get_by_label("Takes", exact=True).click()
+    page.get_by_role("option", name="renamed (#1)").click()
+    page.keyboard.press("Escape")
+    page.locator("#export-start").click()
+    expect(page.locator("#export-file")).to_be_visible()
+
+    page.get_by_role("tab", name="Correspond").click()
+    on_frame(page, EGO, 0)
+    page.wait_for_load_state()
+    takes.set_removed(workspace, 1, True)
+    page.get_by_role("button", name="Open another take").click()
+    expect(page.locator(".cv-take-name")).to_have_text("video")
+
+    page.get_by_role("tab", name="Import & export").click()
+    page.locator("#export-start").click()
+    expect(page.locator("#export-told [role=alert]")).to_contain_text("renamed was removed")
+    expect(page.locator("#export-file")).to_be_hidden()
+
+
+def test_a_failure_is_reported_once_and_not_on_a_page_opened_later(page, workspace, url, new_page):
+    def fail(text):
+        def work(_):
+            raise takes.UserError(text)
+
+        workspace.jobs.start("Trying", work)
+
+    fail("First.")
+    expect(page.locator(".cv-failure")).to_contain_text("First.")
+    later = new_page(url)
+    fail("Second.")
+    expect(later.locator(".cv-failure")).to_have_text(["Trying failed. Second."])
+
+
+def test_the_brackets_work_on_a_russian_keyboard(page):
+    size = page.locator(".cv-size + output")
+    for key, code, shown in [("\u044a", "BracketRight", "16"), ("\u0445", "BracketLeft", "12")]:
+        page.locator("#correspond .cv").dispatch_event("keydown", {"key": key, "code": code})
+        expect(size).to_have_text(shown)
