@@ -52,6 +52,11 @@ def is_only_camera(name: str) -> bool:
     return hints_at_camera(name) and not any(letter.isalpha() for letter in episode_of(name))
 
 
+def opens_with_camera(name: str) -> bool:
+    """True of `cam_kitchen`, a camera's folder, and not of `kitchen_cam`, which may be a take's."""
+    return bool(_CAMERA_WORD.match(name))
+
+
 def is_one_camera(name: str) -> bool:
     """Whether all in a folder of this name comes from one camera: `ego` and `cam2`, but not `exo` or `views`."""
     return is_only_camera(name) and (names_ego(name) or is_numbered_camera(name))

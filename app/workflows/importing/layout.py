@@ -13,7 +13,13 @@ from app.formats.names import folded, natural
 from app.formats.png import looks_like_mask
 from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from app.media.picture import read_reduced, stored_size
-from app.workflows.importing.camera_names import is_camera_roll, is_numbered_camera, is_only_camera, names_camera
+from app.workflows.importing.camera_names import (
+    is_camera_roll,
+    is_numbered_camera,
+    is_only_camera,
+    names_camera,
+    opens_with_camera,
+)
 from app.workflows.importing.grouping import (
     CONTAINER,
     Footage,
@@ -121,10 +127,11 @@ class Layouts:
         if not _is_readable(folder):
             return None
         listing = self._tree.listing(folder)
-        # Labels or videos among the pictures make it a set of its own.
-        if listing.has(VIDEO_SUFFIXES | {".json"}) and not is_only_camera(folder.name):
+        # Labels or videos among the pictures make it a set of its own. One picture with a video is its thumbnail.
+        if listing.has(VIDEO_SUFFIXES | {".json"}) and not opens_with_camera(folder.name):
             return None
-        if _are_frames(folder, _pictures_in(self._tree, folder)):
+        pictures = _pictures_in(self._tree, folder)
+        if _are_frames(folder, pictures) and not (len(pictures) == 1 and listing.has(VIDEO_SUFFIXES)):
             return folder
         inner = [path for path in listing.subfolders() if not is_mask_folder(path)]
         if len(inner) == 1 and names_camera(folder.name) and CONTAINER.fullmatch(folded(inner[0].name)):

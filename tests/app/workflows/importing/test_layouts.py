@@ -71,6 +71,7 @@ LEROBOT = "*observation.images.wrist observation.images.front"
         ("IMG_0007.MOV IMG_0008.MOV", each("IMG_0007 IMG_0008")),
         ("episode_1.mp4 episode_2.mp4", each("episode_1 episode_2")),
         ("ego/tea.mp4 ego/soup.mp4", each("tea soup")),
+        ("ego/video.mp4 ego/thumb.jpg exo/video.mp4", {"set": "*ego exo"}),
         ("ego.mp4 GX010042.MP4", {"set": "*ego GX010042"}),
         ("GX010042_ego.MP4 GX010107_exo.MP4", {"set": "*GX010042_ego GX010107_exo"}),
         ("videos/camel.mp4 videos/exotic.mp4 videos/headlight.mp4", each("camel exotic headlight")),
@@ -174,10 +175,11 @@ def test_labels_that_are_not_read_are_named_with_their_format(workspace, tmp_pat
 
 
 def test_other_files_are_not_taken_for_labels(workspace, tmp_path):
-    root = film(tmp_path / "set", "ego.mp4 exo.mp4")
+    root = film(tmp_path / "set", "ego.mp4 cam_door/")
+    save(root / "cam_door/calibration.json", {"k": [1]})
     (root / "poses.txt").write_text("0 0.1 0.2 0.3 0.0 0.0 0.0 1.0\n")
     save(root / "annotations/pose/a.json", {"intrinsics": [[1, 0, 0]], "points": [[1, 2, 3]]})
-    assert len(imported(workspace, root).lines()) == 1
+    assert len(imported(workspace, root).lines()) == 1 and rigs(workspace) == {"set": "*ego cam_door"}
 
 
 def test_boxes_beside_masks_that_were_read_are_only_noted(workspace, tmp_path):
