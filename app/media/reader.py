@@ -112,6 +112,10 @@ class FrameReader:
         if self.proxies:
             self.proxies.write(clip, part, pictures())
 
+    def require_unchanged(self, clip: Clip) -> None:
+        """Refuse footage that is gone or is no longer the clip's, as reading a frame would."""
+        self._source(clip)
+
     def close(self) -> None:
         self._background.shutdown(cancel_futures=True)
         self._decoders.close()

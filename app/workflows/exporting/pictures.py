@@ -1,14 +1,12 @@
-"""Writes the frames that go with exported masks, as they were shown."""
+"""Writes the frames that go with exported masks, as they were shown and with no metadata."""
 
-import shutil
 from pathlib import Path
 
 import cv2
-import PIL.Image
-from PIL import ExifTags
 
 from app.media import Clip
-from app.media.picture import shrink
+from app.media.metadata import bare_picture, write_bare_video
+from app.media.picture import is_plain, shrink
 from app.project import View
 from app.workflows.exporting.selection import Selection
 
@@ -29,8 +27,9 @@ def frame_rate(clip: Clip) -> float:
 def write_frame(selection: Selection, view: View, frame: int, path: Path, shape: tuple[int, int]) -> None:
     """Write the upright frame at the height and width in `shape`, in the format that `path` ends with."""
     clip = selection.workspace.clip(view)
-    if clip.kind != "video" and _is_plain(clip.file_of(frame), _FORMATS[path.suffix], shape):
-        shutil.copyfile(clip.file_of(frame), path)
+    if clip.kind != "video" and is_plain(clip.file_of(frame), _FORMATS[path.suffix], shape[::-1]):
+        selection.workspace.frames.require_unchanged(clip)
+        path.write_bytes(bare_picture(clip.file_of(frame).read_bytes()))
     else:
         pixels = cv2.cvtColor(shrink(selection.workspace.picture(view, frame), shape[::-1]), cv2.COLOR_RGB2BGR)
         path.write_bytes(cv2.imencode(path.suffix, pixels)[1].tobytes())
@@ -38,11 +37,8 @@ def write_frame(selection: Selection, view: View, frame: int, path: Path, shape:
     selection.advance()
 
 
-def _is_plain(file: Path, kind: str, shape: tuple[int, int]) -> bool:
-    """Whether every reader, also one that ignores EXIF, sees in this file what was shown."""
-    try:
-        with PIL.Image.open(file, formats=[kind]) as picture:
-            upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
-            return upright and picture.mode == "RGB" and picture.size == shape[::-1]
-    except OSError:
-        return False
+def write_video(selection: Selection, view: View, path: Path) -> None:
+    """Write the view's video with the same frames, times and sound."""
+    clip = selection.workspace.clip(view)
+    selection.workspace.frames.require_unchanged(clip)
+    write_bare_video(clip.path, path)
