@@ -14,6 +14,7 @@ from model_zoo import catalog, pretrained
 from model_zoo.arrays import Image
 from model_zoo.devices import fast_dtype, pick_device
 from model_zoo.priority import make_pausable
+from model_zoo.running import using
 from model_zoo.sam.encoder import normalize, resize
 
 PATCHES = 192
@@ -40,7 +41,8 @@ class FrameEncoder:
             rows = min(max(round(math.sqrt(PATCHES * height / width)), 1), PATCHES)
             columns = PATCHES // rows
             images = np.stack([resize(frame, columns * patch, rows * patch) for frame in batch])
-            with torch.inference_mode():
-                output = self._model(normalize(images, self._model.embeddings.cls_token)).last_hidden_state
-            for tokens in output.float().cpu().numpy():
+            with using(self._model.device, "DINOv2"), torch.inference_mode():
+                hidden = self._model(normalize(images, self._model.embeddings.cls_token)).last_hidden_state
+                output = hidden.float().cpu()
+            for tokens in output.numpy():
                 yield tokens[0], tokens[1:].reshape(rows, columns, -1)
