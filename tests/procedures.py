@@ -20,6 +20,7 @@ _tokens = itertools.count()
 
 class Scripted(Detector):
     name = encoding = "scripted"
+    takes_steps = True
 
     def __init__(self):
         self.given = []

@@ -28,15 +28,21 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(_FORMULA) or cell.lstrip().startswith(_FORMULA) else cell
 
 
-def steps_to_vtt(steps: Sequence[Step], length: float) -> bytes:
+def verdict(step: Step, state: str) -> str:
+    """A suggestion must not read as a person's finding."""
+    kind = step.kind.replace("_", " ")
+    return kind if state == "accepted" else f"{kind}? ({state}, {step.error_score:.2f})"
+
+
+def steps_to_vtt(steps: Sequence[Step], states: Sequence[str], length: float) -> bytes:
     """Subtitles for the imitation. A missed step shows for two seconds where it was due."""
     cues, due = [], 0.0
-    for step in steps:
+    for step, state in zip(steps, states, strict=True):
         start, end = (
             (max(min(due, length - 2), 0), min(due + 2, length)) if step.start is None else (step.start, step.end)
         )
         due = due if step.end is None else step.end
-        words = f"{step.kind.replace('_', ' ')}: {' '.join(step.text.split())}".rstrip(": ")
+        words = f"{verdict(step, state)}: {' '.join(step.text.split())}".rstrip(": ")
         cues.append(
             (start, f"{_clock(start)} --> {_clock(max(end or 0, start + 0.001))}\n{html.escape(words, False)}\n")
         )

@@ -7,16 +7,18 @@ from operator import attrgetter
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Select, bindparam, delete, func, insert, select, union_all, update
+from sqlalchemy import Row, Select, bindparam, delete, func, insert, select, union_all, update
 
 from app.errors import UserError
 from app.project.reader import Reader
 from app.project.records import Extra
-from app.project.schema import comparisons, detections, segments, timeline_revisions
+from app.project.schema import comparisons, detections, segments, takes, timeline_revisions, views
 from model_zoo.imitation import Kind, Timeline
 
 Span = tuple[float, float]
 """Seconds from a video's first frame."""
+ANALYSIS, IMPORT = "analysis", "import"
+"""The labels of the revisions that are not a person's edits."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class Comparison:
     """Both are views."""
     removed: bool
     extra: Extra
+
+    @property
+    def failed_somewhere(self) -> bool:
+        """A label file can call an imitation failed without saying where."""
+        return bool(self.extra.get("failed_somewhere"))
 
 
 @dataclass(frozen=True)
@@ -82,9 +89,17 @@ class Comparisons:
     def __init__(self, reader: Reader) -> None:
         self._run = reader.connection.execute
 
-    def all(self, containing: str = "", limit: int | None = None) -> list[Comparison]:
+    def all(self, containing: str = "", limit: int | None = None, removed: bool = False) -> list[Comparison]:
         named = comparisons.c.name.icontains(containing, autoescape=True)
-        return self._list(select(comparisons).where(~comparisons.c.removed, named).order_by("id").limit(limit))
+        query = select(comparisons).where(comparisons.c.removed == removed, named)
+        return self._list(query.order_by("id").limit(limit))
+
+    def videos(self, containing: str, limit: int) -> Sequence[Row[Any]]:
+        """Return the id, take's name and name of the views that could be compared, the newest takes' first."""
+        named = (takes.c.name + " " + views.c.name).icontains(containing, autoescape=True)
+        query = select(views.c.id, takes.c.name, views.c.name).join(takes)
+        query = query.where(~takes.c.removed, views.c.frame_count > 1, named)
+        return self._run(query.order_by(takes.c.id.desc(), views.c.role, views.c.id).limit(limit)).all()
 
     def get(self, comparison_id: int) -> Comparison:
         for found in self._list(select(comparisons).where(comparisons.c.id == comparison_id)):
@@ -122,8 +137,14 @@ class Comparisons:
     def by_token(self, token: str) -> Revision | None:
         return self._revision(_REVISIONS.where(_revisions.token == token))
 
-    def to_undo(self, comparison_id: int) -> Revision | None:
+    def in_force(self, comparison_id: int) -> Revision | None:
         return self._revision(_REVISIONS.where(*self._in(comparison_id, "done")).order_by(_revisions.id.desc()))
+
+    def to_undo(self, comparison_id: int) -> Revision | None:
+        """An import, and the analysis that a timeline began with, are what undo goes back to."""
+        last = self.in_force(comparison_id)
+        first = self._revision(_REVISIONS.where(*self._in(comparison_id, "done")).order_by(_revisions.id))
+        return None if last is None or last.label == IMPORT or (last.label == ANALYSIS and last == first) else last
 
     def to_redo(self, comparison_id: int) -> Revision | None:
         return self._revision(_REVISIONS.where(*self._in(comparison_id, "undone")).order_by(_revisions.id))
@@ -155,13 +176,19 @@ class Comparisons:
         self._run(update(timeline_revisions).where(_revisions.id == revision.id).values(status=status))
         self._insert(comparison_id, "note", author, label, token, revision.selected)
 
-    def detection(self, comparison_id: int, detector: str | None = None) -> Timeline | None:
-        """Return that detector's last answer, or the last of any."""
-        query = select(detections.c.result).where(detections.c.comparison_id == comparison_id)
-        if detector:
-            query = query.where(detections.c.detector == detector)
-        result = self._run(query.order_by(detections.c.created.desc()).limit(1)).scalar()
-        return _TIMELINE.validate_python(result) if result else None
+    def detection(self, comparison_id: int) -> Timeline | None:
+        """Return the last answer of any detector."""
+        return self._detection(detections.c.comparison_id == comparison_id)
+
+    def unguided_detection(self, comparison_id: int, detector: str) -> Timeline | None:
+        """Return that detector's last answer for which it was given no steps."""
+        own = detections.c.comparison_id == comparison_id, detections.c.detector == detector
+        return self._detection(*own, ~detections.c.guided)
+
+    def guided(self, detector: str) -> set[int]:
+        """Return the comparisons that the detector has judged with a person's steps."""
+        query = select(detections.c.comparison_id).where(detections.c.detector == detector, detections.c.guided)
+        return set(self._run(query).scalars())
 
     def detectors(self) -> list[str]:
         return list(self._run(select(detections.c.detector).distinct().order_by("detector")).scalars())
@@ -169,6 +196,11 @@ class Comparisons:
     def put_detection(self, comparison_id: int, timeline: Timeline, guided: bool) -> None:
         row = {"comparison_id": comparison_id, "detector": timeline.detector, "guided": guided, "created": time.time()}
         self._run(insert(detections).prefix_with("OR REPLACE"), row | {"result": asdict(timeline)})
+
+    def _detection(self, *conditions: Any) -> Timeline | None:
+        query = select(detections.c.result).where(*conditions).order_by(detections.c.created.desc())
+        result = self._run(query.limit(1)).scalar()
+        return _TIMELINE.validate_python(result) if result else None
 
     def _drop_undone(self, comparison_id: int) -> None:
         if first := self.to_redo(comparison_id):

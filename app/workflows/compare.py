@@ -3,7 +3,7 @@
 import os
 import secrets
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +14,10 @@ import xxhash
 from app.errors import UserError
 from app.media import Clip, FrameReader
 from app.media.files import status_of
+from app.workflows.progress import Progress, unwatched
 from model_zoo.arrays import Image
 from model_zoo.imitation import DemoStep, Detector, Features, Timeline
 from model_zoo.imitation.detecting import checked_steps
-
-Progress = Callable[[float, float], None]
-"""Takes the seconds of video done, and their total. It cancels the work by raising."""
 
 SHORTEST_SECONDS = 2
 LONGEST_HOURS = 3
@@ -33,7 +31,7 @@ def compare(
     imitation: Clip,
     cache: Path,
     steps: Sequence[DemoStep] = (),
-    progress: Progress = lambda done, total: None,
+    progress: Progress = unwatched,
 ) -> Timeline:
     """Return the timeline, in seconds from each clip's first frame. Features are kept under the `cache` folder."""
     require_procedure(demonstration)
@@ -71,7 +69,7 @@ def require_procedure(clip: Clip) -> None:
         raise UserError(f"{clip.path} is past the limit of {LONGEST_HOURS} hours for a comparison. Cut it into parts.")
 
 
-def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress = lambda done, total: None) -> Features:
+def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress = unwatched) -> Features:
     """Return the detector's features of the clip, from under the `cache` folder if they are there."""
     path = cache / "features" / f"{_key(detector, clip)}.npz"
     with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file, np.load(file) as kept:

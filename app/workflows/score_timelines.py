@@ -113,9 +113,8 @@ def truth_of(video: egome.Video) -> Truth:
 
 
 def _authors_truth(video: egome.Video) -> Truth:
-    """Their converter also drops each step that has no description."""
     described = zip(video.steps, video.written or map(egome.describe, video.steps), strict=True)
-    steps = tuple(replace(step, wrong=video.failed and text.startswith("F")) for step, text in described if text)
+    steps = tuple(replace(step, wrong=video.failed and text.startswith("F")) for step, text in described)
     return Truth(video.duration, steps, video.failed)
 
 

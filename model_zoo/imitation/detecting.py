@@ -45,6 +45,9 @@ class Detector(ABC):
     encoding: str
     """Names all that `encode` depends on besides the video, so that its results can be kept. Empty if they cannot."""
 
+    takes_steps = False
+    """Whether it can follow the demonstration's steps as a person gave them."""
+
     @abstractmethod
     def encode(self, video: Video) -> Features: ...
 

@@ -20,6 +20,8 @@ _VERSION = 1
 
 
 class ZeroShot(Detector):
+    takes_steps = True
+
     def __init__(self, encoder: FrameEncoder, namer: Describer) -> None:
         self._encoder = encoder
         self._namer = namer

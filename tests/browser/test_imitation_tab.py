@@ -96,3 +96,33 @@ def test_corrections_are_saved_undone_and_exported(workspace, tmp_path, url, new
     expect(report.locator(".scatterlayer .trace")).to_have_count(1)
     expect(report.locator("td", has_text=HOSTILE)).to_have_count(1)
     assert not [address for address in requests if address.startswith("http")]
+
+
+def test_impatience_an_error_and_a_removal_lose_nothing(workspace, tmp_path, url, new_page):
+    person = Reviewer(workspace, tmp_path)
+    page = new_page(url)
+    page.on("dialog", lambda dialog: dialog.accept())
+    tab = open_tab(page)
+    expect(tab.get_by_role("button", name="Undo")).to_be_disabled()
+    tab.locator(".cv-lane[data-side=span] .cv-step", has_text="pour").click()
+    page.keyboard.press("Shift+T")
+    tab.locator(".cv-video-search").fill("SHOW")
+    expect(tab.locator("[name=imitation] option")).to_have_text(["Upload a video", "shown"])
+    for side in ("demonstration", "imitation"):
+        tab.locator(f"[name={side}]").select_option(label="shown")
+    tab.get_by_role("button", name="Compare", exact=True).click()
+    expect(tab.locator(".cv-new .cv-error")).to_contain_text("another video")
+    for key in ("Delete", "Backspace", "Escape"):
+        page.keyboard.press(key)
+    expect(tab.locator(".cv-new")).to_be_hidden()
+
+    page.wait_for_function("document.activeElement.matches('.cv')")
+    page.keyboard.press("1")
+    expect(tab.locator(".cv-verdict")).to_contain_text("Accepted: 1 of 4")
+    page.keyboard.press("Shift+Delete")
+    tab.get_by_role("button", name="Choose the videos").click()
+    for label, path in zip(("Demonstration video", "Imitation videos"), videos(tmp_path), strict=True):
+        tab.get_by_label(label).set_input_files(path)
+    tab.get_by_role("button", name="Compare", exact=True).click()
+    expect(tab.locator(".cv-take-name")).to_have_text("jam")
+    assert [each.kind for each in person.segments()] == ["ok", "missed", "ok", "extra"]

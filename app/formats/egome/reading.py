@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from app.errors import UserError
 from app.formats import json_stream
-from app.formats.egome.videos import Video, View
+from app.formats.egome.videos import ROUNDING, Video, View
 from model_zoo.savax.records import Guess, Step
 
-_ROUNDING = 1e-3
+_SLIP_SECONDS = 0.5
+"""An overlap up to this, and under half of either step, is a boundary that was placed twice by hand."""
 _CONVERTED_NAMES = {
     "Coarse-level": "coarse_sentence",
     "Video type": "video_type",
@@ -26,6 +28,13 @@ _CONVERTED_NAMES = {
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Duration = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _View = Annotated[View, BeforeValidator(lambda name: str(name).strip().lower())]
+
+
+class Fault(NamedTuple):
+    """A video that cannot be read. It does not spoil the others."""
+
+    key: str
+    error: UserError
 
 
 class _OfficialStep(BaseModel):
@@ -58,20 +67,39 @@ def is_labels(path: Path) -> bool:
 
 
 def read_labels(path: Path, overlaps: bool = False) -> list[Video]:
-    """Read an official file or a converted `*_cap.json`. Steps may overlap only with `overlaps`."""
+    """Read an official file or a converted `*_cap.json`. Steps may overlap by more than a slip only with `overlaps`."""
+    videos = []
+    for each in read_entries(path, overlaps):
+        if isinstance(each, Fault):
+            raise each.error
+        videos.append(each)
+    return videos
+
+
+def read_entries(path: Path, overlaps: bool = False) -> Iterator[Video | Fault]:
     document = json_stream.checked(json_stream.load(path), dict, path)
     official = "annotations" in document
     entries = json_stream.checked(document["annotations"], dict, f"{path}, annotations") if official else document
     if not entries:
         raise UserError(f"{path} lists no video.")
-    videos = []
+    keys = {name: _split_name(name)[0] if official else name for name in entries}
+    if twice := [key for key, count in Counter(keys.values()).items() if count > 1]:
+        raise UserError(f"{path} lists the video {twice[0]} twice.")
     for name, entry in entries.items():
         where = f"{path}, video {name}"
-        videos.append((_official if official else _converted)(name, entry, where))
-        _check_times(videos[-1], where, overlaps)
-    if twice := [key for key, count in Counter(video.key for video in videos).items() if count > 1]:
-        raise UserError(f"{path} lists the video {twice[0]} twice.")
-    return videos
+        try:
+            video = _without_blanks((_official if official else _converted)(name, entry, where))
+            _check_times(video, where, overlaps)
+        except UserError as error:
+            yield Fault(keys[name], error)
+        else:
+            yield video
+
+
+def _without_blanks(video: Video) -> Video:
+    """The authors' converter drops each step that has no description."""
+    steps = tuple(step for step, text in zip(video.steps, video.written, strict=True) if text)
+    return replace(video, steps=steps, written=tuple(filter(None, video.written)), blanks=len(video.steps) - len(steps))
 
 
 def _official(name: str, entry: Any, where: str) -> Video:
@@ -118,7 +146,8 @@ def _check_times(video: Video, where: str, overlaps: bool) -> None:
     require_forwards(video.steps, where)
     numbered = sorted(enumerate(video.steps, 1), key=lambda item: (item[1].start, item[1].end))
     for (first, earlier), (second, later) in pairwise(numbered):
-        if later.start < earlier.end - _ROUNDING and not overlaps:
+        slip = min(_SLIP_SECONDS, *((step.end - step.start) / 2 for step in (earlier, later)))
+        if earlier.end - later.start > slip + ROUNDING and not overlaps:
             raise UserError(
                 f"{where}: steps {first} and {second} overlap. "
                 f"One ends at {earlier.end:g} s, and the other starts at {later.start:g} s."

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Literal
 
 from app.formats.words import Findings
 from model_zoo.savax.records import Step
 
+ROUNDING = 1e-3
 _PREFIX = re.compile(r"([A-Z]):\s*")
 View = Literal["ego", "exo"]
 
@@ -24,10 +26,12 @@ class Video:
     suffix: str = ".mp4"
     written: tuple[str, ...] = field(default=(), compare=False)
     """Each step's description as the file that was read has it, prefix included."""
+    blanks: int = field(default=0, compare=False)
+    """How many steps of that file had no description, and were dropped."""
 
     @property
     def pair(self) -> str:
-        return re.sub(r"_e[gx]o$", "", self.key, flags=re.IGNORECASE)
+        return pair_of(self.key)
 
     @property
     def failed(self) -> bool:
@@ -43,14 +47,32 @@ class Video:
         return name if name in ("train", "val", "test") else None
 
 
+def pair_of(key: str) -> str:
+    return re.sub(r"_e[gx]o$", "", key, flags=re.IGNORECASE)
+
+
+def without_overlaps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Have two steps that overlap by a slip meet half way."""
+    mended = list(steps)
+    for first, second in pairwise(sorted(range(len(steps)), key=lambda n: (steps[n].start, steps[n].end))):
+        if steps[first].end > steps[second].start + ROUNDING:
+            middle = (steps[first].end + steps[second].start) / 2
+            mended[first], mended[second] = replace(mended[first], end=middle), replace(mended[second], start=middle)
+    return tuple(mended)
+
+
 def pair_up(videos: Collection[Video]) -> list[tuple[Video, Video]]:
     """Return (demonstration, imitation) for each imitation that has one."""
     shown = {video.pair: video for video in videos if video.view == "exo"}
     return [(shown[video.pair], video) for video in videos if video.view == "ego" and video.pair in shown]
 
 
-def remarks(videos: Collection[Video], paired: bool = True) -> list[str]:
-    """List what is odd about these labels. `paired` says that each video should have its partner among them."""
+def remarks(videos: Collection[Video], paired: bool = True, mended: bool = False) -> list[str]:
+    """List what is odd about these labels.
+
+    `paired` says that each video should have its partner among them, and `mended` that overlaps will be taken out.
+    """
+    overlap = "slightly, which now meet half way" if mended else "and are taken as they are"
     imitations = [video for video in videos if video.view == "ego"]
     wrong = {video.key for video in imitations if any(step.wrong for step in video.steps)}
     whole = {ego.pair for _, ego in pair_up(videos)}
@@ -67,6 +89,8 @@ def remarks(videos: Collection[Video], paired: bool = True) -> list[str]:
             v.key for v in imitations if v.key in wrong and not v.failed
         ],
         f"Videos with an unknown prefix ({prefixes}), read as correct": list(unknown),
+        "Steps with no description, dropped": [v.key for v in videos for _ in range(v.blanks)],
+        f"Videos with steps that overlap {overlap}": [v.key for v in videos if without_overlaps(v.steps) != v.steps],
         "Videos with a step past their end": [v.key for v in videos if any(s.end > v.duration + 0.5 for s in v.steps)],
     }
     return Findings(findings).lines()

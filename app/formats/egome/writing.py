@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from app.formats.egome.videos import Video
+from app.formats.egome.videos import Video, View
 from model_zoo.savax.records import Step
 
 
@@ -16,7 +16,8 @@ def pair_id(name: str, failed: bool) -> str:
 
 
 def videos_to_official(videos: Iterable[Video]) -> dict[str, Any]:
-    return {"annotations": {video.file: _official(video) for video in videos}}
+    files = {(video.pair, video.view): video for video in videos}
+    return {"annotations": {video.file: _official(video, files) for video in files.values()}}
 
 
 def describe(step: Step) -> str:
@@ -28,11 +29,11 @@ def describe(step: Step) -> str:
     return f"T: {text}".rstrip() if not text or text.startswith(("F:", "T:")) else text
 
 
-def _official(video: Video) -> dict[str, Any]:
-    other = "exo" if video.view == "ego" else "ego"
+def _official(video: Video, files: dict[tuple[str, View], Video]) -> dict[str, Any]:
+    other: View = "exo" if video.view == "ego" else "ego"
     return {
         "View": video.view.title(),
-        "Match video": f"{video.pair}_{other}{video.suffix}",
+        "Match video": f"{video.pair}_{other}{files.get((video.pair, other), video).suffix}",
         "Duration": video.duration,
         **video.extra,
         "Fine-level": [

@@ -55,8 +55,9 @@ def analyse(workspace: Theirs, comparison_id: IdField) -> Response:
 
 
 @router.post("/imitation/videos")
-def videos(workspace: Theirs, comparison_id: OptionalIdField = None) -> Response:
-    return answer(library.videos(workspace, comparison_id))
+def videos(workspace: Theirs, comparison_id: OptionalIdField = None, containing: TextField = "") -> Response:
+    titles, more = library.videos(workspace, comparison_id, containing)
+    return answer({"videos": list(titles.items()), "more": more})
 
 
 @router.post("/imitation/create")
@@ -75,7 +76,7 @@ def create(
         if source is None:
             raise UserError("Choose a demonstration.")
         ids = library.create(workspace, source, [imitation] if imitation else paths[len(shown) :], name)
-    analysing.start(workspace, ids)
+    analysing.start_on_new(workspace, ids)
     return answer(ids[0])
 
 
@@ -92,5 +93,5 @@ def export(
     format: Annotated[report.Format, Body()],
     threshold: Annotated[float, Body(ge=0, le=1)],
 ) -> Response:
-    name, content = report.download(workspace, comparison_id, format, threshold)
-    return Response(content, 200, download_headers(f"{file_name(name)}.{format}"), "application/octet-stream")
+    name, content, lines = report.download(workspace, comparison_id, format, threshold)
+    return Response(content, 200, download_headers(f"{file_name(name)}.{format}", lines), "application/octet-stream")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.errors import UserError
-from app.project.comparisons import Comparisons
+from app.project.comparisons import Comparisons, Segment
 from app.project.team import Accounts
 from app.workflows.annotate.edits import Id
 from app.workflows.imitation.library import footage_of
@@ -71,23 +71,25 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
             return Outcome(revision.selected, f"{'Undid' if edit.kind == 'undo' else 'Redid'} the {revision.label}.")
         before = store.segments(edit.comparison_id)
         editor = Editor(before, {"span": tried.length, "demo_span": shown.length}, workspace.author, edit.threshold)
-        after, selected = _change(editor, edit)
+        unseen = set(before).difference(store.segments(edit.comparison_id, edit.seen))
+        after, selected = _change(editor, edit, unseen)
         if after == before:
             return Outcome(selected)
-        unseen = set(before).difference(after, store.segments(edit.comparison_id, edit.seen))
-        crossed = {each.author for each in unseen if each.accepted}
+        crossed = {each.author for each in unseen.difference(after) if each.accepted}
         store.revise(edit.comparison_id, after, workspace.author, _LABELS[edit.kind], edit.token, selected)
         if rivals := " and ".join(sorted(crossed - {workspace.author})):
             return Outcome(selected, f"{rivals} had just changed that step. Undo brings their version back.", True)
         return Outcome(selected)
 
 
-def _change(editor: Editor, edit: Edit) -> Result:
-    segment = next((each for each in editor.segments if each.id == edit.step_id), None)
+def _change(editor: Editor, edit: Edit, unseen: set[Segment]) -> Result:
+    # An analysis may have given the id of a step that was on the screen to a suggestion that was not.
+    meant = {each.id: each for each in editor.segments if each.accepted or each not in unseen}
+    segment = None if edit.step_id is None else meant.get(edit.step_id)
     if edit.kind == "add":
         return editor.add(segment, edit.side, *edit.times)
     if edit.kind == "accept_all":
-        return editor.accept(edit.shown, edit.step_id)
+        return editor.accept(edit.shown.intersection(meant), edit.step_id)
     if segment is None:
         raise UserError("Select a step first." if edit.step_id is None else "That step is no longer in the timeline.")
     match edit.kind:

@@ -9,10 +9,11 @@ from platformdirs import user_cache_path
 
 import model_zoo
 from app.media import FrameReader, probe
-from app.workflows.compare import Progress, compare, require_procedure
+from app.workflows.compare import compare, require_procedure
 from app.workflows.imitation.report import FORMATS, Report
 from app.workflows.imitation.segments import from_step
 from app.workflows.output import output_folder
+from app.workflows.progress import Progress
 from model_zoo.imitation import Timeline
 
 

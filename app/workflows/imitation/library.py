@@ -1,5 +1,6 @@
 """A project's comparisons: making them from videos, and finding their footage."""
 
+import filecmp
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,8 @@ from app.workflows.workspace import Workspace
 
 Source = int | Path
 """A view's id, or a video to copy into the project."""
-_OFFERED_TAKES = 200
+_OFFERED = 200
+"""Videos in one list to choose from. A search reaches the others."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ def create(
     """Compare each imitation with the demonstration: all or none. A pair that exists already is brought back."""
     if not imitations or demonstration in imitations:
         raise UserError("Choose a demonstration, and another video as its imitation.")
-    sources = [demonstration, *imitations]
     with workspace.project.read() as reader:
+        sources = _with_removed_views(reader, demonstration, imitations)
         clips = [probe(each) if isinstance(each, Path) else workspace.clip(reader.view(each)) for each in sources]
     for clip in clips:
         require_procedure(clip)
@@ -59,12 +61,13 @@ def create(
             _add_video(writer, next(added), "ego" if position else "exo") if isinstance(each, Path) else each
             for position, each in enumerate(sources)
         )
-        earlier = {each.imitation_id: each.id for each in store.of_demonstration(shown)}
+        earlier, given = {each.imitation_id: each for each in store.of_demonstration(shown)}, tidy(name)[:MAX_NAME]
         for view_id in dict.fromkeys(tried):
-            own, given = writer.take(writer.view(view_id).take_id).name, tidy(name)[:MAX_NAME]
+            own = writer.take(writer.view(view_id).take_id).name
             title = f"{given}: {own}" if given and len(tried) > 1 else given or own
-            ids.append(earlier.get(view_id) or store.add(title, shown, view_id))
-            store.update(ids[-1], removed=False)
+            if found := earlier.get(view_id):
+                _bring_back(writer, found, title if given else found.name)
+            ids.append(found.id if found else store.add(title, shown, view_id))
         return ids
 
 
@@ -74,17 +77,50 @@ def remove(workspace: Workspace, comparison_id: int) -> None:
         Comparisons(writer).update(comparison_id, removed=True)
 
 
-def videos(workspace: Workspace, comparison_id: int | None) -> list[tuple[int, str]]:
-    """Return the id and name of views to choose from: that comparison's demonstration, then the newest."""
+def videos(workspace: Workspace, comparison_id: int | None, containing: str = "") -> tuple[dict[int, str], bool]:
+    """Return the titles of views to choose from, by id, and whether there are more.
+
+    With no search, that comparison's demonstration comes first. Then come the newest.
+    """
     with workspace.project.read() as reader:
-        views = [reader.view(Comparisons(reader).get(comparison_id).demonstration_id)] if comparison_id else []
-        views += [view for take in reader.takes()[: -_OFFERED_TAKES - 1 : -1] for view in reader.views(take.id)]
-        return list({view.id: title_of(reader, view) for view in views if view.frame_count > 1}.items())
+        store, titles = Comparisons(reader), {}
+        if comparison_id and not containing:
+            view = reader.view(store.get(comparison_id).demonstration_id)
+            titles[view.id] = title_of(reader, view)
+        found = store.videos(containing.strip(), _OFFERED + 1)
+    return titles | {view_id: _title(*names) for view_id, *names in found[:_OFFERED]}, len(found) > _OFFERED
 
 
 def title_of(reader: Reader, view: View) -> str:
-    take = reader.take(view.take_id).name
-    return take if take == view.name else f"{take} · {view.name}"
+    return _title(reader.take(view.take_id).name, view.name)
+
+
+def _title(take: str, view: str) -> str:
+    return take if take == view else f"{take} · {view}"
+
+
+def _with_removed_views(reader: Reader, demonstration: Source, imitations: Sequence[Source]) -> list[Source]:
+    """Put a removed comparison's own views in place of new copies of its two videos."""
+    shown, tried = demonstration, list(imitations)
+    for comparison in reversed(Comparisons(reader).all(removed=True)):
+        if _is_video_of(shown, reader.view(comparison.demonstration_id)):
+            view = reader.view(comparison.imitation_id)
+            for position in [n for n, each in enumerate(tried) if _is_video_of(each, view)]:
+                shown, tried[position] = comparison.demonstration_id, view.id
+    return [shown, *tried]
+
+
+def _is_video_of(source: Source, view: View) -> bool:
+    if isinstance(source, Path):
+        return source.is_file() and view.path.is_file() and filecmp.cmp(source, view.path, shallow=False)
+    return source == view.id
+
+
+def _bring_back(writer: Writer, comparison: Comparison, name: str) -> None:
+    """A removed take's timeline is neither scored nor exported, so its takes come back with it."""
+    Comparisons(writer).update(comparison.id, removed=False, name=name)
+    for view_id in (comparison.demonstration_id, comparison.imitation_id):
+        writer.update_take(writer.view(view_id).take_id, removed=False)
 
 
 def _add_video(writer: Writer, clip: Clip, role: Role) -> int:

@@ -120,7 +120,7 @@ class Editor:
         return replace(segment, **accepted | changes)
 
     def _with(self, *changed: Segment, without: Segment | None = None) -> list[Segment]:
-        return list(({s.id: s for s in self.segments if s != without} | {s.id: s for s in changed}).values())
+        return list(({s.id: s for s in self.segments if s is not without} | {s.id: s for s in changed}).values())
 
     def _new_id(self) -> int:
         return max((segment.id for segment in self.segments), default=0) + 1

@@ -33,6 +33,21 @@ def kind_at(segment: Segment, threshold: float) -> Kind:
     return to_step(segment, threshold).kind
 
 
+def headline(segments: Sequence[Segment], detection: Timeline | None, failed_somewhere: bool) -> str:
+    """Give the score of the timeline as it stands. It is the detector's only as long as the steps are."""
+    if detection:
+        own = {from_step(step, 0, detection.detector) for step in detection.steps}
+        if own == {replace(each, id=0) for each in segments}:
+            return f"Error score {detection.error_score:.2f} by {detection.detector}. {detection.note}".rstrip()
+    if not segments:
+        return "The timeline has no steps." if detection else "Not analysed yet."
+    worst = max(to_step(each).error_score for each in segments)
+    if failed_somewhere and worst < 1:
+        return "Error score 1.00: its label file calls the imitation failed, without saying where."
+    accepted = sum(each.accepted for each in segments)
+    return f"Error score {worst:.2f}, that of the worst step. Accepted: {accepted:,} of {len(segments):,}."
+
+
 def along(segments: Sequence[Segment], side: Side) -> list[tuple[Span, Segment]]:
     """Return the segments that one video has, in its order."""
     return sorted(((span, each) for each in segments if (span := getattr(each, side))), key=lambda pair: pair[0])

@@ -44,13 +44,14 @@ def is_accepted(segments: Sequence[Segment]) -> bool:
 
 
 def truth_of(comparison: Comparison, segments: Sequence[Segment], length: float) -> Truth:
+    return Truth(length, true_steps(segments), has_error(segments) or comparison.failed_somewhere)
+
+
+def true_steps(segments: Sequence[Segment]) -> tuple[Step, ...]:
     """An uncertain step is neither right nor wrong, so it is left out."""
-    kinds = {segment.id: kind_at(segment, THRESHOLD) for segment in segments}
-    steps = tuple(
-        Step(*span, segment.text, kinds[segment.id] in ERRORS)
-        for span, segment in along(segments, "span")
-        if kinds[segment.id] != "uncertain"
-    )
-    # A label file can call an imitation failed without saying where.
-    failed = any(kind in ERRORS for kind in kinds.values()) or comparison.extra.get("failed_somewhere", False)
-    return Truth(length, steps, failed)
+    judged = ((span, segment.text, kind_at(segment, THRESHOLD)) for span, segment in along(segments, "span"))
+    return tuple(Step(*span, text, kind in ERRORS) for span, text, kind in judged if kind != "uncertain")
+
+
+def has_error(segments: Sequence[Segment]) -> bool:
+    return any(kind_at(segment, THRESHOLD) in ERRORS for segment in segments)

@@ -13,7 +13,6 @@ from app.workflows.browse import LISTED_TAKES
 from app.workflows.imitation import charts, segments
 from app.workflows.imitation.library import Footage, footage_of, frame_at, title_of
 from app.workflows.workspace import Workspace
-from model_zoo.imitation import Timeline
 from model_zoo.priority import Urgency, urgency
 
 _HISTORY = 100
@@ -54,13 +53,13 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
         if comparison is None:
             return None
         shown, tried = footage_of(workspace, reader, comparison)
-        detection = store.detection(comparison.id)
-        undo, redo = store.to_undo(comparison.id), store.to_redo(comparison.id)
+        timeline, detection = store.segments(comparison.id), store.detection(comparison.id)
+        revision = store.in_force(comparison.id)
         beside = [other.id if (other := store.beside(comparison.id, way)) else None for way in (False, True)]
         steps = [
             # The slider only chooses between these two, by the step's score.
             asdict(each) | {"above": segments.kind_at(each, 0), "below": segments.kind_at(each, 2)}
-            for each in segments.in_order(store.segments(comparison.id))
+            for each in segments.in_order(timeline)
         ]
         return {
             "id": comparison.id,
@@ -71,10 +70,11 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
                 for side, footage in (("demo_span", shown), ("span", tried))
             },
             "steps": steps,
-            "detection": _detection(detection, tried.length, shown.length),
-            "revision": undo.id if undo else 0,
-            "undo": bool(undo),
-            "redo": bool(redo),
+            "headline": segments.headline(timeline, detection, comparison.failed_somewhere),
+            "figure": charts.errors_over_time(detection, tried.length, shown.length) if detection else None,
+            "revision": revision.id if revision else 0,
+            "undo": bool(store.to_undo(comparison.id)),
+            "redo": bool(store.to_redo(comparison.id)),
             "history": store.history(comparison.id, _HISTORY),
         }
 
@@ -103,10 +103,3 @@ def show(workspace: Workspace, wish: Wish) -> Moment:
 def _video(name: str, footage: Footage) -> dict[str, Any]:
     where = {"take_id": footage.view.take_id, "view_id": footage.view.id}
     return {"name": name, "length": footage.length, "interval": footage.clip.interval, **where}
-
-
-def _detection(detection: Timeline | None, length: float, demo_length: float) -> dict[str, Any] | None:
-    if detection is None:
-        return None
-    told = {field: getattr(detection, field) for field in ("detector", "error_score", "note")}
-    return told | {"figure": charts.errors_over_time(detection, length, demo_length)}

@@ -1,97 +1,140 @@
 """EgoMe's label files. Each pair becomes a take with both videos, and a comparison with its timeline."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from difflib import SequenceMatcher
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from app.errors import UserError
-from app.formats import egome
+from app.formats import egome, json_stream
+from app.formats.names import folded
 from app.project import Writer
-from app.project.comparisons import Comparisons, Segment
+from app.project.comparisons import ANALYSIS, IMPORT, Comparisons, Segment
 from app.workflows.compare import length_of, require_procedure
 from app.workflows.identity import derived_uid
+from app.workflows.imitation import egome_steps
+from app.workflows.imitation.egome_steps import OWN_FIELD, Carried
+from app.workflows.imitation.truth import has_error
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.session import Session
 
 _LATE_SECONDS = 1
 
 
+@dataclass(frozen=True)
+class _Pair:
+    source: Path
+    shown: egome.Video
+    tried: egome.Video
+
+
 def egome_takes(session: Session, files: Sequence[Path]) -> Iterator[Found]:
     """The files are read together: the two views may be in separate ones, and `total.json` repeats the others."""
     videos: dict[str, egome.Video] = {}
     sources: dict[str, Path] = {}
+    faults: dict[str, UserError] = {}
     for file in files:
-        for video in egome.read_labels(file):
+        for video in egome.read_entries(file):
             earlier = videos.get(video.key)
-            if earlier and earlier.steps != video.steps:
-                raise UserError(f"{sources[video.key]} and {file} give {video.key} different steps.")
-            videos[video.key] = replace(earlier, extra=video.extra | earlier.extra) if earlier else video
-            sources.setdefault(video.key, file)
-    for remark in egome.remarks(videos.values()):
+            if isinstance(video, egome.Fault):
+                faults.setdefault(egome.pair_of(video.key), video.error)
+            elif earlier and earlier.steps != video.steps:
+                differing = UserError(f"{sources[video.key]} and {file} give {video.key} different steps.")
+                faults.setdefault(video.pair, differing)
+            else:
+                videos[video.key] = replace(earlier, extra=video.extra | earlier.extra) if earlier else video
+                sources.setdefault(video.key, file)
+    sound = [video for video in videos.values() if video.pair not in faults]
+    for remark in egome.remarks(sound, mended=True):
         session.report.note(remark)
-    pairs = egome.pair_up(videos.values())
-    session.expected += len(pairs)
+    pairs, known = egome.pair_up(sound), _across_takes(session)
+    session.expected += len(pairs) + len(faults)
+    for name, error in faults.items():
+        yield name, partial(_refuse, error)
     for shown, tried in pairs:
-        yield tried.pair, partial(_take, session, sources[tried.key], shown, tried)
+        yield tried.pair, partial(_take, session, _Pair(sources[tried.key], shown, tried), known)
 
 
-def _take(session: Session, source: Path, shown: egome.Video, tried: egome.Video) -> Draft:
+def _refuse(error: UserError) -> NoReturn:
+    raise error
+
+
+def _across_takes(session: Session) -> dict[str, tuple[str, dict[str, int]]]:
+    """Return, by uid, the comparisons that are not a take of their own: the imitation's take's uid, and both views."""
+    found = {}
+    with session.workspace.project.read() as reader:
+        for each in Comparisons(reader).all() + Comparisons(reader).all(removed=True):
+            take = session.identity.of_take(reader.take(reader.view(each.imitation_id).take_id))
+            if (uid := egome_steps.uid_of(reader, session.identity, each)) != take:
+                found[uid] = take, {"exo": each.demonstration_id, "ego": each.imitation_id}
+    return found
+
+
+def _take(session: Session, pair: _Pair, known: dict[str, tuple[str, dict[str, int]]]) -> Draft:
+    source, tried = pair.source, pair.tried
+    where = f"{source}, video {tried.key}, {OWN_FIELD}"
+    carried = json_stream.checked(tried.extra[OWN_FIELD], Carried, where) if OWN_FIELD in tried.extra else None
+    uid, name = (carried.uid, carried.name) if carried else (derived_uid("egome", tried.pair), tried.pair)
     split: Any = tried.split
-    draft = Draft(session, derived_uid("egome", tried.pair), tried.pair, source, split)
-    for video in (tried, shown):
-        view = draft.add_named_view(video.view, video.view, session.tree.locate(source.parent, video.file))
-        if view is None:
-            raise UserError(f"{source} names {video.file}, which is not there. Give its folder as the media folder.")
-        require_procedure(view.clip)
-        if late := [step for step in video.steps if step.start > length_of(view.clip) + _LATE_SECONDS]:
-            raise UserError(f"{source}: a step of {video.key} starts at {late[0].start:g} s, after the video's end.")
-    draft.finish = partial(_store, draft, shown, tried)
+    take_uid, views = known.get(uid, (uid, None))
+    draft = Draft(session, take_uid, name, source, split)
+    for video in () if views else (tried, pair.shown):
+        _add_view(draft, video, carried.fps.get(video.view) if carried else None)
+    draft.finish = lambda writer, added: _store(draft, pair, carried, writer, views or added)
     return draft
 
 
-def _store(draft: Draft, shown: egome.Video, tried: egome.Video, writer: Writer, views: dict[str, int]) -> bool:
-    store, segments = Comparisons(writer), _segments(shown, tried, draft.author)
-    extra = {
-        "egome": {video.view: {"duration": video.duration, "fields": video.extra} for video in (shown, tried)},
-        "failed_somewhere": tried.failed and not any(step.wrong for step in tried.steps),
-    }
-    earlier = [each for each in store.of_demonstration(views["exo"]) if each.imitation_id == views["ego"]]
-    comparison_id = earlier[0].id if earlier else store.add(draft.name, views["exo"], views["ego"], extra)
-    stored = store.segments(comparison_id)
-    if [replace(each, author=draft.author) for each in stored] == segments:
+def _add_view(draft: Draft, video: egome.Video, fps: float | None) -> None:
+    source, file = draft.source, video.key if fps else video.file
+    tree, stored = draft.session.tree, draft.stored.get(video.view)
+    # The set's folder holds Video beside Annotation, and decides between files of one name.
+    in_set = folded(source.parent.name) == "annotation" and source.parent != tree.root
+    found = (
+        None
+        if stored and stored.path.exists()
+        else tree.locate(source.parent.parent if in_set else source.parent, file)
+    )
+    view = draft.add_named_view(video.view, video.view, found, fps)
+    if view is None:
+        raise UserError(f"{source} names {file}, which is not there. Give its folder as the media folder.")
+    require_procedure(view.clip)
+    if late := [step for step in video.steps if step.start > length_of(view.clip) + _LATE_SECONDS]:
+        raise UserError(f"{source}: a step of {video.key} starts at {late[0].start:g} s, after the video's end.")
+
+
+def _store(draft: Draft, pair: _Pair, carried: Carried | None, writer: Writer, views: dict[str, int]) -> bool:
+    store, segments = Comparisons(writer), _segments(pair, carried, draft.author)
+    kept = {video.view: {"duration": video.duration, "fields": _fields(video)} for video in (pair.shown, pair.tried)}
+    extra = {"egome": kept, "failed_somewhere": pair.tried.failed and not has_error(segments)}
+    earlier = next((each for each in store.of_demonstration(views["exo"]) if each.imitation_id == views["ego"]), None)
+    if earlier and earlier.removed:
+        draft.notes[f"The comparison {earlier.name} was removed. Compare its videos again to import into it."] += 1
         return False
-    if any(revision.label not in ("import", "analysis") for revision in store.history(comparison_id, None)):
+    comparison_id = earlier.id if earlier else store.add(draft.name, views["exo"], views["ego"], extra)
+    stored = store.segments(comparison_id)
+    if _content(stored) == _content(segments):
+        return False
+    edited = any(revision.label not in (IMPORT, ANALYSIS) for revision in store.history(comparison_id, None))
+    if edited or (any(each.accepted for each in stored) and not any(each.accepted for each in segments)):
         draft.notes[f"{draft.name}: kept a person's timeline in place of the file's."] += 1
         return False
     store.update(comparison_id, extra=extra)
-    store.revise(comparison_id, segments, draft.author, "import")
+    store.revise(comparison_id, segments, draft.author, IMPORT)
     return True
 
 
-def _segments(shown: egome.Video, tried: egome.Video, author: str) -> list[Segment]:
-    """The format does not say which step answers which. Equal texts are joined, and equally long runs between them."""
-    shown_texts, tried_texts = ([step.text.casefold() for step in video.steps] for video in (shown, tried))
-    joined: list[tuple[Any, Any]] = []
-    if len(shown.steps) == len(tried.steps):
-        joined += zip(shown.steps, tried.steps, strict=True)
-    else:
-        for _, a, a_end, b, b_end in SequenceMatcher(None, shown_texts, tried_texts, autojunk=False).get_opcodes():
-            theirs, own = shown.steps[a:a_end], tried.steps[b:b_end]
-            unjoined = [(step, None) for step in theirs] + [(None, step) for step in own]
-            joined += zip(theirs, own, strict=True) if len(theirs) == len(own) else unjoined
-    return [
-        Segment(
-            number,
-            "uncertain" if own is None else "wrong" if own.wrong else "ok",
-            own and (own.start, own.end),
-            theirs and (theirs.start, theirs.end),
-            (own or theirs).text,
-            author,
-            accepted=True,
-            demo_text=theirs and theirs.text,
-        )
-        for number, (theirs, own) in enumerate(joined, 1)
-    ]
+def _segments(pair: _Pair, carried: Carried | None, author: str) -> list[Segment]:
+    if carried is None or not egome_steps.is_current(carried, pair.shown, pair.tried):
+        return egome_steps.from_steps(pair.shown, pair.tried, author)
+    numbered = enumerate(carried.timeline, 1)
+    return [replace(each, id=number, author=author if each.accepted else each.author) for number, each in numbered]
+
+
+def _fields(video: egome.Video) -> dict[str, Any]:
+    return {name: value for name, value in video.extra.items() if name != OWN_FIELD}
+
+
+def _content(segments: list[Segment]) -> Counter[Segment]:
+    return Counter(replace(each, id=0, author="") for each in segments)

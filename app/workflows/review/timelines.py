@@ -2,29 +2,34 @@
 
 from typing import Any
 
+from app.formats.words import counted
 from app.project.comparisons import Comparisons
 from app.workflows.imitation import analysing
-from app.workflows.imitation.truth import accepted_timelines
+from app.workflows.imitation.segments import from_step
+from app.workflows.imitation.truth import Accepted, accepted_timelines, truth_of
 from app.workflows.jobs import Job
 from app.workflows.review import charts
 from app.workflows.workspace import Workspace
 from model_zoo.imitation import Timeline
 from model_zoo.savax import metrics
-from model_zoo.savax.records import Guess, Prediction
+from model_zoo.savax.records import Guess, Prediction, Truth
 
 _LISTED = 200
 
 
 def review(workspace: Workspace, detector: str) -> dict[str, Any]:
     """Scored the strict way: a pair that was not analysed has all its steps missed."""
-    pairs, names, own = {}, {}, 0
+    pairs, names, own, helped = {}, {}, 0, 0
     accepted = accepted_timelines(workspace)
     with workspace.project.read() as reader:
         store = Comparisons(reader)
+        guided = store.guided(detector)
         for each in accepted:
-            found, key = store.detection(each.comparison.id, detector), str(each.comparison.id)
-            if found and _is_unedited(store, each.comparison.id, found):
+            found, key = store.unguided_detection(each.comparison.id, detector), str(each.comparison.id)
+            if found and _is_own(each, found):
                 own += 1
+            elif not found and each.comparison.id in guided:
+                helped += 1
             else:
                 pairs[key], names[key] = (each.truth, _prediction(found)), each.comparison.name
     rows: list[dict[str, Any]] = [
@@ -44,6 +49,7 @@ def review(workspace: Workspace, detector: str) -> dict[str, Any]:
         "pairs": sorted(rows, key=lambda row: -row["badness"])[:_LISTED],
         "count": len(rows),
         "own": own,
+        "remarks": _remarks(pairs, own, helped),
         "scores": metrics.score(pairs) if pairs else None,
         "chart": charts.precision_recall(metrics.RECALLS.tolist(), curves) if curves else None,
     }
@@ -51,7 +57,7 @@ def review(workspace: Workspace, detector: str) -> dict[str, Any]:
 
 def analyse_all(workspace: Workspace) -> Job:
     with workspace.project.read() as reader:
-        return analysing.start(workspace, [each.id for each in Comparisons(reader).all()])
+        return analysing.start(workspace, [each.id for each in Comparisons(reader).all()], for_scoring=True)
 
 
 def _prediction(found: Timeline | None) -> Prediction:
@@ -60,8 +66,29 @@ def _prediction(found: Timeline | None) -> Prediction:
     return Prediction(found.error_score if found else 0, tuple(guesses))
 
 
-def _is_unedited(store: Comparisons, comparison_id: int, found: Timeline) -> bool:
-    """Whether the truth is only this detector's own answer, accepted."""
-    edits = {revision.label for revision in store.history(comparison_id, None) if revision.status == "done"}
-    made_by = {segment.model for segment in store.segments(comparison_id)}
-    return made_by == {found.detector} and edits <= {"analysis", "accept", "accepting of all steps", "change of text"}
+def _is_own(accepted: Accepted, found: Timeline) -> bool:
+    """Whether all that is scored of the truth is this very answer, however it came to be accepted."""
+    segments = [from_step(step, number, found.detector) for number, step in enumerate(found.steps)]
+    return _scored(truth_of(accepted.comparison, segments, accepted.truth.duration)) == _scored(accepted.truth)
+
+
+def _scored(truth: Truth) -> tuple[bool, list[tuple[float, float, bool]]]:
+    return truth.failed, [(step.start, step.end, step.wrong) for step in truth.steps]
+
+
+def _remarks(pairs: metrics.Pairs, own: int, helped: int) -> list[str]:
+    unanalysed = sum(not prediction.guesses for _, prediction in pairs.values())
+    steps = sum(len(truth.steps) for truth, _ in pairs.values())
+    unmoved = sum(
+        len({(step.start, step.end) for step in truth.steps} & {(each.start, each.end) for each in prediction.guesses})
+        for truth, prediction in pairs.values()
+    )
+    counts = {
+        f"Left out {counted(own, 'pair')} whose truth is this detector's own answer, accepted unedited.": own,
+        f"Left out {counted(helped, 'pair')} for which it was given a person's steps. "
+        "“Analyse all comparisons” runs it without them.": helped,
+        f"Not analysed, and so with every step missed: {counted(unanalysed, 'pair')}.": unanalysed,
+        f"{unmoved:,} of {counted(steps, 'true step')} kept the detector's own bounds, which favours it.": unmoved,
+        f"The {_LISTED} worst pairs are listed.": len(pairs) > _LISTED,
+    }
+    return [remark for remark, count in counts.items() if count]

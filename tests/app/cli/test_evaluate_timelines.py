@@ -64,3 +64,12 @@ def test_files_that_do_not_belong_together_are_refused(tmp_path):
         with pytest.raises(UserError, match=message):
             evaluate(tmp_path, *arguments)
     assert "100.00" in evaluate(tmp_path, overlapping, results, "--allow-overlaps")
+
+
+def test_a_slight_overlap_is_scored_as_it_is_and_a_blank_step_not_at_all(tmp_path):
+    truth = {"a_ego": {"duration": 9, "timestamps": [[0, 4.05], [4, 8], [8, 9]], "sentences": ["Go.", "Stop.", " "]}}
+    scores = {"mimic_fine_score": 1, "mimic_overall_score": 1}
+    results = {"a_ego": [{"timestamp": times} | scores for times in ([0, 4.05], [4, 8])]}
+    found = json.loads(evaluate(tmp_path, truth, results, "--json"))
+    assert [found[way]["tiou"] for way in ("authors", "strict")] == pytest.approx([1, 1])
+    assert "taken as they are: 1" in " ".join(found["remarks"])

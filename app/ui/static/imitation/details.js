@@ -50,9 +50,7 @@ export class Details {
     find("threshold").value = settings.threshold;
     setText(find("threshold").nextElementSibling, settings.threshold.toFixed(2));
 
-    const found = comparison?.detection;
-    const verdict = found ? `Error score ${found.error_score.toFixed(2)} by ${found.detector}. ${found.note}` : "Not analysed yet.";
-    setText(find("verdict"), (find("verdict").title = verdict));
+    setText(find("verdict"), (find("verdict").title = comparison?.headline ?? ""));
     find("kind").disabled = this.text.disabled = !selected;
     const kind = selected ? session.kindOf(selected) : "";
     if (find("kind").value !== kind) find("kind").value = kind;

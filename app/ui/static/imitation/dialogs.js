@@ -1,7 +1,7 @@
 // Finding, making and exporting a comparison, and its history.
 
 import { download, post } from "../api.js";
-import { make } from "../dom.js";
+import { make, setText } from "../dom.js";
 import { finder, onSubmit } from "../forms.js";
 
 export function dialogsFor(root, session) {
@@ -11,10 +11,29 @@ export function dialogsFor(root, session) {
   const offerUploads = () => sides.forEach(([choice, files]) => (files.hidden = files.disabled = Boolean(choice.value)));
   form.addEventListener("change", offerUploads);
   for (const [, files] of sides) files.required = true;
+  const filter = form.querySelector(".cv-video-search");
+  let listing;
+  // A video that is chosen stays so, whatever is searched for next.
+  async function offerVideos() {
+    const asked = (listing = post("imitation/videos", { comparison_id: session.comparison?.id, containing: filter.value }));
+    const { videos, more } = await asked;
+    if (asked !== listing) return;
+    for (const [choice] of sides) {
+      const chosen = [...choice.selectedOptions].filter((option) => option.value);
+      const others = videos.filter(([id]) => String(id) !== choice.value).map(([value, name]) => make("option", { value }, name));
+      const { value } = choice;
+      choice.replaceChildren(make("option", { value: "" }, "Upload a video"), ...chosen, ...others);
+      choice.value = value;
+    }
+    const count = `${videos.length} video${videos.length === 1 ? "" : "s"}`;
+    setText(form.querySelector(".cv-video-count"), more ? "The lists hold only the newest videos. Search for the others." : filter.value ? `The lists hold the ${count} found.` : "");
+  }
+  filter.addEventListener("input", offerVideos);
+  filter.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
   onSubmit(creator, async () => session.open(await post("imitation/create", new FormData(form))));
   onSubmit(exporter, async ({ format }) => {
     await session.outbox.drained();
-    await download("imitation/export", { comparison_id: session.comparison.id, format: format.value, threshold: session.settings.threshold });
+    return download("imitation/export", { comparison_id: session.comparison.id, format: format.value, threshold: session.settings.threshold });
   });
 
   return {
@@ -22,11 +41,8 @@ export function dialogsFor(root, session) {
     help: () => help.showModal(),
     export: () => exporter.showModal(),
     async create() {
-      const videos = await post("imitation/videos", { comparison_id: session.comparison?.id });
       form.reset();
-      for (const [choice] of sides) {
-        choice.replaceChildren(...[["", "Upload a video"], ...videos].map(([value, name]) => make("option", { value }, name)));
-      }
+      await offerVideos();
       offerUploads();
       creator.showModal();
     },

@@ -136,7 +136,7 @@ export class Lanes {
   }
 
   #plot() {
-    const figure = this.session.comparison?.detection?.figure;
+    const figure = this.session.comparison?.figure;
     const { threshold } = this.session.settings;
     const state = JSON.stringify([figure, threshold, this.sheet.clientWidth]);
     if (state === this.#plotted) return;

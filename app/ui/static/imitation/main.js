@@ -25,8 +25,8 @@ export async function start(element) {
   // A comparison with no timeline, such as the sample, is analysed when it is first seen.
   const seen = new Set();
   session.on("moment", () => {
-    const { id, history, detection } = session.comparison;
-    if (!seen.has(id) && !detection && !history.length) post("imitation/analyse", { comparison_id: id });
+    const { id, history, figure } = session.comparison;
+    if (!seen.has(id) && !figure && !history.length) post("imitation/analyse", { comparison_id: id });
     seen.add(id);
   });
 
@@ -37,7 +37,7 @@ export async function start(element) {
     return session.open(wanted || undefined);
   };
   root.session = session;
-  await openWanted();
+  await openWanted().catch((error) => session.say(error.message, true));
   session.outbox.resume();
   status.watch(() => session.open().catch(() => {}));
   onReturn(root, session, openWanted);

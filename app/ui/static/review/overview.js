@@ -52,17 +52,16 @@ export function showOverview(root, session) {
     draw(charts);
   }
 
-  function showTimelines({ pairs, count, own, scores, chart }) {
+  function showTimelines({ pairs, count, remarks, scores, chart }) {
     const open = (id) => () => {
       window.crossview.wantedComparison = id;
       document.getElementById("tab-imitation-button").click();
     };
     const rows = pairs.map((pair) => row([pair.name, pair.failed ? "failed" : "correct", number(pair.error_score), number(pair.tiou)], { onclick: open(pair.id) }));
-    const nothing = make("p", { class: "cv-empty" }, "No accepted timeline to score against. Correct one in the Imitation tab, or import EgoMe's labels.");
+    const nothing = make("p", { class: "cv-empty" }, remarks.length ? remarks.join(" ") : "No accepted timeline to score against. Correct one in the Imitation tab, or import EgoMe's labels.");
     find("pairs").replaceChildren(count ? make("table", {}, row(["Comparison, worst first", "Truth", "Error score", "tIoU"], {}, "th"), ...rows) : nothing);
     const figures = scores ? [["Pairs", String(count)], ["Error AUPRC, mean", percent(scores.mean_auprc_error)], ["tIoU", percent(scores.tiou)], ["Video AUROC", percent(scores.video_auroc)]] : [];
-    const apart = own ? [make("p", {}, `Left out ${own} whose truth is this detector's own, accepted unedited.`)] : [];
-    find("scores").replaceChildren(make("table", {}, ...figures.map((cells) => row(cells))), ...apart);
+    find("scores").replaceChildren(make("table", {}, ...figures.map((cells) => row(cells))), ...remarks.map((text) => make("p", {}, text)));
     draw(chart ? [chart] : []);
   }
 

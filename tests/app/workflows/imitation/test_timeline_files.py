@@ -1,19 +1,23 @@
 import csv
 import io
 import json
+import random
+from contextlib import suppress
 
 import pytest
 
 from app.errors import UserError
 from app.formats import egome
 from app.workflows.exporting import export
-from app.workflows.imitation import report, viewing
+from app.workflows.imitation import analysing, library, report, viewing
 from app.workflows.imitation.editing import Edit, apply
 from app.workflows.importing import Importer
+from app.workflows.takes import create_take
 from app.workflows.workspace import Workspace
+from model_zoo.imitation import KINDS
 from tests.datasets import captions
-from tests.media_files import write_video
-from tests.procedures import Reviewer
+from tests.media_files import write_picture, write_video
+from tests.procedures import Reviewer, videos
 
 HOSTILE = '=HYPERLINK("x") <script>alert(1)</script> --> café, "a"'
 
@@ -115,5 +119,102 @@ def test_step_text_stays_text(workspace, tmp_path, scripted):
     assert (rows[0]["text"], rows[0]["state"]) == (f"'{HOSTILE}", "accepted")
     assert (rows[1]["kind"], rows[1]["start"], rows[1]["author"]) == ("missed", "", "scripted")
     assert subtitles.count("-->") == 4 and "<script" not in subtitles
-    assert "00:00:03.000 --> 00:00:05.000\nmissed: stir" in subtitles
+    assert "00:00:03.000 --> 00:00:05.000\nmissed? (suggested, 0.90): stir" in subtitles
+    assert "00:00:03.000\nok: =HYPERLINK" in subtitles and page.count("? (suggested, ") == 3
     assert "<script>alert" not in page and page.count("&lt;script&gt;alert") == 3
+
+
+def timelines_of(workspace):
+    """Return what a person sees of each comparison, but for who made it."""
+    fields = ("kind", "span", "demo_span", "text", "demo_text", "accepted")
+    opened = (viewing.open_comparison(workspace, each.id) for each in viewing.find(workspace, ""))
+    return [
+        (
+            each["name"],
+            [video["length"] for video in each["videos"].values()],
+            [[step[name] for name in fields] for step in each["steps"]],
+        )
+        for each in opened
+    ]
+
+
+def edit_at_random(person, rng):
+    for _ in range(6):
+        kind = rng.choice(["move", "split", "merge", "add", "kind", "text"])
+        times, text = (rng.uniform(0, 8), rng.uniform(0, 8)), rng.choice(["", "F: é", "same"])
+        with suppress(UserError):
+            person.do(kind, rng.choice(person.segments()).id, times=times, verdict=rng.choice(KINDS), text=text)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_egome_export_comes_back_with_no_duplicate_and_whole_into_a_new_project(workspace, tmp_path, scripted, seed):
+    rng, suggestions = random.Random(seed), seed % 2 == 0
+    people = [Reviewer(workspace, tmp_path, name) for name in ("jam", "jam", "a False v1.2/é_ego")]
+    for person in people:
+        edit_at_random(person, rng)
+        if not suggestions:
+            person.accept_all()
+    Importer(workspace).from_path(write_set(tmp_path / "EgoMe", SHORT))
+    before = timelines_of(workspace)
+    for out in ("out", "out.json"):
+        export(workspace, tmp_path / out, "egome", suggestions=suggestions)
+        told = Importer(workspace).from_path(tmp_path / out)
+        assert (told.new_takes, told.unchanged, told.failures) == ([], 4, [])
+    assert timelines_of(workspace) == before
+    with Workspace(tmp_path / "other") as other:
+        assert not Importer(other).from_path(tmp_path / "out").failures
+        assert sorted(timelines_of(other), key=str) == sorted(before, key=str)
+        assert Importer(other).from_path(tmp_path / "EgoMe").unchanged == 1
+        export(other, tmp_path / "back.zip", "egome", suggestions=suggestions)
+    assert Importer(workspace).from_path(tmp_path / "back.zip").unchanged == 4
+
+
+def test_views_of_a_take_and_folders_of_frames_come_back_too(workspace, tmp_path, scripted):
+    for number in range(0, 80, 10):
+        write_picture(tmp_path / f"head/{number}.png")
+    create_take(workspace, "both", tmp_path / "head", videos(tmp_path)[:1], copy=False, fps=10)
+    (comparison,) = library.create(workspace, 2, [1])
+    analysing.analyse(workspace, comparison)
+    export(workspace, tmp_path / "out", "egome", suggestions=True)
+    assert Importer(workspace).from_path(tmp_path / "out").unchanged == 1
+    with Workspace(tmp_path / "other") as other:
+        assert not Importer(other).from_path(tmp_path / "out").failures
+        assert timelines_of(other) == timelines_of(workspace)
+
+
+@pytest.mark.parametrize("suggestions", [False, True])
+def test_steps_that_another_tool_changed_win_and_suggestions_stay_so(workspace, tmp_path, scripted, suggestions):
+    person = Reviewer(workspace, tmp_path)
+    person.do("accept", 1) if suggestions else person.accept_all()
+    said = export(workspace, tmp_path / "out", "egome", suggestions=suggestions).lines()
+    assert "Other tools see 1 missed step only as FALSE in a name." in said
+    assert ("Included 3 steps that nobody has accepted." in said) == suggestions
+    document = json.loads((file := tmp_path / "out/Annotation/total.json").read_bytes())
+    document["annotations"]["jam_FALSE_ego.mp4"]["Fine-level"][0]["Step discription"] = "changed"
+    file.write_text(json.dumps(document))
+    with Workspace(tmp_path / "other") as other:
+        Importer(other).from_path(tmp_path / "out")
+        steps = viewing.open_comparison(other, None)["steps"]
+    assert steps[0]["text"] == "changed" and {step["accepted"] for step in steps} == {not suggestions}
+
+
+def test_a_slip_is_mended_a_blank_step_is_dropped_and_a_bad_pair_spoils_no_other(workspace, tmp_path):
+    steps = [(0, 1.3, "Pick up the jug."), (1.25, 3, "F: Fill the bowl."), (0, 4, "  "), (3, 4, "Put it down.")]
+    folder = write_set(tmp_path / "EgoMe", steps)
+    spoilt = {
+        name.replace("K_", "B_"): video for name, video in labels([(0, 2, "a"), (1, 3, "b")])["annotations"].items()
+    }
+    for file in (folder / "Annotation").iterdir():
+        file.write_text(json.dumps({"annotations": spoilt | labels(steps)["annotations"]}))
+    told = Importer(workspace).from_path(folder)
+    (failure,) = told.failures
+    assert "B_FALSE" in failure and "overlap" in failure
+    assert "no description, dropped: 1" in (notes := " ".join(told.notes)) and "meet half way: 1" in notes
+    spans = [step["span"] for step in viewing.open_comparison(workspace, None)["steps"]]
+    assert spans == [(0, 1.275), (1.275, 3), (3, 4)]
+
+
+def test_an_imported_timeline_is_not_undone(workspace, tmp_path):
+    Importer(workspace).from_path(write_set(tmp_path / "EgoMe", WRONG))
+    assert "nothing to undo" in apply(workspace, Edit(token="t", comparison_id=1, kind="undo")).notice
+    assert len(viewing.open_comparison(workspace, None)["steps"]) == 3

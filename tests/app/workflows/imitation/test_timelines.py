@@ -1,13 +1,16 @@
 import random
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
 from app.errors import UserError
-from app.workflows.imitation import analysing, editing, library, segments, viewing
+from app.media import probe
+from app.workflows.imitation import analysing, editing, library, report, segments, viewing
 from app.workflows.imitation.reshaping import Editor
 from app.workflows.imitation.truth import accepted_timelines
+from app.workflows.takes import add_view, set_removed
 from model_zoo import ModelError
 from model_zoo.imitation import KINDS, DemoStep
 from tests.media_files import write_picture, write_video
@@ -148,3 +151,67 @@ def test_what_cannot_show_a_procedure_adds_nothing(workspace, tmp_path, bad):
         library.create(workspace, shown, [tried, path])
     with workspace.project.read() as reader:
         assert reader.takes() == list(workspace.project.media.iterdir()) == []
+
+
+def test_undo_stops_at_the_first_analysis_and_the_same_answer_again_keeps_redo(person, workspace):
+    before = person.outline()
+    assert not viewing.open_comparison(workspace, person.id)["undo"]
+    person.do("delete", WIPE)
+    assert [person.do("undo").notice for _ in range(2)] == ["Undid the deletion.", "There is nothing to undo."]
+    analysing.analyse(workspace, person.id)
+    assert (person.outline(), person.do("redo").notice) == (before, "Redid the deletion.")
+
+
+def test_a_suggestion_that_was_not_on_the_screen_is_not_accepted(person, workspace, monkeypatch):
+    seen = viewing.open_comparison(workspace, person.id)["revision"]
+    person.do("delete", WIPE)
+    monkeypatch.setattr("tests.procedures.STEPS", [replace(STEPS[0], text="another"), *STEPS[1:]])
+    analysing.analyse(workspace, person.id)
+    assert person.segments()[0].id == WIPE
+    with pytest.raises(UserError, match="no longer in the timeline"):
+        person.do("accept", WIPE, seen=seen)
+    person.do("accept_all", shown=[OPEN, STIR, POUR, WIPE], seen=seen)
+    assert not any(each.accepted for each in person.segments())
+
+
+def test_the_headline_follows_corrections(person, workspace):
+    def headline():
+        shown = viewing.open_comparison(workspace, person.id)["headline"]
+        assert shown.replace("'", "&#x27;") in report.download(workspace, person.id, "html", 0.5)[1].decode()
+        return shown
+
+    assert headline() == "Error score 0.90 by scripted."
+    person.do("delete", STIR)
+    assert headline().startswith("Error score 0.80, ")
+    for step in (POUR, WIPE):
+        person.do("kind", step, verdict="ok")
+    person.accept_all()
+    assert headline() == "Error score 0.00, that of the worst step. Accepted: 3 of 3."
+    for _ in range(4):
+        person.do("undo")
+    assert headline() == "Error score 0.90 by scripted."
+
+
+def test_uploading_its_videos_again_brings_a_removed_comparison_back(person, workspace, tmp_path):
+    person.do("delete", WIPE)
+    person.accept_all()
+    before = person.outline()
+    library.remove(workspace, person.id)
+    set_removed(workspace, 2, True)
+    shown, tried = (path.rename(path.with_stem(f"copy of {path.stem}")) for path in videos(tmp_path))
+    ids = library.create(workspace, shown, [write_video(tmp_path / "other.mp4", 81, fps=10), tried])
+    analysing.start_on_new(workspace, ids)
+    workspace.jobs.wait()
+    assert (ids, person.outline()) == ([2, person.id], before)
+    assert [each.comparison.name for each in accepted_timelines(workspace)] == ["jam"]
+    assert len(list(workspace.project.media.rglob("*.mp4"))) == 3
+
+
+def test_every_video_can_be_found_however_many_are_newer(workspace, tmp_path):
+    video, photo = probe(videos(tmp_path)[0]), probe(write_picture(tmp_path / "a.jpg"))
+    with workspace.project.write() as writer:
+        for number in range(450):
+            add_view(writer, writer.add_take(f"take {number}%"), "head", "ego", video if number < 230 else photo)
+    newest, more = library.videos(workspace, None)
+    assert (next(iter(newest.values())), more) == ("take 229% · head", True)
+    assert library.videos(workspace, None, "E 0%") == ({1: "take 0% · head"}, False)
