@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from app.errors import UserError
 from app.formats import json_stream
 from app.formats.runs import checked_rle, resample
-from app.rle import Rle
+from app.formats.words import Findings
+from app.rle import Rle, same_proportions
 
 DIRECTIONS = ("ego-exo", "exo-ego")
 SIDE = 480
@@ -66,8 +67,7 @@ def read_takes(document: Any, direction: str, path: Path) -> Iterator[tuple[str,
         yield uid, json_stream.checked(take.get("masks", {}), shape, f"{path}, take {uid}")
 
 
-def read_guess(entry: Any, size: tuple[int, int] | None) -> Guess:
-    """`size` is what the mask must have, where that is known."""
+def read_guess(entry: Any) -> Guess:
     if entry is None:
         raise Unusable("Frames with no prediction")
     try:
@@ -75,9 +75,23 @@ def read_guess(entry: Any, size: tuple[int, int] | None) -> Guess:
         mask = checked_rle(int(height), int(width), counts)[0]
     except (UserError, LookupError, TypeError, ValueError, OverflowError) as error:
         raise Unusable("Predictions with a broken mask") from error
-    if size and (mask.height, mask.width) != size:
-        raise Unusable("Masks of another size than is scored")
     return Guess(mask, read_score(entry.get("confidence")))
+
+
+def require_proportions(mask: Rle, size: tuple[int, int]) -> None:
+    """A mask of other proportions was padded, cropped or turned, and no resizing puts it on its object."""
+    if not same_proportions((mask.height, mask.width), size):
+        raise Unusable("Masks of another size and other proportions than their picture")
+
+
+def check_scored_size(mask: Rle, size: tuple[int, int], findings: Findings) -> None:
+    """The official evaluator stops at any other size. Here such a mask is resized, like the truth."""
+    require_proportions(mask, size)
+    if (mask.height, mask.width) != size:
+        findings.add(
+            "Masks that were resized to be scored, at a size that the challenge's server would refuse",
+            f"{mask.width}x{mask.height} in place of {size[1]}x{size[0]}",
+        )
 
 
 def read_score(value: Any) -> float:
@@ -88,8 +102,11 @@ def read_score(value: Any) -> float:
     raise Unusable("Predictions whose score is NaN or missing")
 
 
+def confidence_of(visible: bool, score: float) -> float:
+    """Return the score, moved to the right side of the official threshold if need be."""
+    return max(score, VISIBLE_ABOVE + 0.001) if visible else min(score, VISIBLE_ABOVE)
+
+
 def to_entry(mask: Rle | None, visible: bool, score: float, size: tuple[int, int]) -> dict[str, Any]:
-    """The confidence is the score, moved to the right side of the official threshold if need be."""
     rle = resample(mask, *size) if mask else checked_rle(*size, [size[0] * size[1]])[0]
-    confidence = max(score, VISIBLE_ABOVE + 0.001) if visible else min(score, VISIBLE_ABOVE)
-    return {"pred_mask": rle.to_coco(), "confidence": confidence}
+    return {"pred_mask": rle.to_coco(), "confidence": confidence_of(visible, score)}

@@ -19,6 +19,10 @@ class Run:
     """What was left out of it, and why."""
     changes: int
 
+    @property
+    def imported(self) -> bool:
+        return "file" in self.options
+
 
 class Question(NamedTuple):
     take_id: int

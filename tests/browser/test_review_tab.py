@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.project import State
+from app.project import How, State
 from tests.browser.hands import EXO, marked, paint, stored
 from tests.runs import labelled_takes, predict
 
@@ -61,15 +61,86 @@ def test_a_large_screen_gets_a_sharper_picture_of_a_case(workspace, tmp_path, ur
     expect(tab.locator(".cv-large")).to_have_js_property("naturalHeight", 1200)
 
 
+def looked_at(tab, title):
+    expect(tab.locator(".cv-case strong")).to_have_text(title)
+    expect(tab.locator(".cv-case")).to_have_attribute("data-picture", "seen")
+
+
+def decided(workspace):
+    found = stored(workspace).items()
+    return {place.object_id: label.state for place, label in found if place.view_id == 2 and label.how != How.IMPORTED}
+
+
 def test_the_queue_is_worked_by_keyboard(workspace, tmp_path, url, new_page):
     labelled_takes(workspace, tmp_path, ["kitchen"], truths={}, unlabelled="abc")
     predict(workspace)
-    page = new_page(f"{url}#review?run=first&view=queue")
+    page = new_page(f"{url}#review?run=first&failure=missed&view=queue")
     tab = review_tab(page)
-    for key, title in [("Enter", "1 of 3: a"), ("Enter", "1 of 2: b"), ("v", "1 of 1: c"), ("Control+z", "1 of 2: b")]:
+    for key, title in [("Enter", "1 of 3: a"), ("Enter", "1 of 2: b"), ("v", "1 of 1: c")]:
         page.keyboard.press(key)
-        expect(tab.locator(".cv-case strong")).to_have_text(title)
+        looked_at(tab, title)
+    page.keyboard.press("o")
+    expect(page.get_by_text("Shift+R returns to Review.")).to_be_visible()
+    page.keyboard.press("Shift+R")
+    expect(tab.locator(".cv")).to_be_focused()
+    page.keyboard.press("Control+z")
+    looked_at(tab, "1 of 2: b")
     page.keyboard.press("v")
     expect(tab.get_by_role("button", name="Queue 1")).to_be_visible()
-    states = {place.object_id: label.state for place, label in stored(workspace).items() if place.view_id == 2}
-    assert states == {1: State.ACCEPTED, 2: State.NOT_VISIBLE}
+    assert decided(workspace) == {1: State.ACCEPTED, 2: State.NOT_VISIBLE, 3: State.SUGGESTED}
+
+
+def test_no_decision_reaches_a_case_that_was_not_on_the_screen(workspace, tmp_path, url, new_page):
+    labelled_takes(workspace, tmp_path, ["kitchen"])
+    predict(workspace)
+    page = new_page(f"{url}#review?run=first&view=labels")
+    tab = review_tab(page)
+    title = tab.locator(".cv-case strong")
+
+    def press_at_once(*keys):
+        press = "key => document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+        page.evaluate(f"keys => keys.forEach({press})", keys)
+
+    press_at_once("Enter", "Enter")
+    looked_at(tab, re.compile("1 of 4"))
+    tab.get_by_role("button", name="Accept").dblclick()
+    looked_at(tab, re.compile("1 of 3"))
+    press_at_once("Enter", "Enter", "v")
+    looked_at(tab, re.compile("1 of 2"))
+
+    page.route("**/review/picture?*choice=*", lambda route: route.abort())
+    press_at_once("a", "Enter")
+    expect(tab.locator(".cv-case")).to_have_attribute("data-picture", "coming")
+    page.keyboard.press("Enter")
+    expect(tab.get_by_text("Nothing was decided")).to_be_visible()
+    expect(tab.locator(".cv-saved")).to_have_attribute("data-state", "saved")
+    expect(title).to_contain_text("1 of 2")
+    assert len(decided(workspace)) == 2
+
+
+def test_a_cut_off_link_an_old_name_and_a_download_each_say_what_happened(workspace, tmp_path, url, new_page):
+    labelled_takes(workspace, tmp_path, unlabelled=["cup"])
+    predict(workspace, direction="both")
+    page = new_page(f"{url}#review?run=first&text=nowhere&view=queue&sort=wo")
+    tab = review_tab(page)
+    expect(tab.get_by_text("sort=wo")).to_be_visible()
+    expect(tab.locator(".cv-gallery .cv-empty")).to_contain_text("The filter hides all of this view's cases (2)")
+    page.keyboard.press("Backspace")
+    expect(tab.locator(".cv-card")).to_have_count(2)
+
+    page.keyboard.press("Enter")
+    looked_at(tab, "1 of 2: cup")
+    page.keyboard.press("Shift+T")
+    tab.locator(".cv-new [name=name]").fill("first")
+    tab.get_by_role("button", name="Start").click()
+    expect(tab.locator(".cv-new .cv-error")).to_contain_text("There is a run called first already")
+    for key in ("v", "Backspace", "Escape"):
+        page.keyboard.press(key)
+    expect(tab.locator(".cv-new")).to_be_hidden()
+
+    expect(tab.locator(".cv")).to_be_focused()
+    page.keyboard.press("Control+e")
+    with page.expect_download():
+        tab.get_by_role("button", name="Download").click()
+    expect(tab.locator(".cv-export")).to_contain_text("Exported 2 cases of first.Left out 18 cases")
+    assert not decided(workspace)

@@ -22,8 +22,10 @@ router = new_router()
 
 
 @router.post("/review/runs")
-def runs(workspace: Theirs) -> Response:
-    return answer(gallery.runs(workspace))
+def runs(workspace: Theirs, address: Annotated[dict[str, str] | None, Body(embed=True)] = None) -> Response:
+    listing = gallery.runs(workspace)
+    filter, notice = gallery.usable(listing, address or {})
+    return answer(listing | {"filter": filter, "notice": notice})
 
 
 @router.post("/review/cases")
@@ -74,7 +76,7 @@ def edit(workspace: Theirs, project: TextField, edit: Annotated[deciding.Edit, B
 def predict(workspace: Theirs, name: TextField, options: Annotated[Options | None, Body()] = None) -> Response:
     if options and options.checkpoint:
         raise UserError("A checkpoint is chosen in the Models tab or on the command line, not here.")
-    running.start(workspace, name, options)
+    running.start(workspace, name, options, new=options is not None)
     return answer(None)
 
 
@@ -96,8 +98,10 @@ def delete(workspace: Theirs, name: TextField) -> Response:
 @router.post("/review/export")
 def export(workspace: Theirs, filter: Wanted, format: Annotated[reports.Format, Body()]) -> Response:
     with workspace.jobs.showing("Exporting"):
-        content = reports.write(workspace, filter, format)
-    return Response(content, 200, download_headers(f"{file_name(filter.run)}.{format}"), "application/octet-stream")
+        content, lines = reports.write(workspace, filter, format), reports.lines(workspace, filter, format)
+    return Response(
+        content, 200, download_headers(f"{file_name(filter.run)}.{format}", lines), "application/octet-stream"
+    )
 
 
 @router.post("/review/timelines")

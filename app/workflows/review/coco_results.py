@@ -70,7 +70,10 @@ def _answers(
             findings.add("Results with no track_id for a name that several objects share, counted as wrong", name)
             continue
         guesses = found.get(by_id if by_id in found else by_name, [])
-        if guesses is None or (uid, *image) not in shown:
+        if guesses is None:
+            continue
+        if (uid, *image) not in shown:
+            findings.add("Cases whose image is not in the COCO file, counted as wrong", f"{name} in {take.name}")
             continue
         masks = sorted(((rle, score) for rle, score in guesses if rle), key=lambda guess: -guess[1])[:ALTERNATIVES]
         if not masks:
@@ -84,6 +87,6 @@ def _mask(segmentation: Any, shot: Shot) -> Rle | None:
         rle = read_segmentation(segmentation, shot.height or 0, shot.width or 0)
     except UserError as error:
         raise challenge.Unusable("Predictions with a broken mask") from error
-    if rle and (rle.height, rle.width) != (shot.height, shot.width):
-        raise challenge.Unusable("Masks of another size than their image")
+    if rle and shot.height and shot.width:
+        challenge.require_proportions(rle, (shot.height, shot.width))
     return rle

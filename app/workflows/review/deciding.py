@@ -79,16 +79,24 @@ def _decide(writer: Writer, author: str, question: Question, edit: Edit) -> None
         if edit.kind == "accept":
             state = State.ACCEPTED if label.rle else State.NOT_VISIBLE
             label = replace(label, state=state, how=How.ACCEPTED, author=author, extra={})
+        elif now and now.rle == label.rle:
+            return
     object_id, view_id, frame = question.target
     where: dict[str, Any] = {"object_id": object_id, "view_id": view_id, "frame": frame, "token": edit.token}
-    writer.put(writer.begin_step(question.take_id, author, _LABELS[edit.kind], **where), [(question.target, label)])
+    # Looking at a case is nothing to undo, and must not cost what could be redone.
+    step = writer.begin_step(question.take_id, author, _LABELS[edit.kind], undoable=edit.kind != "fix", **where)
+    writer.put(step, [(question.target, label)])
 
 
 def _undo(writer: Writer, author: str, question: Question, edit: Edit) -> None:
-    step = writer.step_by_token(edit.undoes)
-    if step is None or step != writer.step_to_undo(step.take_id, author):
-        raise UserError("That take has been edited since. Undo in the Correspond tab.")
+    """A decision is about one mask, so it can be taken back whatever has been done to the take's others since."""
+    step, before = writer.step_by_token(edit.undoes), writer.annotation(question.target)
+    if step is None or step.author != author:
+        raise UserError("That decision was not saved, so there is nothing to undo.")
     undo(writer, step)
+    after = writer.annotation(question.target)
+    if (after and after.revision) == (before and before.revision):
+        raise UserError("That mask has been changed since, so it was left as it is.")
     writer.begin_step(step.take_id, author, "undo", token=edit.token, undoable=False)
 
 

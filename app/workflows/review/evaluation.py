@@ -7,6 +7,7 @@ import pandas as pd
 
 from app.errors import UserError
 from app.formats.words import counted
+from app.project.cases import Run
 from app.project.runs import Runs
 from app.workflows.review import statistics, table
 from app.workflows.review.scoring import NO_PREDICTION
@@ -20,8 +21,9 @@ class Evaluation:
     cases: pd.DataFrame
     """Those that count."""
     remarks: list[str]
+    """For predictions from a file, these say why each case that has none has none."""
     own: pd.DataFrame | None = None
-    """Those whose truth is the scored model's own mask, accepted unedited."""
+    """Those whose truth is the very answer that is being scored, accepted unedited."""
 
     def official(self) -> dict[str, dict[str, float | None]]:
         return {name: scores.values for name, scores in self._directions().items()}
@@ -40,22 +42,20 @@ class Evaluation:
         return {str(kind): int(count) for kind, count in self.cases["failure"].value_counts().items() if kind and count}
 
     def difference(self) -> dict[str, Any] | None:
-        return statistics.difference(self.cases) if "other_iou" in self.cases else None
+        if "other_iou" not in self.cases:
+            return None
+        return statistics.difference(self.cases[self.cases["other_origin"] != "own"])
 
     def all_remarks(self) -> list[str]:
         remarks = list(self.remarks)
-        if missing := self.failures().get(NO_PREDICTION):
-            example = self.cases[self.cases["failure"] == NO_PREDICTION].iloc[0]
-            remarks.append(
-                f"{counted(missing, 'case')} with no prediction count as wrong, "
-                f"such as {example['object']} in {example['take']}."
-            )
         if self.own is not None and len(self.own):
             iou = statistics.scores(self.own).values["iou"]
             figure = "" if iou is None else f" (IoU {100 * iou:.1f})"
             remarks.append(
                 f"Left out {counted(len(self.own), 'case')} whose truth is this model's own, accepted unedited{figure}."
             )
+        if "other_origin" in self.cases and (theirs := int((self.cases["other_origin"] == "own").sum())):
+            remarks.append(f"Not compared: {counted(theirs, 'case')} whose truth is the other run's own answer.")
         if (change := self.difference()) and change["iou"] is not None:
             remarks.append(_in_words(change))
         return remarks
@@ -96,8 +96,12 @@ def _in_words(change: dict[str, Any]) -> str:
     )
 
 
-def of_cases(cases: pd.DataFrame, remarks: list[str]) -> Evaluation:
-    own = cases["origin"] == "own"
+def of_cases(cases: pd.DataFrame, run: Run) -> Evaluation:
+    own, remarks = cases["origin"] == "own", list(run.remarks)
+    missing = cases[cases["failure"] == NO_PREDICTION]
+    if len(missing) and not run.imported:
+        example = f"{missing['object'].iloc[0]} in {missing['take'].iloc[0]}"
+        remarks.append(f"{counted(len(missing), 'case')} with no prediction count as wrong, such as {example}.")
     return Evaluation(cases[(cases["truth"] != "") & ~own], remarks, cases[own])
 
 
@@ -110,7 +114,7 @@ def of_run(workspace: Workspace, name: str | None, against: str | None = None) -
             "This project has no run. Make one with `crossview predict`, or give --truth and --predictions."
         )
     found = table.load(workspace, name, against)
-    evaluation = of_cases(found.cases, found.run.remarks)
+    evaluation = of_cases(found.cases, found.run)
     if found.cases["visible"].isna().all():
         raise UserError(f"The run {name} has no predictions{' that the other run has' * bool(against)}.")
     if evaluation.cases.empty:

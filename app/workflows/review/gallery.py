@@ -1,21 +1,25 @@
 """The cases that a filter selects, in order, and their scores."""
 
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from app.project.comparisons import Comparisons
 from app.project.runs import Runs
 from app.workflows.review import charts, doubt, evaluation, statistics, table
+from app.workflows.review.measures import FAILURES
+from app.workflows.review.scoring import NO_PREDICTION
 from app.workflows.workspace import Workspace
 
 _SHOWN = ["id", "take_id", "object_id", "target_view_id", "target_frame", "direction", "take", "camera", "object"]
 _SHOWN += ["visible", "score", "margin", "round_trip", "steadiness", "risk", "model", "truth", "origin", "failure"]
 _SHOWN += ["iou", "location_error", "contour_accuracy", "size", "tags", "note", "scored_revision"]
 _GROUPS = 40
+_NEED_A_TRUTH = ("failure", "change", "size_class", "iou_min", "iou_max", "size_min", "size_max")
+NOT_ANALYSED = "not analysed"
 
 
 class Filter(BaseModel):
@@ -27,14 +31,14 @@ class Filter(BaseModel):
     against: str | None = None
     view: Literal["scored", "queue", "labels"] = "scored"
     """Cases with a truth; those with none; or likely errors in imported labels."""
-    direction: str | None = None
+    direction: Literal["ego-exo", "exo-ego"] | None = None
     scenario: str | None = None
     take: str | None = None
     camera: str | None = None
     object: str | None = None
-    size_class: str | None = None
+    size_class: Literal["tiny", "small", "medium", "large"] | None = None
     failure: str | None = None
-    change: str | None = None
+    change: Literal["fixed", "broke", "same"] | None = None
     text: str = ""
     iou_min: float | None = None
     iou_max: float | None = None
@@ -58,23 +62,56 @@ class Filter(BaseModel):
     ] = "worst"
     reverse: bool = False
 
+    @field_validator("failure")
+    @classmethod
+    def _is_a_failure(cls, name: str | None) -> str | None:
+        if name not in (None, "any", NO_PREDICTION, *FAILURES):
+            raise ValueError("there is no such failure")
+        return name
+
+    @property
+    def ignored(self) -> tuple[str, ...]:
+        """The fields that mean nothing in this view. They are kept for a return to another."""
+        return _NEED_A_TRUTH if self.view == "queue" else ()
+
+    def in_effect(self) -> Self:
+        return self.model_copy(update=dict.fromkeys(self.ignored))
+
 
 def runs(workspace: Workspace) -> dict[str, Any]:
     with workspace.project.read() as reader:
-        listed = [
-            {"name": run.name, "model": run.model, "imported": "file" in run.options} for run in Runs(reader).all()
-        ]
+        listed = [{"name": run.name, "model": run.model, "imported": run.imported} for run in Runs(reader).all()]
         store = Comparisons(reader)
-        return {"runs": listed, "detectors": store.detectors(), "has_comparisons": bool(store.all(limit=1))}
+        return {"runs": listed, "detectors": (store.detectors() or [NOT_ANALYSED]) if store.all(limit=1) else []}
+
+
+def usable(listing: dict[str, Any], address: dict[str, str]) -> tuple[dict[str, str], str]:
+    """Return what can be shown of an address, which may be cut off or out of date, and what to say of the rest."""
+    names, detectors = [run["name"] for run in listing["runs"]], listing["detectors"]
+    if "detector" in address and detectors:
+        asked = address["detector"]
+        if asked in detectors:
+            return {"detector": asked}, ""
+        return {"detector": detectors[0]}, f"This project has no timelines by {asked}." * (asked != NOT_ANALYSED)
+    if (run := address.get("run")) not in names:
+        return {"run": names[0]} if names else {}, f"This project has no run called {run}." * bool(run)
+    kept = {name: value for name, value in address.items() if name in Filter.model_fields and value}
+    if kept.get("against") not in names:
+        kept.pop("against", None)
+    try:
+        Filter.model_validate(kept)
+    except ValidationError as error:
+        for fault in error.errors():
+            del kept[str(fault["loc"][0])]
+    lost = ", ".join(f"{name}={value}" for name, value in address.items() if name not in kept)
+    changed = Filter.model_validate(kept).model_dump(exclude_defaults=True)
+    said = f"Left out of the filter, since it is cut off or no longer there: {lost}." * bool(lost)
+    return {name: value for name, value in kept.items() if name in changed}, said
 
 
 def selected(workspace: Workspace, wanted: Filter) -> pd.DataFrame:
-    cases = table.load(workspace, wanted.run, wanted.against).cases
-    keep = {
-        "scored": lambda: cases["truth"] != "",
-        "queue": lambda: (cases["truth"] == "") & cases["visible"].notna(),
-        "labels": lambda: doubt.likely_label_errors(cases),
-    }[wanted.view]()
+    cases, wanted = table.load(workspace, wanted.run, wanted.against).cases, wanted.in_effect()
+    keep = _in_view(cases, wanted.view)
     for column in (*statistics.BREAKDOWNS, "failure", "change"):
         if (value := getattr(wanted, column)) is not None and column in cases:
             keep &= cases[column] != "" if (column, value) == ("failure", "any") else cases[column] == value
@@ -99,13 +136,18 @@ def page(workspace: Workspace, wanted: Filter, start: int, count: int) -> dict[s
     shown = in_order(cases, wanted).iloc[start : start + count]
     extra = [name for name in ("other_id", "other_iou", "change") if name in cases]
     rows = shown[_SHOWN + extra].astype(object)
-    return {"count": len(cases), "cases": rows.where(rows.notna(), None).to_dict("records")}
+    return {
+        "count": len(cases),
+        "unfiltered": int(_in_view(table.load(workspace, wanted.run, wanted.against).cases, wanted.view).sum()),
+        "ignored": wanted.ignored,
+        "cases": rows.where(rows.notna(), None).to_dict("records"),
+    }
 
 
 def overview(workspace: Workspace, wanted: Filter, by: str) -> dict[str, Any]:
     """Return the scores, charts and breakdown of the selected cases, and what there is to filter by."""
     whole = table.load(workspace, wanted.run, wanted.against)
-    found = evaluation.of_cases(selected(workspace, wanted), whole.run.remarks)
+    found = evaluation.of_cases(selected(workspace, wanted), whole.run)
     scored = not found.cases.empty
     groups = {name: statistics.breakdown(found.cases, name, _GROUPS) if scored else {} for name in ("direction", by)}
     return {
@@ -120,6 +162,12 @@ def overview(workspace: Workspace, wanted: Filter, by: str) -> dict[str, Any]:
         "breakdown": [{"name": key, **asdict(scores)} for key, scores in groups[by].items()],
         "charts": charts.of_cases(found.cases) if scored else [],
     }
+
+
+def _in_view(cases: pd.DataFrame, view: str) -> "pd.Series[bool]":
+    if view == "labels":
+        return doubt.likely_label_errors(cases)
+    return cases["truth"] != "" if view == "scored" else (cases["truth"] == "") & cases["visible"].notna()
 
 
 def _mention(column: "pd.Series[Any]", word: str) -> np.ndarray:

@@ -71,7 +71,7 @@ def draw_heat(workspace: Workspace, run_name: str, case_id: int, height: int) ->
     case = read_case(workspace, case_id)
     with workspace.project.read() as reader:
         run, thing = Runs(reader).get(run_name), reader.object(case.question.object_id)
-    if "file" in run.options or run.options["matcher"] == "suggestions" or case.query is None:
+    if run.imported or run.options["matcher"] == "suggestions" or case.query is None:
         raise UserError("Only a run that a matcher made here has a heat map.")
     matcher = matcher_for(workspace, Options(**run.options))
     if matcher.name != run.model:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from app.errors import UserError
 from app.formats.names import tidy
+from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Place, Reader, Split, State, Take, View
 from app.project.cases import Question
 from app.project.records import kept_setting
@@ -49,6 +50,17 @@ def view_pairs(views: list[View], directions: Collection[str]) -> list[tuple[Vie
     return [(query, target) for query in views for target in views if f"{query.role}-{target.role}" in directions]
 
 
+def remarks_on_unpaired(reader: Reader, options: Options) -> list[str]:
+    """Name the chosen takes that have masks, but no view of the other kind to look for them in."""
+    names = [
+        take.name
+        for take in ([] if options.matcher == "suggestions" else chosen_takes(reader, options))
+        if len({view.role for view in reader.views(take.id)}) < 2 and reader.marks(take.id)
+    ]
+    said = f"Nothing was asked of {counted(len(names), 'take')} with no ego view or no exo view: {some_of(names)}."
+    return [said] if names else []
+
+
 def questions_of(workspace: Workspace, reader: Reader, take_id: int, options: Options) -> list[Question]:
     """Ask about every accepted mask, in each view of the other kind that was recording."""
     directions = ("ego-exo", "exo-ego") if options.direction == "both" else (options.direction,)
@@ -59,7 +71,8 @@ def questions_of(workspace: Workspace, reader: Reader, take_id: int, options: Op
     views = reader.views(take_id)
     if options.matcher == "suggestions":
         found = _about_suggestions(workspace, reader, take_id, views, labels, wanted)
-        targets = {target.id for _, target in view_pairs(views, directions)}
+        # A tracked suggestion needs no view of the other kind.
+        targets = {view.id for view in views if any(each.endswith(view.role) for each in directions)}
         return [question for question in found if question.target_view_id in targets]
     # The data set's labels pair by frame number, whatever offset was set to look at them.
     by_number = reader.setting(kept_setting(take_id)) is not None

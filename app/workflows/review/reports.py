@@ -10,6 +10,7 @@ import pandas as pd
 
 from app.errors import UserError
 from app.formats.timelines import as_text
+from app.formats.words import counted
 from app.media.picture import to_jpeg
 from app.workflows.overlay import draw_label, shortened
 from app.workflows.review import charts, evaluation, gallery, pictures, table
@@ -35,12 +36,26 @@ def write(workspace: Workspace, wanted: gallery.Filter, format: Format) -> bytes
     return _page(workspace, wanted, cases) if format == "html" else _figure(workspace, cases.head(IN_A_FIGURE))
 
 
+def lines(workspace: Workspace, wanted: gallery.Filter, format: Format) -> list[str]:
+    """Say which of the run's cases `write` gives, and which it does not."""
+    whole, passing = len(table.load(workspace, wanted.run).cases), len(gallery.selected(workspace, wanted))
+    written = min(passing, {"csv": passing, "html": REPORTED, "png": IN_A_FIGURE}[format])
+    said = [f"Exported {counted(written, 'case')} of {wanted.run}."]
+    if passing > written:
+        said.append(f"Left out {passing - written:,} more that pass the filter. The CSV holds them all.")
+    if whole > passing:
+        said.append(f"Left out {counted(whole - passing, 'case')} outside this view or filter.")
+    return said
+
+
 def _page(workspace: Workspace, wanted: gallery.Filter, cases: pd.DataFrame) -> bytes:
     from plotly.io import to_html
 
     run = table.load(workspace, wanted.run).run
-    found, parts = evaluation.of_cases(cases, run.remarks), []
-    asked = ", ".join(f"{name} = {value}" for name, value in wanted.model_dump(exclude_defaults=True).items())
+    found, parts = evaluation.of_cases(cases, run), []
+    asked = ", ".join(
+        f"{name} = {value}" for name, value in wanted.in_effect().model_dump(exclude_defaults=True).items()
+    )
     said = [f"Made by {run.model}. Filter: {asked}.", *found.all_remarks()]
     said.append(
         f"{min(len(cases), REPORTED):,} of {len(cases):,} cases. Truth is solid blue; a prediction is dashed orange."

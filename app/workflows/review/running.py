@@ -14,7 +14,7 @@ from app.project.runs import Runs
 from app.rle import Rle
 from app.workflows.jobs import Job
 from app.workflows.review import doubt, spreading
-from app.workflows.review.planning import Options, chosen_takes, questions_of, run_name
+from app.workflows.review.planning import Options, chosen_takes, questions_of, remarks_on_unpaired, run_name
 from app.workflows.review.predicting import Ask, Batch, Done, predict
 from app.workflows.review.scoring import rescore
 from app.workflows.train_pairs import phrase_of
@@ -23,11 +23,14 @@ from model_zoo import Matcher
 
 _MOMENTS_AT_ONCE = 4
 _MOMENTS_TO_PROPAGATE = 15
+_WAS_COMPLETE = "It was complete already, so nothing was predicted. To ask again, choose another name."
 
 
-def start(workspace: Workspace, name: str, options: Options | None, ray: str | None = None) -> Job:
-    """A run that exists goes on from where it stopped; `options` must then be its own, or None."""
-    run = _open(workspace, run_name(name), options)
+def start(workspace: Workspace, name: str, options: Options | None, ray: str | None = None, new: bool = False) -> Job:
+    """Unless it is to be `new`, a run that exists goes on from where it stopped, with its own `options` or None."""
+    name = run_name(name)
+    earlier = _to_go_on_with(workspace, name, options, new)
+    run = earlier or _create(workspace, name, options or Options())
     options = Options(**run.options)
 
     def work(job: Job) -> str:
@@ -48,7 +51,8 @@ def start(workspace: Workspace, name: str, options: Options | None, ray: str | N
                 Runs(writer).answer(run.id, done.answers)
                 Runs(writer).update(run.id, model=model)
             job.progress(job.done + done.asked, total)
-        return finish(workspace, run, failures, lambda _: job.progress(total, total))
+        told = finish(workspace, run, failures, lambda _: job.progress(total, total))
+        return f"{told} {_WAS_COMPLETE}" if earlier and not waiting else told
 
     return workspace.jobs.start(f"Predicting {run.name}", work, key=("predict", run.name))
 
@@ -57,6 +61,7 @@ def finish(workspace: Workspace, run: Run, failures: dict[int, str], progress: C
     """Add what needs a take's answers together, score the run, and say how it went."""
     with workspace.project.read() as reader:
         takes = {take.id: take.name for take in Runs(reader).takes(run.id)}
+        unasked = [] if run.imported else remarks_on_unpaired(reader, Options(**run.options))
     count = 0
     for take_id in takes:
         with workspace.project.write() as writer:
@@ -68,11 +73,11 @@ def finish(workspace: Workspace, run: Run, failures: dict[int, str], progress: C
         count += len(answers)
         progress(0)
     skipped = [f"Skipped {takes.get(take_id, 'a removed take')}: {error}" for take_id, error in failures.items()]
-    if "file" not in run.options:
+    if not run.imported:
         with workspace.project.write() as writer:
-            Runs(writer).update(run.id, remarks=skipped)
+            Runs(writer).update(run.id, remarks=skipped + unasked)
     rescore(workspace, run, progress)
-    return "\n".join([f"The run {run.name} has {counted(count, 'prediction')}.", *skipped])
+    return "\n".join([" ".join([f"The run {run.name} has {counted(count, 'prediction')}.", *unasked]), *skipped])
 
 
 def delete(workspace: Workspace, name: str) -> None:
@@ -86,24 +91,31 @@ def _jobs(workspace: Workspace, name: str) -> list[Job]:
     return [job for job in workspace.jobs.running() if job.key == ("predict", name)]
 
 
-def _open(workspace: Workspace, name: str, options: Options | None) -> Run:
+def _to_go_on_with(workspace: Workspace, name: str, options: Options | None, new: bool) -> Run | None:
     with workspace.project.read() as reader:
         earlier = Runs(reader).find(name)
-        if earlier and "file" not in earlier.options and options in (None, Options(**earlier.options)):
-            return earlier
-        # One that never began, as after a mistyped checkpoint, has nothing to lose.
-        if earlier and (earlier.model or _jobs(workspace, name)):
-            raise UserError(f"The run {name} was made in another way. Choose another name, or delete it.")
-        options = options or Options()
+    if earlier is None:
+        return None
+    if not new and not earlier.imported and options in (None, Options(**earlier.options)):
+        return earlier
+    # One that never began, as after a mistyped checkpoint, has nothing to lose.
+    if not earlier.model and not _jobs(workspace, name):
+        return None
+    cause = f"There is a run called {name} already" if new else f"The run {name} was made in another way"
+    raise UserError(f"{cause}. Choose another name, or delete it.")
+
+
+def _create(workspace: Workspace, name: str, options: Options) -> Run:
+    with workspace.project.read() as reader:
         questions = [
             q for take in chosen_takes(reader, options) for q in questions_of(workspace, reader, take.id, options)
         ]
     if not questions:
-        needed = "a suggestion for its object" if options.matcher == "suggestions" else "another view to look in"
+        needed = "a suggestion for its object" if options.matcher == "suggestions" else "both an ego and an exo view"
         raise UserError(f"There is nothing to predict: no chosen take has an accepted mask and {needed}.")
     with workspace.project.write() as writer:
-        if earlier and Runs(writer).find(name) == earlier:
-            Runs(writer).delete(earlier.id)
+        if (unbegun := Runs(writer).find(name)) and not unbegun.model:
+            Runs(writer).delete(unbegun.id)
         run = Runs(writer).add(name, options.model_dump())
         Runs(writer).ask(run.id, questions)
         if options.matcher == "suggestions":
@@ -131,12 +143,12 @@ def _batches(workspace: Workspace, run: Run, take_id: int) -> Iterator[Batch]:
     with workspace.project.read() as reader:
         questions, views = Runs(reader).questions(run.id, take_id, unanswered=True), reader.views(take_id)
         texts = {thing.id: phrase_of(thing) for thing in reader.objects(take_id)}
-    clips, ego = {view.id: workspace.clip(view) for view in views}, views[0].id
+    clips, roles = {view.id: workspace.clip(view) for view in views}, {view.id: view.role for view in views}
 
     def moment(case_id: int) -> tuple[int, int]:
         """The ego frame, and then the exo view: all questions about a pair of pictures come together."""
         question = questions[case_id]
-        if question.query_view_id == ego:
+        if roles[question.query_view_id] == "ego":
             return question.query_frame, question.target_view_id
         return question.target_frame, question.query_view_id
 

@@ -66,9 +66,11 @@ def _cases(
                     raise UserError(f"{file}: {where}: {error}") from error
                 answer = None
                 try:
-                    guess = challenge.read_guess(
-                        given.get(str(frame)), challenge.scored_size(mask.height, mask.width) if mask else None
-                    )
+                    guess = challenge.read_guess(given.get(str(frame)))
+                    if mask:
+                        challenge.check_scored_size(
+                            guess.mask, challenge.scored_size(mask.height, mask.width), findings
+                        )
                     answer = to_answer(guess, "")
                 except challenge.Unusable as fault:
                     findings.add(f"{fault}, counted as wrong", where)

@@ -101,10 +101,15 @@ def read_submission(
             for name in given.keys() - aligned.names.values():
                 findings.add("Predictions for unknown objects, not scored", f"{name} in {known[uid].name}")
             for entry in entries_of(selection, aligned, direction):
+                found = given.get(entry.name, {}).get(entry.pair, {}).get(entry.frame)
                 try:
-                    found = given.get(entry.name, {}).get(entry.pair, {}).get(entry.frame)
-                    guess = challenge.read_guess(found, entry.size if entry.is_scored_at_size else None)
-                    answers[entry.question] = to_answer(guess, path.name)
+                    answer = to_answer(challenge.read_guess(found), path.name)
+                    if entry.is_scored_at_size:
+                        challenge.check_scored_size(answer.masks[0][0], entry.size, findings)
+                    elif answer.visible:
+                        # It may be accepted from the queue.
+                        challenge.require_proportions(answer.masks[0][0], entry.size)
+                    answers[entry.question] = answer
                 except challenge.Unusable as fault:
                     findings.add(
                         f"{fault}, counted as wrong", f"{entry.name} in {known[uid].name}, frame {entry.frame}"

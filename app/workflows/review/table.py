@@ -105,7 +105,7 @@ def _read(workspace: Workspace, name: str) -> Table:
 
 
 def _beside(own: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
-    theirs = other[[*QUESTION, "id", "iou", "failure"]].rename(
+    theirs = other[[*QUESTION, "id", "iou", "failure", "origin"]].rename(
         columns=lambda name: name if name in QUESTION else f"other_{name}"
     )
     both = own.merge(theirs, on=list(QUESTION))

@@ -134,7 +134,7 @@ def test_polygons_give_the_pixels_that_pycocotools_does(polygons):
 def test_a_mask_survives_each_wrapping(folder, mask, score, visible):
     rle = mask_to_rle(mask)
     assert RawTake.decode(rle_to_raw(rle, None)) == (rle, mask.any(), {})
-    guess = challenge.read_guess(challenge.to_entry(rle, visible, score, mask.shape), mask.shape)
+    guess = challenge.read_guess(challenge.to_entry(rle, visible, score, mask.shape))
     assert (guess.mask, guess.confidence > challenge.VISIBLE_ABOVE) == (rle, visible)
     png.write_mask(folder / "a.png", mask)
     assert png.read_mask_rle(folder / "a.png") == (rle if mask.any() else None)

@@ -115,3 +115,25 @@ def test_an_upgrade_tells_which_detections_had_been_given_a_persons_steps(tmp_pa
     with stored_by_format_4(tmp_path / "old", revisions([accepted]), detections) as project, project.read() as reader:
         found = reader.connection.exec_driver_sql("SELECT comparison_id, detector, created, guided FROM detections")
         assert {row[:3]: row.guided for row in found} == dict(zip(made, [0, 1, 0, 1, 0], strict=True))
+
+
+def test_an_upgrade_forgets_only_the_scores_against_accepted_predictions(tmp_path):
+    labels = [("drawn", None), ("accepted", None), ("accepted_in_range", None), ("imported", None)]
+    labels.append(("imported", json.dumps({"made_by": {"how": "accepted"}})))
+    revision = (
+        "INSERT INTO revisions (step_id, object_id, view_id, frame, created, how, extra) VALUES (1, 1, 1, 0, 0, ?, ?)"
+    )
+    case = (
+        "INSERT INTO cases (run_id, take_id, object_id, query_view_id, query_frame, query_revision, target_view_id, "
+        "target_frame, scored_revision) VALUES (1, 1, 1, 1, 0, 1, 2, 0, ?)"
+    )
+    statements = [
+        ("INSERT INTO objects VALUES (1, 1, 'cup', NULL, '', NULL, 0, '{}')", [()]),
+        ("INSERT INTO steps (take_id, author, label, status, created) VALUES (1, 'ann', 'accept', 'done', 0)", [()]),
+        ("INSERT INTO runs VALUES (1, 'first', 'model', '{}', '[]', 0)", [()]),
+        (revision, labels),
+        (case, [(number,) for number in range(6)]),
+    ]
+    with stored_by_format_4(tmp_path / "old", *statements) as project, project.read() as reader:
+        scored = reader.connection.exec_driver_sql("SELECT scored_revision FROM cases ORDER BY id").scalars().all()
+    assert scored == [0, 1, None, None, 4, None]

@@ -7,6 +7,8 @@ import { number, pictureOf } from "./gallery.js";
 const AHEAD = 3;
 const HEIGHTS = [360, 540, 800];
 const PAIR_ASPECT = 2.8;
+// Nobody takes in a picture and answers it faster, so an earlier press was meant for the one before.
+const GLANCE_MS = 300;
 
 export class CaseView {
   choice = null;
@@ -15,6 +17,8 @@ export class CaseView {
   #shown = null;
   #explained = null;
   #candidates = [];
+  #glance = null;
+  #fetching = 0;
 
   constructor(root, session) {
     const find = (name) => root.querySelector(`.cv-case .cv-${name}`);
@@ -24,8 +28,28 @@ export class CaseView {
       field.addEventListener("blur", () => this.#commit());
       field.addEventListener("keydown", (event) => !event.isComposing && ["Enter", "Escape"].includes(event.key) && (event.preventDefault(), root.focus()));
     }
+    find("large").addEventListener("load", () => this.#watch());
+    // So that the next rendering asks for it again.
+    find("large").addEventListener("error", () => find("large").removeAttribute("src"));
     addEventListener("pagehide", () => this.#commit());
     session.on("change", () => this.render());
+  }
+
+  // Whether the very picture that a decision would be about has been on the screen.
+  get seen() {
+    return this.element.dataset.picture === "seen" && !this.#fetching;
+  }
+
+  #forget() {
+    clearTimeout(this.#glance);
+    this.element.dataset.picture = "coming";
+  }
+
+  #watch() {
+    const { complete, naturalWidth } = this.find("large");
+    if (this.element.hidden || !complete || !naturalWidth || this.element.dataset.picture !== "coming") return;
+    this.element.dataset.picture = "shown";
+    this.#glance = setTimeout(() => (this.element.dataset.picture = "seen"), GLANCE_MS);
   }
 
   #commit() {
@@ -36,7 +60,8 @@ export class CaseView {
 
   async nextCandidate() {
     const each = this.session.current;
-    const count = (await post("review/candidates", { case_id: each.id })).length;
+    this.#fetching++;
+    const count = (await post("review/candidates", { case_id: each.id }).finally(() => this.#fetching--)).length;
     if (each.id !== this.#shown || !count) return;
     this.choice = this.choice === null && !each.visible ? 0 : ((this.choice ?? 0) + 1) % count;
     this.render();
@@ -47,12 +72,13 @@ export class CaseView {
     const each = session.place.open && session.filter.run && session.current;
     if (this.typing && this.typing.id !== each?.id) this.#commit();
     this.element.hidden = !each;
-    if (!each) return;
+    if (!each) return this.#forget();
     if (each.id !== this.#shown) [this.#shown, this.choice] = [each.id, null];
     const needed = this.element.clientWidth / PAIR_ASPECT;
     const height = HEIGHTS.find((step) => step >= needed) ?? HEIGHTS.at(-1);
     const source = pictureOf(session, each, height, this.choice === null ? {} : { choice: this.choice });
-    if (find("large").src !== source) find("large").src = source;
+    if (find("large").src !== source) this.#forget(), (find("large").src = source);
+    this.#watch();
     this.ahead = Array.from({ length: AHEAD }, (_, n) => session.cases.get(session.place.index + n + 1))
       .map((next) => next && Object.assign(new Image(), { src: pictureOf(session, next, height) }));
     setText(find("label"), `${session.place.index + 1} of ${session.count.toLocaleString()}: ${each.object}`);

@@ -23,12 +23,14 @@ export function showControls(root, session, buttons) {
 
   session.on("change", () => {
     const { filter, listing, overview, place } = session;
-    const detectors = listing.detectors.length || !listing.has_comparisons ? listing.detectors : ["not analysed"];
     const runs = listing.runs.map(({ name }) => [JSON.stringify({ run: name }), name]);
-    offer(find("run"), [...runs, ...detectors.map((detector) => [JSON.stringify({ detector }), `Timelines: ${detector}`])]);
+    offer(find("run"), [...runs, ...listing.detectors.map((detector) => [JSON.stringify({ detector }), `Timelines: ${detector}`])]);
     choose(find("run"), JSON.stringify(filter.run ? { run: filter.run } : { detector: filter.detector }));
     offer(fields[0], [["", "no other run"], ...listing.runs.filter(({ name }) => name !== filter.run).map(({ name }) => [name, name])]);
-    for (const field of fields) choose(field, filter[field.name] ?? "");
+    for (const field of fields) {
+      field.disabled = session.ignored.includes(field.name);
+      choose(field, field.disabled ? "" : (filter[field.name] ?? ""));
+    }
     choose(find("by"), session.settings.by);
     root.querySelector("[name=change]").hidden = !filter.against;
     root.dataset.shows = filter.run ? "masks" : filter.detector ? "timelines" : "nothing";
@@ -41,7 +43,7 @@ export function showControls(root, session, buttons) {
     buttons.reverse.ariaPressed = Boolean(filter.reverse);
     const imported = listing.runs.find(({ name }) => name === filter.run)?.imported;
     buttons.resume.hidden = !filter.run || !overview?.unanswered || imported || session.jobs?.some((job) => job.running && job.long);
-    const chips = Object.entries(filter).filter(([name]) => !NOT_CHIPS.includes(name) && !fields.some((field) => field.name === name));
+    const chips = Object.entries(filter).filter(([name]) => ![...NOT_CHIPS, ...session.ignored].includes(name) && !fields.some((field) => field.name === name));
     if (find("chips").shown !== String(chips)) {
       const chip = ([name, value]) => make("button", { onclick: () => session.narrow({ [name]: null }), "aria-pressed": true }, `${name.replace("_class", "").replace("_min", " ≥").replace("_max", " ≤")} ${value} ×`);
       find("chips").replaceChildren(...chips.map(chip));
@@ -57,8 +59,8 @@ export function showControls(root, session, buttons) {
 export function dialogsFor(root, session) {
   const [creator, importer, exporter, help] = ["new", "import", "export", "help"].map((name) => root.querySelector(`dialog.cv-${name}`));
   const show = async (name) => {
-    session.listing = await post("review/runs");
-    await session.narrow({ run: session.listing.runs.find((run) => run.name === name)?.name ?? session.listing.runs[0].name }, {});
+    session.listing = await post("review/runs", { address: { run: name } });
+    await session.narrow(session.listing.filter, {});
   };
   onSubmit(creator, async (fields) => {
     const texts = Object.fromEntries(["matcher", "takes", "objects", "direction"].map((name) => [name, fields[name].value]));
@@ -67,8 +69,9 @@ export function dialogsFor(root, session) {
     await show(fields.name.value);
   });
   onSubmit(importer, async (fields) => {
-    session.say(await post("review/import", new FormData(importer.firstElementChild)));
+    const [headline, ...findings] = (await post("review/import", new FormData(importer.firstElementChild))).split("\n");
     await show(fields.name.value);
+    return findings.length ? [headline, ...findings] : session.say(headline);
   });
   onSubmit(exporter, ({ format }) => download("review/export", { filter: session.filter, format: format.value }));
   return Object.fromEntries(Object.entries({ create: creator, import: importer, export: exporter, help }).map(([name, dialog]) => [name, () => dialog.showModal()]));

@@ -7,6 +7,7 @@ const [CAPTION, GAP, NARROWEST] = [40, 10, 290];
 // Browsers cannot lay out much more than this, so a longer list scrolls proportionally.
 const TALLEST = 8e6;
 const MOST_PICTURE_ROWS = 1200;
+const NO_CASES = { scored: "No case has a truth yet.", queue: "No prediction is waiting for a decision.", labels: "No imported label is confidently contradicted." };
 
 export const number = (value) => (value === null || value === undefined ? "–" : value.toFixed(2));
 
@@ -79,8 +80,10 @@ export class Gallery {
     // Taking the source away stops a picture that is still on its way.
     for (const [key, card] of this.#cards) if (!cards.has(key)) card.firstChild.removeAttribute("src"), card.remove();
     this.#cards = cards;
-    const nothing = { queue: "No prediction is waiting for a decision.", labels: "No imported label is confidently contradicted." };
-    setText(element.lastElementChild, session.count ? "" : (nothing[session.filter.view] ?? "No case with a truth passes this filter."));
+    const nothing = session.unfiltered
+      ? `The filter hides all of this view's cases (${session.unfiltered.toLocaleString()}). Backspace clears it.`
+      : session.filter.against ? "The two runs share no case in this view." : NO_CASES[session.filter.view ?? "scored"];
+    setText(element.lastElementChild, session.count ? "" : nothing);
   }
 
   #card(each) {

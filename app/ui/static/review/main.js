@@ -17,6 +17,7 @@ function actionsFor({ root, session, gallery, view, dialogs }) {
   const decide = (kind) => () => {
     if (!session.current || !session.place.open) return session.go(session.place.index, true);
     if (!session.filter.view) return session.say("This case has a truth already. O opens it in Correspond.");
+    if (!view.seen) return session.say("Nothing was decided: that picture had not been on the screen yet.");
     session.decide({ kind, choice: view.choice });
   };
   const show = (name) => () => session.narrow({ view: name === "scored" ? null : name });
@@ -53,7 +54,7 @@ function actionsFor({ root, session, gallery, view, dialogs }) {
       labels: ["Likely errors in imported labels", ["3"], show("labels")],
       search: ["Search", ["/"], () => root.querySelector("[name=text]").focus()],
       reverse: ["Reverse the order", ["R"], () => session.narrow({ reverse: session.filter.reverse ? null : true })],
-      clear: ["Clear the filter", ["Backspace"], () => session.narrow({ run: session.filter.run, against: session.filter.against ?? null }, {})],
+      clear: ["Clear the filter", ["Backspace"], () => session.narrow({ run: session.filter.run, against: session.filter.against ?? null, view: session.filter.view ?? null }, {})],
     },
     Runs: {
       create: ["New run", ["Shift+T"], dialogs.create, "plus"],
@@ -78,7 +79,7 @@ export async function start(element) {
   showOverview(root, session);
 
   session.need(session.place.index, session.place.index);
-  await session.refresh();
+  await session.refresh().catch((error) => session.say(error.message, true));
   gallery.reveal();
   session.outbox.resume();
   status.watch(async () => {

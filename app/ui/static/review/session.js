@@ -12,6 +12,8 @@ export class Session extends TabState {
   listing = { runs: [], detectors: [] };
   overview = null;
   count = 0;
+  unfiltered = 0;
+  ignored = [];
   cases = new Map();
   decided = [];
   #decisions = 0;
@@ -55,15 +57,13 @@ export class Session extends TabState {
     return this.#reload();
   }
 
+  // The server says what is left of a filter that is cut off, or names a run that is gone.
   async refresh() {
-    const { runs, has_comparisons } = (this.listing = await post("review/runs"));
-    const has = (name) => runs.some((run) => run.name === name);
-    const { run, against, detector } = this.filter;
-    if (detector === undefined ? !has(run) : !has_comparisons) {
-      if (run) this.say(`This project has no run called ${run}.`);
-      return this.narrow({ run: runs[0]?.name ?? null }, {});
-    }
-    return against && !has(against) ? this.narrow({ against: null }) : this.#reload();
+    const { filter } = this;
+    this.listing = await post("review/runs", { address: filter });
+    if (filter !== this.filter || JSON.stringify(filter) === JSON.stringify(this.listing.filter)) return this.#reload();
+    this.say(this.listing.notice, true);
+    return this.narrow(this.listing.filter, {});
   }
 
   async #reload() {
@@ -97,16 +97,16 @@ export class Session extends TabState {
       const [start, { filter }, decisions] = [this.#wanted, this, this.#decisions];
       this.#wanted = null;
       await this.outbox.drained();
-      const { count, cases } = await post("review/cases", { filter, start, count: AT_ONCE });
+      const { cases, ...counts } = await post("review/cases", { filter, start, count: AT_ONCE });
       if (filter !== this.filter || decisions !== this.#decisions) continue;
       const shown = this.place.open && this.current;
-      this.count = count;
+      Object.assign(this, counts);
       this.cases = new Map(cases.map((each, i) => [start + i, each]));
       // A run that is still growing must not swap the open case for another.
       const moved = shown ? cases.findIndex((each) => each.id === shown.id) : -1;
       const stays = moved >= 0 && !this.returning;
-      this.place.index = stays ? start + moved : Math.max(Math.min(this.place.index, count - 1), 0);
-      this.place.open &&= count > 0;
+      this.place.index = stays ? start + moved : Math.max(Math.min(this.place.index, this.count - 1), 0);
+      this.place.open &&= this.count > 0;
       this.returning = false;
       this.emit("cases");
       this.emit("change");

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from unittest.mock import Mock
+from urllib.parse import parse_qsl
 
 import cv2
 import numpy as np
@@ -14,13 +15,13 @@ from app.errors import UserError
 from app.project import How, State
 from app.project.runs import Runs
 from app.workflows.exporting import export
-from app.workflows.review import deciding, evaluation, gallery, reports, score_files, table, timelines
+from app.workflows.review import deciding, evaluation, gallery, reports, running, score_files, table
 from app.workflows.review.importing import import_run
+from app.workflows.review.planning import Options
 from app.workflows.takes import set_split
 from model_zoo import ModelError
 from tests.app.workflows.propagate.world import RED, ColourMatcher, ColourTracker, World, box
 from tests.model_zoo.objectrelator.checkpoints import write_tiny
-from tests.procedures import Reviewer
 from tests.runs import TRUTHS, label, labelled_takes, predict
 from tests.scenes import Person, photo_take, stand_in
 
@@ -64,6 +65,9 @@ def test_a_run_that_never_began_gives_up_its_name(workspace, labelled, squares, 
         patch.setattr("model_zoo.load_matcher", Mock(side_effect=ModelError("There is no such folder.")))
         predict(workspace, checkpoint="mistyped")
     assert predict(workspace) == "The run first has 12 predictions."
+    assert "complete already, so nothing was predicted" in predict(workspace)
+    with pytest.raises(UserError, match="There is a run called first already"):
+        running.start(workspace, "first", Options(direction="ego-exo"), new=True)
     with pytest.raises(UserError, match="a suggestion for its object"):
         predict(workspace, "second", matcher="suggestions")
 
@@ -210,14 +214,62 @@ def test_propagation_asks_the_matcher_about_a_few_frames_and_tracks_the_others(w
     assert (cases["iou"] > 0.99).all() and (cases["steadiness"] > 0.7).all()
 
 
-def test_timelines_are_scored_against_corrections_but_not_against_themselves(workspace, tmp_path, scripted):
-    Reviewer(workspace, tmp_path, "untouched").accept_all()
-    corrected = Reviewer(workspace, tmp_path, "corrected")
-    corrected.do("kind", 4, verdict="ok")
-    corrected.accept_all()
-    found = timelines.review(workspace, "scripted")
-    assert ([pair["name"] for pair in found["pairs"]], found["own"]) == (["corrected"], 1)
-    assert found["scores"].mean_auprc_error == pytest.approx(0.5) and found["chart"]
+def test_a_filter_by_truth_does_not_hide_the_queue_and_any_other_is_owned_up_to(workspace, labelled):
+    predict(workspace)
+    wanted = gallery.Filter(run="first", view="queue", failure="missed", iou_max=0.5, size_class="tiny")
+    assert (
+        gallery.page(workspace, wanted, 0, 10)["count"]
+        == gallery.overview(workspace, wanted, "take")["counts"]["queue"]
+        == 2
+    )
+    hidden = gallery.page(workspace, gallery.Filter(run="first", view="queue", text="no such"), 0, 10)
+    assert (hidden["count"], hidden["unfiltered"]) == (0, 2)
+    assert reports.lines(workspace, wanted, "csv") == [
+        "Exported 2 cases of first.",
+        "Left out 10 cases outside this view or filter.",
+    ]
+
+
+def test_a_link_that_is_cut_off_anywhere_shows_the_run(workspace, labelled):
+    predict(workspace)
+    link = (
+        "run=first&against=first&view=labels&direction=ego-exo&failure=wrong+object&iou_max=1e-1&sort=take&reverse=true"
+    )
+    listing = gallery.runs(workspace)
+    for end in range(len(link) + 1):
+        address = dict(parse_qsl(link[:end], keep_blank_values=True))
+        usable, said = gallery.usable(listing, address)
+        assert gallery.page(workspace, gallery.Filter(**usable), 0, 1)["count"]
+        assert said or usable == address or not address.get("run")
+    assert usable == address
+
+
+def test_a_decision_is_undone_after_other_work_on_its_take_but_not_over_a_correction(workspace, tmp_path, squares):
+    label(workspace, take_id := photo_take(workspace, tmp_path), {}, "abc")
+    predict(workspace)
+    first, second, third = listed(workspace, view="queue")
+    person = Person(workspace, take_id)
+    for case in (first, second):
+        decide(workspace, case, "accept")
+    decide(workspace, third, "fix")
+    with workspace.project.read() as reader:
+        assert reader.step_to_undo(take_id, workspace.author).object_id == second["object_id"]
+    person.selected = second["object_id"]
+    person.paint(80, 50, 1)
+    with pytest.raises(UserError, match="changed since"):
+        decide(workspace, second, "undo", undoes=f"accept{second['id']}")
+    decide(workspace, first, "undo", undoes=f"accept{first['id']}")
+    assert [case["object"] for case in listed(workspace, view="queue")] == ["a", "c"] and person.mask(1)[50, 80]
+
+
+def test_a_take_with_no_ego_view_is_named_and_its_suggestions_can_be_queued(workspace, tmp_path, labelled):
+    person = Person(workspace, photo_take(workspace, tmp_path, name="fixed cameras"))
+    person.paint(40, 30)
+    with workspace.project.write() as writer:
+        writer.update_view(person.views[0].id, role="exo")
+    assert "1 take with no ego view or no exo view: fixed cameras." in predict(workspace)
+    predict(workspace, "queued", matcher="suggestions")
+    assert [case["take"] for case in listed(workspace, "queued", view="queue")] == ["fixed cameras"]
 
 
 def test_ray_gives_the_same_answers_even_when_a_worker_is_killed(workspace, tmp_path):
