@@ -72,7 +72,7 @@ class Importer:
         root = path if path.is_dir() else path.parent
         if path.is_file() and folded(root.name) in ("annotations", "annotation") and not self._landing:
             # COCO, Ego-Exo4D and EgoMe keep their footage beside this folder.
-            root = root.parent
+            root = self.workspace.require_allowed(root.parent)
         media = to_path(self.media).resolve() if self.media else None
         if media and not media.is_dir():
             raise UserError(f"The media folder {self.media} is not a folder.")

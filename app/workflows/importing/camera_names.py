@@ -90,11 +90,15 @@ def episode_of(name: str) -> str:
     return "_".join(re.findall(r"[^-_. ]+", _FILLER_WORD.sub(" ", _HINT.sub(" ", name))))
 
 
-def ego_among(names: Sequence[str]) -> str | None:
-    """Return the one that says so, or else the first that may be. Fixed cameras have no ego among them."""
-    return next(filter(names_ego, names), None) or next((name for name in names if not _is_fixed(name)), None)
+def ego_among(names: Sequence[str], folder: str = "") -> str | None:
+    """Return the one that says so, or else the first that may be. Fixed cameras, or one's folder, have no ego."""
+    if ego := next(filter(names_ego, names), None):
+        return ego
+    if is_only_camera(folder) and _is_fixed(folder):
+        return None
+    return next((name for name in names if not _is_fixed(name)), None)
 
 
 def _is_fixed(name: str) -> bool:
     says_so = names_camera(name) or (is_only_camera(name) and bool(_FIXED_WORD.search(name)))
-    return says_so and not _CARRIED_WORD.search(name)
+    return says_so and not (names_ego(name) or _CARRIED_WORD.search(name))

@@ -39,7 +39,7 @@ class ClipSet:
         self.folder = folder
 
     def split(self, clip: str) -> Split | None:
-        return self._listed.get(folded(clip)) or split_named(self.folder)
+        return self._listed.get(folded(clip)) or split_named(self.folder.name)
 
     def names(self, clip: str) -> Names:
         categories = {key: thing.category for key, thing in self._objects(clip).items()}
@@ -66,7 +66,7 @@ class ClipSet:
         sets = self._tree.find(self.folder, "ImageSets")
         listed: dict[str, Split] = {}
         for listing in self._tree.walk(sets, depth=1) if sets and sets.is_dir() else ():
-            splits = {file: split for file in listing.files_like({".txt"}) if (split := split_named(file))}
+            splits = {file: split for file in listing.files_like({".txt"}) if (split := split_named(file.stem))}
             for file in sorted(splits, key=lambda file: _HELD_OUT_LAST.index(splits[file])):
                 listed |= dict.fromkeys(_clips_in(self._tree.confined(file)), splits[file])
         return listed
@@ -76,8 +76,8 @@ class ClipSet:
         return json_stream.checked(json_stream.load(file) if file else {}, shape, file)
 
 
-def split_named(path: Path) -> Split | None:
-    return split_in(path.stem) if names_split(path.stem) else None
+def split_named(name: str) -> Split | None:
+    return split_in(name) if names_split(name) else None
 
 
 def _clips_in(file: Path) -> list[str]:

@@ -168,6 +168,8 @@ def _episodes(folder: Path, items: list[Footage]) -> dict[str, Footage]:
 
 
 def _without(part: str, name: str) -> str:
+    if part.lower() not in name.lower():
+        return name
     return re.sub(rf"(?i)(?<![a-z]){re.escape(part)}(?![a-z])", " ", name)
 
 

@@ -5,14 +5,12 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import select
-
 from app.errors import UserError
 from app.formats.names import folded
 from app.media import Clip, probe
+from app.media.fingerprint import digest_of, is_copy
 from app.media.folder import list_frames
 from app.project import Take, View
-from app.project.schema import views as view_table
 from app.workflows.identity import fingerprint
 from app.workflows.importing.grouping import CONTAINER, Footage, Group
 from app.workflows.importing.session import Session
@@ -72,7 +70,8 @@ class KnownTakes:
         frames = set(zip(*list_frames(path), strict=True))
         if not frames > set(zip(before.frames.tolist(), before.names, strict=True)):
             return None
-        return probe(path, 1 / before.tick_seconds) if _size(path / before.names[0]) == before.file_size else None
+        # Frames that were cut from their video again, at a higher rate, also have all the old names.
+        return probe(path, 1 / before.tick_seconds) if digest_of(before) == before.digest else None
 
     def _imported_as(self, uid: str, group: Group) -> Match | None:
         if not (take := self._by_origin.get(uid)):
@@ -136,11 +135,11 @@ class KnownTakes:
     def _shows(self, view: View, path: Path) -> bool:
         stored = self._session.workspace.clip(view)
         now = self._probe(path, 1 / stored.tick_seconds if stored.kind == "folder" else None)
-        return (stored.file_size == now.file_size and not stored.difference(now)) or bool(self.grown(view, path))
+        return (is_copy(stored, now) and not stored.difference(now)) or bool(self.grown(view, path))
 
     def _by_content(self, size: int) -> dict[str | None, list[View]]:
         """Return the views of this size by their fingerprint. Those whose files are missing have none."""
-        views = defaultdict(list)
+        views: dict[str | None, list[View]] = defaultdict(list)
         for view in self._by_size.get(size, ()):
             try:
                 views[fingerprint(view.path)].append(view)
@@ -183,10 +182,9 @@ class KnownTakes:
     @cached_property
     def _views(self) -> dict[int, list[View]]:
         views = defaultdict(list)
-        columns = (column for column in view_table.c if column.name != "frame_index")
         with self._session.workspace.project.read() as reader:
-            for row in reader.connection.execute(select(*columns).order_by(view_table.c.role, view_table.c.id)):
-                views[row.take_id].append(View(**{**row._mapping, "path": reader.folder / row.path}))
+            for view in reader.all_views():
+                views[view.take_id].append(view)
         return views
 
 

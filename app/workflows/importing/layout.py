@@ -71,7 +71,8 @@ class Layouts:
         self._read_ahead: dict[Path, _Contents] = {}
 
     def read(self, folder: Path) -> Layout:
-        items, others, masks, left_out = self._read_ahead.pop(folder, None) or self._contents(folder)
+        contents = self._read_ahead.pop(folder) if folder in self._read_ahead else self._contents(folder)
+        items, others, masks, left_out = contents
         notes = [f"Left out {file}: it is not one of the views. Import it on its own." for file in left_out]
         items = [item for item in items if item.path not in self._claimed]
         if [item.path for item in items] == [folder]:

@@ -120,7 +120,7 @@ class PlainTakes:
         new = [footage for footage in group.views if footage.path not in stored]
         free = distinct([*draft.stored, *(footage.name for footage in new)])[len(draft.stored) :]
         added = dict(zip(free, new, strict=True))
-        ego = ego_among([name for name in added if not draft.stored or names_ego(name)])
+        ego = ego_among([name for name in added if not draft.stored or names_ego(name)], group.folder.name)
         views = {stored[footage.path].name: footage for footage in group.views if footage.path in stored} | added
         for name in sorted(views, key=lambda name: name != ego):
             draft.add_view(name, "ego" if name == ego else "exo", views[name].path, self._session.fps)
@@ -155,8 +155,8 @@ class PlainTakes:
 
     def _split(self, group: Group, clips: ClipSet | None) -> Split | None:
         """A list says so, or else a folder that the take is in. A take's own name is no split: many are called test."""
-        root, folder = self._session.tree.root, group.folder
-        above = (path for path in (folder, *folder.parents) if root in path.parents and path.name != group.name)
+        folder = group.folder
+        above = (name for name in reversed(folder.parts[len(self._session.tree.root.parts) :]) if name != group.name)
         listed = self._splits_in(folder.parent).get(folder.name) or (clips.split(group.name) if clips else None)
         return listed or next(filter(None, map(split_named, above)), None)
 

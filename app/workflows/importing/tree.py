@@ -65,7 +65,11 @@ class Tree:
         if found := self.find(folder, name):
             return found
         wanted = [folded(part) for part in reversed(_parts(name))]
-        scores = {path: _shared_ending(path, wanted) for path in self.called("".join(wanted[:1]))}
+        namesakes = self.called("".join(wanted[:1]))
+        if len(wanted) > 1 and self.called(wanted[1]):
+            # The folder that it names is here, so a namesake in another is another file.
+            namesakes = [path for path in namesakes if wanted[1] in map(folded, path.parts)]
+        scores = {path: _shared_ending(path, wanted) for path in namesakes}
         ranked = sorted(((score, path.is_relative_to(folder)), path) for path, score in scores.items())
         if len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]:
             raise UserError(f"{name} could be {ranked[-2][1]} or {ranked[-1][1]}")

@@ -94,6 +94,16 @@ def pack_with_code_page(root, packed, name, encoding):
     return packed
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("杯子", "gbk"), ("コップ", "shift_jis"), ("чашка", "cp866")])
+def test_names_in_a_code_page_are_given_as_the_cause(workspace, tmp_path, name, encoding):
+    write_coco(tmp_path / "coco", {f"{name}.jpg": [("cup", ring())], "plain.jpg": [("cup", ring())]})
+    report = Importer(workspace).from_path(pack_with_code_page(tmp_path / "coco", tmp_path / "a.zip", name, encoding))
+    assert "a.zip has file names in an encoding other than UTF-8" in report.failures[0]
+    assert "is not in" not in report.failures[0] and list(views(workspace)) == ["plain"]
+    bare = pack_with_code_page(make(tmp_path / "bare", f"{name}.jpg"), tmp_path / "b.zip", name, encoding)
+    assert "encoding other than UTF-8" in imported(workspace, bare).lines()[-1]
+
+
 @pytest.mark.parametrize(("name", "encoding"), [("杯子", "utf-8"), ("café", "cp437")])
 def test_unmarked_utf8_and_dos_names_are_read(workspace, tmp_path, name, encoding):
     write_coco(tmp_path / "coco", {f"{name}.jpg": [("cup", ring())]})

@@ -6,6 +6,7 @@ from PIL import Image
 
 from app.formats.png import write_mask
 from app.workflows.importing import Importer
+from app.workflows.importing.tree import Tree
 from tests.datasets import imported, labels, ring, save, views
 from tests.media_files import numbered_frame, write_frames, write_picture, write_video
 
@@ -83,6 +84,7 @@ LEROBOT = "*observation.images.wrist observation.images.front"
         ("camLeft.mp4 egoView.mp4", {"set": "*egoView camLeft"}),
         ("cam01.mp4 cam02.mp4 gp01.mp4", {"set": "cam01 cam02 gp01"}),
         ("exo1.jpg exo2.jpg", {"set": "exo1 exo2"}),
+        ("exo/take1.mp4 exo/take2.mp4", {"take1": "take1", "take2": "take2"}),
         ("front.mp4 side.mp4", {"set": "front side"}),
         ("frame_aligned_videos/cam01.mp4 frame_aligned_videos/cam02.mp4", {"set": "cam01 cam02"}),
         (grid("{}_{}.jpg", "ego", " ".join(map(str, range(17)))), {"set": "*set"}),
@@ -206,3 +208,13 @@ def test_masks_under_any_other_name_are_no_camera(workspace, tmp_path):
     write_mots(film(tmp_path / "set", "images/") / "objekte")
     (failure,) = Importer(workspace).from_path(tmp_path / "set").failures
     assert "objekte/00000.png and 2 more files" in failure and rigs(workspace) == {"set": "*images"}
+
+
+def test_a_missing_file_is_not_found_in_another_cameras_folder(tmp_path):
+    tree = Tree(film(tmp_path, "videos/ego/2.jpg videos/exo/1.jpg"), None)
+    assert tree.locate(tmp_path, "ego/1.jpg") is None
+    assert (
+        tree.locate(tmp_path, "/elsewhere/1.jpg")
+        == tree.locate(tmp_path, "videos/1.jpg")
+        == tmp_path / "videos/exo/1.jpg"
+    )

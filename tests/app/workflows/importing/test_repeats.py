@@ -14,7 +14,7 @@ from tests.app.workflows.importing.test_archives import write_pairs
 from tests.app.workflows.importing.test_clip_sets import CORNER, write_map
 from tests.app.workflows.importing.test_layouts import film, rigs
 from tests.datasets import imported, labels, put, ring, save
-from tests.media_files import write_frames
+from tests.media_files import numbered_frame, write_frames, write_picture
 
 
 def places(workspace):
@@ -126,6 +126,21 @@ def test_frames_that_are_added_join_their_view(workspace, tmp_path):
     write_frames(root / "ego", [3, 4], name="{:05d}.jpg")
     assert imported(workspace, film(root, "masks/ego/00004.png")).updated == 1
     assert [view.frame_count for view in takes.describe_take(workspace, 1).views] == [5, 3]
+    assert imported(workspace, root).unchanged == 1
+
+
+def test_frames_that_were_cut_again_at_another_rate_are_other_footage(workspace, tmp_path):
+    for frame in range(3):
+        write_picture(tmp_path / f"set/ego/{frame}.jpg", numbered_frame(2 * frame))
+    imported(workspace, tmp_path / "set")
+    write_frames(tmp_path / "set/ego", range(6))
+    assert imported(workspace, tmp_path / "set").new_takes == [2]
+    assert takes.describe_take(workspace, 1).frames == 3
+
+
+def test_cameras_that_an_earlier_version_took_for_frames_are_found(workspace, tmp_path):
+    root = film(tmp_path / "set", " ".join(f"cam{number}.jpg" for number in range(17)))
+    imported_as_views(workspace, "set", [root])
     assert imported(workspace, root).unchanged == 1
 
 
