@@ -19,6 +19,9 @@ def import_(
     skip_bad_labels: Annotated[
         bool, typer.Option("--skip-bad-labels", help="Leave out a bad label, not its whole take.")
     ] = False,
+    take: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Add PNG masks to this take; PATH needs no footage.")
+    ] = None,
     run: Annotated[str | None, typer.Option(metavar="NAME", help="For predictions: the run's name.")] = None,
     ids: Annotated[Path | None, typer.Option(metavar="FILE", help="For COCO results: the export they answer.")] = None,
     project: ProjectOption = None,
@@ -26,6 +29,7 @@ def import_(
     """Add takes and masks: Ego-Exo4D, EgoMe, COCO, PNG masks, pairs.json, plain videos and photos, or predictions."""
     from app.formats.challenge import holds_predictions
     from app.workflows.importing import Importer
+    from app.workflows.takes import find_take
     from app.workflows.workspace import Workspace
 
     with Workspace(project) as workspace:
@@ -36,7 +40,8 @@ def import_(
             job = workspace.jobs.start("Importing", lambda job: import_run(workspace, path, name, ids, job.progress))
             print(follow(job))
             return
-        importer = Importer(workspace, media, fps, skip_bad_labels)
+        take_id = find_take(workspace, take).take.id if take else None
+        importer = Importer(workspace, media, fps, skip_bad_labels, take_id=take_id)
         report = follow(workspace.jobs.start("Importing", lambda job: importer.from_path(path, job.progress)))
     print(*report.lines(), sep="\n")
     if report.failed:

@@ -86,7 +86,10 @@ def export(
             raise UserError(f"{removed.name} was removed from the project. Restore it to export it.")
         selection = Selection(workspace, reader, identity, selected, suggestions, progress, summary, partial)
         if chosen.masks:
-            summary.notes += selection.omissions()
+            summary.notes += selection.omissions(is_all=takes is None)
+        with_pictures = bool(chosen.pictures if pictures is None else pictures) and not is_one_file
+        if with_pictures and chosen.masks:
+            selection.require_footage()
         kind, subjects = format if run is None else "submission", replacing.subjects_of(selection)
         dropped = replacing.require_no_loss(selection, subjects_at(out, kind), replace)
         if is_one_file and chosen.to_file:
@@ -94,7 +97,7 @@ def export(
                 chosen.to_file(selection, path)
         else:
             with output_folder(out, kind, subjects, replacing.footage_in(selection, out)) as output:
-                chosen.to_folder(selection, output, bool(chosen.pictures if pictures is None else pictures))
+                chosen.to_folder(selection, output, with_pictures)
     summary.notes += dropped
     return summary
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,12 @@ def write_egoexo4d(selection: Selection, output: Output, pictures: bool) -> None
         for take, folder in takes:
             aligned = changes.aligned(take)
             folder = folder if aligned.uid == aligned.contents.uid else aligned.uid
-            save(output.path(f"{folder}/annotation.json"), _Labels(selection, aligned).processed())
+            labels = _Labels(selection, aligned)
+            save(output.path(f"{folder}/annotation.json"), labels.processed())
             folders.get(split, []).append(folder)
             if pictures:
                 write_frames(selection, aligned, output, folder)
-            yield aligned.uid, _Labels(selection, aligned).raw()
+            yield aligned.uid, labels.raw()
 
     for split, takes in by_split(selection).items():
         content = Members([("annotations", Members(relations(split, takes)))])
@@ -137,7 +139,7 @@ class _Labels:
             numbers = {number for camera in self._take.cameras for number in camera.frames}
             yield "subsample_idx", sorted(numbers.union(self._take.kept.get("subsample_idx", ())))
             yield "annotated_frames", self._looked_at
-            yield "crossview", self._additions()
+            yield "crossview", self._additions
 
         return Members(members())
 
@@ -152,7 +154,7 @@ class _Labels:
             fields = {"scenario": "", "take_name": self._take.contents.take.name, "object_names": {"annotation": []}}
             yield from (fields | self._take.kept.get("take", {})).items()
             yield "object_masks", self._objects(track)
-            yield "crossview", self._additions()
+            yield "crossview", self._additions
 
         return Members(members())
 
@@ -173,6 +175,7 @@ class _Labels:
     def _kept_tracks(self, thing: TakeObject) -> dict[str, Any]:
         return self._take.kept.get("tracks", {}).get(self._selection.identity.of_object(thing), {})
 
+    @cached_property
     def _additions(self) -> dict[str, Any]:
         take, selection, own = self._take, self._selection, self._take.contents.take
         about = {"uid": take.uid, "origin": take.contents.uid, "name": own.name, "split": own.split}

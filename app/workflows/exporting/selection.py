@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from app.errors import UserError
 from app.formats.manifest import ObjectInfo
 from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Reader, State, Take, TakeObject, View
@@ -109,7 +110,7 @@ class Selection:
         else:
             self._bare_takes.append(take.name)
 
-    def omissions(self) -> list[str]:
+    def omissions(self, is_all: bool) -> list[str]:
         """Say what no format of masks can hold, since it is not there or not accepted."""
         lines = []
         if not self.suggestions and (left := int(self._totals[_GUESSED].sum())):
@@ -118,9 +119,17 @@ class Selection:
         for noun, where, names in (("take", "in", self._bare_takes), ("object", "for", self._bare_objects)):
             if names:
                 lines.append(f"Nothing is {state} {where} {counted(len(names), noun)}: {some_of(names)}.")
+        if is_all and (removed := [take.name for take in self.reader.takes(removed=True)]):
+            lines.append(f"Left out {counted(len(removed), 'removed take')}: {some_of(removed)}.")
         if self._total and self._total == self._totals[Mark.NOT_VISIBLE]:
             lines.append(f"Every object is marked as not visible wherever it is {state}.")
         return lines
+
+    def require_footage(self) -> None:
+        for view in (view for take in self.takes for view in self.reader.views(take.id)):
+            if not view.path.exists():
+                advice = "Relink it, or export without the frames (--no-pictures)."
+                raise UserError(f"{view.path} has been moved or deleted. {advice}")
 
     def contents(self, take: Take) -> Contents:
         views = self.reader.views(take.id)

@@ -13,6 +13,7 @@ from app.formats.manifest import Provenance, TakeInfo
 from app.formats.names import folded
 from app.formats.png import read_mask_rle
 from app.formats.words import some_of
+from app.media.folder import list_frames
 from app.project import How, Writer
 from app.rle import Rle
 from app.workflows import categories
@@ -93,7 +94,7 @@ class _Listing:
 
     def _frames_take(self, name: str, images: list[Image]) -> Draft:
         folder = (self._footage.first_picture(images) or self._footage.picture(images[0])).parent
-        draft = self._draft(derived_uid("coco", name, fingerprint(folder)), name, folder)
+        draft = self._draft(self._uid_of_frames(images[0], folder), name, folder)
         clip = draft.views[_VIEW].clip
         frames = dict(zip(map(folded, clip.names), clip.frames.tolist(), strict=True))
         for image in images:
@@ -102,6 +103,15 @@ class _Listing:
         shown = [(image, frames[image.parts[-1]]) for image in images if image.parts[-1] in frames]
         self._add_objects(draft, shown, tracked=True)
         return draft
+
+    def _uid_of_frames(self, first: Image, folder: Path) -> str:
+        """CVAT names no folder, and gives each download of one clip another name. So there the pictures decide."""
+        listed, content = PureWindowsPath(first.file_name).parent.name, fingerprint(folder)
+        by_name = derived_uid("coco", listed or self._session.tree.root.name, content)
+        if listed or self._session.had(by_name):
+            return by_name
+        names = list_frames(folder)[1]
+        return derived_uid("coco", content, [fingerprint(folder / names[at]) for at in (len(names) // 2, -1)])
 
     def _video_take(self, videos: list[Path], images: list[Image]) -> Draft:
         video, *others = videos
@@ -130,7 +140,7 @@ class _Listing:
         for image, frame in images:
             for label in self._index.instances(image):
                 with draft.checking(f"annotation {label.id} of {image.file_name}"):
-                    if label.not_visible:
+                    if label.not_visible and not label.segmentation:
                         hidden.append((frame, label))
                     elif not label.segmentation and not label.mask_file:
                         draft.notes[f"{self._file}: left out an annotation with no mask, such as a box."] += 1

@@ -46,7 +46,7 @@ class CocoIndex:
         """Of an export of Crossview's own."""
         if self._all_own:
             self.own_takes = checked(self._short_list("takes"), list[TakeInfo], f"{file}: takes")
-        if self.own_takes and self._short_list(f"info.{PARTIAL}"):
+        if self.own_takes and isinstance(info := self._short_list("info"), dict) and info.get(PARTIAL):
             images, annotations = (
                 json_stream.items(file, f"{PARTIAL}.{key}.item") for key in ("images", "annotations")
             )

@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from app.media import Clip, probe
 from app.project import Annotation, How, Role, Split, State, Writer
 from app.rle import Rle, same_proportions
 from app.workflows.importing.session import Session
+from app.workflows.relink import same_footage
 from app.workflows.takes import MAX_NAME, MAX_VIEWS, require_storable
 
 Found = tuple[str, Callable[[], "Draft | None"]]
@@ -74,9 +75,8 @@ class Draft:
         if stored := self.stored.get(own_name):
             view = DraftView(own_name, stored.role, self.session.workspace.clip(stored))
             if path and not stored.path.exists():
-                clip = probe(path, 1 / view.clip.tick_seconds)
-                if not view.clip.difference(clip):
-                    view.clip, view.moved = clip, True
+                with suppress(UserError):
+                    view.clip, view.moved = same_footage(self.session.workspace, stored, path), True
         elif path:
             view = DraftView(own_name, "exo" if self.has_ego else role, probe(path, fps))
         else:

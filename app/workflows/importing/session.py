@@ -53,9 +53,12 @@ class Session:
     def stored(self, reader: Reader, uid: str) -> Take | None:
         return reader.take(self._made_here[uid]) if uid in self._made_here else reader.take_by_origin(uid)
 
+    def had(self, uid: str) -> bool:
+        return uid in self._at_start
+
     def original_of(self, uid: str) -> str | None:
         """Return the uid of the project's take that Ego-Exo4D's format knows by this other one."""
-        return None if uid in self._at_start else self._by_aligned_uid.get(uid)
+        return None if self.had(uid) else self._by_aligned_uid.get(uid)
 
     @cached_property
     def _by_aligned_uid(self) -> dict[str, str]:

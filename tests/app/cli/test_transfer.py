@@ -24,3 +24,15 @@ def test_mistakes_get_one_line(crossview, tmp_path):
     ]:
         status, _, error = crossview(*arguments)
         assert status == 1 and cause in error and error.count("\n") == 1
+
+
+def test_export_prints_what_it_left_out_and_replaces_other_takes_only_if_asked(crossview, tmp_path):
+    write_coco(tmp_path / "set", {"a.jpg": [("cup", ring())], "b.jpg": []})
+    crossview("import", tmp_path / "set")
+    assert crossview("export", tmp_path / "out")[1].splitlines()[:2] == [
+        "Exported 1 mask and 2 pictures of 2 takes.",
+        "Nothing is accepted in 1 take: b.",
+    ]
+    assert crossview("export", tmp_path / "out", "--take", "b")[0] == 1
+    status, told, _ = crossview("export", tmp_path / "out", "--take", "b", "--replace", "--partial")
+    assert status == 0 and told.startswith("Exported no masks")

@@ -36,6 +36,8 @@ def test_a_removed_take_is_refused_by_name(workspace, take, tmp_path):
     set_removed(workspace, take, True)
     with pytest.raises(UserError, match="kitchen was removed"):
         export(workspace, tmp_path / "out", "coco", [take])
+    create_take(workspace, "garage", tmp_path / "in/ego", [], copy=False)
+    assert export(workspace, tmp_path / "out", "coco").lines()[-1] == "Left out 1 removed take: kitchen."
 
 
 @pytest.fixture

@@ -109,12 +109,12 @@ def cvat(track=None):
     return {"attributes": {"occluded": False} | ({} if track is None else {"track_id": track})}
 
 
-def test_renumbered_tracks_keep_their_objects(workspace, tmp_path):
-    write_frames(tmp_path / "set/images", range(4), name="frame_{:06}.png")
+def test_renumbered_tracks_of_another_download_keep_their_objects(workspace, tmp_path):
     first, second = ({frame: square(left + frame) for frame in range(3)} for left in (5, 50))
-    for given in ([first, second], [second | {3: square(53)}]):
+    for folder, given in ((tmp_path / "monday", [first, second]), (tmp_path / "friday", [second | {3: square(53)}])):
+        write_frames(folder / "images", range(4), name="frame_{:06}.png")
         rows = [(frame, mask, cvat(number)) for number, track in enumerate(given) for frame, mask in track.items()]
-        imported(workspace, save(tmp_path / "set/annotations/instances_default.json", listing(FRAMES, rows)))
+        imported(workspace, save(folder / "annotations/instances_default.json", listing(FRAMES, rows)))
     assert tracks(workspace) == encoded(first, second | {3: square(53)})
 
 
