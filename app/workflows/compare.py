@@ -13,6 +13,7 @@ import xxhash
 
 from app.errors import UserError
 from app.media import Clip, FrameReader
+from app.media.clip import RENDERING
 from app.media.files import status_of
 from app.workflows.progress import Progress, unwatched
 from model_zoo.arrays import Image
@@ -75,7 +76,7 @@ def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress 
     with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file, np.load(file) as kept:
         os.utime(path)
         return Features(length_of(clip), dict(kept))
-    with closing(FrameReader()) as reader:
+    with closing(FrameReader(cache)) as reader:
         features = detector.encode(ClipVideo(clip, reader, progress))
     if detector.encoding:
         _keep(features, path)
@@ -111,7 +112,7 @@ def stamps_of(source: Clip | Path) -> list[tuple[str, int, int]]:
 
 
 def _key(detector: Detector, clip: Clip) -> str:
-    recipe = ascii([detector.encoding, clip.tick_seconds, stamps_of(clip)]).encode()
+    recipe = ascii([detector.encoding, RENDERING, clip.tick_seconds, stamps_of(clip)]).encode()
     return xxhash.xxh3_128_hexdigest(recipe + clip.ticks.tobytes())
 
 

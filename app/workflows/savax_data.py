@@ -14,6 +14,7 @@ import xxhash
 from app.errors import UserError
 from app.formats import egome
 from app.media import VIDEO_SUFFIXES, Clip, FrameReader, probe
+from app.media.clip import RENDERING
 from app.workflows.compare import ClipVideo, require_procedure, stamps_of
 from app.workflows.imitation.truth import accepted_timelines
 from app.workflows.score_timelines import truth_of
@@ -125,12 +126,12 @@ def path_of(source: Clip | Path) -> Path:
 
 def _encoded(source: Clip | Path, encoder: Encoder, settings: Settings, cache: Path) -> Path:
     """A run reads these files at every step, so they are apart from the comparisons' cache, which drops old ones."""
-    recipe = ascii([encoder.encoding(settings), stamps_of(source)]).encode()
+    recipe = ascii([encoder.encoding(settings), RENDERING, stamps_of(source)]).encode()
     path = cache / "savax" / f"{xxhash.xxh3_128_hexdigest(recipe)}.npy"
     if not path.exists():
         clip = probe(source) if isinstance(source, Path) else source
         require_procedure(clip)
-        with closing(FrameReader()) as reader:
+        with closing(FrameReader(cache)) as reader:
             rows = encoder.rows(ClipVideo(clip, reader, lambda *_: None), settings)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}.npy")

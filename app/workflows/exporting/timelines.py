@@ -1,6 +1,5 @@
 """Comparisons: in EgoMe's layout, or each as CSV, WebVTT and an HTML report."""
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,7 +56,7 @@ def write_egome_file(selection: Selection, path: Path) -> None:
 def _write_footage(selection: Selection, output: Output, video: egome.Video, footage: Footage) -> None:
     view, clip = footage.view, footage.clip
     if clip.kind == "video":
-        shutil.copyfile(clip.path, output.path(f"Video/{video.file}"))
+        pictures.write_video(selection, view, output.path(f"Video/{video.file}"))
         return
     for frame in clip.frames.tolist():
         path = output.path(f"Video/{video.key}/{frame:06}{pictures.suffix_for(clip, frame)}")

@@ -9,7 +9,7 @@ from app.errors import UserError
 from app.formats import challenge, json_stream
 from app.formats.coco import Category, Instance, Shot, read_segmentation
 from app.formats.words import Findings
-from app.project import Take
+from app.project import State, Take
 from app.project.cases import Answer, Question
 from app.rle import Rle
 from app.workflows.exporting.selection import Selection
@@ -22,8 +22,11 @@ Guesses = list[tuple[Rle | None, float]] | None
 
 def read_results(
     selection: Selection, path: Path, results: list[Any], ids: Path, findings: Findings
-) -> Iterator[tuple[Take, dict[Question, Answer]]]:
-    """A result names no query, so it answers each question about its image and object. No result means not visible."""
+) -> Iterator[tuple[Take, dict[Question, Answer | None]]]:
+    """A result names no query, so it answers each question about its image and object. No result means not visible.
+
+    A question whose image the COCO file does not list was never put to the model, and gets None.
+    """
     where = f"{ids}, which must be a COCO file that Crossview exported"
     shots = {
         shot.id: shot for shot in json_stream.checked(list(json_stream.items(ids, "images.item")), list[Shot], where)
@@ -59,21 +62,23 @@ def read_results(
 
 def _answers(
     selection: Selection, take: Take, found: dict[Any, Guesses], shown: set[Any], model: str, findings: Findings
-) -> Iterator[tuple[Question, Answer]]:
+) -> Iterator[tuple[Question, Answer | None]]:
     reader, uid = selection.reader, selection.identity.of_take(take)
     views = {view.id: view.name for view in reader.views(take.id)}
     names = {thing.id: thing.name for thing in reader.objects(take.id)}
     for question in questions_of(selection.workspace, reader, take.id, Options()):
         image, name = (views[question.target_view_id], question.target_frame), names[question.object_id]
+        if (uid, *image) not in shown:
+            if (label := reader.annotation(question.target)) and label.state != State.SUGGESTED:
+                findings.add("Cases whose image the COCO file does not list, not scored", f"{name} in {take.name}")
+            yield question, None
+            continue
         by_id, by_name = (*image, str(question.object_id)), (*image, name)
         if by_id not in found and by_name in found and list(names.values()).count(name) > 1:
             findings.add("Results with no track_id for a name that several objects share, counted as wrong", name)
             continue
         guesses = found.get(by_id if by_id in found else by_name, [])
         if guesses is None:
-            continue
-        if (uid, *image) not in shown:
-            findings.add("Cases whose image is not in the COCO file, counted as wrong", f"{name} in {take.name}")
             continue
         masks = sorted(((rle, score) for rle, score in guesses if rle), key=lambda guess: -guess[1])[:ALTERNATIVES]
         if not masks:

@@ -1,11 +1,13 @@
 """Another model's predictions, as a run."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from app.errors import UserError
 from app.formats import challenge
 from app.formats.words import Findings
+from app.project import Take
 from app.project.cases import Answer, Question
 from app.project.runs import Runs
 from app.workflows.exporting.selection import Selection, Summary
@@ -22,9 +24,10 @@ def import_run(workspace: Workspace, path: Path, name: str, ids: Path | None, pr
     document = challenge.load_predictions(path)
     directions = challenge.directions_in(document)
     options = Options.model_validate({"direction": directions[0]} if len(directions) == 1 else {})
-    answers: dict[int, dict[Question, Answer]] = defaultdict(dict)
+    answers: dict[int, dict[Question, Answer | None]] = defaultdict(dict)
     with workspace.project.read() as reader:
         selection = Selection(workspace, reader, identity, reader.takes(), False, progress, Summary(path))
+        read: Iterator[tuple[Take, Mapping[Question, Answer | None]]]
         if directions:
             read = submissions.read_submission(selection, path, document, findings)
         elif ids and isinstance(document, list):
@@ -34,9 +37,9 @@ def import_run(workspace: Workspace, path: Path, name: str, ids: Path | None, pr
                 f"{path} is not a challenge submission. COCO results need the COCO file that has their ids."
             )
         for take, given in read:
-            answers[take.id] |= given
+            answers[take.id].update(given)
             progress(len(answers), len(selection.takes))
-        if not any(answers.values()):
+        if not any(any(given.values()) for given in answers.values()):
             raise UserError(" ".join([f"{path} has no usable prediction for this project.", *findings.lines()]))
         splits = {take.split for take in selection.takes if take.id in answers} - {None}
         takes = [take for take in selection.takes if take.id in answers or take.split in splits]
@@ -49,8 +52,9 @@ def import_run(workspace: Workspace, path: Path, name: str, ids: Path | None, pr
         store = Runs(writer)
         run = store.add(name, {"file": path.name, "direction": options.direction})
         for take_id, asked in questions.items():
-            store.ask(run.id, asked)
             given = answers[take_id]
-            store.answer(run.id, {case: given[q] for case, q in store.questions(run.id, take_id).items() if q in given})
+            store.ask(run.id, [question for question in asked if question not in given or given[question]])
+            cases = store.questions(run.id, take_id).items()
+            store.answer(run.id, {case: answer for case, question in cases if (answer := given.get(question))})
         store.update(run.id, model=path.name, remarks=findings.lines())
     return "\n".join([running.finish(workspace, run, {}, lambda _: progress(1, 1)), *findings.lines()])

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ class Batch:
     clips: dict[int, Clip]
     asks: list[Ask]
     """In order of time, so that the models' caches still hold a picture whenever it is needed again."""
+    cache: Path
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Done:
 def predict(batch: Batch, matcher: Matcher, tracker: "Tracker | None") -> Done:
     """With a tracker, the matcher looks at a few frames and the tracker fills in the others."""
     answers, error = {}, None
-    with closing(FrameReader()) as reader:
+    with closing(FrameReader(batch.cache)) as reader:
         pictures: Cache[Image] = Cache(200 << 20)
         asker = _Asker(matcher, lambda shot: pictures.get(shot, lambda: reader.read(batch.clips[shot[0]], shot[1])))
         try:

@@ -159,7 +159,7 @@ def _batches(workspace: Workspace, run: Run, take_id: int) -> Iterator[Batch]:
         case_ids = chain.from_iterable(moments[first : first + size])
         with workspace.project.read() as reader:
             asks = [_ask(reader, case_id, questions[case_id], texts, options) for case_id in case_ids]
-        yield Batch(take_id, clips, asks)
+        yield Batch(take_id, clips, asks, workspace.project.cache)
 
 
 def _ask(reader: Reader, case_id: int, question: Question, texts: dict[int, str], options: Options) -> Ask:

@@ -9,13 +9,13 @@ from typing import Any
 from app.errors import UserError
 from app.formats import challenge, json_stream
 from app.formats.json_stream import Members
-from app.formats.words import Findings, counted
+from app.formats.words import Findings, counted, some_of
 from app.project import Take
 from app.project.cases import Answer, Question
 from app.project.runs import Runs
 from app.workflows.exporting.cameras import AlignedTake, align
 from app.workflows.exporting.selection import Selection
-from app.workflows.identity import derived_uid
+from app.workflows.identity import aligned_uid
 from app.workflows.review.planning import Options, questions_of
 from app.workflows.review.score_files import to_answer
 from app.workflows.review.scoring import truth_mask
@@ -55,7 +55,11 @@ def write_submission(selection: Selection, name: str, path: Path) -> None:
     run = store.get(name)
     own = {take.id for take in store.takes(run.id)}
     takes = [take for take in selection.takes if take.id in own]
-    selection.summary.takes, selection.summary.notes = len(takes), []
+    selection.summary.takes = len(takes)
+    if others := [take.name for take in selection.takes if take.id not in own]:
+        selection.summary.notes.append(
+            f"Left out {counted(len(others), 'take')} that the run lacks: {some_of(others)}."
+        )
 
     def results(direction: str) -> Iterator[tuple[str, Any]]:
         for take in takes:
@@ -119,7 +123,7 @@ def read_submission(
 
 def _uids(selection: Selection, take: Take) -> tuple[str, str]:
     uid = selection.identity.of_take(take)
-    return uid, derived_uid(uid, "aligned")
+    return uid, aligned_uid(uid)
 
 
 def _key(question: Question) -> Question:

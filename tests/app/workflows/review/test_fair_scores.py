@@ -16,7 +16,7 @@ from app.workflows.review import evaluation, score_files, table, timelines
 from app.workflows.review.importing import import_run
 from tests.app.workflows.review.test_runs import decide, listed
 from tests.procedures import Reviewer, videos
-from tests.runs import label, labelled_takes, predict
+from tests.runs import TRUTHS, label, labelled_takes, predict
 from tests.scenes import photo_take
 
 
@@ -143,3 +143,16 @@ def test_the_detector_is_scored_only_where_it_was_given_no_steps(workspace, tmp_
     timelines.analyse_all(workspace).wait()
     assert scripted.given == [[], []]
     assert timelines.review(workspace, "scripted")["count"] == len(accepted_timelines(workspace)) == 2
+
+
+def test_an_image_that_the_model_was_never_given_does_not_count_against_it(workspace, tmp_path, squares):
+    labelled_takes(workspace, tmp_path, truths={"cup": TRUTHS["right"]}, unlabelled=["lid"])
+    predict(workspace)
+    # The kitchen's exo picture gets a suggestion, and so is only partly labelled.
+    decide(workspace, listed(workspace, view="queue", take="kitchen")[0], "fix")
+    export(workspace, tmp_path / "ids.json", "coco")
+    rows = json.loads((tmp_path / "ids.json").read_bytes())["annotations"]
+    (tmp_path / "results.json").write_text(json.dumps([row | {"score": 0.9} for row in rows]))
+    told = import_run(workspace, tmp_path / "results.json", "coco", tmp_path / "ids.json", unwatched)
+    assert "does not list, not scored: 1, such as cup in kitchen" in told
+    assert evaluation.of_run(workspace, "coco").official()["ego-exo"]["iou"] == pytest.approx(1)
