@@ -86,7 +86,7 @@ def overtaken_by(reader: Reader, step: Step) -> list[str]:
     """Return the other people whose masks have replaced the step's, and so stay when it is undone."""
     places, head = _places(step), revisions.alias()
     query = select(steps.c.author).where(_is_head(head, places), steps.c.id == head.c.step_id)
-    query = query.where(steps.c.author != step.author)
+    query = query.where(steps.c.author != step.author, head.c.id > places.c.first_id)
     return list(reader.connection.scalars(query.distinct()))
 
 

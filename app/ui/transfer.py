@@ -1,6 +1,8 @@
 """The Import & export tab."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +29,24 @@ def build(workspace: Workspace, tab: gr.Tab) -> None:
         with gr.Column():
             importing = _Import()
         with gr.Column():
-            exporting = _Export(workspace)
-    for event in (tab.select, importing.finished):
-        event(exporting.offer_takes, exporting.takes, exporting.takes, **_QUICK)
+            exporting = _Export()
+    for event, field in product((tab.select, importing.finished), (importing.take, exporting.takes)):
+        event(partial(_offer_takes, workspace), field, field, **_QUICK)
+
+
+def _take_field(label: str, hint: str, several: bool) -> gr.Dropdown:
+    """The choices go out of date, and the server forgets them when it restarts. `find_take` checks instead."""
+    return gr.Dropdown([], value=None, multiselect=several, label=label, info=hint, allow_custom_value=True)
+
+
+def _offer_takes(workspace: Workspace, chosen: list[str] | str | None) -> Any:
+    """A chosen take that was removed stays: dropping it might leave none, which means all."""
+    kept = chosen if isinstance(chosen, list) else [chosen]
+    with workspace.project.read() as reader:
+        takes = reader.takes()[-_TAKES_OFFERED:]
+        takes += [take for take in reader.takes(removed=True) if f"id:{take.id}" in kept]
+    choices = [(f"{take.name} ({'removed' if take.removed else f'#{take.id}'})", f"id:{take.id}") for take in takes]
+    return gr.update(choices=choices)
 
 
 class _Task:
@@ -80,6 +97,7 @@ class _Import:
                 self._media = gr.Textbox(label="Media folder", placeholder="If not with the labels", max_lines=1)
                 self._fps = gr.Number(30, label="Frames a second, for frame folders")
             self._lenient = gr.Checkbox(label="Leave out a bad label, not its whole take")
+            self.take = _take_field("Add PNG masks to", "For masks that come without their footage.", several=False)
         self._task = _Task("Import")
         self._first_take = gr.Number(visible="hidden")
         self._open = gr.Button("Open the first new take", visible=False)
@@ -90,7 +108,7 @@ class _Import:
             [self._files, self._path],
             **_QUICK,
         )
-        inputs = {self._source, self._files, self._path, self._media, self._fps, self._lenient}
+        inputs = {self._source, self._files, self._path, self._media, self._fps, self._lenient, self.take}
         self.finished = self._task.connect(self._run, inputs, {self._files, self._first_take, self._open}).then
 
     def _run(self, values: Values, request: gr.Request) -> Iterator[Values]:
@@ -101,6 +119,8 @@ class _Import:
         def work(job: Job) -> Report:
             if (values[self._media] or "").strip():
                 importer.media = typed_path(workspace, values[self._media])
+            if values[self.take]:
+                importer.take_id = find_take(workspace, str(values[self.take])).take.id
             if values[self._source] == _PATH:
                 return importer.from_path(typed_path(workspace, values[self._path]), job.progress)
             if not uploads:
@@ -119,34 +139,30 @@ class _Import:
 
 
 class _Export:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self) -> None:
         gr.Markdown("### Export\nAccepted masks, each with who or what made it. Untouched masks come out unchanged.")
         formats = [(format.label, name) for name, format in FORMATS.items()]
         self._format = gr.Radio(formats, value="coco", label="Format")
-        # The choices go out of date, and the server forgets them when it restarts. `find_take` checks instead.
-        hint = "Choose none to export them all."
-        self.takes = gr.Dropdown([], multiselect=True, label="Takes", info=hint, allow_custom_value=True)
+        self.takes = _take_field("Takes", "Choose none to export them all.", several=True)
         with gr.Row():
             self._suggestions = gr.Checkbox(label="Suggestions too", container=False)
+            self._partial = gr.Checkbox(label="Partly labelled frames too", container=False)
             self._pictures = gr.Checkbox(True, label="With the labelled frames", container=False)
         self._target = gr.Radio([_DOWNLOAD, _FOLDER], value=_DOWNLOAD, label="To", container=False)
-        hint = "Only the files of an earlier export are replaced."
+        hint = "An earlier export of these takes is replaced."
         self._folder = gr.Textbox(label="Folder to export to", info=hint, max_lines=1, visible=False)
+        self._replace = gr.Checkbox(label="Replace other takes in that folder", container=False, visible=False)
         self._task = _Task("Export")
         self._file = gr.File(label="Download", visible=False, interactive=False, elem_id="export-file")
-        self._target.change(lambda target: gr.update(visible=target == _FOLDER), self._target, self._folder, **_QUICK)
+        self._target.change(
+            lambda target: [gr.update(visible=target == _FOLDER)] * 2,
+            self._target,
+            [self._folder, self._replace],
+            **_QUICK,
+        )
         self._format.change(_pictures_for, self._format, self._pictures, **_QUICK)
         inputs = {self._format, self.takes, self._suggestions, self._pictures, self._target, self._folder}
-        self._task.connect(self._run, inputs, {self._file})
-
-    def offer_takes(self, chosen: list[str] | None) -> Any:
-        """A chosen take that was removed stays: dropping it might leave none, which means all."""
-        with self._workspace.project.read() as reader:
-            takes = reader.takes()[-_TAKES_OFFERED:]
-            takes += [take for take in reader.takes(removed=True) if f"id:{take.id}" in (chosen or ())]
-        choices = [(f"{take.name} ({'removed' if take.removed else f'#{take.id}'})", f"id:{take.id}") for take in takes]
-        return gr.update(choices=choices)
+        self._task.connect(self._run, inputs | {self._partial, self._replace}, {self._file})
 
     def _run(self, values: Values, request: gr.Request) -> Iterator[Values]:
         workspace = workspace_of(request)
@@ -157,8 +173,9 @@ class _Export:
             takes = [find_take(workspace, str(take)).take.id for take in values[self.takes] or ()]
             choices = format, takes or None, values[self._suggestions], pictures
             if is_download:
-                return export_for_download(workspace, *choices, job.progress)
-            return export(workspace, typed_path(workspace, values[self._folder]), *choices, job.progress)
+                return export_for_download(workspace, *choices, job.progress, partial=values[self._partial])
+            out, replace = typed_path(workspace, values[self._folder]), values[self._replace]
+            return export(workspace, out, *choices, job.progress, partial=values[self._partial], replace=replace)
 
         yield {self._file: gr.update(value=None, visible=False)}
         job = workspace.jobs.start("Exporting", work)

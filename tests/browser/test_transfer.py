@@ -49,7 +49,7 @@ def test_an_uploaded_archive_is_reported_and_downloads_again(page, workspace, tm
     assert coco.cats[1]["name"] == "<b>mug"
 
     tab.get_by_label("PNG masks").check()
-    expect(tab.get_by_label("With the labelled frames")).not_to_be_checked()
+    tab.get_by_label("With the labelled frames").uncheck()
     tab.get_by_label("Folder on disk").check()
     tab.get_by_label("Folder to export to").fill(f'"{tmp_path / "pngs"}"')
     tab.locator("#export-start").click()

@@ -39,11 +39,15 @@ def upload(workspace: Theirs, ego: UploadFile, exos: list[UploadFile], name: Ann
 
 @router.post("/export")
 def export(
-    workspace: Theirs, format: TextField, suggestions: Annotated[bool, Body()], take_id: OptionalIdField = None
+    workspace: Theirs,
+    format: TextField,
+    suggestions: Annotated[bool, Body()],
+    partial: Annotated[bool, Body()] = False,
+    take_id: OptionalIdField = None,
 ) -> Response:
     with workspace.jobs.showing("Exporting") as job:
         takes = None if take_id is None else [take_id]
-        summary = export_for_download(workspace, format, takes, suggestions, progress=job.progress)
+        summary = export_for_download(workspace, format, takes, suggestions, progress=job.progress, partial=partial)
     if summary.is_empty:
         remove(summary.path.parent)
         raise UserError(" ".join(summary.lines()))

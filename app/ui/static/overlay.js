@@ -31,6 +31,17 @@ export function outlineMask(context, view, scale, rle, colour, width, mark) {
   });
 }
 
+// A line under one device pixel wide, with no dark edge, is drawn many times faster.
+export function hairlineMask(context, view, scale, rle, colour, mark) {
+  const shape = shapeOf(rle);
+  overPicture(context, shape, view, (stretch) => {
+    const pixel = 1 / (scale * stretch);
+    context.setLineDash((DASHES[mark] ?? []).map((length) => length * pixel));
+    Object.assign(context, { strokeStyle: colour, lineWidth: (0.99 * pixel) / devicePixelRatio });
+    context.stroke(shape.path);
+  });
+}
+
 function follow(context, points) {
   context.beginPath();
   context.moveTo(...points[0]);

@@ -1,22 +1,31 @@
 // Turns a COCO run-length mask into an outline that a canvas can fill and stroke at any zoom.
 
-const KEPT = 200;
+// In characters of RLE, which are about as many as an outline's corners. A frame's masks must all fit.
+const KEPT = 1_000_000;
+const [LEFT, RIGHT] = [0, 1];
 const shapes = new Map();
+let keptLength = 0;
 
 // Returns { path, box: [x0, y0, x1, y1], tips, width, height } in the mask's own pixels.
 export function shapeOf({ size: [height, width], counts }) {
-  const key = `${height}:${counts}`;
-  const shape = shapes.get(key) ?? { ...trace(columnsOf(counts, height), height), width, height };
-  shapes.delete(key);
-  shapes.set(key, shape);
-  if (shapes.size > KEPT) shapes.delete(shapes.keys().next().value);
+  let shape = shapes.get(counts);
+  if (shape?.height === height) return shape;
+  const edges = edgesOf(counts, height);
+  const box = boxOf(edges);
+  shape = { path: trace(edges), box, tips: tipsOf(edges, box), width, height };
+  if (!shapes.delete(counts)) keptLength += counts.length;
+  shapes.set(counts, shape);
+  for (const oldest of shapes.keys()) {
+    if (keptLength <= KEPT || oldest === counts) break;
+    keptLength -= oldest.length;
+    shapes.delete(oldest);
+  }
   return shape;
 }
 
-// Maps each x to the rows at which the mask starts and stops in that column.
-function columnsOf(counts, height) {
-  const runs = [];
-  const columns = new Map();
+// Lists the pixel edges at which the mask starts and stops down each column, left to right.
+function edgesOf(counts, height) {
+  const [runs, xs, ys] = [[], [], []];
   for (let i = 0, at = 0; i < counts.length; ) {
     let run = 0;
     let weight = 1;
@@ -32,60 +41,79 @@ function columnsOf(counts, height) {
     while (runs.length % 2 && at < end) {
       const x = Math.floor(at / height);
       const stop = Math.min(end, (x + 1) * height);
-      if (!columns.has(x)) columns.set(x, []);
-      columns.get(x).push(at - x * height, stop - x * height);
+      xs.push(x, x);
+      ys.push(at - x * height, stop - x * height);
       at = stop;
     }
     at = end;
     runs.push(run);
   }
-  return columns;
+  return { xs, ys };
 }
 
-// Joins the pixel edges between inside and outside into loops. Fill them by the even-odd rule.
-function trace(columns, height) {
-  const stride = height + 1;
-  const links = new Map();
-  const link = (a, b) => {
-    links.has(a) ? links.get(a).push(b) : links.set(a, [b]);
-    links.has(b) ? links.get(b).push(a) : links.set(b, [a]);
-  };
-  const linkBetween = (x, left = [], right = []) => {
-    const rows = [...left, ...right].sort((a, b) => a - b);
-    for (let i = 0; i < rows.length; i += 2) if (rows[i] < rows[i + 1]) link(x * stride + rows[i], x * stride + rows[i + 1]);
-  };
-  const box = [Infinity, Infinity, 0, 0];
-  for (const [x, rows] of columns) {
-    for (const y of rows) link(x * stride + y, (x + 1) * stride + y);
-    linkBetween(x, columns.get(x - 1), rows);
-    if (!columns.has(x + 1)) linkBetween(x + 1, rows);
-    box.splice(0, 4, Math.min(box[0], x), Math.min(box[1], rows[0]), x + 1, Math.max(box[3], rows.at(-1)));
-  }
-  const path = new Path2D();
-  for (const [start, unused] of links) {
-    if (!unused.length) continue;
-    path.moveTo(Math.floor(start / stride), start % stride);
-    for (let at = start, next; (next = links.get(at).pop()) !== undefined; at = next) {
-      const back = links.get(next);
-      back.splice(back.indexOf(at), 1);
-      path.lineTo(Math.floor(next / stride), next % stride);
+// Edge k has the ends 2k + LEFT and 2k + RIGHT. Returns, for each end, the end that the outline goes on to.
+function joinEnds({ xs, ys }) {
+  const partners = new Int32Array(2 * xs.length);
+  // Down the line between two columns, the ends that touch it pair up in turn.
+  function joinAlong(left, leftEnd, right, rightEnd) {
+    let waiting = -1;
+    while (left < leftEnd || right < rightEnd) {
+      const isLeft = right === rightEnd || (left < leftEnd && ys[left] <= ys[right]);
+      const end = isLeft ? 2 * left++ + RIGHT : 2 * right++ + LEFT;
+      if (waiting >= 0) {
+        partners[waiting] = end;
+        partners[end] = waiting;
+      }
+      waiting = waiting < 0 ? end : -1;
     }
   }
-  return { path, box, tips: tipsOf(columns, box) };
+  let before = 0;
+  for (let start = 0, end = 0; start < xs.length; before = start, start = end) {
+    while (xs[end] === xs[start]) end++;
+    const touching = xs[before] === xs[start] - 1;
+    if (!touching) joinAlong(before, start, 0, 0);
+    joinAlong(touching ? before : start, start, start, end);
+  }
+  joinAlong(before, xs.length, 0, 0);
+  return partners;
+}
+
+// Joins the edges into loops. Fill them by the even-odd rule.
+function trace(edges) {
+  const { xs, ys } = edges;
+  const [path, partners, traced] = [new Path2D(), joinEnds(edges), new Uint8Array(xs.length)];
+  for (let first = 0; first < xs.length; first++) {
+    if (traced[first]) continue;
+    path.moveTo(xs[first], ys[first]);
+    for (let end = 2 * first + RIGHT; !traced[end >> 1]; end = partners[end] ^ 1) {
+      const [edge, next] = [end >> 1, partners[end] >> 1];
+      traced[edge] = 1;
+      if (ys[next] === ys[edge]) continue;
+      path.lineTo(xs[edge] + (end & 1), ys[edge]);
+      path.lineTo(xs[edge] + (end & 1), ys[next]);
+    }
+    path.lineTo(xs[first], ys[first]);
+  }
+  return path;
+}
+
+function boxOf({ xs, ys }) {
+  const [top, bottom] = [ys.reduce((a, b) => Math.min(a, b), Infinity), ys.reduce((a, b) => Math.max(a, b), 0)];
+  return [xs[0] ?? Infinity, top, (xs.at(-1) ?? -1) + 1, bottom];
 }
 
 // The highest, lowest, rightmost and leftmost points.
-function tipsOf(columns, [x0, y0, x1, y1]) {
-  const across = (reaches) => {
-    const xs = [...columns.keys()].filter((x) => reaches(columns.get(x)));
-    return xs[xs.length >> 1] + 0.5;
+function tipsOf({ xs, ys }, [x0, y0, x1, y1]) {
+  const across = (y) => {
+    const reaching = xs.filter((_, edge) => ys[edge] === y);
+    return reaching[reaching.length >> 1] + 0.5;
   };
-  const down = ([from, to] = []) => (from + to) / 2;
+  const down = (edge) => (ys[edge] + ys[edge + 1]) / 2;
   return [
-    [across((rows) => rows[0] === y0), y0],
-    [across((rows) => rows.at(-1) === y1), y1],
-    [x1, down(columns.get(x1 - 1))],
-    [x0, down(columns.get(x0))],
+    [across(y0), y0],
+    [across(y1), y1],
+    [x1, down(xs.indexOf(x1 - 1))],
+    [x0, down(0)],
   ];
 }
 

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 
 import httpx
 import pytest
@@ -131,6 +132,8 @@ def test_scratch_projects_expire_and_a_full_demo_keeps_recent_work(demo, visitor
     ana, ben, cy, dee = (Visitor(demo) for _ in range(4))
     ana.paint()
     ben.take_names()
+    while any(visit.requests for visit in visitors._visits.values()):
+        time.sleep(0.01)  # A request is counted until after its answer has left.
     cy.paint()
     for visit in visitors._visits.values():
         visit.jobs.wait()

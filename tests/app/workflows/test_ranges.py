@@ -54,7 +54,7 @@ def test_it_is_one_step_and_stores_no_pixels_again(person):
     assert marks(person) == {Mark.ACCEPTED: 96, Mark.DOUBTFUL: 4} and pixels() == size
     assert [(each.rle, each.model) for each in accepted.values()] == [(each.rle, "m") for each in before.values()]
     assert person.workspace.jobs.recent()[-1].result.startswith("Accepted 96 suggestions. 4 doubtful")
-    person.do("undo")
+    assert person.do("undo").notice == "Undid the accepting of a range."
     assert stored(person) == before
     person.do("redo")
     assert stored(person) == accepted

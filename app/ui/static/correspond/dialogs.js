@@ -68,9 +68,9 @@ export class Dialogs {
     this.session.open(takeId);
   }
 
-  async #download({ format, scope, suggestions }) {
+  async #download({ format, scope, suggestions, partial }) {
     await this.session.outbox.drained();
     const take_id = scope.value === "take" ? this.session.take.id : null;
-    return download("export", { format: format.value, take_id, suggestions: suggestions.checked });
+    return download("export", { format: format.value, take_id, suggestions: suggestions.checked, partial: partial.checked });
   }
 }

@@ -58,14 +58,18 @@ export class ObjectList {
     }
     const marks = new Map(contents.masks.map((mask) => [`${mask.object_id}:${mask.view_id}`, mask.mark]));
     for (const { id, name } of contents.objects) {
-      const { element, label, signs } = this.rows.get(id);
+      const row = this.rows.get(id);
       const states = take.views.map((view) => [view.name, marks.get(`${id}:${view.id}`)]);
-      setText(label, name);
-      setText(signs, states.map(([, mark]) => SIGNS[mark] ?? "·").join(" "));
-      label.title = name;
-      signs.title = states.map(([view, mark]) => `${view}: ${mark?.replaceAll("_", " ") ?? "not looked at"}`).join("\n");
-      element.ariaSelected = id === place.selected;
-      element.classList.toggle("cv-hidden", place.hidden.includes(id));
+      const [isSelected, isHidden] = [id === place.selected, place.hidden.includes(id)];
+      const shown = JSON.stringify([name, states, isSelected, isHidden]);
+      if (shown === row.shown) continue;
+      row.shown = shown;
+      setText(row.label, name);
+      setText(row.signs, states.map(([, mark]) => SIGNS[mark] ?? "·").join(" "));
+      row.label.title = name;
+      row.signs.title = states.map(([view, mark]) => `${view}: ${mark?.replaceAll("_", " ") ?? "not looked at"}`).join("\n");
+      row.element.ariaSelected = isSelected;
+      row.element.classList.toggle("cv-hidden", isHidden);
     }
     const selected = this.rows.get(place.selected);
     if (selected !== this.#selected) selected?.element.scrollIntoView({ block: "nearest" });

@@ -8,6 +8,8 @@ import { drawTags } from "../tags.js";
 import { Viewport } from "./viewport.js";
 
 const SIDES = [480, 720, 960, 1280, 1920, 2560, 4096, 8192];
+const MOST_TAGS = 8;
+const MOST_BOLD_OUTLINES = 40;
 const MARKS = {
   accepted: "Accepted",
   not_visible: "Not visible",
@@ -139,8 +141,12 @@ export class Pane {
     const labels = [named(masks), own?.revision, masks.map((mask) => tagged && mask.object.name).join(), session.opinions];
     this.#layer(2, this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (context) => {
       const where = [context, view, viewport.scale];
-      for (const { rle, object, selected, mark } of masks) overlay.outlineMask(...where, rle, object.colour, selected ? 2 : 1, mark);
-      const listed = masks.filter((mask) => tagged && (mask.selected || mask.mark === "doubtful" || masks.length <= 8));
+      for (const { rle, object, selected, mark } of masks) {
+        if (selected || masks.length <= MOST_BOLD_OUTLINES) overlay.outlineMask(...where, rle, object.colour, selected ? 2 : 1, mark);
+        else overlay.hairlineMask(...where, rle, object.colour, mark);
+      }
+      const choices = [masks, masks.filter((mask) => mask.selected || mask.mark === "doubtful"), own ? [own] : []];
+      const listed = tagged ? choices.find((choice) => choice.length <= MOST_TAGS) : [];
       const tags = listed.map(({ rle, object, mark }) => ({ rle, colour: object.colour, text: (mark === "doubtful" ? "? " : "") + object.name }));
       opinions.forEach(({ mask, visible, matcher, score }, i) => {
         if (!visible) return;
