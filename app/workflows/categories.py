@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import func, select
+from sqlalchemy.exc import DatabaseError
 
 from app.formats.coco import Category
 from app.project import Project, Reader, StorageError, Writer
@@ -50,13 +51,18 @@ def adopt(writer: Writer, categories: Iterable[Category]) -> list[str]:
     return [name for name, id_ in wanted.items() if table.ids.get(name) != id_]
 
 
-def for_export(project: Project, reader: Reader) -> tuple[dict[str, int], list[Row]]:
-    """Return each name's id, and COCO's list: all that were imported or that any take uses, whichever is exported."""
+def for_export(project: Project, reader: Reader, exported: Iterable[str]) -> tuple[dict[str, int], list[Row]]:
+    """Return each name's id, and COCO's list: all that were imported or that any take uses, whichever is exported.
+
+    What is left of a damaged project, or of one on a full disk, can still be exported.
+    """
     used = select(objects.c.name).join(takes).where(~objects.c.deleted, ~takes.c.removed).group_by(objects.c.name)
-    names = dict.fromkeys(reader.connection.scalars(used.order_by(func.min(objects.c.id))))
+    names: dict[str, None] = {}
+    with suppress(DatabaseError):
+        names = dict.fromkeys(reader.connection.scalars(used.order_by(func.min(objects.c.id))))
+    names |= dict.fromkeys(exported)
     table = _Table(reader)
     if table.number(names):
-        # What is left of a damaged project, or of one on a full disk, can still be exported.
         with suppress(StorageError), project.write() as writer:
             table = _Table(writer)
             table.number(names)

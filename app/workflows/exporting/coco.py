@@ -48,7 +48,8 @@ class _Listing:
         self._mask_files = mask_files
         # Not the same folder, so that both exports can share one place.
         self._picture_folder = "frames" if mask_files else "images"
-        self._category_ids, self._categories = categories.for_export(selection.workspace.project, selection.reader)
+        project, names = selection.workspace.project, sorted(selection.object_names)
+        self._category_ids, self._categories = categories.for_export(project, selection.reader, names)
         self._image_ids, self._annotation_ids = count(1), count(1)
         self._counts: Counter[str] = Counter()
 

@@ -90,6 +90,7 @@ class Selection:
         self.progress = progress
         self._done = self._next_report = 0
         self._totals = np.zeros(max(Mark) + 1, np.int64)
+        self.object_names: set[str] = set()
         self._bare_takes: list[str] = []
         self._bare_objects: list[str] = []
         for take in takes:
@@ -99,14 +100,15 @@ class Selection:
         summary.takes = len(takes)
 
     def _count(self, take: Take) -> None:
-        labelled = set()
+        labelled, things = set(), self.reader.objects(take.id)
+        self.object_names.update(thing.name for thing in things)
         for (object_id, _), (_, marks) in self.reader.marks(take.id).items():
             counts = np.bincount(marks, minlength=len(self._totals))
             self._totals += counts
             if counts[list(self.marks)].any():
                 labelled.add(object_id)
         if labelled:
-            self._bare_objects += [thing.name for thing in self.reader.objects(take.id) if thing.id not in labelled]
+            self._bare_objects += [thing.name for thing in things if thing.id not in labelled]
         else:
             self._bare_takes.append(take.name)
 
@@ -142,10 +144,8 @@ class Selection:
             if chosen := numbers[wanted[marks]].tolist():
                 frames[view_id].update(chosen)
                 tracks.add((object_id, view_id))
-            if not self.suggestions:
-                unfinished[view_id].update(
-                    numbers[marks == Mark.SUGGESTED].tolist(), numbers[marks == Mark.DOUBTFUL].tolist()
-                )
+            if len(chosen) < len(numbers):
+                unfinished[view_id].update(numbers[np.isin(marks, _GUESSED)].tolist())
         in_order = {view_id: sorted(numbers) for view_id, numbers in frames.items()}
         objects = self.reader.objects(take.id)
         return Contents(take, self.identity.of_take(take), views, objects, in_order, tracks, unfinished)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from sqlalchemy import select
 
@@ -32,6 +32,7 @@ class Storing:
         self._changed = False
         self._masks = 0
         self._known: set[int] = set()
+        self._stored_in = cache(self._read_view)
 
     def run(self) -> None:
         draft, writer = self._draft, self._writer
@@ -51,6 +52,7 @@ class Storing:
         ]
         self._masks = sum(bool(label and label.rle) for _, label in changes)
         changes += ((place, None) for place in self._withdrawn(views, tracks))
+        self._stored_in.cache_clear()
         if changes:
             writer.put(writer.begin_step(self._take_id, draft.author, _STEP, undoable=False), changes)
             self._changed = True
@@ -97,7 +99,7 @@ class Storing:
             # Another tool may have kept nothing of an export's objects but their names.
             names = distinct((thing.name for thing in live), exact=True)
             known = dict(zip(names, live, strict=True)) | known
-        elif known:
+        elif known and draft.objects.keys() - known.keys():
             known = self._by_masks(views, deleted + live)
         self._known = {thing.id for thing in live}
         ids, new = {}, {}
@@ -113,9 +115,13 @@ class Storing:
             self._changed = True
         return ids
 
+    def _read_view(self, view_id: int) -> dict[Place, Annotation]:
+        return dict(self._writer.annotations(self._take_id, view_id=view_id))
+
     def _by_masks(self, views: dict[str, int], things: list[TakeObject]) -> dict[str, TakeObject]:
         """Compare with what files gave before, since people may have corrected or deleted that."""
-        stored = {place: label.rle for place, label in self._writer.annotations(self._take_id) if label.rle}
+        current = (item for view_id in views.values() for item in self._stored_in(view_id).items())
+        stored = {place: label.rle for place, label in current if label.rle}
         ids = [revision for revision, (_, mark) in self._imported.items() if mark is not None]
         for start in range(0, len(ids), _READ_AT_ONCE):
             found = sorted(self._writer.revisions(ids[start : start + _READ_AT_ONCE]).items())
@@ -140,7 +146,7 @@ class Storing:
         if not self._take or not draft.withdrawn:
             return []
         for view in draft.views.values():
-            for place, label in self._writer.annotations(self._take_id, view_id=views[view.name]):
+            for place, label in self._stored_in(views[view.name]).items():
                 if label.how == How.IMPORTED and place.frame not in tracks.get((place.object_id, place.view_id), ()):
                     if draft.withdrawn(label):
                         gone.append(place)
@@ -156,7 +162,7 @@ class Storing:
 
     def _news(self, object_id: int, view_id: int, labels: dict[int, Annotation]) -> Iterator[tuple[Place, Annotation]]:
         is_known = object_id in self._known
-        stored = dict(self._writer.annotations(self._take_id, object_id, view_id)) if is_known else {}
+        stored = self._stored_in(view_id) if is_known else {}
         for frame, label in labels.items():
             place = Place(object_id, view_id, frame)
             if not is_known or self._replaces(label, stored.get(place), place):
