@@ -38,6 +38,8 @@ def test_click_match_correct_reload_and_export(workspace, url, new_page):
     expect(page.locator(".cv-name")).to_have_value("soda can")
 
     page.keyboard.press("Control+e")
+    page.locator(".cv-export").get_by_label("With the labelled frames").uncheck()
+    page.locator(".cv-export").get_by_label("partly labelled").check()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download", exact=True).click()
     coco = COCO(download.value.path())

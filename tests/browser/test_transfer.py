@@ -46,7 +46,7 @@ def test_an_uploaded_archive_is_reported_and_downloads_again(page, workspace, tm
     zipfile.ZipFile(download.value.path()).extractall(tmp_path / "out")
     coco = COCO(tmp_path / "out" / "annotations.json")
     assert np.array_equal(coco.annToMask(coco.anns[1]), ring())
-    assert coco.cats[1]["name"] == "<b>mug"
+    assert coco.cats[coco.anns[1]["category_id"]]["name"] == "<b>mug"
 
     tab.get_by_label("PNG masks").check()
     tab.get_by_label("With the labelled frames").uncheck()

@@ -42,12 +42,13 @@ def export(
     workspace: Theirs,
     format: TextField,
     suggestions: Annotated[bool, Body()],
+    pictures: Annotated[bool, Body()] = False,
     partial: Annotated[bool, Body()] = False,
     take_id: OptionalIdField = None,
 ) -> Response:
     with workspace.jobs.showing("Exporting") as job:
         takes = None if take_id is None else [take_id]
-        summary = export_for_download(workspace, format, takes, suggestions, progress=job.progress, partial=partial)
+        summary = export_for_download(workspace, format, takes, suggestions, pictures, job.progress, partial=partial)
     if summary.is_empty:
         remove(summary.path.parent)
         raise UserError(" ".join(summary.lines()))

@@ -68,9 +68,10 @@ export class Dialogs {
     this.session.open(takeId);
   }
 
-  async #download({ format, scope, suggestions, partial }) {
+  async #download({ format, scope, pictures, suggestions, partial }) {
     await this.session.outbox.drained();
     const take_id = scope.value === "take" ? this.session.take.id : null;
-    return download("export", { format: format.value, take_id, suggestions: suggestions.checked, partial: partial.checked });
+    const ticked = { pictures: pictures.checked, suggestions: suggestions.checked, partial: partial.checked };
+    return download("export", { format: format.value, take_id, ...ticked });
   }
 }
