@@ -76,6 +76,11 @@ def names_recording(name: str) -> bool:
     return bool(_RECORDING.search(name) or _CAMERA_ROLL.search(name)) or names_split(name)
 
 
+def recording_of(name: str) -> str:
+    """Return the part of a name like `take2_ann` that counts recordings. A camera's own names are all count."""
+    return name if _CAMERA_ROLL.search(name) else " ".join(_RECORDING.findall(name)).lower() or name
+
+
 def names_split(name: str) -> bool:
     return bool(_SPLIT.fullmatch(name))
 

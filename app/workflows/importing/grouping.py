@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -13,13 +12,12 @@ from app.media import PICTURE_SUFFIXES
 from app.workflows.importing.camera_names import (
     camera_of,
     episode_of,
-    hints_at_camera,
-    is_camera_roll,
     is_one_camera,
     is_only_camera,
     names_camera,
     names_recording,
     names_split,
+    recording_of,
 )
 from app.workflows.takes import MAX_VIEWS
 
@@ -29,7 +27,7 @@ CONTAINER = re.compile(
 )
 _Thing = TypeVar("_Thing")
 _JOINED_EPISODES = re.compile(r"chunk-\d+/file-\d+")
-_BY_HAND = "Put each take's cameras in a folder of their own, or add them with `crossview takes add`."
+BY_HAND = "Put each take's cameras in a folder of their own, or add them with `crossview takes add`."
 
 
 class Footage(NamedTuple):
@@ -78,7 +76,7 @@ def group_items(folder: Path, items: list[Footage]) -> Grouping:
     """Group what lies side by side in one folder."""
     if items and all(_JOINED_EPISODES.fullmatch(f"{folder.name}/{item.name}") for item in items):
         cause = "each video holds many episodes, cut at other points for each camera, as in LeRobot 3"
-        return _refused(folder, items, f"{cause}. Convert the set to a video for each episode.")
+        return refused(folder, items, f"{cause}. Convert the set to a video for each episode.")
     if len(items) < 2:
         return Grouping([Group(take_name(folder, items), folder, [item._replace(alone=True)]) for item in items])
     in_turn = _recorded_in_turn(items)
@@ -87,96 +85,23 @@ def group_items(folder: Path, items: list[Footage]) -> Grouping:
     if in_turn and not all(names_recording(item.name) for item in items):
         other = next(item.name for item in items if not names_recording(item.name))
         cause = f"{in_turn[0].name} and {in_turn[1].name} are named as if recorded in turn"
-        return _refused(folder, items, f"{cause}, and nothing says which goes with {other}. {_BY_HAND}")
-    episodes = _by(items, lambda item: episode_of(item.name))
+        return refused(folder, items, f"{cause}, and nothing says which goes with {other}. {BY_HAND}")
+    episodes = by_name(items, lambda item: episode_of(item.name))
     if in_turn or _repeats_cameras(episodes):
         return Grouping([Group(episode_of(views[0].name), folder, views) for views in episodes.values()])
     if len(items) > MAX_VIEWS and all(is_only_camera(item.name) for item in items):
         cause = f"{items[0].name} to {items[-1].name} are {len(items)} cameras, and a take can have {MAX_VIEWS} views"
-        return _refused(folder, items, f"{cause}. Move some out or, if they are frames, name them like frame_0.")
+        return refused(folder, items, f"{cause}. Move some out or, if they are frames, name them like frame_0.")
     if len(items) <= MAX_VIEWS and _are_cameras(folder, items):
         return Grouping([Group(take_name(folder, items), folder, items)])
     return take_each(folder, items, None if clip_set(folder) else "they do not look like the cameras of one take")
 
 
-def lone_cameras(held: dict[Path, list[Footage]]) -> list[Footage]:
-    """Return the views, where each camera's folder holds one recording, as in `ego/video.mp4`."""
-    cameras = {inner: items for inner, items in held.items() if items and is_only_camera(inner.name)}
-    names = [item.name for items in cameras.values() for item in items]
-    if len(names) > len(cameras) or any(names_recording(name) and not is_camera_roll(name) for name in names):
-        return []
-    return [Footage(inner.name, item.path, alone=True) for inner, (item,) in cameras.items()]
-
-
-def group_cameras(folder: Path, held: dict[Path, list[Footage]]) -> Grouping:
-    """Group what the subfolders hold, where each is a camera's. Subfolders that are takes are left alone."""
-    held = {inner: items for inner, items in held.items() if items and not _name_their_cameras(inner, items)}
-    episodes = {inner: _episodes(inner, items) for inner, items in held.items()}
-    named = [inner for inner in held if is_only_camera(inner.name)]
-    hinted = set(chain.from_iterable(episodes[inner] for inner in held if hints_at_camera(inner.name)))
-    # One shared name is no evidence by itself: any two takes may each hold a video.mp4.
-    cameras = [inner for inner in held if is_only_camera(inner.name) or len(episodes[inner].keys() & hinted) > 1]
-    counts = Counter(chain.from_iterable(episodes[inner] for inner in cameras))
-    if max(counts.values(), default=0) > 1 and not any(names_recording(inner.name) for inner in cameras):
-        return _by_episode(folder, {inner: episodes[inner] for inner in cameras})
-    if len(named) > 1:
-        cause = f"{named[0].name} and {named[1].name} look like cameras, but nothing in them has the same name"
-        return _refused(folder, _all(held, named), f"{cause}. Give a take's files one name in each camera's folder.")
-    return _undecided(folder, held)
-
-
-def _by_episode(folder: Path, cameras: dict[Path, dict[str, Footage]]) -> Grouping:
-    items = [item for own in cameras.values() for item in own.values()]
-    if counted := next((item for item in items if is_camera_roll(item.name) and not is_photo(item)), None):
-        cause = f"each camera counts files like {counted.name} by itself, so equal names need not be one take"
-        return _refused(folder, items, f"{cause}. {_BY_HAND}")
-    grouping = Grouping()
-    for episode in dict.fromkeys(chain.from_iterable(cameras.values())):
-        found = {inner.name: own[episode] for inner, own in cameras.items() if episode in own}
-        first, *others = (item.name for item in found.values())
-        name = first if all(other == first for other in others) else episode
-        views = [Footage(camera, item.path, len(cameras[folder / camera]) == 1) for camera, item in found.items()]
-        grouping.takes.append(Group(name, folder, views))
-        if lacking := [inner.name for inner in cameras if inner.name not in found]:
-            grouping.notes.append(f"{folder}: {name} is not in {', '.join(lacking)}, so its take has fewer views.")
-    return grouping
-
-
-def _undecided(folder: Path, held: dict[Path, list[Footage]]) -> Grouping:
-    """With a/x, a/y, b/x and b/y, a take is a and b as well as x and y. Numbered folders are takes."""
-    few = [inner for inner, items in held.items() if 1 < len(items) <= MAX_UNNAMED_VIEWS and not is_photo(items[0])]
-    unnumbered = [inner for inner in few if not re.search(r"\d", inner.name) and not names_recording(inner.name)]
-    by_names = _by(unnumbered, lambda inner: "/".join(item.name for item in held[inner]))
-    if not (alike := next((same for same in by_names.values() if len(same) > 1), None)):
-        return Grouping()
-    (one, other, *_), (first, second, *_) = alike, held[alike[0]]
-    cause = f"{one.name} and {other.name} both hold {first.name} and {second.name}, and no name says which are cameras"
-    advice = "Put ego, exo or cam in the cameras' names, or import each folder on its own."
-    return _refused(folder, _all(held, alike), f"{cause}. {advice}")
-
-
-def _name_their_cameras(folder: Path, items: list[Footage]) -> bool:
-    """Whether the folder is a take, or a set of them."""
-    cameras = {camera_of(_without(folder.name, item.name)) for item in items}
-    return len(cameras) > 1 or (cameras != {""} and not hints_at_camera(folder.name))
-
-
-def _episodes(folder: Path, items: list[Footage]) -> dict[str, Footage]:
-    """`ego/ego_take1` and `exo/take1_exo` are one episode."""
-    episodes = {folded(episode_of(_without(folder.name, item.name))): item for item in items}
-    return episodes if len(episodes) == len(items) else {item.path.name: item for item in items}
-
-
-def _without(part: str, name: str) -> str:
-    if part.lower() not in name.lower():
-        return name
-    return re.sub(rf"(?i)(?<![a-z]){re.escape(part)}(?![a-z])", " ", name)
-
-
 def _recorded_in_turn(items: list[Footage]) -> list[Footage]:
     """Return recordings that nothing but their count tells apart. Photos so named may well be of one moment."""
     counted = (item for item in items if names_recording(item.name) and (camera_of(item.name) or not is_photo(item)))
-    return next((same for same in _by(counted, lambda item: camera_of(item.name)).values() if len(same) > 1), [])
+    cameras = by_name(counted, lambda item: camera_of(item.name)).values()
+    return next((own for own in cameras if len({recording_of(item.name) for item in own}) > 1), [])
 
 
 def _repeats_cameras(episodes: dict[str, list[Footage]]) -> bool:
@@ -208,15 +133,11 @@ def take_each(folder: Path, items: list[Footage], why: str | None) -> Grouping:
     return Grouping([Group(item.name, folder, [item]) for item in items], [note] if why else [])
 
 
-def _refused(folder: Path, items: list[Footage], cause: str) -> Grouping:
+def refused(folder: Path, items: list[Footage], cause: str) -> Grouping:
     return Grouping([Group(folder.name, folder, items, refusal=f"{folder}: {cause}")])
 
 
-def _all(held: dict[Path, list[Footage]], folders: list[Path]) -> list[Footage]:
-    return [item for inner in folders for item in held[inner]]
-
-
-def _by(things: Iterable[_Thing], key: Callable[[_Thing], str]) -> dict[str, list[_Thing]]:
+def by_name(things: Iterable[_Thing], key: Callable[[_Thing], str]) -> dict[str, list[_Thing]]:
     groups = defaultdict(list)
     for thing in things:
         groups[folded(key(thing))].append(thing)

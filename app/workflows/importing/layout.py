@@ -13,6 +13,7 @@ from app.formats.names import folded, natural
 from app.formats.png import looks_like_mask
 from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from app.media.picture import read_reduced, stored_size
+from app.workflows.importing.camera_folders import group_cameras, lone_cameras
 from app.workflows.importing.camera_names import (
     is_camera_roll,
     is_numbered_camera,
@@ -25,10 +26,8 @@ from app.workflows.importing.grouping import (
     Footage,
     Group,
     clip_set,
-    group_cameras,
     group_items,
     is_photo,
-    lone_cameras,
     take_each,
     take_name,
 )
@@ -53,6 +52,7 @@ class Layout(NamedTuple):
     unnamed_masks: list[Path]
     """Folders that hold masks, though nothing in their name says so."""
     notes: list[str]
+    has_only_masks: bool = False
 
 
 class _Contents(NamedTuple):
@@ -90,7 +90,9 @@ class Layouts:
             here = group_items(folder, items)
         below = group_cameras(folder, held)
         self._claimed.update(here.paths, below.paths)
-        return Layout(here.takes + below.takes, others, masks, unnamed, notes + here.notes + below.notes)
+        notes += here.notes + below.notes
+        has_only_masks = bool(masks) and not (contents.items or others)
+        return Layout(here.takes + below.takes, others, masks, unnamed, notes, has_only_masks)
 
     def _items_in(self, folder: Path) -> list[Footage]:
         """Return the folder's footage, unless it is a set with labels of its own."""

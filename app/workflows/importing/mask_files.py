@@ -86,8 +86,13 @@ def places_near(tree: Tree, take: Group, footage: Footage) -> set[Path]:
     return places
 
 
-def places_without_footage(tree: Tree, folder: Path, take: str, views: Sequence[str]) -> dict[str, set[Path]]:
-    """Return what is named after each of a take's views: the folder itself, or something in it or in its masks."""
+def places_without_footage(
+    tree: Tree, folder: Path, take: str, views: Sequence[str], alone: bool
+) -> dict[str, set[Path]]:
+    """Return what is named after each of a take's views: the folder itself, or something in it or in its masks.
+
+    A view that is `alone` owns masks that are named after no view.
+    """
     marked = _marked(tree, folder)
     holders = [path for path in marked.get("", ()) if path.is_dir()] or [folder]
     places = {}
@@ -103,10 +108,10 @@ def places_without_footage(tree: Tree, folder: Path, take: str, views: Sequence[
     if len(listing.folders) == 1 and not listing.has(_PNG):
         # An archive often wraps all that it holds in one more folder. For an only view, it may be an object's.
         inner = listing.subfolders()[0]
-        is_wrapper = len(views) > 1 or is_mask_folder(inner) or bool(tree.listing(inner).folders)
+        is_wrapper = not alone or is_mask_folder(inner) or bool(tree.listing(inner).folders)
         if is_wrapper and not inner.is_symlink():
-            return places_without_footage(tree, inner, take, views)
-    return {view: set(holders) for view in views} if len(views) == 1 else places
+            return places_without_footage(tree, inner, take, views, alone)
+    return {view: set(holders) for view in views} if alone else places
 
 
 def _named(tree: Tree, folder: Path, parts: Sequence[str]) -> list[Path]:

@@ -37,9 +37,9 @@ class PlainTakes:
         self.unread.look_at(folder, layout)
         for note in layout.notes:
             self._session.report.note(note)
-        if layout.takes or layout.others or not layout.masks:
-            return [self.source(group) for group in layout.takes]
-        return [partial(self._masks_by_take_name, folder, layout.masks)]
+        if layout.has_only_masks:
+            return [partial(self._masks_by_take_name, folder, layout.masks)]
+        return [self.source(group) for group in layout.takes]
 
     def source(self, group: Group, whole_folder: bool = True) -> Source:
         def found() -> Iterator[Found]:
@@ -55,7 +55,8 @@ class PlainTakes:
         with self._session.workspace.project.read() as reader:
             take = reader.take(take_id)
         views = [view.name for view in self._known.views(take)]
-        places = places_without_footage(self._session.tree, folder, take.name, views) if folder.is_dir() else {}
+        tree = self._session.tree
+        places = places_without_footage(tree, folder, take.name, views, len(views) == 1) if folder.is_dir() else {}
         if not any(places.values()):
             where = ", ".join(f"{view}/" for view in views)
             raise UserError(f"Found no masks for {take.name} in {folder}. Give a folder that has them in {where}.")
@@ -68,8 +69,9 @@ class PlainTakes:
         inner = (path for place in masks if place.is_dir() for path in tree.listing(place).subfolders())
         for named in (folder, *inner):
             if not is_mask_folder(named) and (take := self._known.called(named.name)):
-                places = places_without_footage(tree, named, take.name, [v.name for v in self._known.views(take)])
-                if any(places.values()):
+                views = [view.name for view in self._known.views(take)]
+                if any((places := places_without_footage(tree, named, take.name, views, alone=False)).values()):
+                    self._session.report.note(f"{named} has no footage, so its masks go to the take of that name.")
                     yield take.name, partial(self._masks_alone, take, named, places)
 
     def _masks_alone(self, take: Take, folder: Path, places: dict[str, set[Path]]) -> Draft:

@@ -78,6 +78,13 @@ def test_a_folder_can_name_the_take_of_its_masks(workspace, tmp_path, file):
     assert places(workspace) == [("cup", "b", 2)]
 
 
+def test_masks_do_not_go_to_a_take_that_only_shares_their_folders_name(workspace, tmp_path):
+    imported(workspace, film(tmp_path / "a/take1", "side.mp4"))
+    files = "ego/take1.mp4 exo/take1.mp4 exo/masks/take1/0.png lost/take1/masks/1.png"
+    assert "lost/take1/masks/1.png" in imported(workspace, film(tmp_path / "b", files)).lines()[1]
+    assert places(workspace) == [("Object 1", "exo", 0)]
+
+
 def test_masks_that_name_no_view_fit_only_a_take_of_one(workspace, tmp_path):
     two = made_on_the_page(workspace, tmp_path / "first")
     tracked = film(tmp_path / "out", "00000.png 00001.png")
