@@ -25,8 +25,8 @@ def compare(
 
     with tqdm(desc="Watching", unit="s", leave=False, disable=None) as bar:
 
-        def progress(done: float, total: float) -> None:
-            bar.total = round(total)
+        def progress(done: float, total: float | None) -> None:
+            bar.total = total and round(total)
             bar.update(max(round(done) - bar.n, 0))
 
         timeline = compare_files(demonstration, imitation, detector, checkpoint, device, out, progress)

@@ -94,7 +94,7 @@ class Comparisons:
         query = select(comparisons).where(comparisons.c.removed == removed, named)
         return self._list(query.order_by("id").limit(limit))
 
-    def videos(self, containing: str, limit: int) -> Sequence[Row[Any]]:
+    def videos(self, containing: str, limit: int) -> Sequence[Row[int, str, str]]:
         """Return the id, take's name and name of the views that could be compared, the newest takes' first."""
         named = (takes.c.name + " " + views.c.name).icontains(containing, autoescape=True)
         query = select(views.c.id, takes.c.name, views.c.name).join(takes)

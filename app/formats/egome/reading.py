@@ -40,7 +40,7 @@ class Fault(NamedTuple):
 class _OfficialStep(BaseModel):
     order: float = Field(default=0, alias="Step order")
     times: tuple[Seconds, Seconds] = Field(alias="Step timestamp")
-    description: str = Field(alias="Step discription")
+    description: str | None = Field(alias="Step discription")
 
 
 class _Official(BaseModel):
@@ -105,7 +105,7 @@ def _without_blanks(video: Video) -> Video:
 def _official(name: str, entry: Any, where: str) -> Video:
     parsed = json_stream.checked(entry, _Official, where)
     listed = sorted(parsed.steps, key=lambda step: step.order)
-    written = tuple(step.description.strip() for step in listed)
+    written = tuple((step.description or "").strip() for step in listed)
     steps = tuple(_step(step.times, text) for step, text in zip(listed, written, strict=True))
     key, suffix = _split_name(name)
     extra = {name: value for name, value in (parsed.model_extra or {}).items() if name != "Match video"}

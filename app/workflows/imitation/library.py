@@ -88,7 +88,8 @@ def videos(workspace: Workspace, comparison_id: int | None, containing: str = ""
             view = reader.view(store.get(comparison_id).demonstration_id)
             titles[view.id] = title_of(reader, view)
         found = store.videos(containing.strip(), _OFFERED + 1)
-    return titles | {view_id: _title(*names) for view_id, *names in found[:_OFFERED]}, len(found) > _OFFERED
+    titles |= {view_id: _title(take, name) for view_id, take, name in found[:_OFFERED]}
+    return titles, len(found) > _OFFERED
 
 
 def title_of(reader: Reader, view: View) -> str:

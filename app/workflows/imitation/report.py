@@ -41,7 +41,7 @@ class Report:
         suggested = sum(not segment.accepted for segment in self.segments)
         said = [f"Exported {counted(len(self.segments), 'step')} of {self.name}."]
         if suggested:
-            said.append(f"Marked as only suggested, and judged at a threshold of {self.threshold:.2f}: {suggested:,}.")
+            said.append(f"Marked {suggested:,} of them as only suggested, at a threshold of {self.threshold:.2f}.")
         if format == "vtt":
             said.append("Subtitles leave out the demonstration's times.")
         return said + self.remarks() * (format == "html")
@@ -73,7 +73,7 @@ class Report:
 
         figure = charts.errors_over_time(found, length_of(self.imitation), length_of(self.demonstration))
         chart = to_html(figure, {"displayModeBar": False}, full_html=False, default_height=160, validate=False)
-        said = f"The chart is {found.detector}'s own view, and does not follow corrections."
+        said = f"The chart is the error score by {found.detector}, and does not follow corrections."
         if not all(segment.accepted for segment in self.segments):
             said += f" Suggested steps count as errors from {self.threshold:.2f}."
         return f"{chart}<p><small>{escape(said)}</small></p>"

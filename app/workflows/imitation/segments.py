@@ -45,7 +45,9 @@ def headline(segments: Sequence[Segment], detection: Timeline | None, failed_som
     if failed_somewhere and worst < 1:
         return "Error score 1.00: its label file calls the imitation failed, without saying where."
     accepted = sum(each.accepted for each in segments)
-    return f"Error score {worst:.2f}, that of the worst step. Accepted: {accepted:,} of {len(segments):,}."
+    said = f"Error score {worst:.2f}, that of the worst step. Accepted: {accepted:,} of {len(segments):,}."
+    # The detector's caution holds for as long as any of its suggestions does.
+    return f"{said} {detection.note}" if detection and detection.note and accepted < len(segments) else said
 
 
 def along(segments: Sequence[Segment], side: Side) -> list[tuple[Span, Segment]]:

@@ -25,8 +25,7 @@ export function dialogsFor(root, session) {
       choice.replaceChildren(make("option", { value: "" }, "Upload a video"), ...chosen, ...others);
       choice.value = value;
     }
-    const count = `${videos.length} video${videos.length === 1 ? "" : "s"}`;
-    setText(form.querySelector(".cv-video-count"), more ? "The lists hold only the newest videos. Search for the others." : filter.value ? `The lists hold the ${count} found.` : "");
+    setText(form.querySelector(".cv-video-count"), more ? "The lists hold only the newest videos. Search for the others." : filter.value ? `Found ${videos.length}, to choose from in the lists.` : "");
   }
   filter.addEventListener("input", offerVideos);
   filter.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());

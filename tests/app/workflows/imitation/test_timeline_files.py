@@ -200,6 +200,7 @@ def test_steps_that_another_tool_changed_win_and_suggestions_stay_so(workspace, 
 
 def test_a_slip_is_mended_a_blank_step_is_dropped_and_a_bad_pair_spoils_no_other(workspace, tmp_path):
     steps = [(0, 1.3, "Pick up the jug."), (1.25, 3, "F: Fill the bowl."), (0, 4, "  "), (3, 4, "Put it down.")]
+    steps.append((4, 4, None))
     folder = write_set(tmp_path / "EgoMe", steps)
     spoilt = {
         name.replace("K_", "B_"): video for name, video in labels([(0, 2, "a"), (1, 3, "b")])["annotations"].items()
@@ -209,7 +210,7 @@ def test_a_slip_is_mended_a_blank_step_is_dropped_and_a_bad_pair_spoils_no_other
     told = Importer(workspace).from_path(folder)
     (failure,) = told.failures
     assert "B_FALSE" in failure and "overlap" in failure
-    assert "no description, dropped: 1" in (notes := " ".join(told.notes)) and "meet half way: 1" in notes
+    assert "no description, dropped: 2" in (notes := " ".join(told.notes)) and "meet half way: 1" in notes
     spans = [step["span"] for step in viewing.open_comparison(workspace, None)["steps"]]
     assert spans == [(0, 1.275), (1.275, 3), (3, 4)]
 
