@@ -22,6 +22,7 @@ Pairs = Iterator[tuple[str, Any]]
 Track = dict[int, Annotation]
 Shape = tuple[int, int]
 UNSPLIT = "unsplit"
+_MAKER = ("state", "how", "author", "model", "doubtful")
 _TRUTH = "ground_truth"
 
 
@@ -205,5 +206,6 @@ def _listed(annotations: Track) -> list[int]:
 def _makers(annotations: Track) -> list[dict[str, Any]]:
     frames = defaultdict(list)
     for number, annotation in annotations.items():
-        frames[tuple(field for field in provenance(annotation).items() if field[0] != "score")].append(number)
-    return [dict(maker, frames=numbers) for maker, numbers in frames.items()]
+        frames[tuple(map(provenance(annotation).get, _MAKER))].append(number)
+    makers = (dict(zip(_MAKER, maker, strict=True), frames=numbers) for maker, numbers in frames.items())
+    return [{key: value for key, value in maker.items() if key != "doubtful" or value is not None} for maker in makers]

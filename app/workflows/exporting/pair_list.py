@@ -6,8 +6,10 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
+from pycocotools import mask as coco
+
 from app.formats.json_stream import Spool, save
-from app.formats.runs import area_and_box, resample
+from app.formats.runs import resample
 from app.project import Annotation, Take, View
 from app.workflows.exporting.cameras import AlignedTake, Camera
 from app.workflows.exporting.egoexo4d import Changes, Shape, by_split, save_ground_truth, write_frames
@@ -104,7 +106,7 @@ def _shot(
     masks = {}
     for object_id, annotation in annotations.items():
         rle = annotation.rle and resample(annotation.rle, height, width)
-        if rle and (area := area_and_box(rle)[0]):
+        if rle and (area := int(coco.area(rle.to_coco()))):
             masks[object_id] = {"segmentation": rle.to_coco(), "area": float(area)}
             masks[object_id] |= {"category_id": categories[object_id], "provenance": provenance(annotation)}
     return _Shot(camera, number, f"{folder}/{camera.name}/{number}.jpg", (height, width), masks)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.errors import UserError
 from app.formats.manifest import ObjectInfo
@@ -18,6 +19,7 @@ from app.workflows.progress import Progress
 from app.workflows.workspace import Workspace
 
 _FRAMES_AT_ONCE = 64
+_MARKS = max(Mark) + 1
 _CHECKED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
 _GUESSED = [Mark.SUGGESTED, Mark.DOUBTFUL]
 
@@ -89,28 +91,29 @@ class Selection:
         self.summary = summary
         self.progress = progress
         self._done = self._next_report = 0
-        self._totals = np.zeros(max(Mark) + 1, np.int64)
         self.object_names: set[str] = set()
         self._bare_takes: list[str] = []
         self._bare_objects: list[str] = []
-        for take in takes:
-            progress(0, None)
-            self._count(take)
+        self._counts = {take.id: self._count(take) for take in takes}
+        self._totals = sum(self._counts.values(), np.zeros(_MARKS, np.int64))
         self._total = int(self._totals[list(self.marks)].sum())
         summary.takes = len(takes)
 
-    def _count(self, take: Take) -> None:
-        labelled, things = set(), self.reader.objects(take.id)
+    def _count(self, take: Take) -> NDArray[np.int64]:
+        """Return how many it has of each `Mark`."""
+        self.progress(0, None)
+        totals, labelled, things = np.zeros(_MARKS, np.int64), set(), self.reader.objects(take.id)
         self.object_names.update(thing.name for thing in things)
         for (object_id, _), (_, marks) in self.reader.marks(take.id).items():
-            counts = np.bincount(marks, minlength=len(self._totals))
-            self._totals += counts
+            counts = np.bincount(marks, minlength=_MARKS)
+            totals += counts
             if counts[list(self.marks)].any():
                 labelled.add(object_id)
         if labelled:
             self._bare_objects += [thing.name for thing in things if thing.id not in labelled]
         else:
             self._bare_takes.append(take.name)
+        return totals
 
     def omissions(self, is_all: bool) -> list[str]:
         """Say what no format of masks can hold, since it is not there or not accepted."""
@@ -135,7 +138,7 @@ class Selection:
 
     def contents(self, take: Take) -> Contents:
         views = self.reader.views(take.id)
-        wanted = np.zeros(max(Mark) + 1, np.bool_)
+        wanted = np.zeros(_MARKS, np.bool_)
         wanted[list(self.marks)] = True
         frames: dict[int, set[int]] = {view.id: set() for view in views}
         unfinished: dict[int, set[int]] = {view.id: set() for view in views}
@@ -152,11 +155,11 @@ class Selection:
 
     def count_masks(self, take: Take) -> int:
         """Count those that are to be exported. A doubtful frame need not have one."""
-        wanted = [Mark.ACCEPTED, Mark.SUGGESTED] if self.suggestions else [Mark.ACCEPTED]
-        tracks = self.reader.marks(take.id).values()
-        sure = sum(int(np.isin(marks, wanted).sum()) for _, marks in tracks)
-        doubtful = self.reader.annotations(take.id, marks=[Mark.DOUBTFUL]) if self.suggestions else ()
-        return sure + sum(label.rle is not None for _, label in doubtful)
+        counts = self._counts[take.id]
+        if not self.suggestions:
+            return int(counts[Mark.ACCEPTED])
+        doubtful = self.reader.annotations(take.id, marks=[Mark.DOUBTFUL]) if counts[Mark.DOUBTFUL] else ()
+        return int(counts[Mark.ACCEPTED] + counts[Mark.SUGGESTED]) + sum(label.rle is not None for _, label in doubtful)
 
     def track(self, view: View, thing: TakeObject) -> dict[int, Annotation]:
         found = self.reader.annotations(view.take_id, thing.id, view.id, marks=self.marks)

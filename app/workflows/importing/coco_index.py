@@ -82,7 +82,7 @@ class CocoIndex:
         query = "SELECT count(*), count(DISTINCT size), count(DISTINCT video) FROM images WHERE folder = ?"
         images, sizes, videos = self._query(query, (folder,)).fetchone()
         if images == 1 or sizes > 1 or videos:
-            return sizes == videos == 1
+            return sizes <= 1 and videos == 1
         has_track_id, tracked, tracks, places = self._query(_TRACKS, (folder,)).fetchone()
         # Lists of photos have `instance_id` too: another for each annotation, or the same for all.
         if not has_track_id and not tracks < tracked == places:
@@ -128,7 +128,8 @@ class CocoIndex:
             self._all_own &= take is not None
             *folders, name = image.parts or [""]
             place = "/".join([take or "", *folders]), _backwards(image.parts), name.rpartition(".")[0] or name
-            yield image.id, take, *place, f"{image.width}x{image.height}", image.video_id, marshal.dumps(row)
+            size = f"{image.width}x{image.height}" if image.width and image.height else None
+            yield image.id, take, *place, size, image.video_id, marshal.dumps(row)
 
 
 def _backwards(parts: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 
 from sqlalchemy import select
 
@@ -17,6 +17,7 @@ from app.workflows.importing.draft import Draft
 from app.workflows.importing.same_objects import same_objects
 from app.workflows.takes import add_view, view_fields
 
+Change = tuple[Place, Annotation | None]
 _STEP = "Import"
 _READ_AT_ONCE = 500
 
@@ -32,7 +33,7 @@ class Storing:
         self._changed = False
         self._masks = 0
         self._known: set[int] = set()
-        self._stored_in = cache(self._read_view)
+        self._stored: dict[int, dict[Place, Annotation]] = {}
 
     def run(self) -> None:
         draft, writer = self._draft, self._writer
@@ -45,14 +46,9 @@ class Storing:
         views = self._views()
         objects = self._objects(views)
         tracks = {(objects[key], views[view]): labels for (key, view), labels in draft.labels.items() if key in objects}
-        changes: list[tuple[Place, Annotation | None]] = [
-            change
-            for (object_id, view_id), labels in tracks.items()
-            for change in self._news(object_id, view_id, labels)
-        ]
+        changes = [change for track, labels in tracks.items() for change in self._news(*track, labels)]
         self._masks = sum(bool(label and label.rle) for _, label in changes)
         changes += ((place, None) for place in self._withdrawn(views, tracks))
-        self._stored_in.cache_clear()
         if changes:
             writer.put(writer.begin_step(self._take_id, draft.author, _STEP, undoable=False), changes)
             self._changed = True
@@ -115,8 +111,10 @@ class Storing:
             self._changed = True
         return ids
 
-    def _read_view(self, view_id: int) -> dict[Place, Annotation]:
-        return dict(self._writer.annotations(self._take_id, view_id=view_id))
+    def _stored_in(self, view_id: int) -> dict[Place, Annotation]:
+        if view_id not in self._stored:
+            self._stored[view_id] = dict(self._writer.annotations(self._take_id, view_id=view_id))
+        return self._stored[view_id]
 
     def _by_masks(self, views: dict[str, int], things: list[TakeObject]) -> dict[str, TakeObject]:
         """Compare with what files gave before, since people may have corrected or deleted that."""
@@ -153,19 +151,21 @@ class Storing:
                     elif label.rle:
                         kept += 1
         if gone:
-            draft.notes[
-                f"{draft.name}: removed {counted(len(gone), 'label')} that {draft.source} no longer holds."
-            ] += 1
+            removed = counted(len(gone), "label")
+            draft.notes[f"{draft.name}: removed {removed} that {draft.source} no longer holds."] += 1
         if kept:
             draft.notes[f"{draft.name}: kept {counted(kept, 'imported mask')} that {draft.source} does not hold."] += 1
         return gone
 
-    def _news(self, object_id: int, view_id: int, labels: dict[int, Annotation]) -> Iterator[tuple[Place, Annotation]]:
+    def _news(self, object_id: int, view_id: int, labels: dict[int, Annotation]) -> Iterator[Change]:
         is_known = object_id in self._known
         stored = self._stored_in(view_id) if is_known else {}
         for frame, label in labels.items():
             place = Place(object_id, view_id, frame)
-            if not is_known or self._replaces(label, stored.get(place), place):
+            if _is_guess_taken_for_truth(label, stored.get(place)):
+                # A suggestion is only written where nothing else is.
+                yield from ((place, None), (place, label))
+            elif not is_known or self._replaces(label, stored.get(place), place):
                 yield place, label
 
     def _replaces(self, label: Annotation, current: Annotation | None, place: Place) -> bool:
@@ -192,6 +192,13 @@ class Storing:
             if version.annotation and not version.annotation.how.by_model:
                 return True
         return False
+
+
+def _is_guess_taken_for_truth(label: Annotation, current: Annotation | None) -> bool:
+    """Whether the file that gave this very mask as a label now calls it a suggestion."""
+    if not (current and label.how.by_model and current.how == How.IMPORTED):
+        return False
+    return (current.author, current.rle) == (label.author, label.rle)
 
 
 def _is_copy(given: Rle | None, stored: Rle | None) -> bool:

@@ -143,6 +143,7 @@ def test_a_4k_mask_on_a_small_frame_stays_untouched_beside_a_corrected_one(works
     assert untouched["segmentation"] == mask_to_rle(large).to_coco()
     assert np.array_equal(coco.annToMask(drawn), ring((540, 960)).repeat(4, 0).repeat(4, 1))
     assert Image.open(tmp_path / "coco" / image["file_name"]).size == (image["width"], image["height"]) == (3840, 2160)
+    assert imported(workspace, tmp_path / "coco").lines() == ["Imported 0 new takes and 0 masks. Already had 1 take."]
     export(workspace, tmp_path / "png", "png")
     assert np.array_equal(Image.open(next((tmp_path / "png/masks/uid-1" / EXO).glob("stainless*/*.png"))), large)
 

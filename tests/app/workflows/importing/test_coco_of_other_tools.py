@@ -95,6 +95,16 @@ def test_a_repeat_knows_objects_that_a_person_redrew_renamed_or_deleted(workspac
     assert tracks(workspace) == encoded({0: square(80)}, {0: square(51)})
 
 
+def test_a_repeat_knows_objects_that_were_stored_by_their_place_in_the_list(workspace, tmp_path):
+    import_cups(workspace, tmp_path / "v1", 5, 50)
+    with workspace.project.write() as writer:
+        step = writer.begin_step(1, "ann", "Rename")
+        for number in (1, 2):
+            writer.edit_object(step, number, name="mug", extra={"key": f"cup #{number}"})
+    import_cups(workspace, tmp_path / "v2", 51)
+    assert tracks(workspace) == encoded({0: square(5)}, {0: square(51)})
+
+
 def test_two_projects_that_imported_different_versions_agree_on_the_objects(workspace, tmp_path):
     import_cups(workspace, tmp_path / "v1", 5, 50)
     with Workspace(tmp_path / "theirs") as theirs:
@@ -125,7 +135,9 @@ def test_tracks_and_loose_shapes_are_one_take(workspace, tmp_path, tracked, foot
     if footage == "pictures":
         write_frames(tmp_path / "set/images/default", range(4), name="frame_{:06}.png")
     rows = [(frame, square(frame), tracked) for frame in range(3)] + [(frame, square(60), {}) for frame in (1, 2)]
-    save(tmp_path / "set/annotations/instances_default.json", listing(FRAMES, rows))
+    content = listing(FRAMES, rows)
+    content["images"][0]["width"] = None
+    save(tmp_path / "set/annotations/instances_default.json", content)
     assert len(imported(workspace, tmp_path / "set").new_takes) == 1
     assert tracks(workspace) == encoded({n: square(n) for n in range(3)}, {1: square(60)}, {2: square(60)})
     with workspace.project.read() as reader:
@@ -193,7 +205,7 @@ def test_youtube_vis(workspace, tmp_path):
 
 def test_a_score_makes_a_suggestion_that_a_repeat_updates(workspace, tmp_path):
     write_picture(tmp_path / "set/a.jpg")
-    for left, score in ((5, 0.4), (6, 0)):
+    for left, score in ((5, None), (5, 0.4), (6, 0)):
         content = listing(["a.jpg"], [(0, square(left), {"score": score}), (0, square(50), {"score": None})])
         report = imported(workspace, save(tmp_path / "set/found.json", content))
     with workspace.project.read() as reader:
