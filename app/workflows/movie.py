@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -12,9 +12,10 @@ import numpy as np
 from app.media import Clip, FrameReader
 from app.media.encoding import write_mp4
 from app.project import Mark, View
-from app.rle import rle_to_mask
+from app.rle import rle_to_query
 from app.workflows.colours import colour_of
-from app.workflows.overlay import draw_label, draw_mask, shortened
+from app.workflows.overlay import draw_mask, shortened
+from app.workflows.tags import Tag, Tagger
 from app.workflows.workspace import Workspace
 from model_zoo.arrays import Image
 
@@ -22,7 +23,6 @@ _MAX_WIDTH, _MIN_TILE, _MAX_TILE = 1920, 360, 720
 _MAX_FPS = 60
 _STILL_FPS, _STILL_SECONDS = 5, 2
 _LONGEST_HOLD = 1.05
-_CAPTION = (24, 24, 24)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class _Tile:
     width: int
     height: int
     labelled: np.ndarray
+    tagger: Tagger = field(default_factory=Tagger)
 
     def frame_at(self, time: float) -> int | None:
         """Between labels up to a second apart the picture waits too: masks neither flash nor sit on a wrong frame."""
@@ -67,14 +68,13 @@ def export_movie(
 
     def draw(frames: FrameReader, tile: _Tile, frame: int | None) -> Image:
         if frame is None:
-            picture = np.zeros((tile.height, tile.width, 3), np.uint8)
+            picture, tags, moment = np.zeros((tile.height, tile.width, 3), np.uint8), [], "not recording"
         else:
             reduced = frames.read(tile.clip, frame, max(tile.width, tile.height))
             picture = cv2.resize(reduced, (tile.width, tile.height), interpolation=cv2.INTER_CUBIC)
-            _draw_objects(workspace, picture, tile.view, frame, names, shown)
-        moment = "not recording" if frame is None else f"frame {frame}"
+            tags, moment = _draw_masks(workspace, picture, tile.view, frame, names, shown), f"frame {frame}"
         caption = shortened(tile.view.name) + ("" if tile.clip.kind == "picture" else f" · {moment}")
-        draw_label(picture, caption, (0, tile.height), _CAPTION)
+        tile.tagger.draw(picture, tags, caption + " · dashed: suggested" * suggestions)
         return picture
 
     def pictures(frames: FrameReader) -> Iterator[Image]:
@@ -94,19 +94,19 @@ def export_movie(
         write_mp4(out, pictures(frames), size, fps, {"preset": "veryfast", "crf": "20"})
 
 
-def _draw_objects(
+def _draw_masks(
     workspace: Workspace, picture: Image, view: View, frame: int, names: dict[int, str], shown: list[Mark]
-) -> None:
+) -> list[Tag]:
     with workspace.project.read() as reader:
         found = list(reader.annotations(view.take_id, view_id=view.id, frames=(frame, frame), marks=shown))
-    labels = []
+    tags = []
     for place, annotation in found:
         if annotation.rle and place.object_id in names:
             colour, suggested = colour_of(place.object_id), annotation.mark != Mark.ACCEPTED
-            if corner := draw_mask(picture, rle_to_mask(annotation.rle, picture.shape), colour, suggested):
-                labels.append((names[place.object_id] + " (suggested)" * suggested, corner, colour))
-    for label in labels:
-        draw_label(picture, *label)
+            outline = draw_mask(picture, rle_to_query(annotation.rle, picture.shape), colour, suggested)
+            if outline is not None:
+                tags.append(Tag(place.object_id, names[place.object_id], colour, outline))
+    return tags
 
 
 def _lay_out(views: list[View]) -> list[tuple[int, int, int, int]]:

@@ -12,10 +12,11 @@ from app.workflows.output import output_file
 from tests.media_files import number_in, write_picture, write_video
 
 
-def label(workspace, take_id, frames, state=State.ACCEPTED):
-    """Mask the ego view's bottom right corner, at four times its size. Return the colour that it gets."""
-    mask = np.zeros((256, 384), bool)
-    mask[180:, 250:] = True
+def label(workspace, take_id, frames, state=State.ACCEPTED, mask=None):
+    """By default, mask the ego view's bottom right corner, at four times its size. Return the colour that it gets."""
+    if mask is None:
+        mask = np.zeros((256, 384), bool)
+        mask[180:, 250:] = True
     with workspace.project.write() as writer:
         step = writer.begin_step(take_id, "me", "Draw")
         thing, view = writer.add_object(step, "Café <b>"), writer.views(take_id)[0]
@@ -93,3 +94,13 @@ def test_a_missing_view_leaves_no_file(workspace, tmp_path):
     with pytest.raises(UserError, match="moved or deleted"), output_file(tmp_path / "out/a.mp4") as draft:
         film(workspace, take_id, draft)
     assert not any((tmp_path / "out").iterdir())
+
+
+def test_a_speck_of_a_large_mask_is_shown(workspace, tmp_path):
+    photo = write_picture(tmp_path / "a.png")
+    take_id = takes.create_take(workspace, "a", photo, [photo], copy=False)
+    speck = np.zeros((2560, 3840), bool)
+    speck[1920, 2880] = True
+    label(workspace, take_id, [0], mask=speck)
+    left, right = film(workspace, take_id, tmp_path / "out.mp4")[0][0]
+    assert np.abs(left[268:273, 403:408].astype(int) - right[268:273, 403:408]).max() > 60
