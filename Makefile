@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: run setup test lint soak bench
+.PHONY: run setup test lint soak bench gpu-check
 
 run: setup
 	$(BIN)/crossview serve
@@ -28,3 +28,6 @@ soak: setup
 
 bench: setup
 	$(BIN)/python -m benchmarks $(DATA)
+
+gpu-check: setup
+	$(BIN)/python -m benchmarks.gpu_check $(ARGS)

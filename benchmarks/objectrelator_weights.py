@@ -19,6 +19,26 @@ from model_zoo.objectrelator.network import Network
 from model_zoo.objectrelator.prompt import SYSTEM
 from model_zoo.objectrelator.settings import Settings
 
+TINY = Settings(
+    image_size=128,
+    vocabulary=512,
+    mm_input_embeds=64,
+    swin_depths=(1, 1, 1, 1),
+    swin_heads=(1, 1, 2, 2),
+    window=4,
+    projector_width=32,
+    hidden_size=32,
+    intermediate_size=64,
+    num_hidden_layers=2,
+    num_attention_heads=2,
+    width=32,
+    queries=12,
+    pixel_layers=1,
+    pixel_ffn=32,
+    decoder_layers=2,
+    decoder_ffn=32,
+)
+
 _TABLES = ("embed_tokens.weight", "_embed.weight", "level_embed", "query_feat.weight", "bias_table")
 _DAMPED = ("attn.proj.weight", "dense.weight", "fc2.weight", "linear2.weight", "output_proj.weight")
 

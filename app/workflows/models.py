@@ -13,7 +13,6 @@ from app.errors import UserError
 from app.project import Project, Reader
 from app.workflows.jobs import Job, Jobs
 from model_zoo import Matcher, loading, weights
-from model_zoo.arrays import Image
 from model_zoo.cache import Cache
 from model_zoo.catalog import format_size
 from model_zoo.objectrelator import files as relator_files
@@ -117,9 +116,6 @@ class Models:
     def settle(self) -> None:
         """Put all that is loaded out of the collector's reach, as a pass over it would hold an edit up."""
         gc.freeze()
-
-    def encode_together(self, pictures: Iterable[Image]) -> None:
-        """Take the chance to encode these in one go. That is of use only where each go has a price."""
 
     def recipe(self, role: str) -> tuple[Any, ...]:
         """Return the role and the arguments that load its model, for another process."""

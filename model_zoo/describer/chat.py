@@ -66,7 +66,8 @@ class ChatDescriber(Describer):
             return bool(re.search(r"\D[.!?]|\n", answer(tokens)))
 
         limits = {"max_new_tokens": NEW_TOKENS, "stopping_criteria": StoppingCriteriaList([has_ended])}
-        return answer(self._model.generate(**inputs, **limits, do_sample=False))
+        # Some checkpoints' settings would have CUDA compile the model, which needs a C compiler.
+        return answer(self._model.generate(**inputs, **limits, do_sample=False, disable_compile=True))
 
 
 def load(source: str | Path, device: torch.device) -> ChatDescriber:

@@ -30,7 +30,7 @@ class Savax(Detector):
         self.encoding = self.encoder.encoding(self.card.settings)
         self.device = pick_device(device)
         with using(self.device, "SAVA-X"):
-            self._network = loaded.network.to(self.device)
+            self.network = loaded.network.to(self.device)
         self._vocabulary = Vocabulary(self.card.vocabulary)
 
     def encode(self, video: Video) -> Features:
@@ -43,7 +43,7 @@ class Savax(Detector):
         for rows in (demonstration, imitation):
             if rows.shape[1] != width:
                 raise ModelError(f"The features are {rows.shape[1]} wide, but {self.name} reads {width}.")
-        return predict(self._network, self._vocabulary, [imitation], [demonstration], [duration])[0]
+        return predict(self.network, self._vocabulary, [imitation], [demonstration], [duration])[0]
 
     def _compare(self, demonstration: Features, imitation: Features, steps: list[DemoStep]) -> Timeline:
         reading = self.read(demonstration.arrays["rows"], imitation.arrays["rows"], imitation.duration)

@@ -1,0 +1,65 @@
+"""What a trial is given: where to run, a stopwatch, and pictures."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from benchmarks.objectrelator_scenes import draw
+from model_zoo.arrays import Image, Mask
+from model_zoo.running import using
+
+Result = TypeVar("Result")
+Outputs = dict[str, NDArray[np.float32]]
+"""Values to compare with the CPU's. They are taken before any threshold, which would magnify rounding."""
+LABEL_WIDTH = 48
+_SIZE = 640, 480
+
+
+@dataclass(frozen=True)
+class Bench:
+    device: torch.device
+    folder: Path
+    """For checkpoints. The run on the CPU finds those that the first run wrote."""
+    small: bool
+    reference: bool = False
+    """This is the run on the CPU, which needs to do only what is compared."""
+
+    def time(self, label: str, work: Callable[[], Result]) -> Result:
+        began = time.perf_counter()
+        result = work()
+        if self.device.type != "cpu":
+            torch.accelerator.synchronize(self.device)
+        seconds = time.perf_counter() - began
+        print(f"  {'CPU, float32: ' * self.reference + label:<{LABEL_WIDTH}}{seconds:>8.3f} s")
+        return result
+
+    def checkpoint(self, name: str, write: Callable[[Path], object]) -> Path:
+        if not (path := self.folder / name).exists():
+            write(path)
+        return path
+
+    def values(self, tensor: torch.Tensor) -> NDArray[np.float32]:
+        with using(self.device, "The check"):
+            return tensor.detach().float().cpu().numpy().copy()
+
+    def overhear(self, layer: Any, name: str, outputs: Outputs) -> None:
+        """Keep what a layer gives the first time that it runs."""
+
+        def keep(_layer: Any, _inputs: Any, output: torch.Tensor) -> None:
+            outputs[name] = self.values(output)
+            hook.remove()
+
+        hook = layer.register_forward_hook(keep)
+
+
+def shot(number: int) -> tuple[Image, Mask]:
+    """Return a picture of coloured shapes, and the mask of one. Each number gives another."""
+    picture, masks = draw(number, (0, 1, 2), close=False)
+    return cv2.resize(picture, _SIZE), cv2.resize(masks[0].view(np.uint8), _SIZE) > 0

@@ -1,0 +1,124 @@
+"""Trials of the models that draw masks."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import model_zoo
+from benchmarks.gpu_check.bench import Bench, Outputs, shot
+from benchmarks.gpu_check.networks import write_dino, write_sam
+from benchmarks.objectrelator_weights import TINY, write_synthetic
+from model_zoo import ModelError
+from model_zoo.arrays import Mask, iou
+from model_zoo.objectrelator.settings import Settings
+from model_zoo.priority import Urgency, urgency
+
+_POINT = 320, 240
+_OFFLINE_VOCABULARY = 50304
+"""Phi's own size would make `write_synthetic` download its tokenizer."""
+_MORE_THAN_ANY_GPU = 1 << 40
+
+
+def sam(bench: Bench, size: str) -> Outputs:
+    weights, device, outputs = _sam(bench, size), str(bench.device), Outputs()
+    (first, mask), second, third = shot(0), shot(1)[0], shot(2)[0]
+    segmenter = bench.time("load", lambda: model_zoo.load_segmenter(weights, device))
+    features = bench.time("first encoding", lambda: segmenter.encode(first))
+    outputs |= {"fine features": bench.values(features.fine), "coarse features": bench.values(features.coarse)}
+    bench.overhear(segmenter.model.mask_decoder.output_hypernetworks_mlps[1], "a click's kernel", outputs)
+    bench.time("first click", lambda: segmenter.click(first, _POINT))
+    tracker = model_zoo.load_tracker(weights, device)
+    track = tracker.start(first, mask)
+    outputs["tracked logits"] = bench.time("first tracked frame", lambda: track.step(tracker.encode(first))).logits
+    if not bench.reference:
+        bench.time("next encoding", lambda: segmenter.prepare(second))
+        bench.time("next click", lambda: segmenter.click(second, _POINT))
+        bench.time("next tracked frame, with encoding", lambda: track.step(tracker.encode(third)))
+    return outputs
+
+
+def sharing(bench: Bench) -> Outputs:
+    """Nothing is compared with the CPU: a click must give what it gave on this device with nothing else going on."""
+    segmenter, picture = model_zoo.load_segmenter(_sam(bench, "small"), str(bench.device)), shot(0)[0]
+
+    def click() -> Mask:
+        with urgency(Urgency.CLICK):
+            return segmenter.click(picture, _POINT)[0].mask
+
+    def encode(number: int) -> None:
+        with urgency(Urgency.BATCH):
+            segmenter.prepare(shot(number)[0])
+
+    def require_same(mask: Mask, when: str) -> None:
+        if iou(mask, undisturbed) < 0.99:
+            raise AssertionError(f"A click {when} gave another mask.")
+
+    def crowd() -> None:
+        with ThreadPoolExecutor(4) as threads:
+            encodings = [threads.submit(encode, number) for number in (1, 2)]
+            for clicked in [threads.submit(click) for _ in range(20)]:
+                require_same(clicked.result(), "during encoding")
+            for encoding in encodings:
+                encoding.result()
+
+    undisturbed = click()
+    bench.time("20 clicks beside 2 encodings", crowd)
+    if bench.device.type != "cpu":
+        print(f"  {_overfill(segmenter, bench.device)}")
+        require_same(bench.time("a click after that", click), "after running out of memory")
+    return {}
+
+
+def zeroshot(bench: Bench) -> Outputs:
+    features = bench.checkpoint("dino", partial(write_dino, size=None if bench.small else "base"))
+    segmenter = model_zoo.load_segmenter(_sam(bench, "small"), str(bench.device))
+    matcher: Any = bench.time(
+        "load", lambda: model_zoo.load_matcher("zeroshot", features, str(bench.device), segmenter)
+    )
+    (query, mask), target = shot(0), shot(1)[0]
+    look = bench.time("first encoding", lambda: matcher.backbone.look(query))
+    if not bench.reference:
+        bench.time("match in a new picture", lambda: matcher.match(query, mask, target))
+        bench.time("next match", lambda: matcher.match(query, ~mask, target))
+    return {"patch features": look.features.numpy()}
+
+
+def objectrelator(bench: Bench) -> Outputs:
+    settings = TINY if bench.small else Settings(vocabulary=_OFFLINE_VOCABULARY)
+    weights, outputs = bench.checkpoint("objectrelator", partial(write_synthetic, settings=settings)), Outputs()
+    matcher: Any = bench.time("load", lambda: model_zoo.load_matcher("objectrelator", weights, str(bench.device)))
+    network, (query, mask), target = matcher.network, shot(0), shot(1)[0]
+    for name, layer in {
+        "image tokens": network.projector,
+        "pixel features": network.pixel_decoder.mask_projection,
+        "Phi's mask queries": network.seg_query_projector,
+        "MCFuse": network.mcfuse,
+        "proposals": network.predictor.REGION_proj,
+    }.items():
+        bench.overhear(layer, name, outputs)
+    bench.time("first match, in one picture", lambda: matcher.match(query, mask, query, "a red shape"))
+    if not bench.reference:
+        bench.time("match in a new picture", lambda: matcher.match(query, mask, target, "a red shape"))
+        bench.time("next match, of two objects", lambda: matcher.match_many(query, [mask, ~mask], target))
+    return outputs
+
+
+def _sam(bench: Bench, size: str) -> Path:
+    return bench.checkpoint("sam", partial(write_sam, size=None if bench.small else size))
+
+
+def _overfill(segmenter: Any, device: torch.device) -> str:
+    """Have an encoding ask for too much memory, and return what the user is told."""
+
+    def ask(*_: Any) -> None:
+        torch.empty(_MORE_THAN_ANY_GPU, dtype=torch.uint8, device=device)
+
+    with segmenter.model.vision_encoder.backbone.blocks[-1].mlp.register_forward_pre_hook(ask):
+        try:
+            segmenter.prepare(shot(3)[0])
+        except ModelError as error:
+            return f"Asked for a terabyte: {error}"
+    raise AssertionError("The GPU gave a terabyte of memory.")

@@ -1,0 +1,80 @@
+"""Trials of the models that compare imitations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.gpu_check.bench import Bench, Outputs, shot
+from benchmarks.gpu_check.networks import write_dino
+from benchmarks.objectrelator_weights import synthetic_tensor
+from benchmarks.savax_learning import SMALL
+from model_zoo import savax as zoo_savax
+from model_zoo.arrays import Image
+from model_zoo.imitation.frames import FrameEncoder
+from model_zoo.savax import checkpoint, encoders, tsp
+from model_zoo.savax.card import Card, EncoderRecord
+from model_zoo.savax.network import Network
+from model_zoo.savax.settings import Settings
+
+
+@dataclass(frozen=True)
+class _OneClip:
+    path: Path = Path("noise")
+    duration: float = tsp.FRAMES / tsp.FPS
+
+    def frames(self, times: Sequence[float], max_side: int) -> Iterator[Image]:
+        return (shot(number)[0] for number in range(len(times)))
+
+
+def frames(bench: Bench) -> Outputs:
+    weights = bench.checkpoint("dino", partial(write_dino, size=None if bench.small else "small"))
+    encoder = bench.time("load", lambda: FrameEncoder(weights, str(bench.device)))
+    pictures = [shot(number)[0] for number in range(8)]
+    rows = bench.time("first 8 frames", lambda: encoder.rows(pictures))
+    if not bench.reference:
+        bench.time("next 8 frames", lambda: encoder.rows(pictures))
+    return {"rows": rows}
+
+
+def clips(bench: Bench) -> Outputs:
+    """TSP has no miniature: its files must have the published sizes."""
+    weights = bench.checkpoint("tsp.pth", _write_tsp)
+    encoder = bench.time("load", lambda: encoders.Tsp(weights, str(bench.device)))
+    rows = bench.time("first clip", lambda: encoder.rows(_OneClip(), Settings()))
+    if not bench.reference and not bench.small:
+        bench.time("next clip", lambda: encoder.rows(_OneClip(), Settings()))
+    return {"rows": rows}
+
+
+def savax(bench: Bench) -> Outputs:
+    # Every row is kept, because rounding could decide which one is dropped.
+    settings = (SMALL if bench.small else Settings()).model_copy(update={"keep": 1.0})
+    weights, outputs = bench.checkpoint("savax", partial(_write_savax, settings=settings)), Outputs()
+    detector = bench.time("load", lambda: zoo_savax.load(weights, str(bench.device)))
+    shape = 2, settings.max_rows, settings.feature_width
+    demonstration, imitation = np.random.default_rng(0).standard_normal(shape, np.float32)
+    bench.overhear(detector.network.transformer.decoder[-1], "step queries", outputs)
+    bench.overhear(detector.network.captioner.logit, "first word's logits", outputs)
+    bench.time("first pair", lambda: detector.read(demonstration, imitation, 60))
+    if not bench.reference:
+        bench.time("next pair", lambda: detector.read(imitation, demonstration, 60))
+    return outputs
+
+
+def _write_tsp(path: Path) -> None:
+    with torch.device("meta"):
+        shapes = {f"features.{name}": tuple(empty.shape) for name, empty in tsp.build().state_dict().items()}
+    torch.save({"model": {name: synthetic_tensor(name, shape) for name, shape in shapes.items()}}, path)
+
+
+def _write_savax(folder: Path, settings: Settings) -> None:
+    folder.mkdir()
+    torch.manual_seed(0)
+    words = [f"word{number}" for number in range(settings.words)]
+    checkpoint.write(
+        folder, Card(settings=settings, encoder=EncoderRecord(kind="files"), vocabulary=words), Network(settings)
+    )
