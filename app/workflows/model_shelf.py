@@ -90,7 +90,8 @@ def status(workspace: Workspace) -> str:
         return str(error)
     head = " with your light head" if choices.head and name == "zeroshot" else ""
     detector = " SAVA-X compares imitations." if choices.detector else ""
-    return f"The matcher is {name}{head}, on {device}. {reason}{detector} {gpu_trouble()}".strip()
+    trouble = "" if gpu_trouble() in reason else f" {gpu_trouble()}"
+    return f"The matcher is {name}{head}, on {device}. {reason}{trouble}{detector}"
 
 
 def as_shown(workspace: Workspace) -> dict[str, str]:

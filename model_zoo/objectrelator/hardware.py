@@ -5,7 +5,7 @@ import os
 import torch
 
 from model_zoo.catalog import GPUS
-from model_zoo.devices import free_memory, half_dtype, pick_device
+from model_zoo.devices import free_memory, gpu_trouble, half_dtype, pick_device
 
 NEEDED_GIB = 5.0
 
@@ -14,7 +14,7 @@ def shortfall(device: str | None) -> str | None:
     """Say why ObjectRelator would be a poor default on `device`, or return None if it suits."""
     chosen = pick_device(device)
     if chosen.type not in GPUS:
-        return "No GPU is in use, and ObjectRelator is slow without one."
+        return f"No GPU is in use, and ObjectRelator is slow without one. {gpu_trouble()}".strip()
     if (free := free_memory(chosen)) < NEEDED_GIB * 2**30:
         return f"The GPU has {free / 2**30:.1f} GiB free, and ObjectRelator needs {NEEDED_GIB:.0f}."
     return None

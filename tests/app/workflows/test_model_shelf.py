@@ -193,4 +193,7 @@ def test_a_large_card_is_offered_llava_and_gets_it_only_when_asked(workspace, hu
 
 def test_the_status_says_why_a_card_is_not_used(workspace, monkeypatch):
     install_cards(monkeypatch, (6, 1))
-    assert "on cpu" in model_shelf.status(workspace) and "too old" in model_shelf.status(workspace)
+    assert "too old" in workspace.models.matcher_in_use()[1]
+    for matcher in ("auto", "zeroshot"):
+        workspace.models.choose(matcher=matcher)
+        assert "on cpu" in model_shelf.status(workspace) and model_shelf.status(workspace).count("too old") == 1
