@@ -73,16 +73,16 @@ class Layouts:
     def read(self, folder: Path) -> Layout:
         contents = self._read_ahead.pop(folder) if folder in self._read_ahead else self._contents(folder)
         items, others, masks, left_out = contents
-        notes = [f"Left out {file}: it is not one of the views. Import it on its own." for file in left_out]
         items = [item for item in items if item.path not in self._claimed]
         if [item.path for item in items] == [folder]:
             own = [Group(take_name(folder, items), folder, [items[0]._replace(alone=True)])]
-            return Layout(own, others, masks, [], notes)
+            return Layout(own, others, masks, [], _left_out(left_out))
         unnamed = [item.path for item in items if len(items) > 1 and self._holds_masks(item)]
         items = [item for item in items if item.path not in unnamed]
         held = {inner: self._items_in(inner) for inner in others} if len(others) + bool(items) > 1 else {}
         if len(lone := lone_cameras(held)) + any(names_camera(item.name) for item in items) > 1:
-            items = sorted(items + lone, key=lambda item: natural(item.name))
+            left_out += [item.path for item in items if is_photo(item) and not names_camera(item.name)]
+            items = sorted((item for item in items + lone if item.path not in left_out), key=_in_order)
             held = {inner: own for inner, own in held.items() if not is_only_camera(inner.name)}
         if len(items) > 1 and all(map(is_photo, items)) and is_sequence(folder.name, [item.name for item in items]):
             here = take_each(folder, items, "they are of several sizes, and so no camera's frames")
@@ -90,7 +90,7 @@ class Layouts:
             here = group_items(folder, items)
         below = group_cameras(folder, held)
         self._claimed.update(here.paths, below.paths)
-        notes += here.notes + below.notes
+        notes = _left_out(left_out) + here.notes + below.notes
         has_only_masks = bool(masks) and not (contents.items or others)
         return Layout(here.takes + below.takes, others, masks, unnamed, notes, has_only_masks)
 
@@ -123,7 +123,7 @@ class Layouts:
             left_out += [photo for photo in photos if not names_camera(photo.stem)]
             photos = [photo for photo in photos if names_camera(photo.stem)]
         items += [Footage(photo.stem, photo) for photo in photos]
-        return _Contents(sorted(items, key=lambda item: natural(item.name)), others, masks, left_out)
+        return _Contents(sorted(items, key=_in_order), others, masks, left_out)
 
     def _frames_in(self, folder: Path) -> Path | None:
         """Return the folder if it is one camera's frames, or the folder of frames that a camera's folder holds."""
@@ -200,6 +200,14 @@ def _pictures_in(tree: Tree, folder: Path) -> list[Path]:
         return file.suffix.lower() == ".png" and (stem in taken or bool(MASK_AFFIX.search(stem)))
 
     return [file for file in files if file.suffix.lower() in PICTURE_SUFFIXES and not is_mask(file)]
+
+
+def _in_order(item: Footage) -> list[tuple[str, int]]:
+    return natural(item.name)
+
+
+def _left_out(files: list[Path]) -> list[str]:
+    return [f"Left out {file}: it is not one of the views. Import it on its own." for file in files]
 
 
 def _is_readable(folder: Path) -> bool:

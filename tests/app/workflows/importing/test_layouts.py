@@ -72,7 +72,7 @@ LEROBOT = "*observation.images.wrist observation.images.front"
         ("IMG_0007.MOV IMG_0008.MOV", each("IMG_0007 IMG_0008")),
         ("episode_1.mp4 episode_2.mp4", each("episode_1 episode_2")),
         ("ego/tea.mp4 ego/soup.mp4", each("tea soup")),
-        ("ego/video.mp4 ego/thumb.jpg exo/video.mp4", {"set": "*ego exo"}),
+        ("ego/video.mp4 ego/thumb.jpg exo/video.mp4 poster.jpg", {"set": "*ego exo"}),
         ("take1_ann.mp4 take1_bob.mp4", {"set": "*take1_ann take1_bob"}),
         ("DJI_0001_001.MP4 DJI_0001_002.MP4", each("DJI_0001_001 DJI_0001_002")),
         (grid("{}/{}/", "tea soup", "color thermal"), {"tea": "*color thermal", "soup": "*color thermal"}),
