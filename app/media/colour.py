@@ -59,7 +59,7 @@ def map_to_srgb(signal: NDArray[np.uint16], transfer: int, primaries: int) -> Im
 
 
 @cache
-def _tables(transfer: int, primaries: int) -> tuple[NDArray[np.uint16], NDArray[np.float64], NDArray[np.uint8]]:
+def _tables(transfer: int, primaries: int) -> tuple[NDArray[np.uint16], NDArray[np.floating], NDArray[np.uint8]]:
     steps, hdr = np.linspace(0, 1, FULL + 1), transfer in (_PQ, _HLG)
     to_light = np.rint(np.minimum(_light(steps, transfer) / _HEADROOM, 1) * FULL).astype(np.uint16)
     # HDR that does not name its primaries has BT.2020's.

@@ -72,7 +72,7 @@ def difference(stored: Clip, other: Clip) -> str | None:
         return f"it is a {other.kind}, not a {stored.kind}"
     if (other.width, other.height) != (stored.width, stored.height):
         return f"it is {other.width}x{other.height}, not {stored.width}x{stored.height}"
-    if not _counts_empty_packets(stored, other):
+    if not _is_miscounted(stored, other):
         if len(other.frames) != len(stored.frames):
             return f"it has {len(other.frames):,} frames, not {len(stored.frames):,}"
         if not np.array_equal(other.frames, stored.frames):
@@ -88,10 +88,10 @@ def difference(stored: Clip, other: Clip) -> str | None:
     return None
 
 
-def _counts_empty_packets(stored: Clip, other: Clip) -> bool:
-    """Return whether `stored` is format 4's index of the same file, which made frames of packets with no picture."""
-    fewer = not stored.digest and len(other.key_positions) > 0 and len(other.ticks) < len(stored.ticks)
-    return fewer and is_copy(stored, other) and bool(np.isin(other.ticks, stored.ticks).all())
+def _is_miscounted(stored: Clip, other: Clip) -> bool:
+    """Return whether `stored` is format 4's index of the same video, which counted packets and not pictures."""
+    is_old_video = stored.kind == "video" and not stored.digest
+    return is_old_video and is_copy(stored, other) and len(other.ticks) != len(stored.ticks)
 
 
 def _unlike_frame(stored: Clip, other: Clip) -> int | None:

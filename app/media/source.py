@@ -36,7 +36,7 @@ class Source:
     def picture_of(self, frame: int) -> int:
         """Return the frame's number in `clip`.
 
-        Format 4 also numbered packets that give no picture. Its masks stay on the pictures that they were drawn on.
+        Format 4 numbered packets, which may be more or fewer. Its masks stay on the pictures that they were drawn on.
         """
         position = self._stored.position_of(frame)
         if len(self.clip.ticks) == len(self._stored.ticks):

@@ -7,7 +7,7 @@ from app.media import FrameReader, probe, source
 from app.media.fingerprint import difference
 from app.workflows import takes
 from app.workflows.relink import relink_folder, relink_view
-from tests.media_files import as_format_4, write_picture, write_video
+from tests.media_files import EMPTY_MPEG4_FRAME, as_format_4, number_in, unchanged, write_picture, write_video
 
 ROOM = cv2.resize(np.random.default_rng(0).integers(60, 200, (18, 32, 3), np.uint8), (320, 180))
 ONE_KEYFRAME = {"preset": "veryfast", "x264-params": "keyint=250:scenecut=0"}
@@ -74,3 +74,17 @@ def test_a_view_of_format_4_is_scanned_once_and_then_known_from_others(workspace
     FrameReader(workspace.project.cache).read(workspace.clip(old_view), 3)
     with pytest.raises(UserError, match="shows something else in frame"):
         relink_view(workspace, old_view.id, write_video(tmp_path / "b.mp4", recording(3)))
+
+
+def test_relinking_keeps_the_numbers_that_format_4_gave_to_packets(workspace, tmp_path):
+    def with_an_empty_packet(packets):
+        return [*unchanged(packets[:5]), (EMPTY_MPEG4_FRAME, False), *unchanged(packets[5:])]
+
+    path = write_video(tmp_path / "a.avi", 20, codec="mpeg4", rewrite=with_an_empty_packet)
+    take_id = takes.create_take(workspace, "a", path, [], copy=False)
+    with workspace.project.write() as writer:
+        (view,) = writer.views(take_id)
+        writer.update_view(view.id, **takes.view_fields(as_format_4(probe(path), ticks=np.arange(21))))
+    relink_view(workspace, view.id, path.rename(tmp_path / "b.avi"))
+    (view,) = takes.describe_take(workspace, take_id).views
+    assert view.frame_count == 21 and number_in(workspace.picture(view, 20)) == 19
