@@ -39,7 +39,8 @@ class _Table:
 
 def adopt(writer: Writer, categories: Iterable[Category]) -> list[str]:
     """Keep a file's ids, of which those in use come first. Return the names that exports will number otherwise."""
-    table, wanted = _Table(writer), {}
+    table = _Table(writer)
+    wanted: dict[str, int] = {}
     earlier, before = set(table.ids), len(table.rows)
     for category in categories:
         if category.name and category.number is not None:

@@ -169,8 +169,8 @@ class _Listing:
         made = label.provenance
         if made is None and label.score is not None:
             # The file is all that is known of the model.
-            maker = {"author": draft.author, "model": draft.author}
-            made = Provenance(state="suggested", how=How.MATCHED, score=label.score, **maker)
+            file = draft.author
+            made = Provenance(state="suggested", how=How.MATCHED, author=file, model=file, score=label.score)
             draft.notes[f"{self._file}: an annotation has a score, so it is a suggestion until it is accepted."] += 1
         draft.add_label(key, view, frame, rle, {"iscrowd": 1} if label.iscrowd else {}, made)
 

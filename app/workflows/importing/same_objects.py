@@ -35,7 +35,7 @@ def same_objects(
     for place, rle in stored.items():
         frames[place.view_id, place.frame][place.object_id] = rle
     sums: dict[tuple[str, int], float] = defaultdict(float)
-    shown: dict[str | int, set[tuple[int, int]]] = defaultdict(set)
+    shown: dict[object, set[tuple[int, int]]] = defaultdict(set)
     for where in given.keys() & frames.keys():
         keys, ids = list(given[where]), list(frames[where])
         ious = _ious(list(given[where].values()), list(frames[where].values()))
