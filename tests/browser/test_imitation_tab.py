@@ -121,8 +121,8 @@ def test_impatience_an_error_and_a_removal_lose_nothing(workspace, tmp_path, url
     expect(tab.locator(".cv-verdict")).to_contain_text("Accepted: 1 of 4")
     page.keyboard.press("Shift+Delete")
     tab.get_by_role("button", name="Choose the videos").click()
-    for label, path in zip(("Demonstration video", "Imitation videos"), videos(tmp_path), strict=True):
-        tab.get_by_label(label).set_input_files(path)
+    tab.get_by_label("Demonstration video").set_input_files(tmp_path / "shown.mp4")
+    tab.get_by_label("Imitation videos").set_input_files(tmp_path / "tried.mp4")
     tab.get_by_role("button", name="Compare", exact=True).click()
     expect(tab.locator(".cv-take-name")).to_have_text("jam")
     assert [each.kind for each in person.segments()] == ["ok", "missed", "ok", "extra"]

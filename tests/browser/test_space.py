@@ -68,7 +68,7 @@ def test_a_visitor_finds_something_real_in_each_tab_and_the_api_answers(environm
         page.get_by_role("tab", name="Imitation").click()
         page.wait_for_selector("#imitation .cv[data-ready]")
         comparison = page.locator("#imitation .cv").evaluate("(root) => root.session.comparison")
-        assert comparison["steps"] and comparison["detection"]["detector"].startswith("zeroshot")
+        assert comparison["steps"] and " by zeroshot" in comparison["headline"]
         page.get_by_role("tab", name="Review").click()
         expect(page.locator(".cv-card img").first).to_have_js_property("complete", True)
         assert page.locator(".cv-card img").first.evaluate("(image) => image.naturalWidth") > 0

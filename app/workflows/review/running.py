@@ -29,8 +29,16 @@ _WAS_COMPLETE = "It was complete already, so nothing was predicted. To ask again
 def start(workspace: Workspace, name: str, options: Options | None, ray: str | None = None, new: bool = False) -> Job:
     """Unless it is to be `new`, a run that exists goes on from where it stopped, with its own `options` or None."""
     name = run_name(name)
-    earlier = _to_go_on_with(workspace, name, options, new)
-    run = earlier or _create(workspace, name, options or Options())
+    with workspace.project.read() as reader:
+        earlier = Runs(reader).find(name)
+    if earlier and not new and not earlier.imported and options in (None, Options(**earlier.options)):
+        run = earlier
+    # One that never began, as after a mistyped checkpoint, has nothing to lose.
+    elif earlier and (earlier.model or _jobs(workspace, name)):
+        cause = f"There is a run called {name} already" if new else f"The run {name} was made in another way"
+        raise UserError(f"{cause}. Choose another name, or delete it.")
+    else:
+        run = _create(workspace, name, options or Options(), in_place_of=earlier)
     options = Options(**run.options)
 
     def work(job: Job) -> str:
@@ -52,7 +60,7 @@ def start(workspace: Workspace, name: str, options: Options | None, ray: str | N
                 Runs(writer).update(run.id, model=model)
             job.progress(job.done + done.asked, total)
         told = finish(workspace, run, failures, lambda _: job.progress(total, total))
-        return f"{told} {_WAS_COMPLETE}" if earlier and not waiting else told
+        return f"{told} {_WAS_COMPLETE}" if run is earlier and not waiting else told
 
     return workspace.jobs.start(f"Predicting {run.name}", work, key=("predict", run.name))
 
@@ -91,21 +99,7 @@ def _jobs(workspace: Workspace, name: str) -> list[Job]:
     return [job for job in workspace.jobs.running() if job.key == ("predict", name)]
 
 
-def _to_go_on_with(workspace: Workspace, name: str, options: Options | None, new: bool) -> Run | None:
-    with workspace.project.read() as reader:
-        earlier = Runs(reader).find(name)
-    if earlier is None:
-        return None
-    if not new and not earlier.imported and options in (None, Options(**earlier.options)):
-        return earlier
-    # One that never began, as after a mistyped checkpoint, has nothing to lose.
-    if not earlier.model and not _jobs(workspace, name):
-        return None
-    cause = f"There is a run called {name} already" if new else f"The run {name} was made in another way"
-    raise UserError(f"{cause}. Choose another name, or delete it.")
-
-
-def _create(workspace: Workspace, name: str, options: Options) -> Run:
+def _create(workspace: Workspace, name: str, options: Options, in_place_of: Run | None) -> Run:
     with workspace.project.read() as reader:
         questions = [
             q for take in chosen_takes(reader, options) for q in questions_of(workspace, reader, take.id, options)
@@ -114,8 +108,8 @@ def _create(workspace: Workspace, name: str, options: Options) -> Run:
         needed = "a suggestion for its object" if options.matcher == "suggestions" else "both an ego and an exo view"
         raise UserError(f"There is nothing to predict: no chosen take has an accepted mask and {needed}.")
     with workspace.project.write() as writer:
-        if (unbegun := Runs(writer).find(name)) and not unbegun.model:
-            Runs(writer).delete(unbegun.id)
+        if in_place_of and Runs(writer).find(name) == in_place_of:
+            Runs(writer).delete(in_place_of.id)
         run = Runs(writer).add(name, options.model_dump())
         Runs(writer).ask(run.id, questions)
         if options.matcher == "suggestions":
@@ -129,7 +123,8 @@ def _suggestions(reader: Reader, run: Run, take_id: int) -> dict[int, Answer]:
     stored, answers = dict(reader.annotations(take_id)), {}
     for case_id, question in Runs(reader).questions(run.id, take_id).items():
         if found := stored.get(question.target):
-            score = found.score or 0.0
+            # A mask that was only copied from a person's, since nothing moved, has no score and little doubt.
+            score = float(found.how == How.TRACKED) if found.score is None else found.score
             others = [(Rle.from_coco(each), each["score"]) for each in found.extra.get("alternatives", ())]
             masks = others or ([(found.rle, score)] if found.rle else [])
             # A tracker's score for a hidden object says how sure it is of that.

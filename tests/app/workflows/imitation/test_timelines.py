@@ -198,7 +198,7 @@ def test_uploading_its_videos_again_brings_a_removed_comparison_back(person, wor
     before = person.outline()
     library.remove(workspace, person.id)
     set_removed(workspace, 2, True)
-    shown, tried = (path.rename(path.with_stem(f"copy of {path.stem}")) for path in videos(tmp_path))
+    shown, tried = ((tmp_path / f"{name}.mp4").rename(tmp_path / f"renamed {name}.mp4") for name in ("shown", "tried"))
     ids = library.create(workspace, shown, [write_video(tmp_path / "other.mp4", 81, fps=10), tried])
     analysing.start_on_new(workspace, ids)
     workspace.jobs.wait()
