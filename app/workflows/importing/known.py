@@ -8,7 +8,7 @@ from typing import NamedTuple
 from app.errors import UserError
 from app.formats.names import folded
 from app.media import Clip, probe
-from app.media.fingerprint import digest_of, is_copy
+from app.media.fingerprint import difference, digest_of, is_copy
 from app.media.folder import list_frames
 from app.project import Take, View
 from app.workflows.identity import fingerprint
@@ -85,9 +85,10 @@ class KnownTakes:
         def rank(match: Match) -> tuple[int, int, bool]:
             return len(match.views), -len(self.views(match.take)), folded(match.take.name) == folded(group.name)
 
-        matches = [match for match in self._overlaps(group).values() if self._fits(match, group, whole_folder)]
+        overlaps = self._overlaps(group).values()
+        matches = [match for match in overlaps if self._fits(match, group, whole_folder)]
         # Where several takes each have a part of the footage, none of them is this one.
-        shared = {path for match in matches for path in match.views}
+        shared = {path for match in overlaps if match.take.origin or match in matches for path in match.views}
         whole = sorted((match for match in matches if len(match.views) == len(shared)), key=rank, reverse=True)
         if len(whole) > 1 and rank(whole[0]) == rank(whole[1]):
             both = " and ".join(f"{match.take.name} (#{match.take.id})" for match in whole[:2])
@@ -135,7 +136,7 @@ class KnownTakes:
     def _shows(self, view: View, path: Path) -> bool:
         stored = self._session.workspace.clip(view)
         now = self._probe(path, 1 / stored.tick_seconds if stored.kind == "folder" else None)
-        return (is_copy(stored, now) and not stored.difference(now)) or bool(self.grown(view, path))
+        return (is_copy(stored, now) and not difference(stored, now)) or bool(self.grown(view, path))
 
     def _by_content(self, size: int) -> dict[str | None, list[View]]:
         """Return the views of this size by their fingerprint. Those whose files are missing have none."""

@@ -171,6 +171,7 @@ def test_a_take_from_an_earlier_version_is_found_and_keeps_its_ego(workspace, tm
     [
         ("ego/take1.mp4 ego/take2.mp4 exo/take1.mp4 exo/take2.mp4", "ego exo", 2),
         ("JPEGImages/bear/ JPEGImages/camel/ JPEGImages/dog/", "JPEGImages", 3),
+        ("ego/take1.mp4 ego/take2.mp4 exo/take1.mp4", "ego exo", 2),
         ("card/GX010042.MP4 card/GX020042.MP4", "card", 2),
         ("ann/tea.mp4 ann/soup.mp4 bob/tea.mp4 bob/soup.mp4", "ann bob", 0),
     ],
