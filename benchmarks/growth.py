@@ -42,9 +42,14 @@ def million(workspace: Workspace, folder: Path) -> None:
     _suggest(workspace, other, 1, 1, lambda: disc)
     page, teammate = Page(workspace, long), Page(workspace.acting_as("teammate"), other)
     teammate.select(OBJECTS + 1)
+
+    def finish(kind: str) -> None:
+        page.edit(kind)
+        page.wait()
+
     for kind in ("accept_range", "undo"):
         size, start = workspace.project.database.stat().st_size, time.perf_counter()
-        editing = threading.Thread(target=lambda kind=kind: (page.edit(kind), page.wait()))  # type: ignore[misc]
+        editing = threading.Thread(target=finish, args=[kind])
         editing.start()
         saves = []
         while editing.is_alive():
@@ -70,7 +75,7 @@ def crowd(workspace: Workspace, folder: Path) -> None:
     _suggest(
         workspace, take_id, CROWD, CROWD_FRAMES, lambda: _ellipse(rng.integers(size), rng.integers(15, 60, 2), size)
     )
-    prepare, ahead.prepare = ahead.prepare, lambda *_: None  # type: ignore[assignment]
+    prepare, ahead.prepare = ahead.prepare, lambda *_: None
     blocks = server.launch(workspace)
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
@@ -89,9 +94,7 @@ def crowd(workspace: Workspace, folder: Path) -> None:
         for _ in range(CROWD_FRAMES - 1):
             page.keyboard.press("ArrowRight")
             totals.append(busy())
-        print(
-            f"The browser's time for a frame of {CROWD} objects in two views: {1000 * np.median(np.diff(totals)):.0f} ms"
-        )
+        print(f"The browser, for {CROWD} objects in two views: {1000 * np.median(np.diff(totals)):.0f} ms")
     blocks.close(verbose=False)
     ahead.prepare = prepare
 

@@ -77,7 +77,7 @@ class TakeEditor:
         )
         facts = f"{view.role}, {view.width}x{view.height}, {counted(view.frame_count, 'frame')}"
         state = facts if view.path.exists() else "missing: give its new place"
-        shown = {
+        shown: Values = {
             self.take_id: take.id,
             self._empty: gr.update(visible=False),
             self._fields: gr.update(visible=True),
@@ -88,7 +88,7 @@ class TakeEditor:
             self._split: take.split or "none",
             self.view: gr.update(choices=[own.name for own in listed.views], value=view.name),
         }
-        typed_in = {
+        typed_in: dict[tuple[Any, ...], Values] = {
             ("name", take.id, take.name): {self._name: take.name},
             ("offset", view.id, view.offset): {self._offset: round(view.offset, 6), self._unit: "seconds"},
             ("path", view.id, view.path, state): {self._path: gr.update(value=str(view.path), label=f"File ({state})")},

@@ -70,11 +70,11 @@ def open_take(workspace: Workspace, take_id: int | None) -> TakeSummary | None:
         if take is None:
             return None
         views = reader.views(take.id)
-        beside = [other.id if (other := reader.take_beside(take.id, way)) else None for way in (False, True)]
+        before, after = (other.id if (other := reader.take_beside(take.id, way)) else None for way in (False, True))
     summaries = [_summary(workspace, view) for view in views]
     moving = [view for view in summaries if view.frame_count > 1] or summaries[:1]
     start, end = min((view.start for view in moving), default=0), max((view.end for view in moving), default=0)
-    return TakeSummary(take.id, take.name, summaries, start, end, *beside, _layout(take, views))
+    return TakeSummary(take.id, take.name, summaries, start, end, before, after, _layout(take, views))
 
 
 def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selected: int | None = None) -> Contents:
