@@ -38,10 +38,8 @@ class Lent:
         """ObjectRelator and its describer, if both load."""
         try:
             matcher = model_zoo.load_matcher("objectrelator", objectrelator, device)
-            self.pair = (
-                matcher,
-                model_zoo.load_describer(describer or catalog.best_for("describer", device).source, device),
-            )
+            describer = describer or catalog.best_for("describer", device).source
+            self.pair = matcher, model_zoo.load_describer(describer, device)
         except ModelError as error:
             logging.getLogger(__name__).warning("Going on without ObjectRelator: %s", error)
 

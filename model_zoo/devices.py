@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import shutil
+import sys
 from functools import cache
 
 import psutil
@@ -11,7 +12,6 @@ import torch
 
 from model_zoo.errors import ModelError
 
-_INSTALL = "pip install --force-reinstall torch torchvision --index-url https://download.pytorch.org/whl/{}"
 _USUAL_BUILD, _OLDEST_BUILD = "cu130", "cu126"
 
 
@@ -48,10 +48,10 @@ def gpu_trouble() -> str:
     if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return ""
     if not torch.version.cuda:
-        return f"This PyTorch was built without CUDA. For the NVIDIA GPU, run `{_INSTALL.format(_USUAL_BUILD)}`."
+        return f"This PyTorch was built without CUDA. For the NVIDIA GPU, run {_install(_USUAL_BUILD)}."
     return (
         f"The NVIDIA driver offers no GPU to this PyTorch, which needs CUDA {torch.version.cuda}. "
-        f"If `nvidia-smi` shows an older CUDA, update the driver or run `{_INSTALL.format(_OLDEST_BUILD)}`."
+        f"If `nvidia-smi` shows an older CUDA, update the driver or run {_install(_OLDEST_BUILD)}."
     )
 
 
@@ -117,8 +117,15 @@ def _explain_kernels(card: torch.device) -> str:
     age, build = ("old", _OLDEST_BUILD) if own < min(built for _, built in _builds()) else ("new", _USUAL_BUILD)
     return (
         f"The {torch.cuda.get_device_name(card)} ({card}, compute capability {major}.{minor}) is too {age} "
-        f"for this PyTorch. Try `{_INSTALL.format(build)}`."
+        f"for this PyTorch. Try {_install(build)}."
     )
+
+
+def _install(build: str) -> str:
+    """Return the command that puts another build of this same PyTorch into this same environment."""
+    packages = f"torch=={torch.__version__.split('+')[0]} torchvision"
+    index = f"https://download.pytorch.org/whl/{build}"
+    return f"`{sys.executable} -m pip install --force-reinstall {packages} --index-url {index}`"
 
 
 @cache

@@ -129,6 +129,7 @@ def waiting_for(thread: int) -> Iterator[None]:
         finally:
             with _changed:
                 lenders.remove(mine)
+                _changed.notify_all()
 
 
 def give_way() -> None:

@@ -14,7 +14,7 @@ def shortfall(device: str | None) -> str | None:
     """Say why ObjectRelator would be a poor default on `device`, or return None if it suits."""
     chosen = pick_device(device)
     if chosen.type not in GPUS:
-        return f"No GPU is in use, and ObjectRelator is slow without one. {gpu_trouble()}".strip()
+        return gpu_trouble() or "No GPU is in use, and ObjectRelator is slow without one."
     if (free := free_memory(chosen)) < NEEDED_GIB * 2**30:
         return f"The GPU has {free / 2**30:.1f} GiB free, and ObjectRelator needs {NEEDED_GIB:.0f}."
     return None

@@ -5,7 +5,6 @@ It says nothing of Metal's own kernels, precision or speed.
 
 import threading
 from contextlib import contextmanager
-from unittest.mock import Mock
 
 import torch
 from accelerate import PartialState
@@ -86,6 +85,11 @@ class _Apple(TorchFunctionMode):
             raise RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GiB)")
 
 
+class _Event:
+    def __init__(self, **_):
+        self.record = self.synchronize = lambda: None
+
+
 class Gpu:
     operations = 0
     full_at = None
@@ -106,7 +110,7 @@ def apple_gpu(monkeypatch):
         patch.setattr(torch.accelerator, "device_count", lambda: 1)
         patch.setattr(torch.accelerator, "synchronize", lambda _: None)
         patch.setattr(torch.mps, "empty_cache", lambda: None)
-        patch.setattr(torch, "Event", Mock())
+        patch.setattr(torch, "Event", _Event)
         patch.setattr(PartialState, "default_device", MPS)
         # Tensors are sorted by device in C++, which sees the CPU. It must then answer as it does for mps.
         for name in ("_has_foreach_support", "_device_has_foreach_support"):
