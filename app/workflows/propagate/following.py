@@ -14,12 +14,26 @@ if TYPE_CHECKING:
 
 REPLAYED_FRAMES = 2
 """How many finished frames a track is shown again before it goes on past them."""
+COPIED = "copied, as nothing moved"
+"""Stands in place of a model's name for a seed's mask that was kept, and before the tracker's for one of its own."""
 
 
 class Finding(NamedTuple):
     mask: Mask | None
-    score: float
+    maker: str
+    score: float | None
     doubtful: bool
+
+
+def is_current(tracked: Annotation, tracker: "Tracker") -> bool:
+    """Say whether following the object with this tracker could have made the annotation."""
+    # Format 4 gave a seed's copies the tracker's name and a full score, and made some of objects that had moved.
+    is_old_copy = tracked.rle is not None and tracked.score == 1
+    return tracked.model in (tracker.name, COPIED, _copied_from(tracker)) and not is_old_copy
+
+
+def _copied_from(tracker: "Tracker") -> str:
+    return f"{COPIED}, from {tracker.name}"
 
 
 class Follower:
@@ -36,20 +50,20 @@ class Follower:
         if (still := self._latest or self._given) and still[0].holds_in(picture):
             return still[1]
         if self._track is None:
-            return Finding(None, 0.0, True)
+            return Finding(None, tracker.name, 0.0, True)
         while self.passed:
             known, annotation = self.passed.popleft()
             self._track.replay(tracker.encode(lane.picture(known)), lane.mask(annotation))
         seen = self._track.step(tracker.encode(picture))
-        found = Finding(seen.mask, seen.score, seen.doubtful)
+        found = Finding(seen.mask, tracker.name, seen.score, seen.doubtful)
         if found.mask is not None:
-            self._latest = Snapshot.of(picture, found.mask), found
+            self._latest = Snapshot.of(picture, found.mask), found._replace(maker=_copied_from(tracker))
         return found
 
     @cached_property
     def _given(self) -> tuple[Snapshot, Finding] | None:
         own = self._lane.example(self._seed.frame)
-        return own and (Snapshot.of(*own), Finding(own[1], 1.0, False))
+        return own and (Snapshot.of(*own), Finding(own[1], COPIED, None, False))
 
     @cached_property
     def _track(self) -> "Track | None":

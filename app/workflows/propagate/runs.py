@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from app.project import Annotation, How
-from app.workflows.propagate.following import Follower
+from app.workflows.propagate.following import Follower, is_current
 from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Outdated, Seed, origin_of, suggestion
 from model_zoo.arrays import Mask, iou
 
@@ -104,7 +104,7 @@ def _follow(run: Run, tracker: "Tracker", tick: Callable[[int], None]) -> Iterat
                 follower.passed.append((frame, old))
             continue
         yield frame
-        mask, score, doubtful = follower.find(frame)
+        mask, maker, score, doubtful = follower.find(frame)
         if mask is not None:
             # Right beside a mark that the object is hidden, a mask may be the very look-alike that was rejected.
             doubtful |= seed.doubtful or (index == 0 and not seed.visible) or lane.is_taken(frame, mask)
@@ -115,7 +115,7 @@ def _follow(run: Run, tracker: "Tracker", tick: Callable[[int], None]) -> Iterat
             pending = 0 if frame == last_filled else lead.pending
         revision = max(seed.origin.revision if was else run.revision, lead.revision)
         lead = Origin(seed.frame, revision, seed.origin.matched, pending)
-        lane.write([(frame, old, suggestion(mask, How.TRACKED, tracker.name, score, doubtful, lead))], run.span)
+        lane.write([(frame, old, suggestion(mask, How.TRACKED, maker, score, doubtful, lead))], run.span)
         tick(1)
 
 
@@ -124,7 +124,7 @@ def _is_missing(old: Annotation | None, seed: Seed, tracker: "Tracker") -> bool:
     if old is None or was is None:
         return True
     if old.how == How.TRACKED:
-        return old.model != tracker.name
+        return not is_current(old, tracker)
     # The matcher's "not visible" holds only until a track from one of its finds comes by.
     return old.rle is None and seed.origin.matched
 

@@ -59,6 +59,23 @@ def test_the_tracker_rests_while_nothing_changes_around_the_object(film, tracker
     assert tracker.steps == [(0, 6)]
 
 
+def test_a_mask_that_was_only_copied_says_so_and_is_finished(film, tracker):
+    world = film([[(RED, 5 + 3 * (number >= 2), 10)] for number in range(4)])
+    world.say(0, box(5))
+    run(world)
+    made = world.annotations()
+    assert [(made[frame].author, made[frame].model, made[frame].score) for frame in (1, 2, 3)] == [
+        ("copied, as nothing moved", "copied, as nothing moved", None),
+        ("colours", "colours", 0.9),
+        ("copied, as nothing moved, from colours", "copied, as nothing moved, from colours", 0.9),
+    ]
+    run(world)
+    assert [found.revision for found in world.annotations().values()] == [found.revision for found in made.values()]
+    tracker.name = "other weights"
+    run(world)
+    assert world.annotations()[3].model == "copied, as nothing moved, from other weights"
+
+
 def test_objects_meet_each_frame_together(film, tracker):
     world = film(together(walk(10), walk(10, GREEN, 30)))
     world.say(0, box(5))
