@@ -53,10 +53,10 @@ def test_an_edit_that_does_not_fit_is_refused_and_can_be_sent_again(disk, folder
         person, before = scenes.Person(workspace, 1), datasets.labels(workspace)
         leave_free(disk, 0)
         with pytest.raises(StorageError, match="free some space"):
-            person.do("not_visible", object_id=1, only_here=True, token="again")
+            person.do("not_visible", object_id=1, overrule=True, token="again")
         assert datasets.labels(workspace) == before
         leave_free(disk, 1 << 20)
-        person.do("not_visible", object_id=1, only_here=True, token="again")
+        person.do("not_visible", object_id=1, overrule=True, token="again")
     with reopened(disk / "project") as workspace:
         assert datasets.labels(workspace) == before | {("uid-1", datasets.BOWL, datasets.EGO, 0): None}
 

@@ -98,7 +98,8 @@ def rewritten(file, change):
 
 def flipped(file):
     data = bytearray(file.read_bytes())
-    data[len(data) // 2] ^= 1
+    with zipfile.ZipFile(file) as archive:
+        data[archive.getinfo("project.sqlite").compress_size // 2] ^= 1
     file.write_bytes(data)
 
 

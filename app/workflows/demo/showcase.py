@@ -2,12 +2,14 @@
 
 import json
 import logging
+import os
 from collections.abc import Callable
+from contextlib import suppress
 
 from app.project import Annotation, How, Place, State, View
 from app.project.comparisons import Comparisons
 from app.rle import mask_to_rle
-from app.workflows import samples, timeline
+from app.workflows import model_shelf, samples, timeline
 from app.workflows.imitation import analysing
 from app.workflows.review import running
 from app.workflows.review.planning import Options
@@ -28,6 +30,7 @@ def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
     samples.add_samples(workspace, copy=False)
     tell("Loading the models")
     _fetch_objectrelator(workspace)
+    _fetch_describer(workspace)
     for load in (workspace.models.matcher, workspace.models.describer, workspace.models.detector):
         load()
     tell("Encoding the samples")
@@ -60,6 +63,13 @@ def _fetch_objectrelator(workspace: Workspace) -> None:
         except ModelError as error:
             logging.getLogger(__name__).warning("Going on without ObjectRelator: %s", error)
             workspace.models.choose(matcher="zeroshot")
+
+
+def _fetch_describer(workspace: Workspace) -> None:
+    """On a Space nobody can be asked, and the disk is the host's."""
+    if os.environ.get("SPACE_ID") and (offer := model_shelf.offer(workspace)):
+        with suppress(ModelError):  # The smaller default describes instead.
+            weights.fetch(offer.source)
 
 
 def _encode_for_good(workspace: Workspace, views: list[View]) -> None:
