@@ -1,6 +1,7 @@
 """Timelines keep only what changed, scores tell a model's own answers from the truth, and masks are tallied."""
 
 import json
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -29,7 +30,8 @@ def _split_timelines() -> None:
     run = op.get_bind().exec_driver_sql
     reachable = "SELECT id FROM timeline_revisions WHERE comparison_id = ? AND status IN ('done', 'undone')"
     for comparison_id in run("SELECT id FROM comparisons").scalars().all():
-        rows, latest = [], {}
+        rows: list[dict[str, Any]] = []
+        latest: dict[int, dict[str, Any]] = {}
         for revision_id in sorted(run(reachable, (comparison_id,)).scalars()):
             whole = run("SELECT segments FROM timeline_revisions WHERE id = ?", (revision_id,)).scalar_one()
             now = {content["id"]: content for content in json.loads(whole)}
