@@ -125,11 +125,6 @@ class Clip:
         recording = abs(late) <= self.interval / 2 + _ROUNDING or 0 < late < self.frame_seconds - _ROUNDING
         return int(self.frames[nearest]) if recording else None
 
-    def difference(self, other: "Clip") -> str | None:
-        from app.media.fingerprint import difference
-
-        return difference(self, other)
-
     def to_bytes(self) -> bytes:
         values = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "path"}
         values |= {name: np.diff(values[name], prepend=0).tolist() for name in _ARRAYS}

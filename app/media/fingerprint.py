@@ -24,7 +24,7 @@ _SAMPLES = 5
 _DEPTH_SAMPLES = 64
 """How many of a folder's deep pictures are searched for its brightest value."""
 _DECODED_PIXELS = 60_000_000
-"""What may be decoded to get past keyframes, where there are too few: about a tenth of a second's work."""
+"""What may be decoded to get past keyframes: about a tenth of a second's work."""
 _SIDE, _CELLS, _SMALLEST_CELL = 128, 1500, 8
 """A thumbnail has about `_CELLS` cells, each wide enough in the footage to average a codec's noise away."""
 _BLOCKS, _BLOCK_BYTES = 32, 1 << 14
@@ -111,9 +111,9 @@ def _samples(clip: Clip) -> Numbers:
     if clip.kind != "video":
         return even
     keys = np.unique([clip.keyframe_before(frame) for frame in even])
-    if len(keys) > _SAMPLES // 2:
-        return keys
     reach = _DECODED_PIXELS // (clip.width * clip.height * len(keys))
+    if len(keys) > _SAMPLES // 2:
+        return np.union1d(keys, even[-1:]) if even[-1] - keys[-1] <= reach else keys
     runs = [run[: reach + 1] for run in np.split(clip.frames, keys[1:])]
     return np.concatenate([_spread(run, math.ceil(_SAMPLES / len(keys))) for run in runs])
 

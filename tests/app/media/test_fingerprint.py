@@ -88,3 +88,8 @@ def test_relinking_keeps_the_numbers_that_format_4_gave_to_packets(workspace, tm
     relink_view(workspace, view.id, path.rename(tmp_path / "b.avi"))
     (view,) = takes.describe_take(workspace, take_id).views
     assert view.frame_count == 21 and number_in(workspace.picture(view, 20)) == 19
+
+
+def test_recordings_that_part_only_at_the_end_differ(tmp_path):
+    stored = probe(write_video(tmp_path / "a.mp4", recording(2)))
+    assert difference(stored, probe(write_video(tmp_path / "b.mp4", recording(2)[:42] + recording(3)[42:])))

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import xxhash
 from PIL import Image
 
 from app.errors import UserError
@@ -279,3 +280,12 @@ def test_format_4_keeps_its_numbers_where_it_counted_empty_packets(tmp_path, rea
     clip = probe(write_video(tmp_path / "a.avi", COUNT, codec="mpeg4", rewrite=with_dropped_frames))
     stored = as_format_4(clip, ticks=np.arange(COUNT + 4))
     assert seek_at_random(reader, stored) == sorted([*range(COUNT), 4, 16, 16, 29])
+
+
+def test_a_reduced_copy_that_format_4_made_is_not_shown(tmp_path, monkeypatch):
+    monkeypatch.setattr(proxies, "is_slow", lambda clip: True)
+    stored = as_format_4(probe(write_video(tmp_path / "a.avi", COUNT, **VIDEOS["packed.avi"])))
+    name = xxhash.xxh3_128_hexdigest(stored.ticks.tobytes() + stored.look.tobytes(), stored.file_size)
+    write_video(tmp_path / "cache/previews" / name / "0.mp4", [numbered_frame(6)] * COUNT)
+    with closing(FrameReader(tmp_path / "cache")) as reader:
+        assert number_in(np.asarray(Image.open(io.BytesIO(reader.preview(stored, 7, 72))))) == 7
