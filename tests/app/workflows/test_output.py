@@ -90,7 +90,9 @@ def test_every_file_and_name_of_a_finished_output_is_on_disk(tmp_path, monkeypat
 
     def note(descriptor):
         status = os.fstat(descriptor)
-        synced[status.st_ino] = set(os.listdir(descriptor)) if stat.S_ISDIR(status.st_mode) else status.st_size
+        synced[status.st_ino] = (
+            {entry.name for entry in os.scandir(descriptor)} if stat.S_ISDIR(status.st_mode) else status.st_size
+        )
         fsync(descriptor)
 
     monkeypatch.setattr(os, "fsync", note)
