@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from app.workflows import annotate, samples
+from app.workflows import annotate
 from app.workflows.annotate.edits import Stroke
-from app.workflows.workspace import Workspace
+from app.workflows.demo import samples
+from app.workflows.runtime.workspace import Workspace
 from benchmarks import scale
 
 _COMMAND = [sys.executable, "-m", "app.cli"]

@@ -84,7 +84,8 @@ def measure(source: str, paints: bool, samples: list[Sample]) -> str:
     import torch
     from transformers import Sam2Model  # noqa: F401
 
-    from model_zoo import load_describer, weights
+    from model_zoo import load_describer
+    from model_zoo.runtime import weights
 
     torch.set_num_threads(1)
     weights.fetch(source)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from benchmarks.simulated import tasks
 from benchmarks.simulated.page import DRAWING
 from benchmarks.simulated.person import Effort, Help, label

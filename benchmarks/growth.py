@@ -11,12 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from app.masks.rle import Rle, mask_to_rle
 from app.project import Annotation, How, Place, State
-from app.rle import Rle, mask_to_rle
 from app.ui import server
-from app.workflows import ahead, assignments, timeline
-from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import create_take, timeline
+from app.workflows.team import assignments
+from app.workflows.viewer import prefetch
 from benchmarks.browser import chromium
 from benchmarks.simulated.page import Page
 
@@ -75,7 +76,7 @@ def crowd(workspace: Workspace, folder: Path) -> None:
     _suggest(
         workspace, take_id, CROWD, CROWD_FRAMES, lambda: _ellipse(rng.integers(size), rng.integers(15, 60, 2), size)
     )
-    prepare, ahead.prepare = ahead.prepare, lambda *_: None
+    prepare, prefetch.prepare = prefetch.prepare, lambda *_: None
     blocks = server.launch(workspace)
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
@@ -96,7 +97,7 @@ def crowd(workspace: Workspace, folder: Path) -> None:
             totals.append(busy())
         print(f"The browser, for {CROWD} objects in two views: {1000 * np.median(np.diff(totals)):.0f} ms")
     blocks.close(verbose=False)
-    ahead.prepare = prepare
+    prefetch.prepare = prepare
 
 
 def _take(workspace: Workspace, folder: Path, frames: int, size: tuple[int, int]) -> int:

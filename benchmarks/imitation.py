@@ -18,12 +18,12 @@ from benchmarks.imitation_baselines import stretch, time_warp
 from benchmarks.imitation_cases import Case, Recording
 from benchmarks.imitation_scores import Result, auroc, f1, misalignment, share_with
 from model_zoo.arrays import Image
-from model_zoo.cache import Cache, content_key
 from model_zoo.imitation import ERRORS, DemoStep, Features
+from model_zoo.imitation.cuts import split
 from model_zoo.imitation.frames import FrameEncoder
-from model_zoo.imitation.judging import judge
-from model_zoo.imitation.splitting import split
-from model_zoo.imitation.watching import Floats, Tokens, moments_of, watch
+from model_zoo.imitation.moments import Floats, Tokens, moments_of, watch
+from model_zoo.imitation.verdicts import judge
+from model_zoo.runtime.cache import Cache, content_key
 
 _RATE = 4
 _SIDE = 320

@@ -3,8 +3,8 @@
 import numpy as np
 
 from model_zoo.imitation import Features, Step, Timeline
-from model_zoo.imitation.warping import warp
-from model_zoo.imitation.watching import Floats, sample_times, unit
+from model_zoo.imitation.dtw import warp
+from model_zoo.imitation.moments import Floats, sample_times, unit
 
 _STUCK_SECONDS = 2
 

@@ -16,12 +16,13 @@ from transformers import Sam2Model
 from benchmarks import matching_tables, more_pairs
 from benchmarks.matching_tables import Outcome
 from benchmarks.pair_sets import Row, Side, read_sets
-from model_zoo import Candidate, Hints, Match, pretrained, sam, zeroshot
+from model_zoo import Candidate, Hints, Match, sam, zeroshot
 from model_zoo.arrays import Image, Mask, iou
-from model_zoo.cache import Cache, content_key
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.sam.encoder import normalize, resize
 from model_zoo.sam.grids import deepest, enlarge, shrink
-from model_zoo.sam.sketcher import CLICK
+from model_zoo.sam.proposer import CLICK
 from model_zoo.zeroshot.backbone import Backbone
 
 

@@ -26,11 +26,10 @@ from transformers.models.mask2former.modeling_mask2former import (
 )
 
 from app.media import read_picture
-from app.workflows.samples import FOLDER
+from app.workflows.demo.samples import FOLDER
 from benchmarks.objectrelator_weights import write_synthetic
 from model_zoo import objectrelator
 from model_zoo.arrays import Image, Mask, iou
-from model_zoo.devices import fast_dtype, pick_device
 from model_zoo.objectrelator.checkpoint import Checkpoint
 from model_zoo.objectrelator.decoders import mask2former_config
 from model_zoo.objectrelator.network import Network
@@ -38,6 +37,7 @@ from model_zoo.objectrelator.pictures import fit_mask, fit_picture, fitted_size
 from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.settings import Settings
 from model_zoo.objectrelator.vision import pool_regions
+from model_zoo.runtime.devices import fast_dtype, pick_device
 
 CASES = ("Cold pair", "Further click", "New target")
 TEXT = "a red can"

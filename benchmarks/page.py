@@ -17,8 +17,8 @@ import psutil
 from playwright.sync_api import Page
 
 from app.formats.png import read_masks
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
 from benchmarks.browser import chromium
 
 Point = tuple[float, float]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco
 
-from app.rle import Rle
+from app.masks.rle import Rle
 
 Pixels = NDArray[np.uint8]
 

@@ -14,9 +14,9 @@ from typing import Any
 
 import pandas as pd
 
+from app.workflows.evaluate import table
 from app.workflows.importing import Importer
-from app.workflows.review import table
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 
 
 def main(data: Path) -> None:

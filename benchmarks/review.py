@@ -11,14 +11,14 @@ import numpy as np
 
 from app.formats.challenge import scored_size
 from app.formats.png import read_masks
+from app.masks.rle import Rle, mask_to_rle
 from app.project.cases import Answer
 from app.project.runs import Runs
-from app.rle import Rle, mask_to_rle
 from app.ui import server
+from app.workflows.evaluate import measures, table
 from app.workflows.importing import Importer
-from app.workflows.review import measures, table
-from app.workflows.review.planning import Options, questions_of
-from app.workflows.workspace import Workspace
+from app.workflows.predict.questions import Options, questions_of
+from app.workflows.runtime.workspace import Workspace
 from benchmarks import plain_measures
 from benchmarks.browser import chromium
 

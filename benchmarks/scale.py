@@ -19,14 +19,14 @@ from PIL import Image
 
 from app.formats import json_stream
 from app.formats.png import read_labels, read_masks, read_objects, write_labels
+from app.masks.rle import Rle, mask_to_rle
 from app.media import probe
 from app.project import Annotation, How, Place, State
-from app.rle import Rle, mask_to_rle
-from app.workflows import browse, timeline
 from app.workflows.exporting import export
 from app.workflows.importing import Importer
-from app.workflows.takes import add_view
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import add_view, timeline
+from app.workflows.viewer import summaries
 
 OBJECTS, FRAMES = 5, 100
 """With two views, a take has 1,000 masks."""
@@ -152,11 +152,13 @@ def browsing(folder: Path, masks: list[Rle]) -> dict[str, list[float]]:
     for _ in range(40):
         for takes, project in projects.items():
             with timed("open the project", takes, partial(Workspace, project)) as workspace:
-                timed("list takes", takes, partial(browse.find_takes, workspace))
-                timed("search takes", takes, partial(browse.find_takes, workspace, f"take {takes - 1}"))
-                take = timed("open a take", takes, partial(browse.open_take, workspace, int(rng.integers(takes)) + 1))
+                timed("list takes", takes, partial(summaries.find_takes, workspace))
+                timed("search takes", takes, partial(summaries.find_takes, workspace, f"take {takes - 1}"))
+                take = timed(
+                    "open a take", takes, partial(summaries.open_take, workspace, int(rng.integers(takes)) + 1)
+                )
                 frames = dict.fromkeys((view.id for view in take.views), 30 * int(rng.integers(FRAMES)))
-                timed("a frame's masks", takes, partial(browse.contents, workspace, take.id, frames))
+                timed("a frame's masks", takes, partial(summaries.contents, workspace, take.id, frames))
                 timed("the timeline", takes, partial(timeline.tracks, workspace, take.id, take.start, take.end, 1200))
     return {name: [statistics.median(own) for own in both.values()] for name, both in times.items()}
 

@@ -13,8 +13,9 @@ import torch
 from PIL import Image
 from transformers import Sam2Model, Sam2Processor
 
-from model_zoo import catalog, weights
+from model_zoo import catalog
 from model_zoo.arrays import Image as Pixels
+from model_zoo.runtime import weights
 
 
 def serve(path: str) -> None:

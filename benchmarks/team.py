@@ -16,9 +16,10 @@ from typing import Any
 import httpx
 import numpy as np
 
-from app.workflows import accounts, samples
+from app.workflows.demo import samples
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
+from app.workflows.team import accounts
 from benchmarks import crowd
 
 PEOPLE = 20

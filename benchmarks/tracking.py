@@ -16,9 +16,10 @@ from transformers import Sam2VideoModel, Sam2VideoProcessor
 
 from app.formats.png import read_mask, read_masks
 from app.media import FrameReader, probe
-from model_zoo import load_tracker, weights
+from model_zoo import load_tracker
 from model_zoo.arrays import Image, Mask, iou
-from model_zoo.devices import fast_dtype, pick_device
+from model_zoo.runtime import weights
+from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.sam import Segmenter
 from model_zoo.tracking import Tracker
 

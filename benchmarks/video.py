@@ -15,14 +15,15 @@ import av
 import cv2
 import numpy as np
 
+from app.masks.rle import mask_to_rle
 from app.media import FrameReader, probe
-from app.media.encoding import write_mp4
+from app.media.encoder import write_mp4
 from app.media.picture import shrink
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle
 from app.ui import server
-from app.workflows import ahead, seeking, takes
-from app.workflows.workspace import Workspace
+from app.workflows import takes
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.viewer import prefetch, reduced_copies
 from benchmarks.browser import chromium
 
 FRAMES = 750
@@ -138,7 +139,7 @@ def _timed(show: Callable[[int], Any], frames: Sequence[int]) -> list[float]:
 def _in_the_page(video: Path, folder: Path) -> None:
     print(f"  {'Three views, to paint':<22}{'seek':>12}{'forwards':>14}{'backwards':>14}   playing")
     # The models' own benchmarks cover encoding ahead.
-    with Workspace(folder) as workspace, mock.patch.object(ahead, "prepare"), chromium() as browser:
+    with Workspace(folder) as workspace, mock.patch.object(prefetch, "prepare"), chromium() as browser:
         ego, *exos = (Path(shutil.copy(video, folder / f"{name}.mp4")) for name in ("ego", "exo1", "exo2"))
         # The same file three times would share one reduced copy.
         for number, exo in enumerate(exos, 1):
@@ -150,7 +151,7 @@ def _in_the_page(video: Path, folder: Path) -> None:
         page.wait_for_selector("#correspond [data-frame='0']", timeout=120_000)
         _report("just opened", page.evaluate(_IN_THE_PAGE, random.Random(1).sample(range(1, FRAMES), 12)))
         start = time.perf_counter()
-        seeking.speed_up(workspace, views, 0)
+        reduced_copies.speed_up(workspace, views, 0)
         if workspace.jobs.running():
             workspace.jobs.wait()
             label = f"after {time.perf_counter() - start:.0f} s idle"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from huggingface_hub.constants import HF_HOME
 
-from app.workflows import samples
+from app.workflows.demo import samples
 from app.workflows.demo.visit import bytes_in
 from benchmarks import crowd
 

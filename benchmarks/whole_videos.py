@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from app.masks.rle import mask_to_rle
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle
 from app.workflows import propagate
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from benchmarks.simulated import tasks
 from benchmarks.simulated.hand import quality
 from benchmarks.simulated.page import Page

@@ -82,7 +82,7 @@ def best_for(role: str, device: str | None) -> Entry:
 
 def default_for(role: str, device: str | None) -> str:
     """Return the hub name that `role` uses there: the best that needs no large download, if there is one."""
-    from model_zoo import weights
+    from model_zoo.runtime import weights
 
     suited = _suited_here(role, device)
     unasked = (each for each in suited if each.megabytes <= MOST_UNASKED_MEGABYTES or weights.is_cached(each.source))
@@ -90,7 +90,7 @@ def default_for(role: str, device: str | None) -> str:
 
 
 def _suited_here(role: str, device: str | None) -> list[Entry]:
-    from model_zoo.devices import budget, pick_device
+    from model_zoo.runtime.devices import budget, pick_device
 
     chosen = pick_device(device)
     return _suited(role, chosen.type, budget(chosen) / 1e9 if chosen.type in GPUS else 0)

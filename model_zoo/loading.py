@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from model_zoo.errors import ModelError
-from model_zoo.matching import Matcher
+from model_zoo.matcher import Matcher
 
 if TYPE_CHECKING:
     from model_zoo.describer import Describer
@@ -25,7 +25,7 @@ def load_matcher(
     """Return the named matcher with its weights loaded. `segmenter` is the SAM that `zeroshot` draws masks with."""
     if name == "auto":
         if checkpoint:
-            from model_zoo import weights
+            from model_zoo.runtime import weights
 
             # Its files say which model it is; its name may not.
             weights.fetch(checkpoint)
@@ -43,8 +43,8 @@ def load_matcher(
 
 def choose_matcher(checkpoint: str | Path | None = None, device: str | None = None) -> tuple[str, str]:
     """Return the matcher that `auto` stands for, and a sentence that says why. A checkpoint decides by its kind."""
-    from model_zoo import weights
     from model_zoo.objectrelator import files
+    from model_zoo.runtime import weights
 
     if checkpoint:
         if files.is_objectrelator(checkpoint):

@@ -13,7 +13,7 @@ def private_data_folder(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def workspace(tmp_path):
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
 
     with Workspace(tmp_path / "project") as opened:
         yield opened
@@ -54,7 +54,7 @@ def url(workspace):
 
 @pytest.fixture
 def cheap_passwords(monkeypatch):
-    monkeypatch.setattr("app.workflows.accounts._COST", (16, 8, 1))
+    monkeypatch.setattr("app.workflows.team.accounts._COST", (16, 8, 1))
 
 
 @pytest.fixture

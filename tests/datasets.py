@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from app.formats import egome, lzstring
+from app.masks.rle import mask_to_rle
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle
 from app.workflows.importing import Importer
 from tests.media_files import write_frames, write_picture, write_video
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from app.project.comparisons import Comparisons
-from app.workflows.imitation import analysing, editing, library, segments
+from app.workflows.compare import analysis, edits, library, segments
 from model_zoo.imitation import Detector, Features, Step, Timeline
 from tests.media_files import write_video
 
@@ -44,11 +44,11 @@ class Reviewer:
     def __init__(self, workspace, folder, name="jam"):
         shown, tried = videos(folder)
         self.workspace, (self.id,) = workspace, library.create(workspace, shown, [tried], name)
-        analysing.analyse(workspace, self.id)
+        analysis.analyse(workspace, self.id)
 
     def do(self, kind, step_id=None, **fields):
-        edit = editing.Edit(token=f"e{next(_tokens)}", comparison_id=self.id, kind=kind, step_id=step_id, **fields)
-        return editing.apply(self.workspace, edit)
+        edit = edits.Edit(token=f"e{next(_tokens)}", comparison_id=self.id, kind=kind, step_id=step_id, **fields)
+        return edits.apply(self.workspace, edit)
 
     def accept_all(self, **fields):
         return self.do("accept_all", shown=[each.id for each in self.segments()], **fields)

@@ -1,9 +1,9 @@
 """Labelled takes and runs for tests of Review. The `squares` matcher always answers with the square at (0, 5)."""
 
+from app.masks.rle import mask_to_rle
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle
-from app.workflows.review import running
-from app.workflows.review.planning import Options
+from app.workflows.predict import run_jobs
+from app.workflows.predict.questions import Options
 from tests.scenes import photo_take, square
 
 SHAPE = (64, 96)
@@ -37,6 +37,6 @@ def labelled_takes(workspace, folder, names=("kitchen", "garage"), **options):
 
 
 def predict(workspace, name="first", ray=None, **options):
-    job = running.start(workspace, name, Options(**{"direction": "ego-exo"} | options), ray)
+    job = run_jobs.start(workspace, name, Options(**{"direction": "ego-exo"} | options), ray)
     job.wait()
     return job.result

@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import TypeAdapter
 
 import model_zoo
+from app.masks.rle import mask_to_rle, rle_to_mask
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle, rle_to_mask
-from app.workflows import annotate, samples
+from app.workflows import annotate
 from app.workflows.annotate.edits import Edit
+from app.workflows.demo import samples
 from app.workflows.takes import create_take
 from model_zoo import Candidate, Match, Matcher
 from model_zoo.describer import Describer, Description

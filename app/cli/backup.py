@@ -16,7 +16,7 @@ def backup(
 ) -> None:
     """Copy a project into one file. It is safe while the project is served."""
     from app.project import default_folder
-    from app.workflows.backup import back_up
+    from app.workflows.exporting.backup import back_up
 
     with bar("Backing up") as progress:
         outcome = back_up(project or default_folder(), out, progress)
@@ -29,7 +29,7 @@ def restore(
 ) -> None:
     """Make a project from a backup, in a new or empty folder."""
     from app.project import default_folder
-    from app.workflows import backup
+    from app.workflows.exporting import backup
 
     with bar("Restoring") as progress:
         outcome = backup.restore(file, project or default_folder(), progress)

@@ -21,7 +21,7 @@ def compare(
     """Find the steps that an imitation got right, got wrong, left out or added."""
     from tqdm import tqdm
 
-    from app.workflows.imitation.files import compare_files
+    from app.workflows.compare.files import compare_files
 
     with tqdm(desc="Watching", unit="s", leave=False, disable=None) as bar:
 

@@ -33,7 +33,7 @@ def evaluate(
     project: ProjectOption = None,
 ) -> None:
     """Score predictions against the truth. What the files hold decides the measures."""
-    from app.workflows import score_timelines
+    from app.workflows.evaluate import egome_files
 
     if truth is None:
         if predictions or checkpoint:
@@ -43,14 +43,14 @@ def evaluate(
     if run or against or bool(predictions) == bool(checkpoint):
         raise UserError(_SOURCES)
     if checkpoint:
-        from app.workflows.train_savax import score_checkpoint
+        from app.workflows.train.savax import score_checkpoint
 
         with counter("Predicting", "video") as show:
             report = score_checkpoint(truth, checkpoint, encoder, device, out, allow_overlaps, show)
     elif predictions is None or encoder or out:
         raise UserError("Give either --predictions, or --checkpoint with its --encoder and --out.")
-    elif score_timelines.holds_timelines(truth):
-        report = score_timelines.score_files(truth, predictions, allow_overlaps)
+    elif egome_files.holds_timelines(truth):
+        report = egome_files.score_files(truth, predictions, allow_overlaps)
     else:
         _masks((truth, predictions), project, run, against, by or [], as_json)
         return
@@ -65,17 +65,17 @@ def _masks(
     by: list[str],
     as_json: bool,
 ) -> None:
-    from app.workflows.review import evaluation, score_files, statistics
-    from app.workflows.workspace import Workspace
+    from app.workflows.evaluate import challenge_files, run_report, statistics
+    from app.workflows.runtime.workspace import Workspace
 
     groups = ["size_class" if name == "size" else name for name in by]
     if unknown := set(groups) - set(statistics.BREAKDOWNS):
         raise UserError(f"Cannot break scores down by {min(unknown)}. Choose scenario, take, camera, object or size.")
     if files:
-        found = evaluation.Evaluation(*score_files.score_files(*files))
+        found = run_report.Evaluation(*challenge_files.score_files(*files))
     else:
         with Workspace(project) as workspace:
-            found = evaluation.of_run(workspace, run, against)
+            found = run_report.of_run(workspace, run, against)
     if as_json:
         print(json.dumps(found.official() | ({"details": found.details(groups)} if by or against else {})))
     else:

@@ -29,13 +29,13 @@ def match(
     if sum(given is not None for given in (point, box, mask)) != 1:
         raise UserError("Mark the object with one of --point, --box and --mask.")
     prompt = mask or (_numbers(point, "--point", "X,Y") if box is None else _numbers(box, "--box", "X0,Y0,X1,Y1"))
-    from app.workflows import match_files
+    from app.workflows.predict import single_pair
 
-    result = match_files.match_files(
-        query, target, prompt, match_files.Named(matcher, checkpoint, device), text, describe
+    result = single_pair.match_files(
+        query, target, prompt, single_pair.Named(matcher, checkpoint, device), text, describe
     )
     if out:
-        match_files.save(result, out)
+        single_pair.save(result, out)
     if as_json:
         print(json.dumps(result.summary()))
         return

@@ -19,40 +19,40 @@ def models(context: typer.Context, project: ProjectOption = None) -> None:
     context.obj = project
     if context.invoked_subcommand:
         return
-    from app.workflows import model_shelf
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime import model_choices
+    from app.workflows.runtime.workspace import Workspace
 
     with Workspace(project) as workspace:
         rows = [("Role", "Model", "Size", "Licence", "State")]
-        rows += [(row.role, row.source, row.size, row.licence, row.state) for row in model_shelf.listing(workspace)]
+        rows += [(row.role, row.source, row.size, row.licence, row.state) for row in model_choices.listing(workspace)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             print("  ".join(map(str.ljust, row, widths)).rstrip())
-        print(f"\n{model_shelf.status(workspace)}")
-        if offer := model_shelf.offer(workspace):
+        print(f"\n{model_choices.status(workspace)}")
+        if offer := model_choices.offer(workspace):
             print(_how_to_accept(offer))
 
 
 @cli.command()
 def fetch(context: typer.Context, names: Names = None, project: ProjectOption = None) -> None:
     """Download models, or mend damaged ones. By default, all that the project needs to work offline."""
-    from app.workflows import model_shelf
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime import model_choices
+    from app.workflows.runtime.workspace import Workspace
 
     if not names:
         with Workspace(project or context.obj) as workspace:
-            if offer := model_shelf.offer(workspace):
+            if offer := model_choices.offer(workspace):
                 if not sys.stdin.isatty():
                     print(_how_to_accept(offer), file=sys.stderr)
-                elif typer.confirm(f"{model_shelf.describe_offer(offer)} Download and use it?", err=True):
-                    print(model_shelf.download(offer.source))
-            names = [name for name in model_shelf.needed_offline(workspace) if not offer or name != offer.source]
+                elif typer.confirm(f"{model_choices.describe_offer(offer)} Download and use it?", err=True):
+                    print(model_choices.download(offer.source))
+            names = [name for name in model_choices.needed_offline(workspace) if not offer or name != offer.source]
     for name in names:
-        print(model_shelf.download(name))
+        print(model_choices.download(name))
 
 
 def _how_to_accept(offer: Entry) -> str:
-    from app.workflows.model_shelf import describe_offer
+    from app.workflows.runtime.model_choices import describe_offer
 
     return f"{describe_offer(offer)} To use it, run `crossview models fetch {offer.source}`."
 
@@ -63,20 +63,20 @@ def check(
 ) -> None:
     """Compare checksums, then load and run each model. By default, those that are in use or downloaded."""
     from app.errors import UserError
-    from app.workflows import model_shelf
-    from app.workflows.workspace import Workspace
-    from model_zoo import checking
-    from model_zoo.devices import pick_device
+    from app.workflows.runtime import model_choices
+    from app.workflows.runtime.workspace import Workspace
+    from model_zoo import checks
+    from model_zoo.runtime.devices import pick_device
 
     if not names:
         with Workspace(project or context.obj) as workspace:
-            names = [row.source for row in model_shelf.listing(workspace) if row.downloaded or row.in_use]
+            names = [row.source for row in model_choices.listing(workspace) if row.downloaded or row.in_use]
             device = device or workspace.models.choices.device
     pick_device(device)
     marks, failed = {True: "ok", False: "FAILED", None: ""}, []
     for name in names:
         print(name, flush=True)
-        for finding in checking.check(name, device):
+        for finding in checks.check(name, device):
             print(f"  {marks[finding.passed]:<7}{finding.label}: {finding.detail}", flush=True)
             if finding.passed is False and name not in failed:
                 failed.append(name)
@@ -97,10 +97,10 @@ def use(
     project: ProjectOption = None,
 ) -> None:
     """Choose a project's models. Nothing changes unless every new one loads."""
-    from app.workflows import model_shelf
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime import model_choices
+    from app.workflows.runtime.workspace import Workspace
 
     weights = {"segmenter": segmenter, "features": features, "describer": describer, "objectrelator": objectrelator}
     with Workspace(project or context.obj) as workspace:
-        print(model_shelf.use(workspace, weights | {"detector": detector, "matcher": matcher, "device": device}))
-        print(model_shelf.status(workspace))
+        print(model_choices.use(workspace, weights | {"detector": detector, "matcher": matcher, "device": device}))
+        print(model_choices.status(workspace))

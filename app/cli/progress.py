@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from app.workflows.jobs import Job
+    from app.workflows.runtime.jobs import Job
 
 
 def follow(job: "Job") -> Any:

@@ -14,6 +14,6 @@ def publish(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the files that would be sent.")] = False,
 ) -> None:
     """Publish the demo as a Hugging Face Space."""
-    from app.workflows import publish as publishing
+    from app.workflows.demo import publication as publishing
 
     print("\n".join(publishing.files()) if dry_run else f"Published {publishing.publish(space, hardware, private)}")

@@ -27,15 +27,15 @@ def predict(
 ) -> None:
     """Run a matcher on every accepted mask, into a named run."""
     from app.formats.json_stream import checked
-    from app.workflows.review import running
-    from app.workflows.review.planning import Options
-    from app.workflows.workspace import Workspace
+    from app.workflows.predict import run_jobs
+    from app.workflows.predict.questions import Options
+    from app.workflows.runtime.workspace import Workspace
 
     given = {"matcher": matcher, "checkpoint": checkpoint, "split": split, "takes": takes, "objects": objects}
     flags = {"direction": direction, "scored_only": scored_only or None, "propagate": propagate or None}
     chosen = {name: value for name, value in (given | flags | {"round_trip": round_trip}).items() if value is not None}
     with Workspace(project) as workspace:
-        job = running.start(workspace, run, checked(chosen, Options, "Options") if chosen else None, ray)
+        job = run_jobs.start(workspace, run, checked(chosen, Options, "Options") if chosen else None, ray)
         headline, *skipped = follow(job).splitlines()
     print(headline, *skipped, sep="\n")
     if skipped:
@@ -47,11 +47,12 @@ def runs(
     project: ProjectOption = None,
 ) -> None:
     """List the project's runs."""
-    from app.workflows.review import gallery, running
-    from app.workflows.workspace import Workspace
+    from app.workflows.predict import run_jobs
+    from app.workflows.review import gallery
+    from app.workflows.runtime.workspace import Workspace
 
     with Workspace(project) as workspace:
         if delete:
-            running.delete(workspace, delete)
+            run_jobs.delete(workspace, delete)
         found = gallery.runs(workspace)["runs"]
     print("\n".join(f"{run['name']}\t{run['model'] or 'not begun'}" for run in found) or "No runs.")

@@ -73,15 +73,15 @@ def serve(
 
 
 def _stored(folder: Path | None, host: str, port: int | None, root_path: str, allowed: list[Path]) -> Serving:
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
 
     workspace = Workspace(folder)
     workspace.allowed_folders += allowed
     workspace.project.claim_for_serving()
 
     from app.ui import server
-    from app.workflows.ahead import load_models
-    from app.workflows.samples import add_samples
+    from app.workflows.demo.samples import add_samples
+    from app.workflows.viewer.prefetch import load_models
 
     server.require_safe(workspace, host)
     add_samples(workspace)
@@ -93,10 +93,10 @@ def _stored(folder: Path | None, host: str, port: int | None, root_path: str, al
 
 def _demo(host: str, port: int | None, root_path: str, cleanup: ExitStack) -> Serving:
     from app.ui import server, zerogpu
-    from app.workflows.demo.hosting import from_environment, hosting
+    from app.workflows.demo.host import from_environment, hosting
     from app.workflows.demo.limits import Limits
     from app.workflows.demo.visitors import Visitors
-    from app.workflows.models import Choices
+    from app.workflows.runtime.models import Choices
 
     choices, limits = (
         from_environment("CROSSVIEW_DEMO_MODELS", Choices),

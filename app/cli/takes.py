@@ -11,7 +11,7 @@ from app.cli.options import JsonOption, ProjectOption
 from app.errors import UserError
 
 if TYPE_CHECKING:
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
 
 cli = typer.Typer(help="List, add and edit takes.", rich_markup_mode=None)
 
@@ -23,7 +23,7 @@ FpsOption = Annotated[float | None, typer.Option(help="In a folder, frame N is a
 
 
 def _open(project: Path | None) -> "Workspace":
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
 
     return Workspace(project)
 
@@ -107,7 +107,7 @@ def relink(
 ) -> None:
     """Find footage that has moved."""
     from app.workflows import takes
-    from app.workflows.relink import relink_folder, relink_view
+    from app.workflows.takes.relinks import relink_folder, relink_view
 
     with _open(project) as workspace:
         if take and view:
@@ -156,7 +156,7 @@ def ego(
 def sync(take: TakeArgument, project: ProjectOption = None) -> None:
     """Set a take's offsets from its sound. Exits with 1 if a view could not be lined up."""
     from app.workflows import takes
-    from app.workflows.sync import sync_by_sound
+    from app.workflows.takes.sound_offsets import sync_by_sound
 
     with _open(project) as workspace:
         outcomes = sync_by_sound(workspace, takes.find_take(workspace, take).take.id)

@@ -20,7 +20,7 @@ def track(
     """Carry a mask through a video or a folder of frames."""
     from tqdm import tqdm
 
-    from app.workflows import track
+    from app.workflows.propagate import single_video
 
     with tqdm(desc="Tracking", unit="frame", leave=False, disable=None) as bar:
 
@@ -28,7 +28,7 @@ def track(
             bar.total = total
             bar.update(done - bar.n)
 
-        said = track.track(source, mask, out, checkpoint, device, progress)
+        said = single_video.track(source, mask, out, checkpoint, device, progress)
     print(said)
 
 
@@ -46,8 +46,8 @@ def propagate(
 ) -> None:
     """Carry a take's masks through time and to its other views, as suggestions. Run it again to go on after a stop."""
     from app.workflows import propagate
+    from app.workflows.runtime.workspace import Workspace
     from app.workflows.takes import find_take
-    from app.workflows.workspace import Workspace
 
     with Workspace(project) as workspace:
         take_id = find_take(workspace, take).take.id

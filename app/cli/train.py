@@ -13,7 +13,7 @@ from app.cli.progress import counter, follow
 from app.errors import UserError
 
 if TYPE_CHECKING:
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
 
 Trainee = StrEnum("Trainee", "auto zeroshot objectrelator")
 Direction = StrEnum("Direction", "joint ego2exo exo2ego")
@@ -90,13 +90,13 @@ def train(
         if (asked.pop() if asked else workspace.models.matcher_in_use()[0]) == "objectrelator":
             _fine_tune(workspace, checkpoint, out, recipe, save_every)
         else:
-            from app.workflows import train_head
+            from app.workflows.train import zeroshot
 
-            print(train_head.undo(workspace) if undo else follow(train_head.start(workspace)))
+            print(zeroshot.undo(workspace) if undo else follow(zeroshot.start(workspace)))
 
 
 def _opened(project: Path | None, device: str | None) -> "Workspace":
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
 
     workspace = Workspace(project)
     if device:
@@ -109,7 +109,7 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _train_savax(workspace: "Workspace", request: dict[str, Any], recipe: dict[str, Any]) -> None:
-    from app.workflows.train_savax import Recipe, Request, train_savax
+    from app.workflows.train.savax import Recipe, Request, train_savax
 
     with counter("Training", "step") as training, counter("Encoding", "video") as encoding:
         asked = Request(**request, recipe=Recipe(**recipe))
@@ -135,7 +135,7 @@ def _train_savax(workspace: "Workspace", request: dict[str, Any], recipe: dict[s
 def _fine_tune(
     workspace: "Workspace", checkpoint: str | None, out: Path | None, recipe: dict[str, Any], save_every: int
 ) -> None:
-    from app.workflows.train import Recipe, train_objectrelator
+    from app.workflows.train.objectrelator import Recipe, train_objectrelator
 
     with counter("Training", "step") as show:
         outcome = train_objectrelator(workspace, checkpoint, out, Recipe(**recipe), show, save_every)

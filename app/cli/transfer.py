@@ -29,12 +29,12 @@ def import_(
     """Add takes and masks: Ego-Exo4D, EgoMe, COCO, PNG masks, pairs.json, plain videos and photos, or predictions."""
     from app.formats.challenge import holds_predictions
     from app.workflows.importing import Importer
+    from app.workflows.runtime.workspace import Workspace
     from app.workflows.takes import find_take
-    from app.workflows.workspace import Workspace
 
     with Workspace(project) as workspace:
         if run or ids or (path.is_file() and holds_predictions(path)):
-            from app.workflows.review.importing import import_run
+            from app.workflows.importing.imported_runs import import_run
 
             name = run or path.stem
             job = workspace.jobs.start("Importing", lambda job: import_run(workspace, path, name, ids, job.progress))
@@ -73,8 +73,8 @@ def export(
 ) -> None:
     """Write accepted masks in another tool's format."""
     from app.workflows import exporting
+    from app.workflows.runtime.workspace import Workspace
     from app.workflows.takes import find_take
-    from app.workflows.workspace import Workspace
 
     with Workspace(project) as workspace:
         ids = [find_take(workspace, name).take.id for name in take] if take else None

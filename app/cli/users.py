@@ -24,8 +24,8 @@ def default(context: typer.Context) -> None:
 @cli.command()
 def add(name: Name, password_stdin: FromInput = False, project: ProjectOption = None) -> None:
     """Add an account. From then on, the page needs a login."""
-    from app.workflows import accounts
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
+    from app.workflows.team import accounts
 
     password = _password(password_stdin)
     with Workspace(project) as workspace:
@@ -35,8 +35,8 @@ def add(name: Name, password_stdin: FromInput = False, project: ProjectOption = 
 @cli.command()
 def password(name: Name, password_stdin: FromInput = False, project: ProjectOption = None) -> None:
     """Give an account a new password, and log it out everywhere."""
-    from app.workflows import accounts
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
+    from app.workflows.team import accounts
 
     new = _password(password_stdin)
     with Workspace(project) as workspace:
@@ -47,8 +47,8 @@ def password(name: Name, password_stdin: FromInput = False, project: ProjectOpti
 @cli.command("list")
 def list_(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """List the accounts."""
-    from app.workflows import accounts
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
+    from app.workflows.team import accounts
 
     with Workspace(project) as workspace:
         names = accounts.names(workspace.project)
@@ -58,8 +58,8 @@ def list_(project: ProjectOption = None, as_json: JsonOption = False) -> None:
 @cli.command()
 def remove(name: Name, project: ProjectOption = None) -> None:
     """Remove an account. Its work stays."""
-    from app.workflows import accounts
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
+    from app.workflows.team import accounts
 
     with Workspace(project) as workspace:
         accounts.remove(workspace.project, name)
@@ -77,9 +77,9 @@ def assign(
     """Give takes to someone, or set their status."""
     if to is None and status is None:
         raise UserError("Give --to, --status or both.")
-    from app.workflows import assignments
+    from app.workflows.runtime.workspace import Workspace
     from app.workflows.takes import find_take
-    from app.workflows.workspace import Workspace
+    from app.workflows.team import assignments
 
     with Workspace(project) as workspace:
         assignments.assign(workspace, [find_take(workspace, take).take.id for take in takes], to, status)
@@ -89,8 +89,8 @@ def assign(
 @cli.command()
 def progress(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show each person's takes by status. The JSON lists each take too."""
-    from app.workflows import assignments
-    from app.workflows.workspace import Workspace
+    from app.workflows.runtime.workspace import Workspace
+    from app.workflows.team import assignments
 
     with Workspace(project) as workspace:
         found = assignments.progress(workspace, count=None if as_json else 0)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from app.errors import UserError
 from app.formats import json_stream
-from app.formats.runs import checked_rle, resample
 from app.formats.words import Findings
-from app.rle import Rle, same_proportions
+from app.masks.rle import Rle, same_proportions
+from app.masks.run_lengths import checked_rle, resample
 
 DIRECTIONS = ("ego-exo", "exo-ego")
 SIDE = 480

@@ -12,8 +12,8 @@ from app.errors import UserError
 from app.formats.json_stream import checked
 from app.formats.manifest import Frame, Provenance
 from app.formats.names import folded, printable, tidy
-from app.formats.runs import check_size, checked_rle
-from app.rle import Rle
+from app.masks.rle import Rle
+from app.masks.run_lengths import check_size, checked_rle
 
 MAX_OUTLINE = 4_000_000
 """Pixels. pycocotools takes memory for each step along a polygon's edge."""

@@ -12,8 +12,8 @@ from app.formats.coco import read_rle
 from app.formats.json_stream import checked
 from app.formats.manifest import Frame, ObjectInfo, Provenance, ViewInfo
 from app.formats.names import file_name
-from app.formats.runs import checked_rle
-from app.rle import Rle
+from app.masks.rle import Rle
+from app.masks.run_lengths import checked_rle
 
 FPS = 30.0
 _NOT_A_CAMERA = re.compile(r"aria.*_(1201|211)-\d|.*(collage|preview|best_exo).*", re.IGNORECASE)

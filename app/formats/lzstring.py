@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.errors import UserError
-from app.formats.runs import MAX_LENGTH
+from app.masks.run_lengths import MAX_LENGTH
 
 _TO_BASE64 = str.maketrans("- ", "/+", "=\r\n")
 _REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))

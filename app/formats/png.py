@@ -17,8 +17,8 @@ from PIL.PngImagePlugin import PngImageFile
 from app.errors import UserError
 from app.formats.png_bits import one_bit_to_rle
 from app.formats.png_ids import PALETTE, Labels, image_to_labels
-from app.formats.runs import MAX_PIXELS, MAX_SIDE, has_pixels, labels_to_rles
-from app.rle import Rle
+from app.masks.rle import Rle
+from app.masks.run_lengths import MAX_PIXELS, MAX_SIDE, has_pixels, labels_to_rles
 
 Mask = NDArray[np.bool_]
 _FEW_IDS = 32

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from PIL import ExifTags
 from PIL.PngImagePlugin import PngImageFile
 
-from app.formats.runs import MAX_PIXELS, MAX_SIDE
-from app.rle import Rle, counts_to_runs, edges_to_rle
+from app.masks.rle import Rle, counts_to_runs, edges_to_rle
+from app.masks.run_lengths import MAX_PIXELS, MAX_SIDE
 
 _HEADER_LENGTH = 33
 

@@ -2,7 +2,7 @@
 
 from app.media.clip import Clip
 from app.media.picture import PICTURE_SUFFIXES, read_picture
-from app.media.probing import probe
+from app.media.probes import probe
 from app.media.reader import FrameReader
 from app.media.video import VIDEO_SUFFIXES
 

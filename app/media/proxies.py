@@ -11,11 +11,11 @@ import numpy as np
 import xxhash
 
 from app.media.clip import RENDERING, Clip
-from app.media.encoding import write_mp4
+from app.media.encoder import write_mp4
 from app.media.picture import fitted
-from app.media.probing import probe
+from app.media.probes import probe
 from model_zoo.arrays import Image
-from model_zoo.cache import Cache
+from model_zoo.runtime.cache import Cache
 
 SIDE = 1280
 PART = 240

@@ -20,8 +20,8 @@ from app.media.pool import DecoderPool
 from app.media.source import Indexes, Source
 from app.media.video import Converter
 from model_zoo.arrays import Image
-from model_zoo.cache import Cache
-from model_zoo.priority import give_way
+from model_zoo.runtime.cache import Cache
+from model_zoo.runtime.priority import give_way
 
 _DECODER_BYTES = 100 << 20
 _FRAME_BYTES = 90 << 20

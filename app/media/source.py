@@ -14,7 +14,7 @@ from app.errors import UserError
 from app.media.clip import Clip
 from app.media.fingerprint import difference, digest_of, scan_pictures
 from app.media.picture import fitted, to_jpeg
-from app.media.probing import probe
+from app.media.probes import probe
 from app.media.video import Converter
 from model_zoo.arrays import Image
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from app.masks.rle import Rle
 from app.project.records import Extra, Place
-from app.rle import Rle
 
 QUESTION = ("object_id", "query_view_id", "query_frame", "target_view_id", "target_frame")
 

@@ -19,7 +19,7 @@ from app.project.migrations import upgrade
 from app.project.privacy import keep_private
 from app.project.reader import Reader
 from app.project.writer import Writer
-from model_zoo.weights import to_path
+from model_zoo.runtime.weights import to_path
 
 DATABASE = "project.sqlite"
 _TURN_SECONDS = 0.005

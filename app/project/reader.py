@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, Select, Table, bindparam, exists, func, or_, select
 
 from app.errors import UserError
+from app.masks.rle import Rle
 from app.project.records import SUGGESTIONS, Annotation, How, Mark, Place, State, Step, Take, TakeObject, Version, View
 from app.project.schema import masks, object_revisions, objects, revisions, settings, steps, takes, views
-from app.rle import Rle
 
 
 def _given(*columns: Any) -> list[Any]:

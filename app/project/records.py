@@ -5,7 +5,7 @@ from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from app.rle import Rle
+from app.masks.rle import Rle
 
 Split = Literal["train", "val", "test"]
 Role = Literal["ego", "exo"]

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Row, Select, and_, bindparam, delete, func, insert, select, update
 
 from app.errors import UserError
+from app.masks.rle import Rle
 from app.project.cases import QUESTION, Answer, Question, Run
 from app.project.reader import Reader
 from app.project.records import KEPT, Extra, Place
@@ -22,7 +23,6 @@ from app.project.schema import (
     takes,
     views,
 )
-from app.rle import Rle
 
 _QUESTIONS = select(cases.c.id, *cases.c[Question._fields])
 

@@ -13,13 +13,13 @@ from app.errors import UserError
 from app.media import probe
 from app.workflows import compare as comparing
 from app.workflows.demo.limits import Limits
-from app.workflows.match_files import match_files
-from app.workflows.models import Models
-from app.workflows.scratch import scratch
-from app.workflows.uploads import known_by_name
-from app.workflows.workspace import Workspace
+from app.workflows.predict.single_pair import match_files
+from app.workflows.runtime.models import Models
+from app.workflows.runtime.scratch import scratch
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.uploads import known_by_name
 from model_zoo import ModelError
-from model_zoo.priority import Urgency, urgency
+from model_zoo.runtime.priority import Urgency, urgency
 
 Opener = Callable[[Any], AbstractContextManager[Path]]
 _PROMPTS: dict[str, TypeAdapter[Any]] = {

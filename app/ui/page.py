@@ -6,9 +6,9 @@ from typing import Any
 
 import gradio as gr
 
-from app.ui import models, takes, transfer
 from app.ui.assets import STATIC, scripted_tab, static_address
-from app.workflows.workspace import Workspace
+from app.ui.tabs import models, takes, transfer
+from app.workflows.runtime.workspace import Workspace
 
 Tabs = dict[str, Callable[[Workspace, gr.Tab], None] | None]
 """None is a tab made of scripts, in the folder of its name under `static`. They draw and take input; `api` acts."""

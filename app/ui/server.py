@@ -12,10 +12,10 @@ from app.errors import UserError
 from app.ui import api, assets, endpoints, page
 from app.ui.gates.private import LOCAL_HOSTS, PrivateGate
 from app.ui.gates.public import PublicGate
-from app.workflows import accounts
 from app.workflows.demo.visitors import Visitors
-from app.workflows.models import Models
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.models import Models
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.team import accounts
 
 if TYPE_CHECKING:
     from app.ui.zerogpu import ZeroGpu

@@ -12,12 +12,13 @@ from typing import Any
 import gradio as gr
 
 from app.project import Project
-from app.workflows.demo.borrowing import BorrowingModels, NoGpu
-from app.workflows.jobs import Jobs
-from app.workflows.models import Choices, Models
-from model_zoo import ModelError, borrowed
-from model_zoo.borrowed import Relate, Related
-from model_zoo.priority import give_way, resting
+from app.workflows.demo.gpu_loans import BorrowingModels, NoGpu
+from app.workflows.runtime.jobs import Jobs
+from app.workflows.runtime.models import Choices, Models
+from model_zoo import ModelError
+from model_zoo.runtime import borrowed
+from model_zoo.runtime.borrowed import Relate, Related
+from model_zoo.runtime.priority import give_way, resting
 
 PICKUP_SECONDS = 8
 _POLL = 0.1

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from benchmarks.objectrelator_scenes import draw
 from model_zoo.arrays import Image, Mask
-from model_zoo.running import using
+from model_zoo.runtime.device_guard import using
 
 Result = TypeVar("Result")
 Outputs = dict[str, NDArray[np.float32]]

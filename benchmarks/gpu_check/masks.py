@@ -14,7 +14,7 @@ from benchmarks.objectrelator_weights import TINY, write_synthetic
 from model_zoo import ModelError
 from model_zoo.arrays import Mask, iou
 from model_zoo.objectrelator.settings import Settings
-from model_zoo.priority import Urgency, urgency
+from model_zoo.runtime.priority import Urgency, urgency
 
 _POINT = 320, 240
 _OFFLINE_VOCABULARY = 50304

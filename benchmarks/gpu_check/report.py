@@ -17,7 +17,7 @@ from benchmarks.gpu_check import trial
 from benchmarks.gpu_check.table import TRIALS
 from model_zoo import ModelError
 from model_zoo.catalog import format_size
-from model_zoo.devices import free_memory, gpu_trouble, pick_device
+from model_zoo.runtime.devices import free_memory, gpu_trouble, pick_device
 
 MINUTES = 9.5
 """For all the trials. Starting takes some of the rest."""

@@ -12,7 +12,7 @@ import torch
 from benchmarks.gpu_check.bench import LABEL_WIDTH, Bench, Outputs
 from benchmarks.gpu_check.table import TRIALS, Trial
 from model_zoo.catalog import format_size
-from model_zoo.devices import free_memory
+from model_zoo.runtime.devices import free_memory
 
 FAILED, SKIPPED, UNCOMPARED = 1, 3, 4
 """Exit statuses. Python's own after an exception is `FAILED` too."""

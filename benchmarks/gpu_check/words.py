@@ -9,11 +9,11 @@ import transformers as t
 from benchmarks.gpu_check import chats
 from benchmarks.gpu_check.bench import Bench, Outputs, shot
 from benchmarks.gpu_check.networks import MINIATURE, noisy
-from model_zoo import pretrained
 from model_zoo.describer import views, vocabulary
 from model_zoo.describer.chat import NEW_TOKENS, ChatDescriber
 from model_zoo.describer.siglip import NounDescriber, embed
-from model_zoo.devices import fast_dtype, half_dtype
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.devices import fast_dtype, half_dtype
 
 
 class _FirstWord(Exception):

@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from app.masks.rle import Rle, rle_to_mask
 from app.project import Annotation, State
-from app.rle import Rle, rle_to_mask
 from benchmarks.simulated.page import Page
 from model_zoo.arrays import Mask, iou
 from model_zoo.sam.grids import bounds

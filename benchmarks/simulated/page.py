@@ -10,9 +10,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from app.project import Annotation, Place
-from app.workflows import annotate, propagate, timeline
+from app.workflows import annotate, propagate
 from app.workflows.annotate.edits import Edit
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import timeline
 from model_zoo.arrays import Image
 
 DRAWING = "click", "box", "add", "remove", "brush", "erase"

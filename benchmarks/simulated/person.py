@@ -8,10 +8,10 @@ from typing import Literal
 from unittest.mock import Mock, patch
 
 from app.project import State
-from app.workflows import suggest
-from app.workflows.propagate import across
+from app.workflows.annotate import suggestions
+from app.workflows.propagate import track_gaps
 from app.workflows.propagate.stillness import Snapshot
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from benchmarks.simulated.hand import WANTED_IOU, Hand, quality
 from benchmarks.simulated.page import Page
 from benchmarks.simulated.tasks import Key, Task
@@ -52,8 +52,8 @@ def _only(help: Help) -> Iterator[None]:
 
     with ExitStack() as stack:
         if help != "Crossview":
-            stack.enter_context(patch.multiple(suggest, match=Mock(), describe=Mock(), match_at=plain_click))
-            stack.enter_context(patch.object(across, "gaps", return_value=[]))
+            stack.enter_context(patch.multiple(suggestions, match=Mock(), describe=Mock(), match_at=plain_click))
+            stack.enter_context(patch.object(track_gaps, "gaps", return_value=[]))
             stack.enter_context(patch.object(Snapshot, "holds_in", return_value=False))
         yield
 

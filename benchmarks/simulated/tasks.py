@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from app.rle import Rle, rle_to_mask
+from app.masks.rle import Rle, rle_to_mask
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
 from benchmarks.pair_sets import read_sets
 from model_zoo.arrays import Mask
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from model_zoo import catalog
 from model_zoo.arrays import Image, Mask, check_image, check_mask
-from model_zoo.priority import give_way
+from model_zoo.runtime.priority import give_way
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Describer(ABC):
 
 def load(checkpoint: str | Path | None = None, device: str | None = None) -> Describer:
     """Return a describer with its weights loaded: SigLIP over a list of nouns, or any image-text-to-text model."""
-    from model_zoo import pretrained
-    from model_zoo.devices import pick_device
+    from model_zoo.runtime import pretrained
+    from model_zoo.runtime.devices import pick_device
 
     chosen = pick_device(device)
     source = checkpoint or catalog.default_for("describer", device)

@@ -9,13 +9,13 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, StoppingCriteriaList
 from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
 
-from model_zoo import pretrained, weights
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description, phrases, views
-from model_zoo.devices import half_dtype
 from model_zoo.errors import ModelError
-from model_zoo.priority import make_pausable
-from model_zoo.running import on_device
+from model_zoo.runtime import pretrained, weights
+from model_zoo.runtime.device_guard import on_device
+from model_zoo.runtime.devices import half_dtype
+from model_zoo.runtime.priority import make_pausable
 
 NEW_TOKENS = 32
 PAINTED = (

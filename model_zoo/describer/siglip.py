@@ -13,12 +13,12 @@ from huggingface_hub import cached_assets_path
 from numpy.typing import NDArray
 from transformers import PreTrainedTokenizerFast, SiglipModel
 
-from model_zoo import pretrained, weights
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description, views, vocabulary
-from model_zoo.devices import fast_dtype
-from model_zoo.priority import make_pausable
-from model_zoo.running import on_device, using
+from model_zoo.runtime import pretrained, weights
+from model_zoo.runtime.device_guard import on_device, using
+from model_zoo.runtime.devices import fast_dtype
+from model_zoo.runtime.priority import make_pausable
 
 SURROUNDINGS = 0.01
 """How much a patch outside the mask counts when the patches are pooled."""

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from model_zoo.imitation.dtw import Route
+from model_zoo.imitation.moments import Floats, Indices
 from model_zoo.imitation.timeline import Kind
-from model_zoo.imitation.warping import Route
-from model_zoo.imitation.watching import Floats, Indices
 
 _EVEN_ODDS = 0.45
 """The evidence that scores one half."""

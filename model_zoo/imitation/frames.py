@@ -10,11 +10,12 @@ import torch
 from numpy.typing import NDArray
 from transformers import Dinov2Model
 
-from model_zoo import catalog, pretrained
+from model_zoo import catalog
 from model_zoo.arrays import Image
-from model_zoo.devices import fast_dtype, pick_device
-from model_zoo.priority import make_pausable
-from model_zoo.running import using
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.device_guard import using
+from model_zoo.runtime.devices import fast_dtype, pick_device
+from model_zoo.runtime.priority import make_pausable
 from model_zoo.sam.encoder import normalize, resize
 
 PATCHES = 192

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from model_zoo.imitation.warping import Route
-from model_zoo.imitation.watching import Floats, Indices, Moments
+from model_zoo.imitation.dtw import Route
+from model_zoo.imitation.moments import Floats, Indices, Moments
 
 _CHANGED_SHARE = 0.15
 _NEARNESS = 0.5

@@ -6,14 +6,14 @@ import numpy as np
 
 from model_zoo import catalog
 from model_zoo.describer import Describer, siglip, views
-from model_zoo.devices import pick_device
-from model_zoo.imitation.detecting import Detector, Features, Video
+from model_zoo.imitation.cuts import split
+from model_zoo.imitation.detector import Detector, Features, Video
 from model_zoo.imitation.frames import FrameEncoder
-from model_zoo.imitation.judging import judge
-from model_zoo.imitation.naming import name_things
-from model_zoo.imitation.splitting import split
+from model_zoo.imitation.moments import moments_of, watch
+from model_zoo.imitation.step_names import name_things
 from model_zoo.imitation.timeline import DemoStep, Timeline
-from model_zoo.imitation.watching import moments_of, watch
+from model_zoo.imitation.verdicts import judge
+from model_zoo.runtime.devices import pick_device
 
 _VERSION = 1
 """Rises whenever `encode` would give something else."""

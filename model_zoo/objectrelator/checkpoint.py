@@ -15,15 +15,15 @@ from torch import Tensor
 from transformers import CodeGenTokenizer
 from transformers.models.swin.modeling_swin import SwinRelativePositionBias
 
-from model_zoo import pretrained, weights
 from model_zoo.errors import ModelError
 from model_zoo.objectrelator import files
 from model_zoo.objectrelator.layout import Layout, window_index
 from model_zoo.objectrelator.network import HALVED, MCFuse, Network
 from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.settings import Settings, read_settings
-from model_zoo.priority import give_way
-from model_zoo.tensor_files import intact, replacing, require_fit
+from model_zoo.runtime import pretrained, weights
+from model_zoo.runtime.priority import give_way
+from model_zoo.runtime.tensor_files import intact, replacing, require_fit
 
 WEIGHTS = "model.safetensors"
 _TOKENIZER = ("vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json", "tokenizer*.json")

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from model_zoo import catalog, weights
+from model_zoo import catalog
 from model_zoo.errors import ModelError
-from model_zoo.weights.picking import needed_files
+from model_zoo.runtime import weights
+from model_zoo.runtime.weights.needed_files import needed_files
 
 DEFAULT = catalog.default_source("objectrelator", "cpu")
 MODEL_TYPE = "llava_phi"

@@ -7,7 +7,7 @@ import numpy as np
 
 from model_zoo.arrays import Image, Mask, iou
 from model_zoo.finding import Finding
-from model_zoo.matching import Match
+from model_zoo.matcher import Match
 from model_zoo.objectrelator.matcher import ObjectRelator
 from model_zoo.objectrelator.prompt import SLOT
 from model_zoo.objectrelator.settings import Settings

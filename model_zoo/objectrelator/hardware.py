@@ -5,7 +5,7 @@ import os
 import torch
 
 from model_zoo.catalog import GPUS
-from model_zoo.devices import free_memory, gpu_trouble, half_dtype, pick_device
+from model_zoo.runtime.devices import free_memory, gpu_trouble, half_dtype, pick_device
 
 NEEDED_GIB = 5.0
 

@@ -11,21 +11,21 @@ from torch import Tensor
 from transformers import DynamicCache
 
 from model_zoo.arrays import Image, Mask, check_image, check_mask
-from model_zoo.cache import Cache, content_key
-from model_zoo.devices import pick_device
 from model_zoo.errors import ModelError
-from model_zoo.matching import Match, Matcher
+from model_zoo.matcher import Match, Matcher
 from model_zoo.objectrelator import hardware
 from model_zoo.objectrelator.checkpoint import Checkpoint
 from model_zoo.objectrelator.decoders import Pixels
 from model_zoo.objectrelator.network import Encoding, Network
-from model_zoo.objectrelator.packing import pack_linears
+from model_zoo.objectrelator.packed_linears import pack_linears
 from model_zoo.objectrelator.pictures import fit_mask, fit_picture
 from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.ranking import Proposals
 from model_zoo.objectrelator.vision import pool_regions
-from model_zoo.priority import make_pausable
-from model_zoo.running import device_cache, on_device, using
+from model_zoo.runtime.cache import Cache, content_key
+from model_zoo.runtime.device_guard import device_cache, on_device, using
+from model_zoo.runtime.devices import pick_device
+from model_zoo.runtime.priority import make_pausable
 
 Past = list[tuple[Tensor, Tensor]]
 """Phi's keys and values for the start of a sequence, layer by layer."""

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from model_zoo.matching import Candidate, Match
+from model_zoo.matcher import Candidate, Match
 from model_zoo.objectrelator.pictures import fitted_size
-from model_zoo.priority import give_way
+from model_zoo.runtime.priority import give_way
 
 CANDIDATES = 5
 SAME_MASK_IOU = 0.8

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from model_zoo.tensor_files import Shapes
+from model_zoo.runtime.tensor_files import Shapes
 
 STRIDE = 64
 """Pixels to one image token, along each side."""

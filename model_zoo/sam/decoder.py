@@ -12,8 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from model_zoo.priority import give_way
-from model_zoo.running import using
+from model_zoo.runtime.device_guard import using
+from model_zoo.runtime.priority import give_way
 from model_zoo.sam.encoder import Features
 
 PADDING, OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(-1, 4)

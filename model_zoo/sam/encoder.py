@@ -13,8 +13,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import Image
-from model_zoo.priority import give_way
-from model_zoo.running import on_device, using
+from model_zoo.runtime.device_guard import on_device, using
+from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
 
 MEAN = (0.485, 0.456, 0.406)

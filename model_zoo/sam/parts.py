@@ -13,7 +13,7 @@ from model_zoo.arrays import Mask, iou
 from model_zoo.sam import strokes
 from model_zoo.sam.decoder import INSIDE, OUTSIDE
 from model_zoo.sam.grids import SURE, Grid, Points, deepest, grow, pieces_touching
-from model_zoo.sam.sketcher import Sketcher
+from model_zoo.sam.proposer import Sketcher
 
 DAB_SCORE = 0.25
 """What a part must score to be preferred to a plain dab under the stroke."""

@@ -11,18 +11,19 @@ import numpy as np
 import torch
 from transformers import Sam2Model
 
-from model_zoo import catalog, pretrained
+from model_zoo import catalog
 from model_zoo.arrays import Image, Mask, check_image, check_mask
-from model_zoo.cache import Cache, content_key
-from model_zoo.devices import fast_dtype, pick_device
 from model_zoo.errors import ModelError
-from model_zoo.matching import Candidate
-from model_zoo.running import device_cache, on_device
+from model_zoo.matcher import Candidate
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.cache import Cache, content_key
+from model_zoo.runtime.device_guard import device_cache, on_device
+from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.sam import parts, strokes
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, Features
 from model_zoo.sam.grids import Points, distinct, enlarge, shrink
-from model_zoo.sam.sketcher import BOX, CLICK, Sketch, Sketcher
+from model_zoo.sam.proposer import BOX, CLICK, Sketch, Sketcher
 
 Point = Sequence[float]
 """x and y in pixels. Pixel (0, 0) reaches from 0 to 1."""

@@ -8,7 +8,7 @@ import numpy as np
 from model_zoo.arrays import Mask
 from model_zoo.sam.decoder import INSIDE
 from model_zoo.sam.grids import Points, cells_of, deepest
-from model_zoo.sam.sketcher import BOX, CLICK, Sketch, Sketcher
+from model_zoo.sam.proposer import BOX, CLICK, Sketch, Sketcher
 
 MOST_POINTS = 6
 CELLS_PER_POINT = 6

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from model_zoo import tensor_files
 from model_zoo.errors import ModelError
+from model_zoo.runtime import tensor_files
 from model_zoo.savax import authors
 from model_zoo.savax.card import Card
 from model_zoo.savax.files import CARD, WEIGHTS, weights_file

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from model_zoo.devices import pick_device
 from model_zoo.errors import ModelError
 from model_zoo.imitation import THRESHOLD, DemoStep, Detector, Features, Step, Timeline, Video
-from model_zoo.running import on_device, using
+from model_zoo.runtime.device_guard import on_device, using
+from model_zoo.runtime.devices import pick_device
 from model_zoo.savax import checkpoint
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.encoders import encoder_for
-from model_zoo.savax.predicting import Reading, predict
+from model_zoo.savax.predictions import Reading, predict
 from model_zoo.savax.records import Guess
 
 _STRETCHED = "SAVA-X finds steps in the imitation only: their places in the demonstration assume an even pace."

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from model_zoo import weights
-from model_zoo.devices import pick_device
 from model_zoo.errors import ModelError
 from model_zoo.imitation import Video
-from model_zoo.imitation.watching import MAX_SIDE
-from model_zoo.priority import make_pausable
-from model_zoo.running import on_device, using
+from model_zoo.imitation.moments import MAX_SIDE
+from model_zoo.runtime import weights
+from model_zoo.runtime.device_guard import on_device, using
+from model_zoo.runtime.devices import pick_device
+from model_zoo.runtime.priority import make_pausable
 from model_zoo.savax import authors, tsp
 from model_zoo.savax.card import Card, EncoderRecord
 from model_zoo.savax.settings import Settings

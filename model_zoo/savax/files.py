@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from model_zoo.errors import ModelError
-from model_zoo.weights import to_path
+from model_zoo.runtime.weights import to_path
 
 CARD, WEIGHTS = "savax.json", "savax.safetensors"
 _NAMES = (WEIGHTS, "model-best.pth", "model-last.pth")

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torchvision.models.video.resnet import BasicBlock, Conv2Plus1D, R2Plus1dStem, VideoResNet
 
-from model_zoo import tensor_files
 from model_zoo.arrays import Image
 from model_zoo.errors import ModelError
+from model_zoo.runtime import tensor_files
 
 FPS, FRAMES, STRIDE, WIDTH = 15, 16, 3, 512
 _MEAN, _STD = torch.tensor([[0.43216, 0.394666, 0.37645], [0.22803, 0.22145, 0.216989]])[..., None, None]

@@ -15,7 +15,7 @@ from torch import Tensor
 from transformers.models.sam2_video.modeling_sam2_video import Sam2VideoPositionEmbeddingSine, get_1d_sine_pe
 
 from model_zoo.arrays import Mask
-from model_zoo.priority import give_way
+from model_zoo.runtime.priority import give_way
 from model_zoo.tracking.cells import Cells, grown
 
 TOKEN_PIXELS = 16

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from model_zoo.arrays import Mask
-from model_zoo.running import on_device
+from model_zoo.runtime.device_guard import on_device
 from model_zoo.sam.decoder import PADDING, Decoder
 from model_zoo.sam.encoder import Features
 from model_zoo.tracking.cells import Cells, region_of, split

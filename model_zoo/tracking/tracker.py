@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from transformers import Sam2VideoModel
 
-from model_zoo import pretrained, sam
+from model_zoo import sam
 from model_zoo.arrays import Image, Mask, check_image, check_mask
-from model_zoo.cache import Cache, content_key
-from model_zoo.running import device_cache, using
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.cache import Cache, content_key
+from model_zoo.runtime.device_guard import device_cache, using
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, Features
 from model_zoo.tracking.memory import MemoryNetwork

@@ -13,11 +13,11 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import Dinov2Model
 
-from model_zoo import pretrained
 from model_zoo.arrays import Image
-from model_zoo.cache import Cache, content_key
-from model_zoo.priority import give_way
-from model_zoo.running import on_device
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.cache import Cache, content_key
+from model_zoo.runtime.device_guard import on_device
+from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
 from model_zoo.sam.encoder import normalize, resize
 from model_zoo.sam.grids import Grid

@@ -11,8 +11,8 @@ from torch import Tensor
 from model_zoo.arrays import Mask
 from model_zoo.sam.grids import stability
 from model_zoo.zeroshot.backbone import COLOUR_SIDE, Look, to_lab
-from model_zoo.zeroshot.likeness import Likeness, core_of, thin
 from model_zoo.zeroshot.proposals import Proposal
+from model_zoo.zeroshot.similarity import Likeness, core_of, thin
 
 SAMPLES = 64
 COLOUR_TOLERANCE = 14

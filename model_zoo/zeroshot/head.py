@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from model_zoo import pretrained, weights
+from model_zoo.runtime import pretrained, weights
 from model_zoo.zeroshot.backbone import Look
 
 MODEL_TYPE = "crossview_light_head"

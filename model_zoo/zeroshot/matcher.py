@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 
 from model_zoo import catalog, sam
 from model_zoo.arrays import Image, Mask, check_image, check_mask, iou
-from model_zoo.cache import Cache, content_key
-from model_zoo.devices import fast_dtype, pick_device
 from model_zoo.errors import ModelError
-from model_zoo.matching import Candidate, Hints, Match, Matcher
+from model_zoo.matcher import Candidate, Hints, Match, Matcher
+from model_zoo.runtime.cache import Cache, content_key
+from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.sam.grids import box_around, distinct, enlarge, shrink
+from model_zoo.sam.proposer import BOX, Sketch, Sketcher
 from model_zoo.sam.segmenter import to_unit
-from model_zoo.sam.sketcher import BOX, Sketch, Sketcher
 from model_zoo.zeroshot import backbone, cues, head, proposals, ranking
 from model_zoo.zeroshot.backbone import Backbone, Look
 from model_zoo.zeroshot.head import Head
-from model_zoo.zeroshot.likeness import Likeness
 from model_zoo.zeroshot.proposals import Proposal
+from model_zoo.zeroshot.similarity import Likeness
 from model_zoo.zeroshot.views import Views
 
 MOST_REDRAWN = 3

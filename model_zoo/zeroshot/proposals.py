@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 
 from model_zoo.sam.grids import Grid, Points
-from model_zoo.sam.sketcher import BOX, CLICK, Sketch, Sketcher
-from model_zoo.zeroshot.likeness import Likeness
+from model_zoo.sam.proposer import BOX, CLICK, Sketch, Sketcher
+from model_zoo.zeroshot.similarity import Likeness
 
 PEAKS = 14
 BOXED_PEAKS = 3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from model_zoo.sam.sketcher import Sketch
+from model_zoo.sam.proposer import Sketch
 from model_zoo.zeroshot.cues import Cues
 from model_zoo.zeroshot.proposals import Proposal, overlaps
 

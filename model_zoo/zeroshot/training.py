@@ -15,13 +15,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import iou
-from model_zoo.matching import Matcher
+from model_zoo.matcher import Matcher
 from model_zoo.pairs import Pair, Shot
-from model_zoo.priority import give_way
+from model_zoo.runtime.priority import give_way
 from model_zoo.sam.grids import shrink
 from model_zoo.zeroshot.backbone import COLOUR_SIDE, Backbone
 from model_zoo.zeroshot.head import Head
-from model_zoo.zeroshot.likeness import core_of, thin
+from model_zoo.zeroshot.similarity import core_of, thin
 
 RANK = 32
 STEPS = 120

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import Image
-from model_zoo.priority import give_way
+from model_zoo.runtime.priority import give_way
 from model_zoo.zeroshot.backbone import Look
 from model_zoo.zeroshot.layout import Landmarks
 

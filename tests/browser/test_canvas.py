@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from app.masks.rle import mask_to_rle, rle_to_mask
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle, rle_to_mask
 from tests.browser.hands import EGO, EXO, all_painted, at, click, drag, marked, paint, painted, pane, saved, stored
 from tests.media_files import write_picture
 from tests.scenes import photo_take, square

@@ -4,8 +4,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from app.workflows.models import Choices
-from model_zoo import weights
+from app.workflows.runtime.models import Choices
+from model_zoo.runtime import weights
 from tests.model_zoo.cards import install_cards
 from tests.model_zoo.describer.tiny import write_llava
 from tests.model_zoo.hub import mock_hub
@@ -85,7 +85,7 @@ def test_the_light_head_is_fitted_and_undone(page, workspace, monkeypatch):
         workspace.models.choose(head="head")
         return "It is better."
 
-    monkeypatch.setattr("app.workflows.train_head._train", fit)
+    monkeypatch.setattr("app.workflows.train.zeroshot._train", fit)
     press(page, "Learn from my corrections")
     expect(told).to_have_text("It is better.")
     expect(page.locator("#models-status")).to_contain_text("with your light head")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from app.rle import rle_to_mask
+from app.masks.rle import rle_to_mask
 from tests.browser.hands import EGO, paint, painted, saved, stored
 from tests.scenes import photo_take
 

@@ -13,8 +13,8 @@ import pytest
 from gradio_client import Client, handle_file
 from playwright.sync_api import expect
 
-from app.rle import Rle, covers
-from app.workflows import publish, samples
+from app.masks.rle import Rle, covers
+from app.workflows.demo import publication, samples
 from tests.browser.conftest import PATIENCE
 from tests.browser.hands import EGO, EXO, click, marked, on_frame, painted, pane
 from tests.model_zoo.describer.tiny import write_llava
@@ -26,7 +26,7 @@ from tests.servers import Handler, listening, proxy, serving
 @pytest.fixture
 def space(tmp_path):
     """The files that `crossview publish` sends, and the options that run a command among them."""
-    for name, path in publish.files().items():
+    for name, path in publication.files().items():
         (tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, tmp_path / "space" / name)
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))

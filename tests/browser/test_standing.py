@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from app.ui import server
-from app.workflows import accounts
+from app.workflows.team import accounts
 from tests.app.ui.test_demo import visitors  # noqa: F401
 from tests.browser.hands import EGO, paint, saved
 from tests.browser.test_team import log_in

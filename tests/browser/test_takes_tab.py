@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app.media import probe
-from app.workflows import ahead, takes
+from app.workflows import takes
+from app.workflows.viewer import prefetch
 from tests.media_files import write_frames, write_picture, write_video
 
 NAME = "<img src=x onerror=alert(1)> Café"
@@ -12,7 +13,7 @@ NAME = "<img src=x onerror=alert(1)> Café"
 
 @pytest.fixture(autouse=True)
 def no_models(monkeypatch):
-    monkeypatch.setattr(ahead, "prepare", lambda *_: None)
+    monkeypatch.setattr(prefetch, "prepare", lambda *_: None)
 
 
 def open_tab(page):

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from app.ui import server
-from app.workflows import accounts
+from app.workflows.team import accounts
 from tests.browser.hands import EGO, drag, on_frame, paint, painted, saved
 from tests.scenes import photo_take
 from tests.servers import proxy, running

@@ -7,16 +7,16 @@ import pytest
 from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
-from app.workflows import ahead
 from app.workflows.importing import plain
-from model_zoo.priority import give_way
+from app.workflows.viewer import prefetch
+from model_zoo.runtime.priority import give_way
 from tests.datasets import ring, write_coco
 from tests.media_files import write_picture
 
 
 @pytest.fixture(autouse=True)
 def no_models(monkeypatch):
-    monkeypatch.setattr(ahead, "prepare", lambda *_: None)
+    monkeypatch.setattr(prefetch, "prepare", lambda *_: None)
 
 
 def open_tab(page):

@@ -11,7 +11,7 @@ from accelerate import PartialState
 from accelerate.state import AcceleratorState
 from torch.overrides import TorchFunctionMode
 
-from model_zoo import priority
+from model_zoo.runtime import priority
 
 MPS, CPU = torch.device("mps"), torch.device("cpu")
 _NO_KERNEL = {"__get__", "__len__", "dim", "size", "numel", "is_floating_point", "untyped_storage", "requires_grad_"}

@@ -4,7 +4,7 @@ from functools import cache
 
 import torch
 
-from model_zoo import devices
+from model_zoo.runtime import devices
 
 CUDA_13 = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120"
 

@@ -4,9 +4,10 @@ import sys
 import pytest
 import torch
 
-from model_zoo import ModelError, load_matcher, weights
+from model_zoo import ModelError, load_matcher
 from model_zoo.loading import choose_matcher
 from model_zoo.objectrelator import hardware
+from model_zoo.runtime import weights
 
 
 @pytest.mark.parametrize(

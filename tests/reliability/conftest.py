@@ -1,6 +1,6 @@
 import pytest
 
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from tests import datasets
 from tests.app.cli.conftest import crossview  # noqa: F401
 from tests.reliability.looking import zipped

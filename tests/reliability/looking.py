@@ -7,7 +7,7 @@ from contextlib import closing
 
 from app.project.health import require_sound
 from app.project.migrations import migrate
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 
 
 def contents(folder):

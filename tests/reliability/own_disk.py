@@ -9,9 +9,10 @@ import pytest
 
 from app.errors import UserError
 from app.project import StorageError
-from app.workflows import backup, exporting
+from app.workflows import exporting
+from app.workflows.exporting import backup
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
 from tests import datasets, scenes
 from tests.reliability.looking import contents, leftovers, reopened, rows, to_format, visible, zipped
 

@@ -15,12 +15,12 @@ from app.project.comparisons import Comparisons
 from app.project.health import CURRENT
 from app.project.runs import Runs
 from app.project.team import Assignments
-from app.workflows import accounts, assignments
-from app.workflows.backup import back_up
-from app.workflows.identity import Identity
-from app.workflows.review import deciding
+from app.workflows.exporting.backup import back_up
+from app.workflows.review import decisions
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take, set_offset, set_removed
-from app.workflows.workspace import Workspace
+from app.workflows.takes.identity import Identity
+from app.workflows.team import accounts, assignments
 from tests import datasets, procedures, runs, scenes
 from tests.media_files import number_in, write_picture
 from tests.reliability.looking import rows, zipped
@@ -43,7 +43,7 @@ def fill(workspace, root):
     set_removed(workspace, 3, True)
     runs.label(workspace, 2)
     runs.predict(workspace)
-    deciding.apply(workspace, deciding.Edit(token="note", case_id=1, kind="note", tags="blur", note="Look again."))
+    decisions.apply(workspace, decisions.Edit(token="note", case_id=1, kind="note", tags="blur", note="Look again."))
     person = scenes.Person(workspace, 1)
     person.paint(20, 20)
     person.do("name", text="cup")

@@ -10,13 +10,14 @@ from pycocotools.mask import decode
 
 from app.formats import egome, json_stream, lzstring, png, png_bits, savax_results
 from app.formats.coco import read_segmentation
-from app.formats.runs import checked_rle, resample
+from app.masks.rle import mask_to_rle, rle_to_crop, rle_to_mask
+from app.masks.run_lengths import checked_rle, resample
 from app.media import FrameReader, probe
-from app.rle import mask_to_rle, rle_to_crop, rle_to_mask
-from app.workflows import backup, exporting
+from app.workflows import exporting
+from app.workflows.exporting import backup
 from app.workflows.importing import Importer
-from app.workflows.review.importing import import_run
-from app.workflows.workspace import Workspace
+from app.workflows.importing.imported_runs import import_run
+from app.workflows.runtime.workspace import Workspace
 from model_zoo.savax.records import Guess, Prediction, Step
 from tests import datasets, runs
 from tests.datasets import captions, load, ring, save

@@ -6,9 +6,9 @@ import pytest
 
 from app.errors import UserError
 from app.workflows import exporting
-from app.workflows.backup import back_up, restore
+from app.workflows.exporting.backup import back_up, restore
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
 from tests import datasets, scenes
 from tests.media_files import write_picture
 from tests.reliability.looking import contents, leftovers, reopened, rows, sql, to_format, zipped

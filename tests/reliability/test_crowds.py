@@ -2,7 +2,7 @@ import pytest
 
 from app.ui import server
 from app.workflows.demo.limits import Limits
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from benchmarks import crowd, team, visitors
 from tests.servers import running
 

@@ -7,7 +7,7 @@ import pytest
 
 from app.errors import UserError
 from app.project import Project, StorageError
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from tests import datasets
 from tests.reliability.looking import contents, rows, sql, to_format, zipped
 

@@ -6,8 +6,9 @@ import shutil
 import pytest
 
 from app.project.health import CURRENT
-from app.workflows import accounts, exporting
-from app.workflows.backup import restore
+from app.workflows import exporting
+from app.workflows.exporting.backup import restore
+from app.workflows.team import accounts
 from tests import scenes
 from tests.reliability.looking import reopened
 from tests.reliability.storing import ACCOUNT, FOLDER, PASSWORD, shown

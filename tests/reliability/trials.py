@@ -8,9 +8,10 @@ import pytest
 
 from app.errors import UserError
 from app.project.health import CURRENT
-from app.workflows import backup, exporting, importing, propagate
+from app.workflows import exporting, importing, propagate
+from app.workflows.exporting import backup
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
 from tests import datasets, scenes
 from tests.app.workflows.propagate.world import RED, ColourMatcher, ColourTracker, World, box
 from tests.reliability.looking import contents, leftovers, reopened, rows, sql, to_format, visible, zipped

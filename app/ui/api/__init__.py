@@ -2,9 +2,9 @@
 
 from starlette.routing import BaseRoute
 
-from app.ui.api import editing, files, imitation, looking, review, status, team
+from app.ui.api import edits, files, imitation, review, status, team, viewer
 
 
 def routes() -> list[BaseRoute]:
-    groups = looking, editing, files, status, imitation, review, team
+    groups = viewer, edits, files, status, imitation, review, team
     return [route for group in groups for route in group.router.routes]

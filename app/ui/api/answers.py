@@ -14,7 +14,7 @@ from starlette.background import BackgroundTask
 from app.errors import UserError
 from app.formats.words import counted
 from app.project import StorageError
-from app.ui.api.asker import Replaced
+from app.ui.api.caller import Replaced
 from model_zoo import ModelError
 
 IdField = Annotated[int, Body(embed=True, ge=0, lt=2**62)]

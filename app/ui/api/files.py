@@ -13,12 +13,12 @@ from starlette.types import Receive, Scope, Send
 from app.errors import UserError
 from app.formats.names import file_name
 from app.ui.api.answers import OptionalIdField, TextField, answer, download_headers, new_router
-from app.ui.api.asker import Theirs
+from app.ui.api.caller import Theirs
 from app.workflows.exporting import export_for_download
-from app.workflows.scratch import remove, scratch
+from app.workflows.runtime.scratch import remove, scratch
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.uploads import known_by_name
-from app.workflows.workspace import Workspace
+from app.workflows.takes.uploads import known_by_name
 
 router = new_router()
 

@@ -16,9 +16,9 @@ from app.ui.api.answers import (
     new_router,
     with_pictures,
 )
-from app.ui.api.asker import Theirs, require_project
+from app.ui.api.caller import Theirs, require_project
 from app.ui.api.files import on_disk
-from app.workflows.imitation import analysing, editing, library, report, viewing
+from app.workflows.compare import analysis, display, edits, library, report
 
 Uploads = Annotated[list[UploadFile] | None, File()]
 ViewField = Annotated[int | None, Form(ge=0, lt=2**62)]
@@ -27,30 +27,30 @@ router = new_router()
 
 @router.post("/imitation/find")
 def find(workspace: Theirs, containing: TextField) -> Response:
-    return answer([{"id": each.id, "name": each.name} for each in viewing.find(workspace, containing)])
+    return answer([{"id": each.id, "name": each.name} for each in display.find(workspace, containing)])
 
 
 @router.post("/imitation/open")
 def open_comparison(workspace: Theirs, comparison_id: OptionalIdField = None) -> Response:
-    return answer(viewing.open_comparison(workspace, comparison_id))
+    return answer(display.open_comparison(workspace, comparison_id))
 
 
 @router.post("/imitation/moment")
-def moment(workspace: Theirs, wish: viewing.Wish) -> Response:
-    shown = viewing.show(workspace, wish)
+def moment(workspace: Theirs, wish: display.Wish) -> Response:
+    shown = display.show(workspace, wish)
     return with_pictures(vars(shown), shown.pictures)
 
 
 @router.post("/imitation/edit")
-def edit(workspace: Theirs, project: TextField, edit: Annotated[editing.Edit, Body()]) -> Response:
+def edit(workspace: Theirs, project: TextField, edit: Annotated[edits.Edit, Body()]) -> Response:
     require_project(project, workspace)
-    outcome = editing.apply(workspace, edit)
-    return answer(vars(outcome) | {"comparison": viewing.open_comparison(workspace, edit.comparison_id)})
+    outcome = edits.apply(workspace, edit)
+    return answer(vars(outcome) | {"comparison": display.open_comparison(workspace, edit.comparison_id)})
 
 
 @router.post("/imitation/analyse")
 def analyse(workspace: Theirs, comparison_id: IdField) -> Response:
-    analysing.start(workspace, [comparison_id])
+    analysis.start(workspace, [comparison_id])
     return answer(None)
 
 
@@ -76,7 +76,7 @@ def create(
         if source is None:
             raise UserError("Choose a demonstration.")
         ids = library.create(workspace, source, [imitation] if imitation else paths[len(shown) :], name)
-    analysing.start_on_new(workspace, ids)
+    analysis.start_on_new(workspace, ids)
     return answer(ids[0])
 
 

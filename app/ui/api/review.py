@@ -8,12 +8,14 @@ from app.errors import UserError
 from app.formats.names import file_name
 from app.media.picture import to_jpeg
 from app.ui.api.answers import UNCOMPRESSED, IdField, TextField, answer, download_headers, new_router
-from app.ui.api.asker import Theirs, require_project
+from app.ui.api.caller import Theirs, require_project
 from app.ui.api.files import on_disk
-from app.workflows.annotate.edits import Id
-from app.workflows.review import deciding, gallery, importing, pictures, reports, running, timelines
-from app.workflows.review.planning import Options
-from model_zoo.priority import Urgency, urgency
+from app.workflows.importing import imported_runs
+from app.workflows.predict import run_jobs
+from app.workflows.predict.questions import Options
+from app.workflows.review import decisions, gallery, pictures, reports, timelines
+from app.workflows.runtime.ids import Id
+from model_zoo.runtime.priority import Urgency, urgency
 
 Wanted = Annotated[gallery.Filter, Body(embed=True)]
 Group = Annotated[Literal["direction", "scenario", "take", "camera", "object", "size_class"], Body()]
@@ -67,16 +69,16 @@ def heat(workspace: Theirs, run: TextField, case_id: IdField) -> Response:
 
 
 @router.post("/review/edit")
-def edit(workspace: Theirs, project: TextField, edit: Annotated[deciding.Edit, Body()]) -> Response:
+def edit(workspace: Theirs, project: TextField, edit: Annotated[decisions.Edit, Body()]) -> Response:
     require_project(project, workspace)
-    return answer(deciding.apply(workspace, edit))
+    return answer(decisions.apply(workspace, edit))
 
 
 @router.post("/review/predict")
 def predict(workspace: Theirs, name: TextField, options: Annotated[Options | None, Body()] = None) -> Response:
     if options and options.checkpoint:
         raise UserError("A checkpoint is chosen in the Models tab or on the command line, not here.")
-    running.start(workspace, name, options, new=options is not None)
+    run_jobs.start(workspace, name, options, new=options is not None)
     return answer(None)
 
 
@@ -86,12 +88,12 @@ def import_run(
 ) -> Response:
     files = [predictions, *([ids] if ids and ids.filename else [])]
     with on_disk(workspace, files) as (path, *other), workspace.jobs.showing("Importing predictions") as job:
-        return answer(importing.import_run(workspace, path, name, next(iter(other), None), job.progress))
+        return answer(imported_runs.import_run(workspace, path, name, next(iter(other), None), job.progress))
 
 
 @router.post("/review/delete")
 def delete(workspace: Theirs, name: TextField) -> Response:
-    running.delete(workspace, name)
+    run_jobs.delete(workspace, name)
     return answer(None)
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from fastapi import Response
 
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
-from app.ui.api.asker import Theirs
-from app.workflows.changes import Changes
-from app.workflows.jobs import Job, Jobs
-from model_zoo.priority import Urgency
+from app.ui.api.caller import Theirs
+from app.workflows.runtime.changes import Changes
+from app.workflows.runtime.jobs import Job, Jobs
+from model_zoo.runtime.priority import Urgency
 
 router = new_router()
 _RUN = uuid.uuid4().hex

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Body, Response
 
 from app.ui.api.answers import IdField, TextField, answer, new_router
-from app.ui.api.asker import Theirs
-from app.workflows import assignments
-from app.workflows.annotate.edits import Id
+from app.ui.api.caller import Theirs
+from app.workflows.runtime.ids import Id
+from app.workflows.team import assignments
 
 router = new_router()
 PAGE = 100

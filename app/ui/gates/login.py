@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from app.ui.assets import STATIC
-from app.workflows import accounts
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.team import accounts
 
 MOST_TRIES = 10
 PAUSE_SECONDS = 300

@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.errors import UserError
 from app.ui.api.answers import TRY_AGAIN, answer
 from app.ui.gates.login import Login, onwards
-from app.workflows import accounts
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.team import accounts
 
 LOCAL_HOSTS = ("127.0.0.1", "localhost", "::1")
 STARTUP = "/gradio_api/startup-events"

@@ -5,27 +5,27 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from app.errors import UserError
+from app.masks.rle import overlap
 from app.project import Annotation, How, Reader, Step, Writer
 from app.project.team import Assignments
-from app.rle import overlap
-from app.workflows import propagate, suggest
-from app.workflows.annotate import conflicts, deciding, drawing, history, ranges
+from app.workflows import propagate
+from app.workflows.annotate import conflicts, decisions, drawing, history, ranges, suggestions
 from app.workflows.annotate.edits import Edit, Prompt, Range
 from app.workflows.annotate.scene import Change, Outcome, Scene, if_live, is_settled, read_scene
-from app.workflows.workspace import Workspace
-from model_zoo.priority import Urgency, urgency
+from app.workflows.runtime.workspace import Workspace
+from model_zoo.runtime.priority import Urgency, urgency
 
 _PLANS: dict[str, Callable[[Workspace, Scene, Any], Change]] = {
     **dict.fromkeys(("click", "box", "scribble", "add", "remove"), drawing.prompt),
     **dict.fromkeys(("brush", "erase"), drawing.stroke),
-    **dict.fromkeys(("alternative", "extent"), deciding.pick),
-    **dict.fromkeys(("name", "description"), deciding.retitle),
-    "accept": deciding.accept,
-    "not_visible": deciding.not_visible,
-    "clear": deciding.clear,
-    "rematch": deciding.rematch,
-    "restore": deciding.restore,
-    "delete": deciding.delete,
+    **dict.fromkeys(("alternative", "extent"), decisions.pick),
+    **dict.fromkeys(("name", "description"), decisions.retitle),
+    "accept": decisions.accept,
+    "not_visible": decisions.not_visible,
+    "clear": decisions.clear,
+    "rematch": decisions.rematch,
+    "restore": decisions.restore,
+    "delete": decisions.delete,
 }
 
 
@@ -102,12 +102,12 @@ def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, s
     view_id, drawn = change.view_id, change.draw
     before = scene.annotations.get((object_id, view_id))
     if edit.kind == "rematch" or is_settled(drawn):
-        suggest.match(workspace, step, object_id, scene.frames, view_id)
+        suggestions.match(workspace, step, object_id, scene.frames, view_id)
         thing, anew = scene.objects.get(object_id), _became_another_thing(before, drawn)
         if anew or thing is None or thing.described_by is None:
-            suggest.describe(workspace, step, object_id, scene.frames, view_id, anew)
+            suggestions.describe(workspace, step, object_id, scene.frames, view_id, anew)
     elif edit.kind == "description":
-        suggest.match_with_new_text(workspace, step, object_id, scene.frames)
+        suggestions.match_with_new_text(workspace, step, object_id, scene.frames)
     withdrawn = edit.kind in ("clear", "erase") and before is not None and not before.how.by_model
     if drawn or withdrawn:
         propagate.after_correction(workspace, step, object_id, view_id, scene.frames[view_id])

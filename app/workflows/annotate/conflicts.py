@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.masks.rle import mask_to_rle, overlap, rle_to_mask
 from app.project import Annotation, How, Place, State, Writer
 from app.project.team import Accounts
-from app.rle import mask_to_rle, overlap, rle_to_mask
-from app.workflows import notices
 from app.workflows.annotate.edits import Edit, Prompt, Stroke, Text
 from app.workflows.annotate.scene import Change, Scene
+from app.workflows.team import notices
 
 _ABOUT_SUGGESTIONS = ("accept", "alternative", "rematch")
 

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from app.errors import UserError
+from app.masks.rle import Rle, covers, mask_to_rle, resize_mask, rle_to_mask
 from app.project import Annotation, How, State
-from app.rle import Rle, covers, mask_to_rle, resize_mask, rle_to_mask
-from app.workflows import suggest
+from app.workflows.annotate import suggestions
 from app.workflows.annotate.edits import Prompt, Stroke
 from app.workflows.annotate.scene import Change, Scene, is_settled
-from app.workflows.targets import is_undecided
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.viewer.targets import is_undecided
 from model_zoo import Candidate
 from model_zoo.arrays import Mask
 
@@ -78,7 +78,7 @@ def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:
     elif len(points) > 1:
         found = sam.scribble(image, points)
     elif not is_settled(before) and not is_hidden and (query := _query(scene)):
-        found = suggest.match_at(workspace, query, image, points[0])
+        found = suggestions.match_at(workspace, query, image, points[0])
     else:
         found = sam.click(image, points[0])
     found = [candidate for candidate in found if candidate.mask.any()]
@@ -122,11 +122,11 @@ def _object_clicked(scene: Scene, edit: Prompt) -> int | None:
     return max((key for key, annotation in under.items() if is_settled(annotation) or not repairing), default=None)
 
 
-def _query(scene: Scene) -> suggest.Query | None:
+def _query(scene: Scene) -> suggestions.Query | None:
     for view in scene.views.values():
         annotation = scene.of(view.id)
         if annotation and annotation.rle and is_settled(annotation):
-            return suggest.Query(view, scene.frames[view.id], annotation.rle)
+            return suggestions.Query(view, scene.frames[view.id], annotation.rle)
     return None
 
 
@@ -138,7 +138,7 @@ def _same_thing(old: Mask, new: Mask) -> bool:
 
 
 def _found(workspace: Workspace, found: list[Candidate], model: str) -> Annotation:
-    rle, extra = suggest.with_alternatives(found)
+    rle, extra = suggestions.with_alternatives(found)
     return Annotation(State.ACCEPTED, rle, How.DRAWN, workspace.author, model, extra=extra)
 
 

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-Id = Annotated[int, Field(ge=0, lt=2**62)]
+from app.workflows.runtime.ids import Id
+
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Point = tuple[Coordinate, Coordinate]
 """x and y in the upright picture. Pixel (0, 0) reaches from 0 to 1."""

@@ -2,12 +2,11 @@
 
 from app.project import Step, Writer
 from app.project.undo import BATCH, overtaken_by, replay, size_of
-from app.workflows import suggest
-from app.workflows.annotate import drawing
+from app.workflows.annotate import drawing, suggestions
 from app.workflows.annotate.edits import Edit
 from app.workflows.annotate.scene import Outcome, if_live
-from app.workflows.workspace import Workspace
-from model_zoo.priority import Urgency, urgency
+from app.workflows.runtime.workspace import Workspace
+from model_zoo.runtime.priority import Urgency, urgency
 
 
 def travel(workspace: Workspace, edit: Edit) -> Outcome:
@@ -34,7 +33,7 @@ def travel(workspace: Workspace, edit: Edit) -> Outcome:
         time = workspace.time_of(views[step.view_id], step.frame)
     if latest and latest.label in drawing.LABELS.values():
         # Its match may have been dropped for the edit that was just undone, or by its own undoing.
-        suggest.resume(workspace, latest, list(views.values()))
+        suggestions.resume(workspace, latest, list(views.values()))
     kept = f", but for what {' and '.join(others)} changed" if others else ""
     return Outcome(selected, f"{'Undid' if backwards else 'Redid'} the {step.label}{kept}.", time)
 

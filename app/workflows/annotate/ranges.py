@@ -11,10 +11,10 @@ from app.project.team import Assignments
 from app.project.undo import BATCH
 from app.workflows.annotate.edits import Range
 from app.workflows.annotate.scene import Outcome, Scene
-from app.workflows.jobs import Job
-from app.workflows.timeline import frames_between
-from app.workflows.workspace import Workspace
-from model_zoo.priority import Cancelled
+from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.timeline import frames_between
+from model_zoo.runtime.priority import Cancelled
 
 
 @dataclass

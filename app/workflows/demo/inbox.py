@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.errors import UserError
-from app.workflows.scratch import remove
+from app.workflows.runtime.scratch import remove
 
 MOST_FOR_ONE = 6
 MOST = 16

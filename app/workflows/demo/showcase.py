@@ -6,18 +6,20 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from app.masks.rle import mask_to_rle
 from app.project import Annotation, How, Place, State, View
 from app.project.comparisons import Comparisons
-from app.rle import mask_to_rle
-from app.workflows import model_shelf, samples, timeline
-from app.workflows.imitation import analysing
-from app.workflows.review import running
-from app.workflows.review.planning import Options
-from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
-from model_zoo import ModelError, weights
-from model_zoo.cache import pinning
+from app.workflows.compare import analysis
+from app.workflows.demo import samples
+from app.workflows.predict import run_jobs
+from app.workflows.predict.questions import Options
+from app.workflows.runtime import model_choices
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import create_take, timeline
+from model_zoo import ModelError
 from model_zoo.objectrelator import files
+from model_zoo.runtime import weights
+from model_zoo.runtime.cache import pinning
 
 _LABELLED = {
     "Model-labelled: tidy table": ("tidy_table/wrist.jpg", "tidy_table/overhead.jpg"),
@@ -45,9 +47,9 @@ def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
     for name, (ego, exo) in _LABELLED.items():
         take_id = create_take(workspace, name, samples.FOLDER / ego, [samples.FOLDER / exo], copy=False)
         _label(workspace, take_id, [boxes[ego], boxes[exo]])
-    running.start(workspace, RUN, Options()).wait()
+    run_jobs.start(workspace, RUN, Options()).wait()
     tell("Comparing the sample videos")
-    analysing.start(workspace, [comparison.id for comparison in comparisons]).wait()
+    analysis.start(workspace, [comparison.id for comparison in comparisons]).wait()
     workspace.models.settle()
 
 
@@ -67,7 +69,7 @@ def _fetch_objectrelator(workspace: Workspace) -> None:
 
 def _fetch_describer(workspace: Workspace) -> None:
     """On a Space nobody can be asked, and the disk is the host's."""
-    if os.environ.get("SPACE_ID") and (offer := model_shelf.offer(workspace)):
+    if os.environ.get("SPACE_ID") and (offer := model_choices.offer(workspace)):
         with suppress(ModelError):  # The smaller default describes instead.
             weights.fetch(offer.source)
 

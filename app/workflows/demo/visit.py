@@ -14,11 +14,11 @@ from app.errors import UserError
 from app.media import Clip
 from app.project import Project
 from app.workflows.demo.limits import Limits
-from app.workflows.jobs import Job, Jobs
-from app.workflows.models import Choices, Models
-from app.workflows.scratch import remove
-from app.workflows.workspace import Workspace
-from model_zoo.priority import Urgency
+from app.workflows.runtime.jobs import Job, Jobs
+from app.workflows.runtime.models import Choices, Models
+from app.workflows.runtime.scratch import remove
+from app.workflows.runtime.workspace import Workspace
+from model_zoo.runtime.priority import Urgency
 
 
 class GuestModels(Models):

@@ -14,7 +14,7 @@ from app.workflows.demo import showcase
 from app.workflows.demo.inbox import Inbox
 from app.workflows.demo.limits import Busy, Limits
 from app.workflows.demo.visit import GuestModels, ModelsFor, Visit
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
 from model_zoo.catalog import format_size
 

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from app.errors import UserError
 from app.formats.names import file_name
-from app.workflows.exporting import coco, egoexo4d, movies, pair_list, replacing, timelines
+from app.workflows.exporting import coco, egoexo4d, movies, pair_list, replacement, timelines
 from app.workflows.exporting.selection import Selection, Summary
-from app.workflows.identity import Identity
-from app.workflows.output import Output, output_file, output_folder, subjects_at
-from app.workflows.progress import Progress, unwatched
-from app.workflows.scratch import scratch
-from app.workflows.workspace import Workspace
-from model_zoo.weights import to_path
+from app.workflows.runtime.output import Output, output_file, output_folder, subjects_at
+from app.workflows.runtime.progress import Progress, unwatched
+from app.workflows.runtime.scratch import scratch
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.identity import Identity
+from model_zoo.runtime.weights import to_path
 
 __all__ = ["FORMATS", "Summary", "export", "export_for_download"]
 
@@ -90,13 +90,13 @@ def export(
         with_pictures = bool(chosen.pictures if pictures is None else pictures) and not is_one_file
         if with_pictures and chosen.masks:
             selection.require_footage()
-        kind, subjects = format if run is None else "submission", replacing.subjects_of(selection)
-        dropped = replacing.require_no_loss(selection, subjects_at(out, kind), replace)
+        kind, subjects = format if run is None else "submission", replacement.subjects_of(selection)
+        dropped = replacement.require_no_loss(selection, subjects_at(out, kind), replace)
         if is_one_file and chosen.to_file:
             with output_file(out, subjects) as path:
                 chosen.to_file(selection, path)
         else:
-            with output_folder(out, kind, subjects, replacing.footage_in(selection, out)) as output:
+            with output_folder(out, kind, subjects, replacement.footage_in(selection, out)) as output:
                 chosen.to_folder(selection, output, with_pictures)
     summary.notes += dropped
     return summary
@@ -128,7 +128,7 @@ def export_for_download(
 
 
 def _submission(format: str, run: str) -> Format:
-    from app.workflows.review.submissions import write_submission
+    from app.workflows.exporting.submissions import write_submission
 
     def to_file(selection: Selection, path: Path) -> None:
         write_submission(selection, run, path)

@@ -10,8 +10,8 @@ from app.project import Take, View
 from app.project.records import kept_setting
 from app.workflows.exporting.pictures import frame_rate
 from app.workflows.exporting.selection import Contents, Selection
-from app.workflows.identity import aligned_uid
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.identity import aligned_uid
 
 
 @dataclass

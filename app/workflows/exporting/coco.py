@@ -12,14 +12,14 @@ from app.formats.json_stream import Members, Spool
 from app.formats.manifest import TakeInfo, ViewInfo
 from app.formats.names import distinct, file_name
 from app.formats.png_bits import rle_to_png
-from app.formats.runs import area_and_box, resample
 from app.formats.words import counted
+from app.masks.run_lengths import area_and_box, resample
 from app.project import How, View
-from app.workflows import categories
 from app.workflows.exporting.pictures import suffix_for, write_frame
 from app.workflows.exporting.selection import Contents, Selection, provenance
 from app.workflows.exporting.views import view_info
-from app.workflows.output import Output
+from app.workflows.runtime.output import Output
+from app.workflows.takes import categories
 
 Row = dict[str, Any]
 

@@ -10,13 +10,13 @@ from app.formats.egoexo4d import rle_to_raw
 from app.formats.json_stream import Members, save
 from app.formats.names import distinct, file_name
 from app.formats.words import counted, some_of
+from app.masks.rle import Rle
 from app.project import Annotation, Take, TakeObject, View
-from app.rle import Rle
 from app.workflows.exporting.cameras import AlignedTake, Camera, align, shown_frames
 from app.workflows.exporting.pictures import write_frame
 from app.workflows.exporting.selection import Selection, provenance
 from app.workflows.exporting.views import view_info
-from app.workflows.output import Output
+from app.workflows.runtime.output import Output
 
 Pairs = Iterator[tuple[str, Any]]
 Track = dict[int, Annotation]

@@ -6,8 +6,8 @@ from app.errors import UserError
 from app.formats.names import distinct, file_name
 from app.project import Mark
 from app.workflows.exporting.selection import Selection
-from app.workflows.movie import export_movie
-from app.workflows.output import Output
+from app.workflows.runtime.output import Output
+from app.workflows.viewer.movie import export_movie
 
 
 def write_movie(selection: Selection, path: Path) -> None:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from pycocotools import mask as coco
 
 from app.formats.json_stream import Spool, save
-from app.formats.runs import resample
+from app.masks.run_lengths import resample
 from app.project import Annotation, Take, View
 from app.workflows.exporting.cameras import AlignedTake, Camera
 from app.workflows.exporting.egoexo4d import Changes, Shape, by_split, save_ground_truth, write_frames
 from app.workflows.exporting.selection import Selection, provenance
-from app.workflows.output import Output
-from app.workflows.train_pairs import phrase_of
+from app.workflows.runtime.output import Output
+from app.workflows.takes.pairs import phrase_of
 
 _HALVED_FROM = 1408
 

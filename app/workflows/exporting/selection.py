@@ -14,9 +14,9 @@ from app.errors import UserError
 from app.formats.manifest import ObjectInfo
 from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Reader, State, Take, TakeObject, View
-from app.workflows.identity import Identity
-from app.workflows.progress import Progress
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.progress import Progress
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.identity import Identity
 
 _FRAMES_AT_ONCE = 64
 _MARKS = max(Mark) + 1

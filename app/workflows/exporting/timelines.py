@@ -10,14 +10,14 @@ from app.formats.names import distinct, file_name
 from app.formats.words import counted, some_of
 from app.media import VIDEO_SUFFIXES
 from app.project.comparisons import Comparison, Comparisons, Segment
+from app.workflows.compare import egome_steps
+from app.workflows.compare.library import Footage, footage_of
+from app.workflows.compare.report import FORMATS, report_of
+from app.workflows.compare.segments import kind_at
+from app.workflows.compare.truth import has_error, is_accepted
 from app.workflows.exporting import pictures
 from app.workflows.exporting.selection import Selection
-from app.workflows.imitation import egome_steps
-from app.workflows.imitation.library import Footage, footage_of
-from app.workflows.imitation.report import FORMATS, report_of
-from app.workflows.imitation.segments import kind_at
-from app.workflows.imitation.truth import has_error, is_accepted
-from app.workflows.output import Output
+from app.workflows.runtime.output import Output
 from model_zoo.imitation import THRESHOLD
 
 

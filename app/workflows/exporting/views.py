@@ -6,8 +6,8 @@ from app.errors import UserError
 from app.formats.manifest import ViewInfo
 from app.project import View
 from app.workflows.exporting.pictures import frame_rate
-from app.workflows.identity import fingerprint
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.identity import fingerprint
 
 
 def view_info(workspace: Workspace, view: View) -> ViewInfo:

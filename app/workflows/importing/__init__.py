@@ -10,7 +10,6 @@ from pathlib import Path
 from app.errors import UserError
 from app.formats.names import distinct, file_name, folded
 from app.project import StorageError
-from app.workflows import uploads
 from app.workflows.importing import archive
 from app.workflows.importing.discovery import Discovery, require_finished
 from app.workflows.importing.draft import Draft, Source
@@ -19,9 +18,10 @@ from app.workflows.importing.report import Report
 from app.workflows.importing.session import Session
 from app.workflows.importing.store import Storing
 from app.workflows.importing.tree import Tree
-from app.workflows.progress import Progress, unwatched
-from app.workflows.workspace import Workspace
-from model_zoo.weights import to_path
+from app.workflows.runtime.progress import Progress, unwatched
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import uploads
+from model_zoo.runtime.weights import to_path
 
 __all__ = ["Importer", "Report"]
 

@@ -9,9 +9,9 @@ from pathlib import Path, PureWindowsPath
 
 from app.errors import UserError
 from app.project.health import FULL
-from app.workflows import backup
+from app.workflows.exporting import backup
 from app.workflows.importing.tree import is_system_file
-from app.workflows.progress import Progress
+from app.workflows.runtime.progress import Progress
 
 MAX_FILES = 2_000_000
 MAX_GROWTH = 100

@@ -14,7 +14,7 @@ from app.workflows.importing.camera_names import (
     is_only_camera,
     names_recording,
 )
-from app.workflows.importing.grouping import (
+from app.workflows.importing.recordings import (
     BY_HAND,
     CONTAINER,
     MAX_UNNAMED_VIEWS,

@@ -13,17 +13,17 @@ from app.formats.manifest import Provenance, TakeInfo
 from app.formats.names import folded
 from app.formats.png import read_mask_rle
 from app.formats.words import some_of
+from app.masks.rle import Rle
 from app.media.folder import list_frames
 from app.project import How, Writer
-from app.rle import Rle
-from app.workflows import categories
-from app.workflows.identity import derived_uid, fingerprint
 from app.workflows.importing.coco_footage import CocoFootage
 from app.workflows.importing.coco_index import CocoIndex
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.exported_views import add_exported_view
 from app.workflows.importing.same_objects import first_key
 from app.workflows.importing.session import Session
+from app.workflows.takes import categories
+from app.workflows.takes.identity import derived_uid, fingerprint
 
 _VIEW = "image"
 

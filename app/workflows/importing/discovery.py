@@ -14,13 +14,13 @@ from app.workflows.importing import egoexo4d
 from app.workflows.importing.coco import coco_takes
 from app.workflows.importing.draft import Draft, Source
 from app.workflows.importing.egome import egome_takes
-from app.workflows.importing.grouping import Footage, Group
 from app.workflows.importing.layout import Layouts
 from app.workflows.importing.pairs import pair_takes
 from app.workflows.importing.plain import PlainTakes
+from app.workflows.importing.recordings import Footage, Group
 from app.workflows.importing.session import Session
 from app.workflows.importing.tree import MAX_DEPTH, Tree
-from app.workflows.output import UNFINISHED
+from app.workflows.runtime.output import UNFINISHED
 
 _LIKELY_LABELS = re.compile(
     r"coco|annotation|instances|relations|labels|^masks|_cap\.json|^(total|train|val|valid|test)\."

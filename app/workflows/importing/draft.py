@@ -12,12 +12,12 @@ from typing import Any
 from app.errors import UserError
 from app.formats.manifest import ObjectInfo, Provenance
 from app.formats.names import printable, tidy
+from app.masks.rle import Rle, same_proportions
 from app.media import Clip, probe
 from app.project import Annotation, How, Role, Split, State, Writer
-from app.rle import Rle, same_proportions
 from app.workflows.importing.session import Session
-from app.workflows.relink import same_footage
 from app.workflows.takes import MAX_NAME, MAX_VIEWS, require_storable
+from app.workflows.takes.relinks import same_footage
 
 Found = tuple[str, Callable[[], "Draft | None"]]
 """A take's name, and how to read it."""

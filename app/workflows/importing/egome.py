@@ -12,13 +12,12 @@ from app.formats import egome, json_stream
 from app.formats.names import folded
 from app.project import Writer
 from app.project.comparisons import ANALYSIS, IMPORT, Comparisons, Segment
-from app.workflows.compare import length_of, require_procedure
-from app.workflows.identity import derived_uid
-from app.workflows.imitation import egome_steps
-from app.workflows.imitation.egome_steps import OWN_FIELD, Carried
-from app.workflows.imitation.truth import has_error
+from app.workflows.compare import egome_steps, length_of, require_procedure
+from app.workflows.compare.egome_steps import OWN_FIELD, Carried
+from app.workflows.compare.truth import has_error
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.session import Session
+from app.workflows.takes.identity import derived_uid
 
 _LATE_SECONDS = 1
 

@@ -9,10 +9,9 @@ from app.formats.names import file_name
 from app.media import probe
 from app.media.folder import list_frames
 from app.project import View
-from app.workflows import uploads
-from app.workflows.identity import derived_uid
 from app.workflows.importing.draft import Draft
-from app.workflows.takes import MAX_OFFSET
+from app.workflows.takes import MAX_OFFSET, uploads
+from app.workflows.takes.identity import derived_uid
 
 
 def add_exported_view(draft: Draft, info: ViewInfo, pictures: Path | None) -> None:

@@ -9,7 +9,7 @@ from app.formats import json_stream
 from app.formats.names import tidy
 from app.formats.png import is_indexed, read_objects
 from app.formats.png_ids import COLOURS_FROM, WHITES
-from app.rle import Rle
+from app.masks.rle import Rle
 from app.workflows.importing.draft import Draft
 from app.workflows.importing.mask_source import MaskSource
 

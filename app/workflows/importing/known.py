@@ -11,10 +11,10 @@ from app.media import Clip, probe
 from app.media.fingerprint import difference, digest_of, is_copy
 from app.media.folder import list_frames
 from app.project import Take, View
-from app.workflows.identity import fingerprint
-from app.workflows.importing.grouping import CONTAINER, Footage, Group
+from app.workflows.importing.recordings import CONTAINER, Footage, Group
 from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_VIEWS
+from app.workflows.takes.identity import fingerprint
 
 
 class Match(NamedTuple):

@@ -21,7 +21,7 @@ from app.workflows.importing.camera_names import (
     names_camera,
     opens_with_camera,
 )
-from app.workflows.importing.grouping import (
+from app.workflows.importing.recordings import (
     CONTAINER,
     Footage,
     Group,

@@ -11,10 +11,10 @@ from app.formats.names import folded, tidy
 from app.formats.png import read_mask_rle
 from app.media import Clip
 from app.workflows.importing.draft import Draft
-from app.workflows.importing.grouping import CONTAINER, Footage, Group
 from app.workflows.importing.id_maps import IdMaps, object_names
 from app.workflows.importing.layout import MASK_AFFIX, is_mask_folder
 from app.workflows.importing.mask_source import MaskSource
+from app.workflows.importing.recordings import CONTAINER, Footage, Group
 from app.workflows.importing.tree import Tree
 
 _PNG = {".png"}

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from itertools import chain
 from pathlib import Path
 
+from app.masks.rle import Rle
 from app.project import Annotation
-from app.rle import Rle
-from app.workflows.identity import derived_uid
 from app.workflows.importing.draft import Draft
+from app.workflows.takes.identity import derived_uid
 
 _FROM = "from"
 

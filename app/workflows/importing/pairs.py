@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from app.errors import UserError
 from app.formats import json_stream
 from app.formats.names import distinct
-from app.workflows.identity import derived_uid, fingerprint
 from app.workflows.importing.camera_names import ego_among
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.id_maps import IdMaps, object_names
 from app.workflows.importing.mask_source import MaskSource
 from app.workflows.importing.session import Session
+from app.workflows.takes.identity import derived_uid, fingerprint
 
 
 class _Row(BaseModel):

@@ -7,19 +7,19 @@ from pathlib import Path
 from app.errors import UserError
 from app.formats.names import distinct, folded
 from app.project import Split, Take
-from app.workflows.identity import derived_uid, fingerprint
 from app.workflows.importing.camera_names import ego_among, names_ego
 from app.workflows.importing.clip_sets import ClipSet, split_named
 from app.workflows.importing.draft import Draft, Found, Source
-from app.workflows.importing.grouping import Footage, Group, clip_set
 from app.workflows.importing.id_maps import Conventions, IdMaps, Names, object_names
 from app.workflows.importing.known import KnownTakes, Match
 from app.workflows.importing.layout import Layout, is_mask_folder
 from app.workflows.importing.mask_files import add_masks, places_near, places_without_footage
 from app.workflows.importing.mask_source import MaskSource
+from app.workflows.importing.recordings import Footage, Group, clip_set
 from app.workflows.importing.session import Session
 from app.workflows.importing.unread import Unread
 from app.workflows.takes import first_offset
+from app.workflows.takes.identity import derived_uid, fingerprint
 
 _SET_EGO = "`crossview takes ego` changes that."
 

@@ -8,9 +8,9 @@ import numpy as np
 import xxhash
 from pycocotools import mask as coco
 
-from app.formats.runs import resample
+from app.masks.rle import Rle
+from app.masks.run_lengths import resample
 from app.project import Place, TakeObject
-from app.rle import Rle
 
 _SAME_FROM = 0.25
 """The mean IoU from which a mask is a correction of another, and not its neighbour."""

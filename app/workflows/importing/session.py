@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from app.project import Reader, Take, View
-from app.workflows import uploads
-from app.workflows.identity import Identity, aligned_uid
 from app.workflows.importing.report import Report
 from app.workflows.importing.tree import Tree
-from app.workflows.progress import Progress
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.progress import Progress
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import uploads
+from app.workflows.takes.identity import Identity, aligned_uid
 
 
 @dataclass

@@ -7,12 +7,12 @@ from functools import cached_property
 from sqlalchemy import select
 
 from app.formats.names import distinct
-from app.formats.runs import resample
 from app.formats.words import counted
+from app.masks.rle import Rle
+from app.masks.run_lengths import resample
 from app.project import Annotation, How, Place, TakeObject, Writer
 from app.project.records import kept_setting
 from app.project.schema import revisions, steps
-from app.rle import Rle
 from app.workflows.importing.draft import Draft
 from app.workflows.importing.same_objects import same_objects
 from app.workflows.takes import add_view, view_fields

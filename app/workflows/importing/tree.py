@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from app.errors import UserError
 from app.formats.names import folded, natural, printable
-from app.workflows.identity import fingerprint
+from app.workflows.takes.identity import fingerprint
 
 MAX_DEPTH = 12
 _SYSTEM = re.compile(r"[.~$].*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini|System Volume Information", re.I | re.S)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from model_zoo.arrays import Image, Mask, iou
-from model_zoo.matching import Candidate, Match
+from model_zoo.matcher import Candidate, Match
 
 if TYPE_CHECKING:
     from model_zoo.tracking import Tracker

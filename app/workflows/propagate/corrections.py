@@ -9,11 +9,11 @@ import numpy as np
 
 from app.project import How, Step, StepUndone, View
 from app.project.records import SUGGESTIONS
-from app.workflows.jobs import Job
-from app.workflows.propagate import runs
+from app.workflows.propagate import stretches
 from app.workflows.propagate.lanes import Frames, Lane, Outdated, Seed, origin_of
-from app.workflows.workspace import Workspace
-from model_zoo.priority import Urgency
+from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.workspace import Workspace
+from model_zoo.runtime.priority import Urgency
 
 _USUAL_SECONDS = 1.0
 _unfinished: WeakKeyDictionary[Job, list[tuple[Step, int]]] = WeakKeyDictionary()
@@ -54,11 +54,13 @@ def _settle(job: Job, workspace: Workspace, step: Step, object_id: int, view: Vi
         lane = Lane(workspace, step, object_id, view)
         with suppress(Outdated):
             if plan := _plan(lane, frame):
-                runs.spread(plan, workspace.models.tracker(), lambda count: job.progress(job.done + count, None), frame)
+                stretches.spread(
+                    plan, workspace.models.tracker(), lambda count: job.progress(job.done + count, None), frame
+                )
             return
 
 
-def _plan(lane: Lane, frame: int) -> list[runs.Run]:
+def _plan(lane: Lane, frame: int) -> list[stretches.Run]:
     """Plan the stretches on both sides of the frame, or the one stretch through it if its mask was cleared."""
     given = list(lane.seeds)
     near = [lane.seeds[at] for at in given[max(bisect_left(given, frame) - 1, 0) : bisect_right(given, frame) + 1]]
@@ -70,7 +72,7 @@ def _plan(lane: Lane, frame: int) -> list[runs.Run]:
             for _, found in lane.read(frames)
             if found and found.how == How.MATCHED and found.rle and (origin := origin_of(found))
         ]
-    plan = runs.plan(lane, near, frames, np.zeros(0, np.int64), examples)
+    plan = stretches.plan(lane, near, frames, np.zeros(0, np.int64), examples)
     return [run for run in plan if run.seed.frame == frame or run.span[0] < frame < run.span[1]]
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.masks.rle import mask_to_rle, overlap, rle_to_mask
 from app.project import Annotation, How, Mark, Place, Reader, State, Step, View
-from app.rle import mask_to_rle, overlap, rle_to_mask
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Image, Mask
 
 Frames = NDArray[np.int64]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from app.workflows.review.measures import FAILURES, GOOD_IOU
-from app.workflows.review.statistics import is_right
+from app.workflows.evaluate.measures import FAILURES, GOOD_IOU
+from app.workflows.evaluate.statistics import is_right
 
 Figure = dict[str, Any]
 _BLUE, _GREY, _GRID = "#3b82c4", "#85858f", "rgba(128,128,128,0.25)"

@@ -9,10 +9,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from app.project.comparisons import Comparisons
 from app.project.runs import Runs
-from app.workflows.review import charts, doubt, evaluation, statistics, table
-from app.workflows.review.measures import FAILURES
-from app.workflows.review.scoring import NO_PREDICTION
-from app.workflows.workspace import Workspace
+from app.workflows.evaluate import doubt, run_report, statistics, table
+from app.workflows.evaluate.measures import FAILURES
+from app.workflows.evaluate.scores import NO_PREDICTION
+from app.workflows.review import charts
+from app.workflows.runtime.workspace import Workspace
 
 _SHOWN = ["id", "take_id", "object_id", "target_view_id", "target_frame", "direction", "take", "camera", "object"]
 _SHOWN += ["visible", "score", "margin", "round_trip", "steadiness", "risk", "model", "truth", "origin", "failure"]
@@ -147,7 +148,7 @@ def page(workspace: Workspace, wanted: Filter, start: int, count: int) -> dict[s
 def overview(workspace: Workspace, wanted: Filter, by: str) -> dict[str, Any]:
     """Return the scores, charts and breakdown of the selected cases, and what there is to filter by."""
     whole = table.load(workspace, wanted.run, wanted.against)
-    found = evaluation.of_cases(selected(workspace, wanted), whole.run)
+    found = run_report.of_cases(selected(workspace, wanted), whole.run)
     scored = not found.cases.empty
     groups = {name: statistics.breakdown(found.cases, name, _GROUPS) if scored else {} for name in ("direction", by)}
     return {

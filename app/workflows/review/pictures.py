@@ -6,17 +6,17 @@ import cv2
 import numpy as np
 
 from app.errors import UserError
-from app.formats.runs import area_and_box, resample
+from app.masks.rle import Rle, resize_mask, rle_to_mask, rle_to_query
+from app.masks.run_lengths import area_and_box, resample
 from app.media.picture import shrink
 from app.project import State, View
 from app.project.cases import Answer, Question
 from app.project.runs import Runs
-from app.rle import Rle, resize_mask, rle_to_mask, rle_to_query
-from app.workflows.overlay import Colour, draw_label, draw_mask
-from app.workflows.review.planning import Options
-from app.workflows.review.running import matcher_for
-from app.workflows.train_pairs import phrase_of
-from app.workflows.workspace import Workspace
+from app.workflows.predict.questions import Options
+from app.workflows.predict.run_jobs import matcher_for
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.pairs import phrase_of
+from app.workflows.viewer.overlay import Colour, draw_label, draw_mask
 from model_zoo.arrays import Image
 
 TRUTH, PREDICTION = (86, 180, 233), (230, 159, 0)

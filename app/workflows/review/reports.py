@@ -12,9 +12,10 @@ from app.errors import UserError
 from app.formats.timelines import as_text
 from app.formats.words import counted
 from app.media.picture import to_jpeg
-from app.workflows.overlay import draw_label, shortened
-from app.workflows.review import charts, evaluation, gallery, pictures, table
-from app.workflows.workspace import Workspace
+from app.workflows.evaluate import run_report, table
+from app.workflows.review import charts, gallery, pictures
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.viewer.overlay import draw_label, shortened
 
 Format = Literal["csv", "html", "png"]
 REPORTED, IN_A_FIGURE = 200, 12
@@ -52,7 +53,7 @@ def _page(workspace: Workspace, wanted: gallery.Filter, cases: pd.DataFrame) -> 
     from plotly.io import to_html
 
     run = table.load(workspace, wanted.run).run
-    found, parts = evaluation.of_cases(cases, run), []
+    found, parts = run_report.of_cases(cases, run), []
     asked = ", ".join(
         f"{name} = {value}" for name, value in wanted.in_effect().model_dump(exclude_defaults=True).items()
     )

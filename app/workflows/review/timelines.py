@@ -4,12 +4,12 @@ from typing import Any
 
 from app.formats.words import counted
 from app.project.comparisons import Comparisons
-from app.workflows.imitation import analysing
-from app.workflows.imitation.segments import from_step
-from app.workflows.imitation.truth import Accepted, accepted_timelines, truth_of
-from app.workflows.jobs import Job
+from app.workflows.compare import analysis
+from app.workflows.compare.segments import from_step
+from app.workflows.compare.truth import Accepted, accepted_timelines, truth_of
 from app.workflows.review import charts
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import Timeline
 from model_zoo.savax import metrics
 from model_zoo.savax.records import Guess, Prediction, Truth
@@ -57,7 +57,7 @@ def review(workspace: Workspace, detector: str) -> dict[str, Any]:
 
 def analyse_all(workspace: Workspace) -> Job:
     with workspace.project.read() as reader:
-        return analysing.start(workspace, [each.id for each in Comparisons(reader).all()], for_scoring=True)
+        return analysis.start(workspace, [each.id for each in Comparisons(reader).all()], for_scoring=True)
 
 
 def _prediction(found: Timeline | None) -> Prediction:

@@ -9,7 +9,7 @@ import numpy as np
 
 from model_zoo.errors import ModelError
 from model_zoo.pairs import Direction, Pair
-from model_zoo.training import rate_factor, step_size
+from model_zoo.runtime.training import rate_factor, step_size
 
 STAGE_ONE_SHARE = 1 / 20
 WARM_UP_SHARE = 0.03

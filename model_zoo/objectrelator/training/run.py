@@ -10,8 +10,6 @@ import torch
 import xxhash
 from accelerate import Accelerator
 
-from model_zoo import weights
-from model_zoo.devices import fast_dtype, free_memory, pick_device
 from model_zoo.errors import ModelError
 from model_zoo.objectrelator import hardware
 from model_zoo.objectrelator.checkpoint import Checkpoint
@@ -19,8 +17,10 @@ from model_zoo.objectrelator.training.objective import LOSSES
 from model_zoo.objectrelator.training.recipe import Recipe, Stage, directed, plan
 from model_zoo.objectrelator.training.trainer import Trainer
 from model_zoo.pairs import Pair, split_by_take
-from model_zoo.running import using
-from model_zoo.training import Journal, Progress, make_accelerator
+from model_zoo.runtime import weights
+from model_zoo.runtime.device_guard import using
+from model_zoo.runtime.devices import fast_dtype, free_memory, pick_device
+from model_zoo.runtime.training import Journal, Progress, make_accelerator
 
 VALIDATION_PAIRS = 200
 _PLOT_EVERY = 50

@@ -16,7 +16,7 @@ from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.training.objective import Example, Objective
 from model_zoo.objectrelator.training.recipe import Recipe, Stage
 from model_zoo.pairs import Pair
-from model_zoo.training import Journal, mean_losses, own_share, seed_step
+from model_zoo.runtime.training import Journal, mean_losses, own_share, seed_step
 
 _PIXELS_AT_ONCE = 1024**2
 """A batch is read in parts of this many pixels, so its size does not decide the memory needed."""

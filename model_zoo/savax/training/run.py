@@ -7,9 +7,10 @@ from pathlib import Path
 import torch
 import xxhash
 
-from model_zoo.devices import pick_device
 from model_zoo.errors import ModelError
-from model_zoo.running import using
+from model_zoo.runtime.device_guard import using
+from model_zoo.runtime.devices import pick_device
+from model_zoo.runtime.training import Journal, Progress, make_accelerator
 from model_zoo.savax import checkpoint, metrics
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.card import Card, EncoderRecord, Validation
@@ -18,7 +19,6 @@ from model_zoo.savax.settings import Settings
 from model_zoo.savax.training.objective import WEIGHTS
 from model_zoo.savax.training.recipe import Example, Recipe
 from model_zoo.savax.training.trainer import Trainer
-from model_zoo.training import Journal, Progress, make_accelerator
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 
+from model_zoo.runtime.training import Journal, mean_losses, own_share, rate_factor, seed_step, step_size
 from model_zoo.savax import metrics
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.network import Network
-from model_zoo.savax.predicting import predict
+from model_zoo.savax.predictions import predict
 from model_zoo.savax.training.objective import WEIGHTS, Objective, Targets
 from model_zoo.savax.training.recipe import Example, Recipe
 from model_zoo.savax.views import LOWEST_TAU
-from model_zoo.training import Journal, mean_losses, own_share, rate_factor, seed_step, step_size
 
 WARM_UP_SHARE = 0.05
 VIEW_WARM_UP_EPOCHS = 5

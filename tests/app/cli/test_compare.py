@@ -7,8 +7,8 @@ import pytest
 
 import model_zoo
 from app.cli import main
-from app.workflows.imitation import files
-from app.workflows.samples import FOLDER
+from app.workflows.compare import files
+from app.workflows.demo.samples import FOLDER
 from tests.media_files import write_video
 from tests.model_zoo.imitation.procedures import FPS, colour_detector, perform
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from app.cli import cli
 from app.errors import UserError
 from app.formats import egome, savax_results
-from app.workflows.score_timelines import truth_of
+from app.workflows.evaluate.egome_files import truth_of
 from model_zoo.savax import metrics
 
 CASES = json.loads((Path(__file__).parents[2] / "model_zoo/savax/golden/metric_cases.json").read_bytes())["cases"]

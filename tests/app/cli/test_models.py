@@ -2,8 +2,9 @@ import io
 
 import pytest
 
-from model_zoo import catalog, weights
-from model_zoo.weights.picking import needed_files
+from model_zoo import catalog
+from model_zoo.runtime import weights
+from model_zoo.runtime.weights.needed_files import needed_files
 from tests.model_zoo.cards import install_cards
 from tests.model_zoo.describer.tiny import files_of, write_llava
 from tests.model_zoo.hub import mock_hub
@@ -54,7 +55,7 @@ def test_fetch_asks_before_a_large_download(crossview, hub, monkeypatch, answer,
 
 def test_train_takes_a_device_for_one_run(crossview, monkeypatch):
     used = []
-    monkeypatch.setattr("app.workflows.train.train", lambda *arguments: used.append(arguments[-1]))
+    monkeypatch.setattr("app.workflows.train.objectrelator.train", lambda *arguments: used.append(arguments[-1]))
     for options in (["--device", "cuda:1"], []):
         assert crossview("train", "--matcher", "objectrelator", *options)[0] == 0
     assert used == ["cuda:1", None]

@@ -2,7 +2,7 @@ import io
 import json
 import sys
 
-from app.workflows import accounts
+from app.workflows.team import accounts
 from tests.scenes import photo_take
 
 

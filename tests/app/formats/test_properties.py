@@ -16,9 +16,9 @@ from app.errors import UserError
 from app.formats import challenge, json_limits, json_stream, names, png
 from app.formats.coco import read_segmentation
 from app.formats.egoexo4d import RawTake, rle_to_raw
-from app.formats.runs import MAX_LENGTH, checked_rle
 from app.formats.timelines import steps_to_csv, steps_to_vtt
-from app.rle import mask_to_rle, rle_to_mask
+from app.masks.rle import mask_to_rle, rle_to_mask
+from app.masks.run_lengths import MAX_LENGTH, checked_rle
 from model_zoo.imitation import Step
 
 quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)

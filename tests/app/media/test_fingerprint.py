@@ -6,7 +6,7 @@ from app.errors import UserError
 from app.media import FrameReader, probe, source
 from app.media.fingerprint import difference
 from app.workflows import takes
-from app.workflows.relink import relink_folder, relink_view
+from app.workflows.takes.relinks import relink_folder, relink_view
 from tests.media_files import EMPTY_MPEG4_FRAME, as_format_4, number_in, unchanged, write_picture, write_video
 
 ROOM = cv2.resize(np.random.default_rng(0).integers(60, 200, (18, 32, 3), np.uint8), (320, 180))

@@ -12,7 +12,7 @@ import xxhash
 from PIL import Image
 
 from app.errors import UserError
-from app.media import Clip, FrameReader, indexing, probe, proxies, timestamps
+from app.media import Clip, FrameReader, frame_index, probe, proxies, timestamps
 from tests.media_files import EMPTY_MPEG4_FRAME, as_format_4, number_in, numbered_frame, packed, unchanged, write_video
 
 COUNT = 40
@@ -258,7 +258,7 @@ def test_frames_that_share_a_timestamp_keep_their_numbers(tmp_path, reader):
 
 @pytest.mark.parametrize("name", ["b-frames.mp4", "open-gop.ts", "xvid.avi", "h264.avi", "vp9.webm"])
 def test_a_video_is_not_decoded_to_the_end_to_number_its_frames_if_its_packets_will_do(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(indexing, "_decoded", lambda *_: pytest.fail("It was decoded."))
+    monkeypatch.setattr(frame_index, "_decoded", lambda *_: pytest.fail("It was decoded."))
     assert len(probe(write_video(tmp_path / name, 100, **VIDEOS[name])).frames) == 100
 
 

@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from app.project import Project
-from app.workflows.backup import back_up, restore
+from app.workflows.exporting.backup import back_up, restore
 from tests.reliability.looking import to_format
 
 

@@ -7,10 +7,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.errors import UserError
+from app.masks.rle import Rle
 from app.project import Annotation, How, Place, Project, State, StepUndone
 from app.project.schema import metadata
 from app.project.undo import redo, undo
-from app.rle import Rle
 
 PLACE = Place(1, 1, 0)
 

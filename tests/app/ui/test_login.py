@@ -9,8 +9,8 @@ from app.errors import UserError
 from app.formats import png
 from app.ui import server
 from app.ui.gates import login
-from app.ui.take_form import typed_path
-from app.workflows import accounts
+from app.ui.tabs.take_form import typed_path
+from app.workflows.team import accounts
 from tests.scenes import WRIST, photo_take, square
 from tests.servers import running
 

@@ -6,7 +6,7 @@ import torch
 
 from model_zoo import ModelError, load_describer
 from model_zoo.describer import Description, phrases
-from model_zoo.priority import Cancelled, Urgency, urgency
+from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from tests.model_zoo.describer.tiny import tokenizer, write_llava
 
 IMAGE = np.full((96, 96, 3), 90, np.uint8)

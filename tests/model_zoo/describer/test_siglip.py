@@ -3,9 +3,10 @@ import pytest
 import torch
 from transformers import SiglipModel
 
-from model_zoo import catalog, load_describer, pretrained
+from model_zoo import catalog, load_describer
 from model_zoo.describer import siglip, vocabulary
-from model_zoo.priority import Cancelled, Urgency, urgency
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from tests.model_zoo.describer.tiny import write_siglip
 
 DEFAULT = catalog.default_source("describer", "cpu")

@@ -7,7 +7,7 @@ import pytest
 
 from model_zoo import ModelError, load_detector
 from model_zoo.imitation import ERRORS, DemoStep, Features, Step
-from model_zoo.priority import Cancelled, Urgency, urgency
+from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from tests.model_zoo.imitation.procedures import ALL, FPS, Film, colour_detector, from_elsewhere, held, perform
 
 DETECTOR = colour_detector()

@@ -9,7 +9,7 @@ from model_zoo import ModelError, load_matcher, objectrelator
 from model_zoo.arrays import iou
 from model_zoo.objectrelator import hardware
 from model_zoo.objectrelator.findings import examine
-from model_zoo.priority import Cancelled, Urgency, urgency
+from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 from transformers import Sam2Model
 
-from model_zoo import pretrained
-from model_zoo.priority import Cancelled, Urgency, urgency
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from model_zoo.sam.attention import attend
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, normalize, resize

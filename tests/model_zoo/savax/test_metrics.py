@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from model_zoo.savax import metrics
-from model_zoo.savax.predicting import Candidate, Reading
+from model_zoo.savax.predictions import Candidate, Reading
 from model_zoo.savax.records import Guess, Prediction, Step, Truth
 from tests.model_zoo.savax.goldens import FOLDER
 

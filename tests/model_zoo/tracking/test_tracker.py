@@ -12,7 +12,7 @@ from transformers import Sam2Model, Sam2VideoInferenceSession, Sam2VideoModel
 from app.media import read_picture
 from model_zoo import ModelError, load_segmenter, load_tracker
 from model_zoo.arrays import iou
-from model_zoo.priority import Cancelled, Urgency, urgency
+from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from model_zoo.sam.encoder import normalize
 from model_zoo.tracking import cells, track, tracker
 from tests.model_zoo.tracking.tiny import SIDE, write_tiny

@@ -7,8 +7,9 @@ import pytest
 import torch
 from transformers import Dinov2Model
 
-from model_zoo import Hints, ModelError, load_matcher, pretrained
+from model_zoo import Hints, ModelError, load_matcher
 from model_zoo.arrays import iou
+from model_zoo.runtime import pretrained
 from model_zoo.sam.encoder import normalize
 from model_zoo.zeroshot.backbone import Backbone
 from model_zoo.zeroshot.views import Views

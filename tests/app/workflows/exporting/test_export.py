@@ -8,12 +8,12 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
 from app.errors import UserError
+from app.masks.rle import mask_to_rle
 from app.project import How, State
-from app.rle import mask_to_rle
 from app.workflows.exporting import FORMATS, export, export_for_download
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take, set_offset
-from app.workflows.workspace import Workspace
-from model_zoo.priority import Cancelled
+from model_zoo.runtime.priority import Cancelled
 from tests.datasets import BOWL, EGO, EXO, imported, labels, load, put, ring, views, write_processed, write_raw
 from tests.media_files import number_in, numbered_frame, write_frames, write_picture, write_video
 

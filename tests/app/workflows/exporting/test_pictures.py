@@ -5,11 +5,11 @@ import pytest
 from PIL import Image, ImageCms, PngImagePlugin
 
 from app.errors import UserError
+from app.masks.rle import mask_to_rle
 from app.media import probe, read_picture
 from app.media.fingerprint import difference
 from app.media.metadata import write_bare_video
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle
 from app.workflows import takes
 from app.workflows.exporting import export
 from tests.media_files import numbered_frame, packed, unchanged, write_picture, write_video

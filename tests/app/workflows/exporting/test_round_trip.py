@@ -8,8 +8,8 @@ import pytest
 from app.project import How, State
 from app.workflows.exporting import export
 from app.workflows.importing import Importer
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take, set_offset
-from app.workflows.workspace import Workspace
 from tests.datasets import BOWL, EXO, imported, labels, load, put, ring, save, views, write_raw
 from tests.media_files import number_in, numbered_frame, write_frames, write_picture, write_video
 

@@ -6,8 +6,8 @@ from pycocotools.coco import COCO
 from app.errors import UserError
 from app.project import How, Mark, Place
 from app.workflows.exporting import export
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take, set_offset, set_removed
-from app.workflows.workspace import Workspace
 from tests.datasets import imported, load, put, ring
 from tests.media_files import write_frames
 

@@ -10,11 +10,11 @@ from hypothesis.extra.numpy import arrays
 
 from app.formats import egome, png
 from app.formats.names import tidy
-from app.rle import mask_to_rle
+from app.masks.rle import mask_to_rle
 from app.workflows.exporting import export
 from app.workflows.importing import Importer
+from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.workspace import Workspace
 from model_zoo.savax.records import Step
 from tests.datasets import EGO, EXO, imported, labels, load, put, save, write_coco, write_processed
 from tests.media_files import write_frames, write_picture, write_video

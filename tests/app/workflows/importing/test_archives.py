@@ -7,7 +7,7 @@ import pytest
 
 from app.errors import UserError
 from app.workflows.importing import Importer, archive
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from tests.app.workflows.importing.test_folders import make
 from tests.datasets import imported, labels, ring, save, views, write_coco, write_processed, write_raw
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from app.formats.png import write_labels
-from app.rle import mask_to_rle
+from app.masks.rle import mask_to_rle
 from tests.app.workflows.importing.test_layouts import each, film, rigs
 from tests.datasets import imported, labels, ring, save
 

@@ -4,7 +4,7 @@ from PIL import Image
 from pycocotools import mask as coco
 
 from app.errors import UserError
-from app.rle import counts_to_runs, mask_to_rle, rle_to_mask
+from app.masks.rle import counts_to_runs, mask_to_rle, rle_to_mask
 from app.workflows.importing import Importer
 from tests.datasets import imported, labels, load, ring, save, views, write_coco
 from tests.media_files import numbered_frame, write_picture

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
+from app.masks.rle import mask_to_rle
 from app.project import State
-from app.rle import mask_to_rle
 from app.workflows.exporting import export
 from app.workflows.importing import Importer
-from app.workflows.workspace import Workspace
+from app.workflows.runtime.workspace import Workspace
 from tests.datasets import imported, labels, load, put, ring, save, views, write_coco
 from tests.media_files import number_in, numbered_frame, write_frames, write_picture, write_video
 

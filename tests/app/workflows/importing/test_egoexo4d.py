@@ -3,8 +3,8 @@ import re
 import pytest
 
 from app.errors import UserError
+from app.masks.rle import mask_to_rle
 from app.project import How
-from app.rle import mask_to_rle
 from app.workflows.importing import Importer
 from tests.datasets import BOWL, EGO, EXO, imported, labels, load, put, ring, save, views, write_processed, write_raw
 

@@ -4,7 +4,7 @@ from PIL import Image
 
 from app.errors import UserError
 from app.formats.png import write_labels, write_mask
-from app.rle import mask_to_rle
+from app.masks.rle import mask_to_rle
 from app.workflows.importing import Importer
 from tests.datasets import imported, labels, ring, save, views
 from tests.media_files import numbered_frame, write_picture, write_video

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from app.errors import UserError
+from app.masks.rle import mask_to_rle
 from app.media import probe
-from app.rle import mask_to_rle
 from app.workflows import takes
-from app.workflows.identity import derived_uid, fingerprint
 from app.workflows.importing import Importer
+from app.workflows.takes.identity import derived_uid, fingerprint
 from tests.app.workflows.importing.test_archives import write_pairs
 from tests.app.workflows.importing.test_clip_sets import CORNER, write_map
 from tests.app.workflows.importing.test_layouts import film, rigs

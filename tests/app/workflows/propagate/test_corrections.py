@@ -3,7 +3,7 @@ import pytest
 from app.project import How
 from app.project.undo import undo
 from app.workflows import propagate
-from tests.app.workflows.propagate.test_whole import path, run, together, walk
+from tests.app.workflows.propagate.test_whole_take import path, run, together, walk
 from tests.app.workflows.propagate.world import RED, Gate, box
 
 

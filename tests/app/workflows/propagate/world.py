@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 
+from app.masks.rle import mask_to_rle, rle_to_mask
 from app.project import Annotation, How, Place, State
-from app.rle import mask_to_rle, rle_to_mask
 from app.workflows.takes import create_take
 from model_zoo import Candidate, Match, Matcher
-from model_zoo.priority import give_way
+from model_zoo.runtime.priority import give_way
 from tests.media_files import write_picture
 from tests.scenes import square
 

@@ -1,0 +1,1 @@
+"""Masks as COCO run lengths, and their arithmetic."""

@@ -1,0 +1,37 @@
+"""Whose request it is. The server's gate has put their workspace in its state."""
+
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import Depends, Request
+
+from app.errors import UserError
+from app.workflows.runtime.workspace import Workspace
+
+
+class Replaced(UserError):
+    """The page that asks shows a project, or is of an account, that this address no longer serves."""
+
+
+async def _workspace(request: Request) -> Workspace:
+    if shown := request.headers.get("x-project"):
+        require_project(unquote(shown), request.state.workspace)
+    return request.state.workspace
+
+
+Theirs = Annotated[Workspace, Depends(_workspace)]
+
+
+def page_key(workspace: Workspace) -> str:
+    """Name the project and the person, so that a page's edits never go to another, or under another's name."""
+    return f"{workspace.key}:{workspace.author}"
+
+
+def require_project(given: str, workspace: Workspace) -> None:
+    if given == page_key(workspace):
+        return
+    if workspace.lifetime:
+        raise Replaced(
+            "This visit to the demo has ended, and its work was deleted: it was left too long, or the demo restarted."
+        )
+    raise Replaced("Another project or account is now in use at this address.")

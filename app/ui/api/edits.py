@@ -1,0 +1,65 @@
+"""Routes for edits, and for work that the models are asked to do."""
+
+from typing import Annotated, Literal
+
+from fastapi import Body, Response
+
+from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
+from app.ui.api.caller import Theirs, require_project
+from app.workflows import annotate, propagate
+from app.workflows.annotate import suggestions
+from app.workflows.annotate.edits import Edit
+from app.workflows.runtime.ids import Id
+from app.workflows.team import notices
+from app.workflows.viewer import summaries
+from model_zoo.runtime.priority import Urgency, urgency
+
+Seconds = Annotated[float | None, Body(allow_inf_nan=False)]
+router = new_router()
+
+
+@router.post("/edit")
+def edit(workspace: Theirs, project: TextField, edit: Annotated[Edit, Body()]) -> Response:
+    require_project(project, workspace)
+    with urgency(Urgency.CLICK):
+        outcome = annotate.apply(workspace, edit)
+        contents = summaries.contents(workspace, edit.take_id, edit.frames, outcome.selected)
+        return answer(vars(outcome) | {"contents": contents})
+
+
+@router.post("/dismiss")
+def dismiss(workspace: Theirs, take_id: IdField, text: Annotated[str, Body()]) -> Response:
+    notices.dismiss(workspace, take_id, text)
+    return answer(None)
+
+
+@router.post("/propagate")
+def start_propagating(
+    workspace: Theirs,
+    take_id: IdField,
+    object_id: OptionalIdField = None,
+    every: Seconds = None,
+    start: Seconds = None,
+    end: Seconds = None,
+) -> Response:
+    with workspace.project.read() as reader:
+        objects = [thing.id for thing in reader.objects(take_id) if object_id in (None, thing.id)]
+    propagate.start(workspace, take_id, objects, every, start, end)
+    return answer(None)
+
+
+@router.post("/compare")
+def compare(workspace: Theirs, object_id: IdField, frames: Annotated[dict[Id, Id], Body()]) -> Response:
+    with workspace.jobs.showing("Asking both matchers"), urgency(Urgency.MATCH):
+        return answer(suggestions.compare(workspace, object_id, frames))
+
+
+@router.post("/matcher")
+def matcher(
+    workspace: Theirs,
+    use: Annotated[Literal["auto", "zeroshot", "objectrelator"] | None, Body(embed=True)] = None,
+) -> Response:
+    if use:
+        suggestions.use_matcher(workspace, use)
+    name, reason = workspace.models.matcher_in_use()
+    return answer({"chosen": workspace.models.choices.matcher, "name": name, "reason": reason})

@@ -1,0 +1,133 @@
+"""Compares an imitation with its demonstration, keeping each video's features on disk."""
+
+import os
+import secrets
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from app.errors import UserError
+from app.media import Clip, FrameReader
+from app.media.clip import RENDERING
+from app.media.files import status_of
+from app.workflows.runtime.progress import Progress, unwatched
+from model_zoo.arrays import Image
+from model_zoo.imitation import DemoStep, Detector, Features, Timeline
+from model_zoo.imitation.detector import checked_steps
+
+SHORTEST_SECONDS = 2
+LONGEST_HOURS = 3
+_FEWEST_FRAMES = 4
+_CACHE_BYTES = 2 << 30
+
+
+def compare(
+    detector: Detector,
+    demonstration: Clip,
+    imitation: Clip,
+    cache: Path,
+    steps: Sequence[DemoStep] = (),
+    progress: Progress = unwatched,
+) -> Timeline:
+    """Return the timeline, in seconds from each clip's first frame. Features are kept under the `cache` folder."""
+    require_procedure(demonstration)
+    require_procedure(imitation)
+    checked_steps(steps, length_of(demonstration))
+    first, total = length_of(demonstration), length_of(demonstration) + length_of(imitation)
+    furthest = 0.0
+
+    def report(done: float) -> None:
+        # A detector may go back for a second look.
+        nonlocal furthest
+        furthest = max(furthest, done)
+        progress(furthest, total)
+
+    shown = features_of(detector, demonstration, cache, lambda done, _: report(done))
+    tried = features_of(detector, imitation, cache, lambda done, _: report(first + done))
+    return detector.compare(shown, tried, steps)
+
+
+def length_of(clip: Clip) -> float:
+    """Return the seconds from the first frame to the end. A folder's frames need not be numbered from zero."""
+    return clip.duration - float(clip.times[0])
+
+
+def require_procedure(clip: Clip) -> None:
+    """Refuse what cannot show a procedure."""
+    if len(clip.frames) == 1:
+        raise UserError(f"{clip.path} is a still picture. A comparison needs a video of the whole procedure.")
+    if length_of(clip) < SHORTEST_SECONDS or len(clip.frames) < _FEWEST_FRAMES:
+        raise UserError(
+            f"{clip.path} is too short to show a procedure: it has {len(clip.frames)} frames in "
+            f"{length_of(clip):.2f} s, and a comparison needs {_FEWEST_FRAMES} frames and {SHORTEST_SECONDS} s."
+        )
+    if length_of(clip) > LONGEST_HOURS * 3600:
+        raise UserError(f"{clip.path} is past the limit of {LONGEST_HOURS} hours for a comparison. Cut it into parts.")
+
+
+def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress = unwatched) -> Features:
+    """Return the detector's features of the clip, from under the `cache` folder if they are there."""
+    path = cache / "features" / f"{_key(detector, clip)}.npz"
+    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file, np.load(file) as kept:
+        os.utime(path)
+        return Features(length_of(clip), dict(kept))
+    with closing(FrameReader(cache)) as reader:
+        features = detector.encode(ClipVideo(clip, reader, progress))
+    if detector.encoding:
+        _keep(features, path)
+    return features
+
+
+@dataclass(frozen=True)
+class ClipVideo:
+    clip: Clip
+    reader: FrameReader
+    progress: Progress
+
+    @property
+    def path(self) -> Path:
+        return self.clip.path
+
+    @property
+    def duration(self) -> float:
+        return length_of(self.clip)
+
+    def frames(self, times: Sequence[float], max_side: int) -> Iterator[Image]:
+        own = self.clip.times - self.clip.times[0]
+        for time, position in zip(times, ((own[1:] + own[:-1]) / 2).searchsorted(times), strict=True):
+            self.progress(float(time), self.duration)
+            yield self.reader.read(self.clip, int(self.clip.frames[position]), max_side)
+
+
+def stamps_of(source: Clip | Path) -> list[tuple[str, int, int]]:
+    """Return the path, size and time of each file of a video or a folder of frames. They change when it does."""
+    files = [source] if isinstance(source, Path) else [source.path / name for name in source.names] or [source.path]
+    statuses = {str(file): status_of(file) for file in files}
+    return [(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()]
+
+
+def _key(detector: Detector, clip: Clip) -> str:
+    recipe = ascii([detector.encoding, RENDERING, clip.tick_seconds, stamps_of(clip)]).encode()
+    return xxhash.xxh3_128_hexdigest(recipe + clip.ticks.tobytes())
+
+
+def _keep(features: Features, path: Path) -> None:
+    """Save them, and drop the least recently used past the limit. A cache that cannot be written only costs time."""
+    draft = path.with_name(f"{secrets.token_hex(4)}.partial.npz")
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            np.savez(draft, allow_pickle=False, **features.arrays)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        used = 0
+        for file in sorted(path.parent.glob("*.npz"), key=lambda file: -file.stat().st_mtime_ns):
+            used += file.stat().st_size
+            if used > _CACHE_BYTES and file != path:
+                file.unlink()

@@ -1,0 +1,27 @@
+"""The takes and the comparison that a new project starts with."""
+
+from pathlib import Path
+
+import assets
+from app.workflows.compare import library
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import create_take
+
+FOLDER = Path(assets.__file__).parent
+_SAMPLES = {
+    "Sample: tidy table (photos)": ("tidy_table/wrist.jpg", "tidy_table/overhead.jpg"),
+    "Sample: tidy table (video)": ("tidy_table/wrist.mp4", "tidy_table/overhead.mp4"),
+    "Sample: blocks (video, three views)": ("blocks/wrist.mp4", "blocks/exo1.mp4", "blocks/exo2.mp4"),
+    "Sample: shelf (photos)": ("shelf/left.jpg", "shelf/front.jpg"),
+}
+
+
+def add_samples(workspace: Workspace, copy: bool = True) -> None:
+    """Add them if the project has never had a take. Copies outlive this installation."""
+    with workspace.project.read() as reader:
+        if reader.takes(limit=1) or reader.takes(limit=1, removed=True):
+            return
+    for name, (ego, *exos) in _SAMPLES.items():
+        create_take(workspace, name, FOLDER / ego, [FOLDER / exo for exo in exos], copy)
+    shown, tried = (FOLDER / f"imitation/{name}.mp4" for name in ("demonstration", "imitation"))
+    library.create(workspace, shown, [tried], "Sample: tidy table", copy)

@@ -1,0 +1,1 @@
+"""Official scores of masks and timelines, for a project's runs or for files."""

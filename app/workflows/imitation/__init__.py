@@ -1,1 +1,0 @@
-"""Comparisons of an imitation with its demonstration: making, analysing, correcting and reporting them."""

@@ -1,0 +1,111 @@
+"""Which questions a run asks."""
+
+from collections.abc import Collection
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from app.errors import UserError
+from app.formats.names import tidy
+from app.formats.words import counted, some_of
+from app.project import Annotation, Mark, Place, Reader, Split, State, Take, View
+from app.project.cases import Question
+from app.project.records import kept_setting
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import MAX_NAME
+
+_LABELLED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    matcher: Literal["auto", "zeroshot", "objectrelator", "suggestions"] = "auto"
+    """`suggestions` runs no model: it takes the suggestions that the project holds."""
+    checkpoint: str | None = None
+    split: Split | None = None
+    takes: str = ""
+    objects: str = ""
+    """Only those whose name contains this."""
+    direction: Literal["ego-exo", "exo-ego", "both"] = "both"
+    scored_only: bool = False
+    propagate: bool = False
+    round_trip: bool | None = None
+    """Whether to match each answer back, for the queue. None does so where there is no truth."""
+
+
+def run_name(text: str) -> str:
+    if not 0 < len(name := tidy(text)) <= MAX_NAME:
+        raise UserError(f"A run needs a name of 1 to {MAX_NAME} characters.")
+    return name
+
+
+def chosen_takes(reader: Reader, options: Options) -> list[Take]:
+    return [take for take in reader.takes(options.takes) if options.split in (None, take.split)]
+
+
+def view_pairs(views: list[View], directions: Collection[str]) -> list[tuple[View, View]]:
+    """Return each query view and target view."""
+    return [(query, target) for query in views for target in views if f"{query.role}-{target.role}" in directions]
+
+
+def remarks_on_unpaired(reader: Reader, options: Options) -> list[str]:
+    """Name the chosen takes that have masks, but no view of the other kind to look for them in."""
+    names = [
+        take.name
+        for take in ([] if options.matcher == "suggestions" else chosen_takes(reader, options))
+        if len({view.role for view in reader.views(take.id)}) < 2 and reader.marks(take.id)
+    ]
+    said = f"Nothing was asked of {counted(len(names), 'take')} with no ego view or no exo view: {some_of(names)}."
+    return [said] if names else []
+
+
+def questions_of(workspace: Workspace, reader: Reader, take_id: int, options: Options) -> list[Question]:
+    """Ask about every accepted mask, in each view of the other kind that was recording."""
+    directions = ("ego-exo", "exo-ego") if options.direction == "both" else (options.direction,)
+    wanted = {thing.id for thing in reader.objects(take_id) if options.objects.casefold() in thing.name.casefold()}
+    labels = {
+        place: label for place, label in reader.annotations(take_id, marks=_LABELLED) if place.object_id in wanted
+    }
+    views = reader.views(take_id)
+    if options.matcher == "suggestions":
+        found = _about_suggestions(workspace, reader, take_id, views, labels, wanted)
+        # A tracked suggestion needs no view of the other kind.
+        targets = {view.id for view in views if any(each.endswith(view.role) for each in directions)}
+        return [question for question in found if question.target_view_id in targets]
+    # The data set's labels pair by frame number, whatever offset was set to look at them.
+    by_number = reader.setting(kept_setting(take_id)) is not None
+    questions = []
+    for query, target in view_pairs(views, directions):
+        frames = set(workspace.clip(target).frames.tolist())
+        for (object_id, view_id, frame), label in labels.items():
+            if view_id != query.id or not (label.rle or "empty" in label.extra):
+                continue
+            beside = frame if by_number else workspace.frame_at(target, workspace.time_of(query, frame))
+            if beside is not None and beside in frames:
+                question = Question(take_id, object_id, query.id, frame, label.revision or 0, target.id, beside)
+                if not options.scored_only or question.target in labels:
+                    questions.append(question)
+    return questions
+
+
+def _about_suggestions(
+    workspace: Workspace,
+    reader: Reader,
+    take_id: int,
+    views: list[View],
+    labels: dict[Place, Annotation],
+    wanted: set[int],
+) -> list[Question]:
+    """Each suggestion is shown beside the object's accepted mask that is nearest in time."""
+    by_id, questions = {view.id: view for view in views}, []
+    for object_id in sorted(wanted):
+        given = [place for place, label in labels.items() if place.object_id == object_id and label.rle]
+        times = np.array([workspace.time_of(by_id[place.view_id], place.frame) for place in given])
+        for (_, view_id, frame), found in reader.annotations(take_id, object_id) if given else ():
+            if found.state == State.SUGGESTED and found.how.by_model:
+                query = given[abs(times - workspace.time_of(by_id[view_id], frame)).argmin()]
+                revision = labels[query].revision or 0
+                questions.append(Question(take_id, object_id, query.view_id, query.frame, revision, view_id, frame))
+    return questions

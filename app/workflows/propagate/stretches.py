@@ -1,0 +1,138 @@
+"""Tracks outwards from seeds, over the frames that have no mask yet or a stale one."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from app.project import Annotation, How
+from app.workflows.propagate.follower import Follower, is_current
+from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Outdated, Seed, origin_of, suggestion
+from model_zoo.arrays import Mask, iou
+
+if TYPE_CHECKING:
+    from model_zoo.tracking import Tracker
+
+AGREEING_IOU = 0.9
+_END = 2**62
+
+
+@dataclass(frozen=True)
+class Run:
+    """From one seed towards the next, or towards the end of the view."""
+
+    lane: Lane
+    seed: Seed
+    frames: Frames
+    """In the order of travel."""
+    reach: int
+    """How many of the frames are this seed's own. Those beyond are nearer to the next seed."""
+    fill: Frames
+    """The own frames that must end up with an annotation."""
+    other: Seed | None
+    """A second mask of the object for the tracker to know."""
+    span: tuple[int, int]
+    forwards: bool
+    revision: int
+    """The seed's, or that of a newer mark that ends the stretch: it need not look again at frames filled in now."""
+
+
+def plan(lane: Lane, seeds: Sequence[Seed], frames: Frames, fill: Frames, examples: Sequence[Seed] = ()) -> list[Run]:
+    """Share out the frames between seeds. All three ascend, and `fill` is part of `frames`.
+
+    `examples` are further masks to recognise the object by, when tracking from a mark that it is not visible.
+    """
+    masks = [seed for seed in (*seeds, *examples) if seed.visible]
+    runs = []
+    for before, after in pairwise([None, *seeds, None]):
+        span = before.frame if before else -1, after.frame if after else _END
+        between = frames[frames.searchsorted(span[0], "right") : frames.searchsorted(span[1])]
+        wanted = fill[fill.searchsorted(span[0], "right") : fill.searchsorted(span[1])]
+        for seed, facing, forwards in ((before, after, True), (after, before, False)):
+            if seed is None or not len(between):
+                continue
+            other = facing if facing and facing.visible else None
+            ordered = between if forwards else between[::-1]
+            if not seed.visible:
+                reach, other = 0, min(masks, key=lambda mask: abs(mask.frame - seed.frame), default=None)
+            elif other:
+                reach = int(np.count_nonzero((2 * between <= sum(span)) == forwards))
+            else:
+                reach = len(between)
+            revision = max(
+                mark.origin.revision for mark in (seed, facing) if mark and (mark is seed or not mark.visible)
+            )
+            own = np.intersect1d(ordered[:reach], wanted)
+            runs.append(Run(lane, seed, ordered, reach, own, other, span, forwards, revision))
+    return runs
+
+
+def sweep(runs: Iterable[Run], tracker: "Tracker", tick: Callable[[int], None]) -> None:
+    """Do one view's runs, forwards and then backwards, so that all objects meet each frame's encoding together."""
+    runs = list(runs)
+    _advance([run for run in runs if run.forwards], tracker, tick, lambda frame: frame)
+    _advance([run for run in runs if not run.forwards], tracker, tick, lambda frame: -frame)
+
+
+def spread(runs: Iterable[Run], tracker: "Tracker", tick: Callable[[int], None], centre: int) -> None:
+    """Do the frames nearest to `centre` first, whichever side they are on."""
+    _advance(runs, tracker, tick, lambda frame: abs(frame - centre))
+
+
+def _advance(runs: Iterable[Run], tracker: "Tracker", tick: Callable[[int], None], order: Callable[[int], int]) -> None:
+    for _ in heapq.merge(*(_follow(run, tracker, tick) for run in runs), key=order):
+        pass
+
+
+def _follow(run: Run, tracker: "Tracker", tick: Callable[[int], None]) -> Iterator[int]:
+    """Yield each frame that needs work, and do that work when resumed."""
+    lane, seed, fill = run.lane, run.seed, set(run.fill.tolist())
+    last_filled = max(fill, key=lambda frame: abs(frame - seed.frame), default=None)
+    lead, follower = seed.origin, Follower(lane, tracker, seed, run.other)
+    for index, (frame, old) in enumerate(lane.read(run.frames)):
+        if old and not old.how.by_model:
+            raise Outdated
+        was = origin_of(old)
+        stale = was is not None and lead.pending > 0 and was.rank < lead.rank
+        orphaned = was is not None and index < run.reach and _is_orphan(lane, was)
+        if not (stale or orphaned or (frame in fill and _is_missing(old, seed, tracker))):
+            if was:
+                lead = was
+                follower.passed.append((frame, old))
+            continue
+        yield frame
+        mask, maker, score, doubtful = follower.find(frame)
+        if mask is not None:
+            # Right beside a mark that the object is hidden, a mask may be the very look-alike that was rejected.
+            doubtful |= seed.doubtful or (index == 0 and not seed.visible) or lane.is_taken(frame, mask)
+        if was:
+            pending = max(lead.pending - 1, 0) if _agree(mask, lane.mask(old)) else REJOIN_FRAMES
+        else:
+            # Where two fresh tracks meet, neither is a reason to doubt the other.
+            pending = 0 if frame == last_filled else lead.pending
+        revision = max(seed.origin.revision if was else run.revision, lead.revision)
+        lead = Origin(seed.frame, revision, seed.origin.matched, pending)
+        lane.write([(frame, old, suggestion(mask, How.TRACKED, maker, score, doubtful, lead))], run.span)
+        tick(1)
+
+
+def _is_missing(old: Annotation | None, seed: Seed, tracker: "Tracker") -> bool:
+    was = origin_of(old)
+    if old is None or was is None:
+        return True
+    if old.how == How.TRACKED:
+        return not is_current(old, tracker)
+    # The matcher's "not visible" holds only until a track from one of its finds comes by.
+    return old.rle is None and seed.origin.matched
+
+
+def _is_orphan(lane: Lane, was: Origin) -> bool:
+    """Whether the mask that this was tracked from has been cleared."""
+    return not was.matched and was.seed not in lane.seeds
+
+
+def _agree(a: Mask | None, b: Mask | None) -> bool:
+    return a is b if a is None or b is None else iou(a, b) >= AGREEING_IOU

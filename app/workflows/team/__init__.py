@@ -1,0 +1,1 @@
+"""Several people on one project: accounts, assignments, and notices to each other."""

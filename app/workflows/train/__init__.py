@@ -1,0 +1,1 @@
+"""Trains the models on a project's accepted work."""

@@ -1,0 +1,100 @@
+"""One moment of a take as a page shows it: each view's picture, and the masks on it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.errors import UserError
+from app.media import Clip
+from app.project import View
+from app.workflows.runtime.ids import Id
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import timeline
+from app.workflows.viewer import summaries
+from model_zoo.runtime.priority import Urgency, urgency
+
+Key = TypeVar("Key")
+_decoders = ThreadPoolExecutor(5, "preview")
+
+
+class Wish(BaseModel):
+    """Go to `time`, and from there make a `step` of so many frames or a `jump`."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    take_id: Id
+    time: float
+    step: int = 0
+    jump: timeline.Target | None = None
+    forwards: bool = True
+    lead: Id | None = None
+    selected: Id | None = None
+    sides: dict[Id, Annotated[int, Field(ge=16, le=8192)]] = {}
+    """The longer side that each view's picture should have. Views left out get no picture."""
+    held: dict[Id, Id] = {}
+    """The frames that the page holds at that size already."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    time: float
+    next_time: float
+    frames: dict[int, int]
+    contents: summaries.Contents
+    pictures: dict[int, bytes]
+    """JPEGs, by view id."""
+    errors: dict[int, str]
+    notice: str
+
+
+def show(workspace: Workspace, wish: Wish) -> Moment:
+    with urgency(Urgency.CLICK):
+        with workspace.project.read() as reader:
+            views = reader.views(wish.take_id)
+        time, notice = _destination(workspace, views, wish)
+        frames = timeline.frames_at(workspace, views, time)
+        wanted = {
+            view.id: (workspace.clip(view), frame, wish.sides[view.id])
+            for view in views
+            if view.id in wish.sides and (frame := frames.get(view.id)) is not None
+            if frame != wish.held.get(view.id)
+        }
+        pictures, errors = previews(workspace, wanted)
+        contents = summaries.contents(workspace, wish.take_id, frames, wish.selected)
+    next_time = timeline.step(workspace, views, wish.lead, time, 1)
+    return Moment(time, next_time, frames, contents, pictures, errors, notice)
+
+
+def previews(workspace: Workspace, wanted: dict[Key, tuple[Clip, int, int]]) -> tuple[dict[Key, bytes], dict[Key, str]]:
+    """Decode each clip's frame at its longer side, all at once. Return the JPEGs, and why any are missing."""
+    decoding = {key: _decoders.submit(workspace.frames.preview, *what) for key, what in wanted.items()}
+    pictures, errors = {}, {}
+    for key, picture in decoding.items():
+        try:
+            pictures[key] = picture.result()
+        except UserError as error:
+            errors[key] = str(error)
+    return pictures, errors
+
+
+def decode_ahead(workspace: Workspace, wish: Wish, shown: Moment) -> None:
+    """Have the pictures of the likeliest next moment ready."""
+    with workspace.project.read() as reader:
+        views = [view for view in reader.views(wish.take_id) if view.id in shown.pictures]
+    time = timeline.step(workspace, views, wish.lead, shown.time, wish.step or 1)
+    for view in views:
+        if (frame := workspace.frame_at(view, time)) is not None and frame != shown.frames[view.id]:
+            with suppress(UserError):
+                workspace.frames.preview_ahead(workspace.clip(view), frame, wish.sides[view.id], shown.frames[view.id])
+
+
+def _destination(workspace: Workspace, views: list[View], wish: Wish) -> tuple[float, str]:
+    if wish.jump:
+        time = timeline.jump(workspace, views, wish.lead, wish.time, wish.jump, wish.forwards, wish.selected)
+        if time is None:
+            return wish.time, f"There is no {'later' if wish.forwards else 'earlier'} {wish.jump} frame."
+        return time, ""
+    return timeline.step(workspace, views, wish.lead, wish.time, wish.step) if wish.step else wish.time, ""

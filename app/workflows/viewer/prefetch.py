@@ -1,0 +1,71 @@
+"""Does the costly work on pictures before a click needs it."""
+
+from collections.abc import Hashable
+
+from app.errors import UserError
+from app.project import View
+from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import timeline
+from app.workflows.viewer import reduced_copies
+from model_zoo.runtime.priority import Urgency
+
+Shot = tuple[View, int]
+
+
+def load_models(workspace: Workspace) -> None:
+    models, start = workspace.models, workspace.jobs.start
+
+    def load_the_last(_: Job) -> None:
+        models.describer()
+        models.settle()
+
+    start("Encoding", lambda _: (models.segmenter(), models.matcher()), Urgency.SHOWN)
+    start("Loading the describer", load_the_last, Urgency.AHEAD)
+
+
+def prepare(workspace: Workspace, page: Hashable, take_id: int, time: float, lead: int | None, stride: int) -> None:
+    """Encode what a page shows, the lead view first, and then what it is likely to show next.
+
+    That is the moment `stride` frames on or, where there is none, the start of the next take.
+    """
+    with workspace.project.read() as reader:
+        views = sorted(reader.views(take_id), key=lambda view: view.id != lead)
+        following = reader.take_beside(take_id, forwards=True)
+        next_views = reader.views(following.id) if following else []
+    shown = _shots(workspace, views, time)
+    later = timeline.step(workspace, views, lead, time, stride)
+    coming = _shots(workspace, views, later) if later != time else _shots(workspace, next_views, 0)
+
+    def work(job: Job) -> None:
+        _encode(workspace, job, shown)
+        # Only now is the last look ahead cancelled: it may have been halfway through these very pictures.
+        workspace.jobs.start(
+            "Encoding ahead", lambda job: _encode(workspace, job, coming), Urgency.AHEAD, ("next", page)
+        )
+
+    workspace.jobs.start("Encoding", work, Urgency.SHOWN, ("shown", page))
+    reduced_copies.speed_up(workspace, views, time)
+
+
+def rest(workspace: Workspace, page: Hashable) -> None:
+    """Stop encoding for a page, so that its playing has the processor."""
+    for job in workspace.jobs.running():
+        if job.key in (("shown", page), ("next", page)):
+            job.cancel()
+
+
+def _shots(workspace: Workspace, views: list[View], time: float) -> list[Shot]:
+    frames = timeline.frames_at(workspace, views, time)
+    return [(view, frames[view.id]) for view in views if view.id in frames]
+
+
+def _encode(workspace: Workspace, job: Job, shots: list[Shot]) -> None:
+    steps = [(model, shot) for model in (workspace.models.segmenter, workspace.models.matcher) for shot in shots]
+    for done, (model, shot) in enumerate(steps):
+        job.progress(done, len(steps))
+        try:
+            picture = workspace.picture(*shot)
+        except UserError:
+            continue  # The view itself shows why it has no picture.
+        model().prepare(picture)

@@ -1,0 +1,137 @@
+"""What there is to see of a take: its views, and its objects and masks at one moment."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from app.project import Annotation, Place, Role, Take, View
+from app.project.team import Assignments, Status
+from app.workflows.runtime.workspace import Workspace
+from app.workflows.team import notices
+from app.workflows.viewer.colours import colour_of
+from app.workflows.viewer.targets import all_targets
+
+LISTED_TAKES = 50
+LISTED_VERSIONS = 60
+
+
+@dataclass(frozen=True)
+class ViewSummary:
+    id: int
+    name: str
+    role: Role
+    width: int
+    height: int
+    frame_count: int
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class TakeSummary:
+    id: int
+    name: str
+    views: list[ViewSummary]
+    start: float
+    end: float
+    previous: int | None
+    next: int | None
+    layout: str
+
+
+@dataclass(frozen=True)
+class Contents:
+    revision: int
+    objects: list[dict[str, Any]]
+    masks: list[dict[str, Any]]
+    undo: str | None
+    redo: str | None
+    assignee: str | None
+    status: Status
+    selected: int | None
+    """The object that the alternatives and the targets are of."""
+    targets: dict[int, dict[str, int | None]]
+    """The view that each key would act on, for each view that the pointer may be in."""
+    notices: list[str]
+    removed: bool
+    layout: str
+    """The take's summary is out of date unless it has the same."""
+
+
+def find_takes(workspace: Workspace, containing: str = "") -> list[Take]:
+    with workspace.project.read() as reader:
+        return reader.takes(containing, LISTED_TAKES)
+
+
+def open_take(workspace: Workspace, take_id: int | None) -> TakeSummary | None:
+    """Return the take or, if it is gone, the nearest one. None if the project has no takes."""
+    with workspace.project.read() as reader:
+        take = reader.take_beside((take_id or 0) - 1, forwards=True) or reader.take_beside(take_id or 0, False)
+        if take is None:
+            return None
+        views = reader.views(take.id)
+        before, after = (other.id if (other := reader.take_beside(take.id, way)) else None for way in (False, True))
+    summaries = [_summary(workspace, view) for view in views]
+    moving = [view for view in summaries if view.frame_count > 1] or summaries[:1]
+    start, end = min((view.start for view in moving), default=0), max((view.end for view in moving), default=0)
+    return TakeSummary(take.id, take.name, summaries, start, end, before, after, _layout(take, views))
+
+
+def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selected: int | None = None) -> Contents:
+    """Return the take's objects, and their masks in each view's frame. Only `selected` gets its alternatives."""
+    with workspace.project.read() as reader:
+        objects = [
+            {
+                **{field: getattr(thing, field) for field in ("id", "name", "named_by", "description", "described_by")},
+                "colour": "#{:02x}{:02x}{:02x}".format(*colour_of(thing.id)),
+            }
+            for thing in reader.objects(take_id)
+        ]
+        in_force = {view_id: reader.versions_at(take_id, view_id, frame) for view_id, frame in frames.items()}
+        masks = [
+            {"object_id": object_id, "view_id": view_id, **_shown(version.annotation, object_id == selected)}
+            for view_id, versions in in_force.items()
+            for object_id, version in sorted(versions.items())
+            if version.annotation
+        ]
+        take, views = reader.take(take_id), reader.views(take_id)
+        own = {view.id: in_force[view.id].get(selected or 0) for view in views if view.id in frames}
+        steps = reader.step_to_undo(take_id, workspace.author), reader.step_to_redo(take_id, workspace.author)
+        undo, redo = (step.label if step else None for step in steps)
+        return Contents(
+            reader.last_revision(),
+            objects,
+            masks,
+            undo,
+            redo,
+            *Assignments(reader).of(take_id),
+            targets=all_targets({view_id: version and version.annotation for view_id, version in own.items()}),
+            notices=notices.waiting(reader, workspace.author, take_id),
+            removed=take.removed,
+            layout=_layout(take, views),
+            selected=selected,
+        )
+
+
+def history(workspace: Workspace, place: Place) -> list[dict[str, Any]]:
+    """Return the latest versions of a mask, newest first."""
+    with workspace.project.read() as reader:
+        known = ((version, version.annotation) for version in reader.history(place) if version.annotation)
+        return [_shown(each, False) | {"created": version.created} for version, each in islice(known, LISTED_VERSIONS)]
+
+
+def _layout(take: Take, views: list[View]) -> str:
+    return repr([take.name, *((view.id, view.role, view.offset, view.frame_count) for view in views)])
+
+
+def _summary(workspace: Workspace, view: View) -> ViewSummary:
+    start, end = (float(time) + view.offset for time in workspace.clip(view).times[[0, -1]])
+    return ViewSummary(view.id, view.name, view.role, view.width, view.height, view.frame_count, start, end)
+
+
+def _shown(annotation: Annotation, with_alternatives: bool) -> dict[str, Any]:
+    shown = {field: getattr(annotation, field) for field in ("revision", "how", "author", "model", "score")}
+    shown |= {"mark": annotation.mark.name.lower(), "rle": annotation.rle and annotation.rle.to_coco()}
+    if with_alternatives:
+        shown |= {key: annotation.extra[key] for key in ("alternatives", "choice") if key in annotation.extra}
+    return shown

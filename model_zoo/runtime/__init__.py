@@ -1,0 +1,1 @@
+"""What all models share: devices, weights, caches and scheduling."""

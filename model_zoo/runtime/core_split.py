@@ -1,0 +1,56 @@
+"""Runs two streams of model work on a CPU, each on half of its cores.
+
+Twice the cores make an encoding about 1.5 times as quick, and a match hardly quicker, so this gets more done.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import chain, islice
+from typing import TypeVar
+
+import torch
+
+from model_zoo.runtime.priority import current_urgency, give_way, urgency
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_STREAMS = 2
+
+
+def map_in_halves(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`. The work has the caller's urgency, and stops when the caller does."""
+    cores, rest = torch.get_num_threads(), iter(items)
+    first = list(islice(rest, _STREAMS))
+    if min(cores, len(first)) < _STREAMS:
+        yield from map(work, chain(first, rest))
+        return
+    level, stopped = current_urgency(), threading.Event()
+
+    def run(item: Item) -> Result:
+        with urgency(level, stopped.is_set):
+            return work(item)
+
+    with ThreadPoolExecutor(_STREAMS, "half", _take_half, (cores,)) as streams:
+        try:
+            started = deque(streams.submit(run, item) for item in first)
+            while started:
+                started.extend(streams.submit(run, item) for item in islice(rest, 1))
+                yield _result(started.popleft())
+        finally:
+            stopped.set()
+
+
+def _take_half(cores: int) -> None:
+    torch.get_num_threads()  # A thread's first call to torch would overwrite its count.
+    torch.set_num_threads(cores // _STREAMS)
+    # That also set the count that later threads start with, which only another thread can put back.
+    with ThreadPoolExecutor(1) as other:
+        other.submit(torch.set_num_threads, cores)
+
+
+def _result(future: Future[Result]) -> Result:
+    while not wait([future], 0.2).done:
+        give_way()
+    return future.result()
