@@ -14,7 +14,7 @@ from pycocotools import mask as coco
 
 from app.errors import UserError
 
-Runs = NDArray[np.int64]
+RunLengths = NDArray[np.int64]
 """Lengths down the columns, left to right: background first, then object and background in turn."""
 _MOST_STRETCH = 1.03
 """Rounding a side to a codec's 16-pixel blocks stretches by less (640x352 for 16:9 is 2.3%). Neighbouring picture
@@ -92,12 +92,12 @@ def covers(rle: Rle, point: tuple[float, float], picture_size: tuple[int, int]) 
     return bool(coco.area(coco.merge([rle.to_coco(), coco.frPyObjects(runs, *size)], intersect=True)))
 
 
-def overlap(a: Rle, b: Rle) -> float:
+def rle_iou(a: Rle, b: Rle) -> float:
     """Return the intersection over union, without decoding; 0 for masks of different sizes."""
     return max(float(coco.iou([a.to_coco()], [b.to_coco()], [False])[0, 0]), 0)
 
 
-def counts_to_runs(counts: str) -> Runs:
+def counts_to_runs(counts: str) -> RunLengths:
     """Each number takes five bits a character; from the fourth on, it is the change from the number two before."""
     codes = np.frombuffer(counts.encode("utf-8", "replace"), np.uint8) - np.uint8(48)
     if not codes.size or codes.max() > 63 or codes[-1] > 31:
@@ -148,6 +148,6 @@ def edges_to_rle(edges: NDArray[np.int64], height: int, width: int) -> Rle:
     return runs_to_rle(bounds[1:] - bounds[:-1], height, width)
 
 
-def runs_to_rle(runs: Runs, height: int, width: int) -> Rle:
+def runs_to_rle(runs: RunLengths, height: int, width: int) -> Rle:
     encoded = coco.frPyObjects({"size": [height, width], "counts": runs}, height, width)
     return Rle(height, width, encoded["counts"].decode("ascii"))

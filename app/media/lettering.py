@@ -22,7 +22,7 @@ _KINDS = {"L": "L", "R": "R", "AL": "R", "EN": "0", "AN": "0", "CS": ".", "ES": 
 _BRACKETS = re.compile(r"\([^()]+\)|\[[^][]+\]")
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     font: hb.Font
     level: int
@@ -47,15 +47,15 @@ def set_line(text: str, size: int) -> NDArray[np.uint8]:
     return np.frombuffer(raster.render().buffer, np.uint8).reshape(above + below, -1)[::-1, :width]
 
 
-def runs_of(text: str) -> list[Run]:
+def runs_of(text: str) -> list[TextRun]:
     """Split the text into stretches of one font and one direction, from left to right."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     letters = zip(text, _fonts_for(text), _levels(text), strict=True)
-    runs = [Run("".join(each[0] for each in run), *key) for key, run in groupby(letters, lambda each: each[1:])]
+    runs = [TextRun("".join(each[0] for each in run), *key) for key, run in groupby(letters, lambda each: each[1:])]
     return _turned(_turned(runs, 2), 1)
 
 
-def _turned(runs: list[Run], level: int) -> list[Run]:
+def _turned(runs: list[TextRun], level: int) -> list[TextRun]:
     """Reverse each stretch of runs at this level or above."""
     stretches = groupby(runs, lambda run: run.level >= level)
     return [run for turned, stretch in stretches for run in list(stretch)[:: -1 if turned else 1]]

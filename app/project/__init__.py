@@ -3,7 +3,20 @@
 from app.project.health import StorageError
 from app.project.project import Project, default_folder
 from app.project.reader import Reader
-from app.project.records import Annotation, How, Mark, Place, Role, Split, State, Step, Take, TakeObject, Version, View
+from app.project.records import (
+    Annotation,
+    How,
+    Mark,
+    Place,
+    Role,
+    Split,
+    State,
+    Take,
+    TakeObject,
+    UndoStep,
+    Version,
+    View,
+)
 from app.project.writer import StepUndone, Writer
 
 __all__ = [
@@ -16,11 +29,11 @@ __all__ = [
     "Role",
     "Split",
     "State",
-    "Step",
     "StepUndone",
     "StorageError",
     "Take",
     "TakeObject",
+    "UndoStep",
     "Version",
     "View",
     "Writer",

@@ -10,7 +10,19 @@ from sqlalchemy import Connection, Row, Select, Table, bindparam, exists, func, 
 
 from app.errors import UserError
 from app.masks.rle import Rle
-from app.project.records import SUGGESTIONS, Annotation, How, Mark, Place, State, Step, Take, TakeObject, Version, View
+from app.project.records import (
+    SUGGESTIONS,
+    Annotation,
+    How,
+    Mark,
+    Place,
+    State,
+    Take,
+    TakeObject,
+    UndoStep,
+    Version,
+    View,
+)
 from app.project.schema import masks, object_revisions, objects, revisions, settings, steps, takes, views
 
 
@@ -191,19 +203,19 @@ class Reader:
         """Revisions are numbered in the order they were written."""
         return self.connection.scalar(_LAST_REVISION) or 0
 
-    def step_by_token(self, token: str) -> Step | None:
+    def step_by_token(self, token: str) -> UndoStep | None:
         return self._step(_BY_TOKEN, token=token)
 
-    def step_to_undo(self, take_id: int, author: str) -> Step | None:
+    def step_to_undo(self, take_id: int, author: str) -> UndoStep | None:
         """A step that has changed nothing is passed over."""
         return self._step(_TO_UNDO, take_id=take_id, author=author)
 
-    def step_to_redo(self, take_id: int, author: str) -> Step | None:
+    def step_to_redo(self, take_id: int, author: str) -> UndoStep | None:
         return self._step(_TO_REDO, take_id=take_id, author=author)
 
-    def _step(self, query: Select[Any], **values: Any) -> Step | None:
+    def _step(self, query: Select[Any], **values: Any) -> UndoStep | None:
         row = self.connection.execute(query, values).first()
-        return Step(**row._mapping) if row else None
+        return UndoStep(**row._mapping) if row else None
 
     def _within(
         self,

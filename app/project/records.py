@@ -131,7 +131,7 @@ class Version(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     """One action, which is undone as a whole. What models add in answer to it joins it."""
 
     id: int

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import and_, delete, func, or_, select, tuple_, update
 
 from app.project.reader import Reader
-from app.project.records import How, Place, Step
+from app.project.records import How, Place, UndoStep
 from app.project.schema import masks, object_revisions, objects, revisions, steps
 from app.project.writer import SET_HEAD, Writer
 
@@ -13,15 +13,15 @@ BATCH = 2000
 """Revisions to a transaction. Others wait some tens of milliseconds for that many."""
 
 
-def undo(writer: Writer, step: Step) -> None:
+def undo(writer: Writer, step: UndoStep) -> None:
     _replay_whole(writer, step, backwards=True)
 
 
-def redo(writer: Writer, step: Step) -> None:
+def redo(writer: Writer, step: UndoStep) -> None:
     _replay_whole(writer, step, backwards=False)
 
 
-def replay(writer: Writer, step: Step, backwards: bool, after: int) -> int | None:
+def replay(writer: Writer, step: UndoStep, backwards: bool, after: int) -> int | None:
     """Undo or redo the step's next revisions after that id. Return the last one's, or None if the step is finished.
 
     A step counts as undone or redone only at its end, so one that was interrupted can be started again.
@@ -41,17 +41,17 @@ def replay(writer: Writer, step: Step, backwards: bool, after: int) -> int | Non
     return last
 
 
-def size_of(reader: Reader, step: Step) -> int:
+def size_of(reader: Reader, step: UndoStep) -> int:
     return reader.connection.scalar(select(func.count()).where(revisions.c.step_id == step.id)) or 0
 
 
-def _replay_whole(writer: Writer, step: Step, backwards: bool) -> None:
+def _replay_whole(writer: Writer, step: UndoStep, backwards: bool) -> None:
     after: int | None = 0
     while after is not None:
         after = replay(writer, step, backwards, after)
 
 
-def _undo_at(writer: Writer, step: Step, places: Any) -> None:
+def _undo_at(writer: Writer, step: UndoStep, places: Any) -> None:
     head, before = revisions.alias(), revisions.alias()
     rows = (
         select(*places.c[Place._fields], before.c.id.label("revision_id"), before.c.mark)
@@ -82,7 +82,7 @@ def _redo_at(writer: Writer, places: Any) -> None:
     _set_heads(writer, rows)
 
 
-def overtaken_by(reader: Reader, step: Step) -> list[str]:
+def overtaken_by(reader: Reader, step: UndoStep) -> list[str]:
     """Return the other people whose masks have replaced the step's, and so stay when it is undone."""
     places, head = _places(step), revisions.alias()
     query = select(steps.c.author).where(_is_head(head, places), steps.c.id == head.c.step_id)
@@ -90,7 +90,7 @@ def overtaken_by(reader: Reader, step: Step) -> list[str]:
     return list(reader.connection.scalars(query.distinct()))
 
 
-def _places(step: Step, *conditions: Any) -> Any:
+def _places(step: UndoStep, *conditions: Any) -> Any:
     """Return the step's places, with its first and last revision at each."""
     place = revisions.c[Place._fields]
     ends = func.min(revisions.c.id).label("first_id"), func.max(revisions.c.id).label("last_id")
@@ -106,7 +106,7 @@ def _set_heads(writer: Writer, rows: Any) -> None:
     writer.connection.execute(SET_HEAD.from_select([*Place._fields, "revision_id", "mark"], rows))
 
 
-def _replay_objects(writer: Writer, step: Step, backwards: bool) -> None:
+def _replay_objects(writer: Writer, step: UndoStep, backwards: bool) -> None:
     query = select(object_revisions).where(object_revisions.c.step_id == step.id).order_by(object_revisions.c.id)
     edits = list(writer.connection.execute(query))
     for edit in reversed(edits) if backwards else edits:

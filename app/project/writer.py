@@ -12,7 +12,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.project.reader import Reader
-from app.project.records import Annotation, Extra, How, Mark, Place, Role, Split, State, Step, TakeObject
+from app.project.records import Annotation, Extra, How, Mark, Place, Role, Split, State, TakeObject, UndoStep
 from app.project.schema import masks, metadata, object_revisions, objects, revisions, settings, steps, takes, views
 
 _BATCH = 500
@@ -127,19 +127,19 @@ class Writer(Reader):
         frame: int | None = None,
         token: str | None = None,
         undoable: bool = True,
-    ) -> Step:
+    ) -> UndoStep:
         """Start an action. `token` lets a request that is sent twice be recognised."""
         self.edited.add(take_id)
         fields: dict[str, Any] = {"take_id": take_id, "author": author, "label": label}
         fields |= {"object_id": object_id, "view_id": view_id, "frame": frame}
         status = "done" if undoable else "final"
-        return Step(self._insert(steps, status=status, token=token, created=time.time(), **fields), **fields)
+        return UndoStep(self._insert(steps, status=status, token=token, created=time.time(), **fields), **fields)
 
-    def drop_step(self, step: Step) -> None:
+    def drop_step(self, step: UndoStep) -> None:
         """Withdraw a step that has written nothing yet."""
         self._update(steps, step.id, {"status": "dropped"})
 
-    def add_object(self, step: Step, name: str, named_by: str | None = None, extra: Extra | None = None) -> int:
+    def add_object(self, step: UndoStep, name: str, named_by: str | None = None, extra: Extra | None = None) -> int:
         fields = {"name": name, "named_by": named_by, "description": "", "extra": extra or {}}
         object_id = self._insert(objects, take_id=step.take_id, deleted=True, **fields)
         self.edit_object(step, object_id, deleted=False)
@@ -154,7 +154,7 @@ class Writer(Reader):
         self.connection.execute(_INSERTS[objects], [{"id": n, **shared, **row} for n, row in enumerate(rows, first)])
         return list(range(first, first + len(rows)))
 
-    def edit_object(self, step: Step, object_id: int, **fields: Any) -> None:
+    def edit_object(self, step: UndoStep, object_id: int, **fields: Any) -> None:
         """Set fields of a `TakeObject`. They are undone together."""
         self._require_live(step)
         self._end_redo(step)
@@ -163,7 +163,7 @@ class Writer(Reader):
         self._insert(object_revisions, step_id=step.id, object_id=object_id, before=before, after=fields)
         self._update(objects, object_id, fields)
 
-    def put(self, step: Step, changes: Iterable[tuple[Place, Annotation | None]]) -> int:
+    def put(self, step: UndoStep, changes: Iterable[tuple[Place, Annotation | None]]) -> int:
         """Write a revision at each place (None clears it), and return how many were written.
 
         What a model made is left out wherever a person or an imported file has spoken.
@@ -176,7 +176,7 @@ class Writer(Reader):
             self._end_redo(step)
         return written
 
-    def decide(self, step: Step, suggestions: Sequence[int], accept: bool) -> int:
+    def decide(self, step: UndoStep, suggestions: Sequence[int], accept: bool) -> int:
         """Accept or clear those of these revisions that are still in force, and return how many. No pixels are read."""
         self._require_live(step)
         last = self.last_revision()
@@ -187,7 +187,7 @@ class Writer(Reader):
             self._end_redo(step)
         return written
 
-    def _put_batch(self, step: Step, batch: list[tuple[Place, Annotation | None]]) -> int:
+    def _put_batch(self, step: UndoStep, batch: list[tuple[Place, Annotation | None]]) -> int:
         batch = [(Place(*map(int, place)), annotation) for place, annotation in batch]
         found = self.connection.execute(_HEADS, {"places": json.dumps([place for place, _ in batch])})
         heads = {Place(*row[:3]): (row.id, row.how) for row in found}
@@ -207,12 +207,12 @@ class Writer(Reader):
             self.connection.exec_driver_sql(_SET_HEADS, new_heads)
         return len(new_revisions)
 
-    def _require_live(self, step: Step) -> None:
+    def _require_live(self, step: UndoStep) -> None:
         self.edited.add(step.take_id)
         if self.connection.scalar(_STATUS, {"id": step.id}) not in ("done", "final"):
             raise StepUndone
 
-    def _end_redo(self, step: Step) -> None:
+    def _end_redo(self, step: UndoStep) -> None:
         """What was undone before a step can no longer be redone, once that step has changed something."""
         self.connection.execute(_END_REDO, {"step": step.id, "take": step.take_id, "person": step.author})
 

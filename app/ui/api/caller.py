@@ -19,7 +19,7 @@ async def _workspace(request: Request) -> Workspace:
     return request.state.workspace
 
 
-Theirs = Annotated[Workspace, Depends(_workspace)]
+CallerWorkspace = Annotated[Workspace, Depends(_workspace)]
 
 
 def page_key(workspace: Workspace) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import Body, Response
 
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
-from app.ui.api.caller import Theirs, require_project
+from app.ui.api.caller import CallerWorkspace, require_project
 from app.workflows import annotate, propagate
 from app.workflows.annotate import suggestions
 from app.workflows.annotate.edits import Edit
@@ -19,7 +19,7 @@ router = new_router()
 
 
 @router.post("/edit")
-def edit(workspace: Theirs, project: TextField, edit: Annotated[Edit, Body()]) -> Response:
+def edit(workspace: CallerWorkspace, project: TextField, edit: Annotated[Edit, Body()]) -> Response:
     require_project(project, workspace)
     with urgency(Urgency.CLICK):
         outcome = annotate.apply(workspace, edit)
@@ -28,14 +28,14 @@ def edit(workspace: Theirs, project: TextField, edit: Annotated[Edit, Body()]) -
 
 
 @router.post("/dismiss")
-def dismiss(workspace: Theirs, take_id: IdField, text: Annotated[str, Body()]) -> Response:
+def dismiss(workspace: CallerWorkspace, take_id: IdField, text: Annotated[str, Body()]) -> Response:
     notices.dismiss(workspace, take_id, text)
     return answer(None)
 
 
 @router.post("/propagate")
 def start_propagating(
-    workspace: Theirs,
+    workspace: CallerWorkspace,
     take_id: IdField,
     object_id: OptionalIdField = None,
     every: Seconds = None,
@@ -49,14 +49,14 @@ def start_propagating(
 
 
 @router.post("/compare")
-def compare(workspace: Theirs, object_id: IdField, frames: Annotated[dict[Id, Id], Body()]) -> Response:
+def compare(workspace: CallerWorkspace, object_id: IdField, frames: Annotated[dict[Id, Id], Body()]) -> Response:
     with workspace.jobs.showing("Asking both matchers"), urgency(Urgency.MATCH):
         return answer(suggestions.compare(workspace, object_id, frames))
 
 
 @router.post("/matcher")
 def matcher(
-    workspace: Theirs,
+    workspace: CallerWorkspace,
     use: Annotated[Literal["auto", "zeroshot", "objectrelator"] | None, Body(embed=True)] = None,
 ) -> Response:
     if use:

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from app.errors import UserError
 from app.formats.names import file_name
 from app.ui.api.answers import OptionalIdField, TextField, answer, download_headers, new_router
-from app.ui.api.caller import Theirs
+from app.ui.api.caller import CallerWorkspace
 from app.workflows.exporting import export_for_download
 from app.workflows.runtime.scratch import remove, scratch
 from app.workflows.runtime.workspace import Workspace
@@ -32,14 +32,16 @@ class _SentOnce(FileResponse):
 
 
 @router.post("/upload")
-def upload(workspace: Theirs, ego: UploadFile, exos: list[UploadFile], name: Annotated[str, Form()] = "") -> Response:
+def upload(
+    workspace: CallerWorkspace, ego: UploadFile, exos: list[UploadFile], name: Annotated[str, Form()] = ""
+) -> Response:
     with on_disk(workspace, [ego, *exos]) as paths:
         return answer(create_take(workspace, name, paths[0], paths[1:], copy=True))
 
 
 @router.post("/export")
 def export(
-    workspace: Theirs,
+    workspace: CallerWorkspace,
     format: TextField,
     suggestions: Annotated[bool, Body()],
     pictures: Annotated[bool, Body()] = False,

@@ -16,7 +16,7 @@ from app.ui.api.answers import (
     new_router,
     with_pictures,
 )
-from app.ui.api.caller import Theirs, require_project
+from app.ui.api.caller import CallerWorkspace, require_project
 from app.ui.api.files import on_disk
 from app.workflows.compare import analysis, display, edits, library, report
 
@@ -26,43 +26,43 @@ router = new_router()
 
 
 @router.post("/imitation/find")
-def find(workspace: Theirs, containing: TextField) -> Response:
+def find(workspace: CallerWorkspace, containing: TextField) -> Response:
     return answer([{"id": each.id, "name": each.name} for each in display.find(workspace, containing)])
 
 
 @router.post("/imitation/open")
-def open_comparison(workspace: Theirs, comparison_id: OptionalIdField = None) -> Response:
+def open_comparison(workspace: CallerWorkspace, comparison_id: OptionalIdField = None) -> Response:
     return answer(display.open_comparison(workspace, comparison_id))
 
 
 @router.post("/imitation/moment")
-def moment(workspace: Theirs, wish: display.Wish) -> Response:
-    shown = display.show(workspace, wish)
+def moment(workspace: CallerWorkspace, request: display.PlayerRequest) -> Response:
+    shown = display.show(workspace, request)
     return with_pictures(vars(shown), shown.pictures)
 
 
 @router.post("/imitation/edit")
-def edit(workspace: Theirs, project: TextField, edit: Annotated[edits.Edit, Body()]) -> Response:
+def edit(workspace: CallerWorkspace, project: TextField, edit: Annotated[edits.Edit, Body()]) -> Response:
     require_project(project, workspace)
     outcome = edits.apply(workspace, edit)
     return answer(vars(outcome) | {"comparison": display.open_comparison(workspace, edit.comparison_id)})
 
 
 @router.post("/imitation/analyse")
-def analyse(workspace: Theirs, comparison_id: IdField) -> Response:
+def analyse(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
     analysis.start(workspace, [comparison_id])
     return answer(None)
 
 
 @router.post("/imitation/videos")
-def videos(workspace: Theirs, comparison_id: OptionalIdField = None, containing: TextField = "") -> Response:
+def videos(workspace: CallerWorkspace, comparison_id: OptionalIdField = None, containing: TextField = "") -> Response:
     titles, more = library.videos(workspace, comparison_id, containing)
     return answer({"videos": list(titles.items()), "more": more})
 
 
 @router.post("/imitation/create")
 def create(
-    workspace: Theirs,
+    workspace: CallerWorkspace,
     demonstration: ViewField = None,
     imitation: ViewField = None,
     demonstration_files: Uploads = None,
@@ -81,14 +81,14 @@ def create(
 
 
 @router.post("/imitation/remove")
-def remove(workspace: Theirs, comparison_id: IdField) -> Response:
+def remove(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
     library.remove(workspace, comparison_id)
     return answer(None)
 
 
 @router.post("/imitation/export")
 def export(
-    workspace: Theirs,
+    workspace: CallerWorkspace,
     comparison_id: IdField,
     format: Annotated[report.Format, Body()],
     threshold: Annotated[float, Body(ge=0, le=1)],

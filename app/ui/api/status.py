@@ -10,7 +10,7 @@ from typing import Any
 from fastapi import Response
 
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
-from app.ui.api.caller import Theirs
+from app.ui.api.caller import CallerWorkspace
 from app.workflows.runtime.changes import Changes
 from app.workflows.runtime.jobs import Job, Jobs
 from model_zoo.runtime.priority import Urgency
@@ -22,7 +22,9 @@ _BETWEEN_PROGRESS_REPORTS = 0.2
 
 
 @router.post("/watch")
-async def watch(workspace: Theirs, project: TextField, jobs: TextField, take_id: OptionalIdField = None) -> Response:
+async def watch(
+    workspace: CallerWorkspace, project: TextField, jobs: TextField, take_id: OptionalIdField = None
+) -> Response:
     """Answers once either version is no longer the one given. With a take, edits of other takes do not count."""
 
     def project_version() -> str:
@@ -39,7 +41,7 @@ async def watch(workspace: Theirs, project: TextField, jobs: TextField, take_id:
 
 
 @router.post("/cancel")
-def cancel(workspace: Theirs, job_id: IdField) -> Response:
+def cancel(workspace: CallerWorkspace, job_id: IdField) -> Response:
     workspace.jobs.cancel(job_id)
     return answer(None)
 

@@ -7,7 +7,7 @@ from starlette.background import BackgroundTask
 
 from app.project import Place
 from app.ui.api.answers import IdField, OptionalIdField, TextField, TimeField, answer, new_router, with_pictures
-from app.ui.api.caller import Theirs, page_key
+from app.ui.api.caller import CallerWorkspace, page_key
 from app.workflows.runtime.ids import Id
 from app.workflows.takes import timeline
 from app.workflows.viewer import moments, prefetch, summaries
@@ -16,35 +16,35 @@ router = new_router()
 
 
 @router.post("/project")
-def project(workspace: Theirs) -> Response:
+def project(workspace: CallerWorkspace) -> Response:
     return answer({"key": page_key(workspace), "account": workspace.jobs.owner, "lifetime": workspace.lifetime})
 
 
 @router.post("/takes")
-def takes(workspace: Theirs, containing: TextField) -> Response:
+def takes(workspace: CallerWorkspace, containing: TextField) -> Response:
     return answer([{"id": take.id, "name": take.name} for take in summaries.find_takes(workspace, containing)])
 
 
 @router.post("/take")
-def take(workspace: Theirs, take_id: OptionalIdField = None) -> Response:
+def take(workspace: CallerWorkspace, take_id: OptionalIdField = None) -> Response:
     return answer(summaries.open_take(workspace, take_id))
 
 
 @router.post("/moment")
-def moment(workspace: Theirs, wish: moments.Wish) -> Response:
-    shown = moments.show(workspace, wish)
-    afterwards = BackgroundTask(moments.decode_ahead, workspace, wish, shown) if shown.pictures else None
+def moment(workspace: CallerWorkspace, request: moments.MomentRequest) -> Response:
+    shown = moments.show(workspace, request)
+    afterwards = BackgroundTask(moments.decode_ahead, workspace, request, shown) if shown.pictures else None
     return with_pictures(vars(shown), shown.pictures, afterwards)
 
 
 @router.post("/history")
-def history(workspace: Theirs, object_id: IdField, view_id: IdField, frame: IdField) -> Response:
+def history(workspace: CallerWorkspace, object_id: IdField, view_id: IdField, frame: IdField) -> Response:
     return answer(summaries.history(workspace, Place(object_id, view_id, frame)))
 
 
 @router.post("/prepare")
 def prepare(
-    workspace: Theirs,
+    workspace: CallerWorkspace,
     page: TextField,
     take_id: IdField,
     time: TimeField,
@@ -56,14 +56,14 @@ def prepare(
 
 
 @router.post("/rest")
-def rest(workspace: Theirs, page: TextField) -> Response:
+def rest(workspace: CallerWorkspace, page: TextField) -> Response:
     prefetch.rest(workspace, page)
     return answer(None)
 
 
 @router.post("/tracks")
 def tracks(
-    workspace: Theirs,
+    workspace: CallerWorkspace,
     take_id: IdField,
     start: TimeField,
     end: TimeField,

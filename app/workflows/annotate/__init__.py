@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from app.errors import UserError
-from app.masks.rle import overlap
-from app.project import Annotation, How, Reader, Step, Writer
+from app.masks.rle import rle_iou
+from app.project import Annotation, How, Reader, UndoStep, Writer
 from app.project.team import Assignments
 from app.workflows import propagate
 from app.workflows.annotate import conflicts, decisions, drawing, history, ranges, suggestions
@@ -78,7 +78,9 @@ def _checked_scene(workspace: Workspace, reader: Reader, edit: Edit) -> Scene:
     return scene
 
 
-def _write(workspace: Workspace, writer: Writer, scene: Scene, edit: Edit, change: Change) -> tuple[Step, int | None]:
+def _write(
+    workspace: Workspace, writer: Writer, scene: Scene, edit: Edit, change: Change
+) -> tuple[UndoStep, int | None]:
     object_id = change.object_id
     where: dict[str, Any] = {"view_id": change.view_id, "frame": scene.frames[change.view_id]}
     step = writer.begin_step(
@@ -97,7 +99,7 @@ def _write(workspace: Workspace, writer: Writer, scene: Scene, edit: Edit, chang
     return step, object_id
 
 
-def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, step: Step, object_id: int) -> None:
+def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, step: UndoStep, object_id: int) -> None:
     """Start what the models have to add. It joins the edit's step."""
     view_id, drawn = change.view_id, change.draw
     before = scene.annotations.get((object_id, view_id))
@@ -117,4 +119,4 @@ def _became_another_thing(before: Annotation | None, after: Annotation | None) -
     """As when a click on a label is widened to its bottle."""
     if not (before and before.rle and before.how == How.DRAWN and after and after.rle):
         return False
-    return overlap(before.rle, after.rle) < 0.5
+    return rle_iou(before.rle, after.rle) < 0.5

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.masks.rle import mask_to_rle, overlap, rle_to_mask
+from app.masks.rle import mask_to_rle, rle_iou, rle_to_mask
 from app.project import Annotation, How, Place, State, Writer
 from app.project.team import Accounts
 from app.workflows.annotate.edits import Edit, Prompt, Stroke, Text
@@ -71,7 +71,7 @@ def _merged(scene: Scene, place: Place, change: Change, author: str) -> tuple[Ch
     if not (change.repaint and theirs and theirs.rle) or theirs.how.by_model:
         return None
     view, old = scene.views[place.view_id], seen.rle if seen else None
-    if not (overlap(old, theirs.rle) if old else (theirs.rle.height, theirs.rle.width) == (view.height, view.width)):
+    if not (rle_iou(old, theirs.rle) if old else (theirs.rle.height, theirs.rle.width) == (view.height, view.width)):
         return None
     other = rle_to_mask(theirs.rle)
     base = rle_to_mask(old) if old else np.zeros_like(other)

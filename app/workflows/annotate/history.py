@@ -1,6 +1,6 @@
 """Undo and redo of a person's own steps in one take."""
 
-from app.project import Step, Writer
+from app.project import UndoStep, Writer
 from app.project.undo import BATCH, overtaken_by, replay, size_of
 from app.workflows.annotate import drawing, suggestions
 from app.workflows.annotate.edits import Edit
@@ -38,7 +38,7 @@ def travel(workspace: Workspace, edit: Edit) -> Outcome:
     return Outcome(selected, f"{'Undid' if backwards else 'Redid'} the {step.label}{kept}.", time)
 
 
-def _withdraw_begun(workspace: Workspace, writer: Writer, edit: Edit, last_written: Step | None) -> Step | None:
+def _withdraw_begun(workspace: Workspace, writer: Writer, edit: Edit, last_written: UndoStep | None) -> UndoStep | None:
     """A job that has written nothing yet is what its owner means to undo, not the edit before it."""
     for job in reversed(workspace.jobs.running()):
         step = job.step
@@ -52,13 +52,13 @@ def _withdraw_begun(workspace: Workspace, writer: Writer, edit: Edit, last_writt
     return None
 
 
-def _replay(writer: Writer, edit: Edit, step: Step, after: int) -> int | None:
+def _replay(writer: Writer, edit: Edit, step: UndoStep, after: int) -> int | None:
     if (last := replay(writer, step, edit.kind == "undo", after)) is None:
         _record(writer, edit, step)
     return last
 
 
-def _replay_rest(workspace: Workspace, edit: Edit, step: Step, after: int | None) -> None:
+def _replay_rest(workspace: Workspace, edit: Edit, step: UndoStep, after: int | None) -> None:
     """The page's later edits wait for this, as they must. Other people's do not."""
     for job in workspace.jobs.running():
         if job.step == step:
@@ -72,5 +72,5 @@ def _replay_rest(workspace: Workspace, edit: Edit, step: Step, after: int | None
                 after = None if writer.step_by_token(edit.token) else _replay(writer, edit, step, after)
 
 
-def _record(writer: Writer, edit: Edit, step: Step) -> None:
+def _record(writer: Writer, edit: Edit, step: UndoStep) -> None:
     writer.begin_step(step.take_id, step.author, edit.kind, object_id=step.object_id, token=edit.token, undoable=False)

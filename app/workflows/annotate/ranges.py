@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.formats.words import counted
-from app.project import Mark, Reader, Step, Writer
+from app.project import Mark, Reader, UndoStep, Writer
 from app.project.team import Assignments
 from app.project.undo import BATCH
 from app.workflows.annotate.edits import Range
@@ -26,7 +26,7 @@ class _Decision:
     tried: int = 0
     written: int = 0
 
-    def write_next(self, writer: Writer, step: Step) -> None:
+    def write_next(self, writer: Writer, step: UndoStep) -> None:
         batch = self.revisions[self.tried : self.tried + BATCH].tolist()
         self.written += writer.decide(step, batch, self.accepting)
         self.tried += len(batch)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from app.errors import UserError
 from app.masks.rle import Rle, mask_to_rle, rle_to_query
-from app.project import Annotation, How, Place, Reader, State, Step, TakeObject, View
+from app.project import Annotation, How, Place, Reader, State, TakeObject, UndoStep, View
 from app.workflows.propagate.hints import gather
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
@@ -42,7 +42,7 @@ class Opinion:
     mask: dict[str, Any]
 
 
-def match(workspace: Workspace, step: Step, object_id: int, frames: Frames, view_id: int) -> None:
+def match(workspace: Workspace, step: UndoStep, object_id: int, frames: Frames, view_id: int) -> None:
     """Find the object in each view that has no mask of it, or only an earlier match from this view."""
 
     def work(job: Job) -> None:
@@ -68,7 +68,7 @@ def match(workspace: Workspace, step: Step, object_id: int, frames: Frames, view
     workspace.jobs.start("Matching", work, Urgency.MATCH, ("match", object_id, view_id, frames[view_id]), step.take_id)
 
 
-def match_with_new_text(workspace: Workspace, step: Step, object_id: int, frames: Frames) -> None:
+def match_with_new_text(workspace: Workspace, step: UndoStep, object_id: int, frames: Frames) -> None:
     def work(_: Job) -> None:
         with workspace.project.read() as reader:
             view_id = _query_view(reader, object_id, frames)
@@ -86,7 +86,7 @@ def match_at(workspace: Workspace, query: Query, target: Image, point: tuple[int
     return zeroshot.match_at(*query.arrays(workspace), target, point)
 
 
-def describe(workspace: Workspace, step: Step, object_id: int, frames: Frames, view_id: int, anew: bool) -> None:
+def describe(workspace: Workspace, step: UndoStep, object_id: int, frames: Frames, view_id: int, anew: bool) -> None:
     """Fill in the name and description that nobody has given. With `anew`, also those that the describer gave."""
 
     def work(job: Job) -> None:
@@ -115,7 +115,7 @@ def describe(workspace: Workspace, step: Step, object_id: int, frames: Frames, v
     workspace.jobs.start("Describing", work, Urgency.DESCRIBE, ("describe", object_id), step.take_id)
 
 
-def resume(workspace: Workspace, step: Step, views: list[View]) -> None:
+def resume(workspace: Workspace, step: UndoStep, views: list[View]) -> None:
     """Match from the mask that `step` drew, if a view still has none."""
     source = next((view for view in views if view.id == step.view_id), None)
     if source is None or step.object_id is None or step.frame is None:

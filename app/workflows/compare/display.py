@@ -18,7 +18,7 @@ from model_zoo.runtime.priority import Urgency, urgency
 _HISTORY = 100
 
 
-class Wish(BaseModel):
+class PlayerRequest(BaseModel):
     """Where the players should stand. One time may be left out: that player then follows the other."""
 
     model_config = ConfigDict(allow_inf_nan=False)
@@ -79,13 +79,13 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
         }
 
 
-def show(workspace: Workspace, wish: Wish) -> Moment:
+def show(workspace: Workspace, request: PlayerRequest) -> Moment:
     with urgency(Urgency.CLICK), workspace.project.read() as reader:
         store = Comparisons(reader)
-        shown, tried = footage_of(workspace, reader, store.get(wish.comparison_id))
-        time, demo_time = wish.time, wish.demo_time
+        shown, tried = footage_of(workspace, reader, store.get(request.comparison_id))
+        time, demo_time = request.time, request.demo_time
         if time is None or demo_time is None:
-            stored = store.segments(wish.comparison_id), store.detection(wish.comparison_id)
+            stored = store.segments(request.comparison_id), store.detection(request.comparison_id)
             own, theirs = segments.alignment(*stored, tried.length, shown.length)
             if demo_time is None:
                 demo_time = float(np.interp(time or 0, own, theirs))
@@ -95,7 +95,9 @@ def show(workspace: Workspace, wish: Wish) -> Moment:
         videos = {"span": tried, "demo_span": shown}
         times = {"span": min(max(time, 0), tried.length), "demo_span": min(max(demo_time, 0), shown.length)}
         frames = {side: frame_at(video.clip, times[side]) for side, video in videos.items()}
-        wanted = {side: (videos[side].clip, n, wish.side) for side, n in frames.items() if n != wish.held.get(side)}
+        wanted = {
+            side: (videos[side].clip, n, request.side) for side, n in frames.items() if n != request.held.get(side)
+        }
         take_times = {side: workspace.time_of(videos[side].view, frame) for side, frame in frames.items()}
         return Moment(times, take_times, frames, *moments.previews(workspace, wanted))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pycocotools import mask as coco
 
-from app.masks.rle import overlap
+from app.masks.rle import rle_iou
 from app.project.cases import Answer, Question
 
 _WEIGHTS = {"score": 2, "margin": 1, "round_trip": 2, "steadiness": 1}
@@ -52,4 +52,4 @@ def _agreement(a: Answer, b: Answer) -> float:
     if not (a.visible and b.visible and a.mask and b.mask):
         return float(a.visible == b.visible)
     smaller, larger = sorted(coco.area([a.mask.to_coco(), b.mask.to_coco()]).tolist())
-    return (overlap(a.mask, b.mask) + smaller / max(larger, 1)) / 2
+    return (rle_iou(a.mask, b.mask) + smaller / max(larger, 1)) / 2

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from app.project import How, Step, StepUndone, View
+from app.project import How, StepUndone, UndoStep, View
 from app.project.records import SUGGESTIONS
 from app.workflows.propagate import stretches
 from app.workflows.propagate.lanes import Frames, Lane, Outdated, Seed, origin_of
@@ -16,12 +16,12 @@ from app.workflows.runtime.workspace import Workspace
 from model_zoo.runtime.priority import Urgency
 
 _USUAL_SECONDS = 1.0
-_unfinished: WeakKeyDictionary[Job, list[tuple[Step, int]]] = WeakKeyDictionary()
+_unfinished: WeakKeyDictionary[Job, list[tuple[UndoStep, int]]] = WeakKeyDictionary()
 """The edits that each job is to follow up, newest first."""
 _starting = threading.Lock()
 
 
-def after_correction(workspace: Workspace, step: Step, object_id: int, view_id: int, frame: int) -> Job | None:
+def after_correction(workspace: Workspace, step: UndoStep, object_id: int, view_id: int, frame: int) -> Job | None:
     """Track outwards from the edit, as part of `step`, until the new track rejoins the old one.
 
     Return None if the object has no tracked suggestions in that view.
@@ -49,7 +49,7 @@ def after_correction(workspace: Workspace, step: Step, object_id: int, view_id: 
     return job
 
 
-def _settle(job: Job, workspace: Workspace, step: Step, object_id: int, view: View, frame: int) -> None:
+def _settle(job: Job, workspace: Workspace, step: UndoStep, object_id: int, view: View, frame: int) -> None:
     while True:
         lane = Lane(workspace, step, object_id, view)
         with suppress(Outdated):
@@ -60,7 +60,7 @@ def _settle(job: Job, workspace: Workspace, step: Step, object_id: int, view: Vi
             return
 
 
-def _plan(lane: Lane, frame: int) -> list[stretches.Run]:
+def _plan(lane: Lane, frame: int) -> list[stretches.Stretch]:
     """Plan the stretches on both sides of the frame, or the one stretch through it if its mask was cleared."""
     given = list(lane.seeds)
     near = [lane.seeds[at] for at in given[max(bisect_left(given, frame) - 1, 0) : bisect_right(given, frame) + 1]]
@@ -73,7 +73,7 @@ def _plan(lane: Lane, frame: int) -> list[stretches.Run]:
             if found and found.how == How.MATCHED and found.rle and (origin := origin_of(found))
         ]
     plan = stretches.plan(lane, near, frames, np.zeros(0, np.int64), examples)
-    return [run for run in plan if run.seed.frame == frame or run.span[0] < frame < run.span[1]]
+    return [stretch for stretch in plan if stretch.seed.frame == frame or stretch.span[0] < frame < stretch.span[1]]
 
 
 def _unbroken(lane: Lane, frame: int) -> Frames:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.masks.rle import mask_to_rle, overlap, rle_to_mask
-from app.project import Annotation, How, Mark, Place, Reader, State, Step, View
+from app.masks.rle import mask_to_rle, rle_iou, rle_to_mask
+from app.project import Annotation, How, Mark, Place, Reader, State, UndoStep, View
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Image, Mask
 
@@ -71,7 +71,7 @@ def suggestion(
 
 
 class Lane:
-    def __init__(self, workspace: Workspace, step: Step, object_id: int, view: View) -> None:
+    def __init__(self, workspace: Workspace, step: UndoStep, object_id: int, view: View) -> None:
         self.workspace, self.step, self.object_id, self.view = workspace, step, object_id, view
         self.seeds: dict[int, Seed] = {}
         """What a person said, by frame, in order."""
@@ -126,7 +126,7 @@ class Lane:
             here = reader.annotations(self.step.take_id, None, self.view.id, (frame, frame))
             others = [found.rle for place, found in here if found.rle and place.object_id != self.object_id]
         rle = mask_to_rle(mask)
-        return any(overlap(rle, other) > _TAKEN_IOU for other in others)
+        return any(rle_iou(rle, other) > _TAKEN_IOU for other in others)
 
     def write(self, changes: Sequence[tuple[int, Annotation | None, Annotation | None]], span: tuple[int, int]) -> None:
         """Replace each frame's old annotation by a new one.

@@ -21,7 +21,7 @@ _END = 2**62
 
 
 @dataclass(frozen=True)
-class Run:
+class Stretch:
     """From one seed towards the next, or towards the end of the view."""
 
     lane: Lane
@@ -40,13 +40,15 @@ class Run:
     """The seed's, or that of a newer mark that ends the stretch: it need not look again at frames filled in now."""
 
 
-def plan(lane: Lane, seeds: Sequence[Seed], frames: Frames, fill: Frames, examples: Sequence[Seed] = ()) -> list[Run]:
+def plan(
+    lane: Lane, seeds: Sequence[Seed], frames: Frames, fill: Frames, examples: Sequence[Seed] = ()
+) -> list[Stretch]:
     """Share out the frames between seeds. All three ascend, and `fill` is part of `frames`.
 
     `examples` are further masks to recognise the object by, when tracking from a mark that it is not visible.
     """
     masks = [seed for seed in (*seeds, *examples) if seed.visible]
-    runs = []
+    stretches = []
     for before, after in pairwise([None, *seeds, None]):
         span = before.frame if before else -1, after.frame if after else _END
         between = frames[frames.searchsorted(span[0], "right") : frames.searchsorted(span[1])]
@@ -66,38 +68,40 @@ def plan(lane: Lane, seeds: Sequence[Seed], frames: Frames, fill: Frames, exampl
                 mark.origin.revision for mark in (seed, facing) if mark and (mark is seed or not mark.visible)
             )
             own = np.intersect1d(ordered[:reach], wanted)
-            runs.append(Run(lane, seed, ordered, reach, own, other, span, forwards, revision))
-    return runs
+            stretches.append(Stretch(lane, seed, ordered, reach, own, other, span, forwards, revision))
+    return stretches
 
 
-def sweep(runs: Iterable[Run], tracker: "Tracker", tick: Callable[[int], None]) -> None:
-    """Do one view's runs, forwards and then backwards, so that all objects meet each frame's encoding together."""
-    runs = list(runs)
-    _advance([run for run in runs if run.forwards], tracker, tick, lambda frame: frame)
-    _advance([run for run in runs if not run.forwards], tracker, tick, lambda frame: -frame)
+def sweep(stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int], None]) -> None:
+    """Do one view's stretches, forwards and then backwards, so that all objects meet each frame's encoding together."""
+    stretches = list(stretches)
+    _advance([stretch for stretch in stretches if stretch.forwards], tracker, tick, lambda frame: frame)
+    _advance([stretch for stretch in stretches if not stretch.forwards], tracker, tick, lambda frame: -frame)
 
 
-def spread(runs: Iterable[Run], tracker: "Tracker", tick: Callable[[int], None], centre: int) -> None:
+def spread(stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int], None], centre: int) -> None:
     """Do the frames nearest to `centre` first, whichever side they are on."""
-    _advance(runs, tracker, tick, lambda frame: abs(frame - centre))
+    _advance(stretches, tracker, tick, lambda frame: abs(frame - centre))
 
 
-def _advance(runs: Iterable[Run], tracker: "Tracker", tick: Callable[[int], None], order: Callable[[int], int]) -> None:
-    for _ in heapq.merge(*(_follow(run, tracker, tick) for run in runs), key=order):
+def _advance(
+    stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int], None], order: Callable[[int], int]
+) -> None:
+    for _ in heapq.merge(*(_follow(stretch, tracker, tick) for stretch in stretches), key=order):
         pass
 
 
-def _follow(run: Run, tracker: "Tracker", tick: Callable[[int], None]) -> Iterator[int]:
+def _follow(stretch: Stretch, tracker: "Tracker", tick: Callable[[int], None]) -> Iterator[int]:
     """Yield each frame that needs work, and do that work when resumed."""
-    lane, seed, fill = run.lane, run.seed, set(run.fill.tolist())
+    lane, seed, fill = stretch.lane, stretch.seed, set(stretch.fill.tolist())
     last_filled = max(fill, key=lambda frame: abs(frame - seed.frame), default=None)
-    lead, follower = seed.origin, Follower(lane, tracker, seed, run.other)
-    for index, (frame, old) in enumerate(lane.read(run.frames)):
+    lead, follower = seed.origin, Follower(lane, tracker, seed, stretch.other)
+    for index, (frame, old) in enumerate(lane.read(stretch.frames)):
         if old and not old.how.by_model:
             raise Outdated
         was = origin_of(old)
         stale = was is not None and lead.pending > 0 and was.rank < lead.rank
-        orphaned = was is not None and index < run.reach and _is_orphan(lane, was)
+        orphaned = was is not None and index < stretch.reach and _is_orphan(lane, was)
         if not (stale or orphaned or (frame in fill and _is_missing(old, seed, tracker))):
             if was:
                 lead = was
@@ -113,9 +117,9 @@ def _follow(run: Run, tracker: "Tracker", tick: Callable[[int], None]) -> Iterat
         else:
             # Where two fresh tracks meet, neither is a reason to doubt the other.
             pending = 0 if frame == last_filled else lead.pending
-        revision = max(seed.origin.revision if was else run.revision, lead.revision)
+        revision = max(seed.origin.revision if was else stretch.revision, lead.revision)
         lead = Origin(seed.frame, revision, seed.origin.matched, pending)
-        lane.write([(frame, old, suggestion(mask, How.TRACKED, maker, score, doubtful, lead))], run.span)
+        lane.write([(frame, old, suggestion(mask, How.TRACKED, maker, score, doubtful, lead))], stretch.span)
         tick(1)
 
 

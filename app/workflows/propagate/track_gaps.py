@@ -75,7 +75,7 @@ def gaps(lane: Lane, sources: Sequence[Lane], frames: Frames) -> Iterator[Gap]:
             yield Gap(lane, sources, frames[first:position], before, after)
 
 
-def plan(gap: Gap) -> list[stretches.Run] | None:
+def plan(gap: Gap) -> list[stretches.Stretch] | None:
     """Plan the tracking from what the searches found. Return None if they found nothing."""
     seeds = [
         Seed(Origin(frame, gap.revision, True, REJOIN_FRAMES), True, found.doubtful)
@@ -84,7 +84,7 @@ def plan(gap: Gap) -> list[stretches.Run] | None:
     ]
     if not seeds:
         return None
-    return [replace(run, span=gap.span) for run in stretches.plan(gap.lane, seeds, gap.frames, gap.frames)]
+    return [replace(stretch, span=gap.span) for stretch in stretches.plan(gap.lane, seeds, gap.frames, gap.frames)]
 
 
 def give_up(gap: Gap, tick: Callable[[int], None]) -> None:

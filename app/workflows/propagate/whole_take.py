@@ -9,7 +9,7 @@ import numpy as np
 
 from app.errors import UserError
 from app.formats.words import counted
-from app.project import Mark, Reader, Step, View
+from app.project import Mark, Reader, UndoStep, View
 from app.workflows.propagate import stretches, track_gaps
 from app.workflows.propagate.lanes import Frames, Lane, Outdated
 from app.workflows.propagate.search import search
@@ -101,7 +101,7 @@ def _has_seed(reader: Reader, take_id: int, object_id: int) -> bool:
     return any(found.rle for _, found in reader.annotations(take_id, object_id, by_person=True))
 
 
-def _propagate(workspace: Workspace, step: Step, object_ids: list[int], schedule: Schedule, tally: _Tally) -> None:
+def _propagate(workspace: Workspace, step: UndoStep, object_ids: list[int], schedule: Schedule, tally: _Tally) -> None:
     with workspace.project.read() as reader:
         views = reader.views(step.take_id)
     by_object = [[Lane(workspace, step, object_id, view) for view in views] for object_id in object_ids]
@@ -117,7 +117,7 @@ def _propagate(workspace: Workspace, step: Step, object_ids: list[int], schedule
     tally.spend(0)
     for lanes in zip(*by_object, strict=True):
         plans = (stretches.plan(lane, list(lane.seeds.values()), frames[lane], due[lane.view.id]) for lane in lanes)
-        stretches.sweep([run for plan in plans for run in plan], tracker, tally.tick)
+        stretches.sweep([stretch for plan in plans for stretch in plan], tracker, tally.tick)
 
     gaps = [
         gap
@@ -129,7 +129,7 @@ def _propagate(workspace: Workspace, step: Step, object_ids: list[int], schedule
     _search_all(gaps, tally)
     for view in views:
         planned = [(gap, track_gaps.plan(gap)) for gap in gaps if gap.lane.view is view]
-        stretches.sweep([run for _, plan in planned for run in plan or ()], tracker, tally.tick)
+        stretches.sweep([stretch for _, plan in planned for stretch in plan or ()], tracker, tally.tick)
         for gap, plan in planned:
             if plan is None:
                 track_gaps.give_up(gap, tally.tick)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from app.errors import UserError
-from app.project import Step, StepUndone
+from app.project import StepUndone, UndoStep
 from model_zoo import ModelError
 from model_zoo.runtime.priority import Cancelled, Urgency, give_way, urgency
 
@@ -27,7 +27,7 @@ class Job:
     key: Hashable = None
     take_id: int | None = None
     owner: str | None = None
-    step: Step | None = None
+    step: UndoStep | None = None
     """The step that it was started to fill."""
     saves: bool = False
     """It writes a person's own edit, which is not saved until it ends."""
@@ -95,7 +95,7 @@ class Jobs:
         level: Urgency = Urgency.BATCH,
         key: Hashable = None,
         take_id: int | None = None,
-        step: Step | None = None,
+        step: UndoStep | None = None,
         saves: bool = False,
     ) -> Job:
         """Run `work` on another thread. A running job with the same `key` is cancelled."""

@@ -20,7 +20,7 @@ _COUNTED = {
 
 
 @dataclass(frozen=True)
-class Progress:
+class TeamProgress:
     assignable: list[str]
     people: list[dict[str, Any]]
     """Each has a `name` (empty for nobody), a count of `takes` for each status, and of `decided` masks."""
@@ -52,7 +52,7 @@ def progress(
     status: str | None = None,
     start: int = 0,
     count: int | None = None,
-) -> Progress:
+) -> TeamProgress:
     with workspace.project.read() as reader:
         store, names = Assignments(reader), Accounts(reader).names() or [workspace.author]
         everything, decisions = store.all(), store.decisions()
@@ -73,7 +73,7 @@ def progress(
         {"name": name, "takes": {each: held[name, each] for each in STATUSES}, "decided": decisions.get(name, 0)}
         for name in sorted({*names, *decisions, *(name for name, _ in held)}, key=lambda name: (not name, name))
     ]
-    return Progress(names, people, takes, [each.take_id for each in found])
+    return TeamProgress(names, people, takes, [each.take_id for each in found])
 
 
 def _letters(status: str) -> str:

@@ -20,7 +20,7 @@ Key = TypeVar("Key")
 _decoders = ThreadPoolExecutor(5, "preview")
 
 
-class Wish(BaseModel):
+class MomentRequest(BaseModel):
     """Go to `time`, and from there make a `step` of so many frames or a `jump`."""
 
     model_config = ConfigDict(allow_inf_nan=False)
@@ -50,21 +50,21 @@ class Moment:
     notice: str
 
 
-def show(workspace: Workspace, wish: Wish) -> Moment:
+def show(workspace: Workspace, request: MomentRequest) -> Moment:
     with urgency(Urgency.CLICK):
         with workspace.project.read() as reader:
-            views = reader.views(wish.take_id)
-        time, notice = _destination(workspace, views, wish)
+            views = reader.views(request.take_id)
+        time, notice = _destination(workspace, views, request)
         frames = timeline.frames_at(workspace, views, time)
         wanted = {
-            view.id: (workspace.clip(view), frame, wish.sides[view.id])
+            view.id: (workspace.clip(view), frame, request.sides[view.id])
             for view in views
-            if view.id in wish.sides and (frame := frames.get(view.id)) is not None
-            if frame != wish.held.get(view.id)
+            if view.id in request.sides and (frame := frames.get(view.id)) is not None
+            if frame != request.held.get(view.id)
         }
         pictures, errors = previews(workspace, wanted)
-        contents = summaries.contents(workspace, wish.take_id, frames, wish.selected)
-    next_time = timeline.step(workspace, views, wish.lead, time, 1)
+        contents = summaries.contents(workspace, request.take_id, frames, request.selected)
+    next_time = timeline.step(workspace, views, request.lead, time, 1)
     return Moment(time, next_time, frames, contents, pictures, errors, notice)
 
 
@@ -80,21 +80,27 @@ def previews(workspace: Workspace, wanted: dict[Key, tuple[Clip, int, int]]) -> 
     return pictures, errors
 
 
-def decode_ahead(workspace: Workspace, wish: Wish, shown: Moment) -> None:
+def decode_ahead(workspace: Workspace, request: MomentRequest, shown: Moment) -> None:
     """Have the pictures of the likeliest next moment ready."""
     with workspace.project.read() as reader:
-        views = [view for view in reader.views(wish.take_id) if view.id in shown.pictures]
-    time = timeline.step(workspace, views, wish.lead, shown.time, wish.step or 1)
+        views = [view for view in reader.views(request.take_id) if view.id in shown.pictures]
+    time = timeline.step(workspace, views, request.lead, shown.time, request.step or 1)
     for view in views:
         if (frame := workspace.frame_at(view, time)) is not None and frame != shown.frames[view.id]:
             with suppress(UserError):
-                workspace.frames.preview_ahead(workspace.clip(view), frame, wish.sides[view.id], shown.frames[view.id])
+                workspace.frames.preview_ahead(
+                    workspace.clip(view), frame, request.sides[view.id], shown.frames[view.id]
+                )
 
 
-def _destination(workspace: Workspace, views: list[View], wish: Wish) -> tuple[float, str]:
-    if wish.jump:
-        time = timeline.jump(workspace, views, wish.lead, wish.time, wish.jump, wish.forwards, wish.selected)
+def _destination(workspace: Workspace, views: list[View], request: MomentRequest) -> tuple[float, str]:
+    if request.jump:
+        time = timeline.jump(
+            workspace, views, request.lead, request.time, request.jump, request.forwards, request.selected
+        )
         if time is None:
-            return wish.time, f"There is no {'later' if wish.forwards else 'earlier'} {wish.jump} frame."
+            return request.time, f"There is no {'later' if request.forwards else 'earlier'} {request.jump} frame."
         return time, ""
-    return timeline.step(workspace, views, wish.lead, wish.time, wish.step) if wish.step else wish.time, ""
+    return timeline.step(
+        workspace, views, request.lead, request.time, request.step
+    ) if request.step else request.time, ""

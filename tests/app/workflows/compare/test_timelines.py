@@ -98,7 +98,7 @@ def test_a_video_that_the_detector_refuses_does_not_stop_the_others(workspace, t
 
 def test_one_player_follows_the_other(person, workspace):
     def stand(**times):
-        moment = display.show(workspace, display.Wish(comparison_id=person.id, side=96, **times))
+        moment = display.show(workspace, display.PlayerRequest(comparison_id=person.id, side=96, **times))
         return moment.frames["span"], moment.frames["demo_span"]
 
     assert [stand(time=1), stand(time=4.5), stand(demo_time=4.5), stand(time=99)] == [
