@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import ProjectOption
-from app.cli.progress import bar
+from app.workflows.runtime.console import bar
 
 
 def backup(

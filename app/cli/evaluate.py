@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from app.cli.options import DeviceOption, EncoderOption, JsonOption, OverlapsOption, ProjectOption
-from app.cli.progress import counter
 from app.errors import UserError
+from app.workflows.runtime.console import counter
 
 _SOURCES = "Give either --run, or --truth with one of --predictions and --checkpoint."
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli.options import EncoderOption, OverlapsOption, ProjectOption
-from app.cli.progress import counter, follow
 from app.errors import UserError
+from app.workflows.runtime.console import counter, follow
 
 if TYPE_CHECKING:
     from app.workflows.runtime.workspace import Workspace

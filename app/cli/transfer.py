@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from app.cli.options import ProjectOption
-from app.cli.progress import follow
 from app.errors import UserError
+from app.workflows.runtime.console import follow
 
 
 def import_(

@@ -19,7 +19,7 @@ from model_zoo.imitation import THRESHOLD, Step, Timeline
 
 Format = Literal["csv", "vtt", "html"]
 FORMATS: tuple[Format, ...] = ("csv", "vtt", "html")
-_COLOURS = {"ok": "#009e73", "wrong": "#d55e00", "missed": "#cc79a7", "extra": "#e69f00", "out_of_order": "#56b4e9"}
+COLOURS = {"ok": "#009e73", "wrong": "#d55e00", "missed": "#cc79a7", "extra": "#e69f00", "out_of_order": "#56b4e9"}
 _STYLE = """body { font: 15px system-ui, sans-serif; max-width: 1000px; margin: 2em auto; padding: 0 1em; }
 table { border-collapse: collapse; width: 100%; } td, th { padding: 6px 10px; text-align: left; vertical-align: top; }
 tr { border-top: 1px solid #ccc; } img { display: block; max-width: 200px; } small { color: #555; }"""
@@ -78,7 +78,7 @@ class Report:
         return f"{chart}<p><small>{escape(said)}</small></p>"
 
     def _row(self, segment: Segment, step: Step, maker: tuple[str, str], frames: FrameReader) -> str:
-        edge = f"border-left: 8px {'solid' if segment.accepted else 'dashed'} {_COLOURS.get(step.kind, '#999')}"
+        edge = f"border-left: 8px {'solid' if segment.accepted else 'dashed'} {COLOURS.get(step.kind, '#999')}"
         judged = f'<td style="{edge}"><b>{verdict(step, maker[0])}</b></td>'
         words = f"<td>{escape(step.text)}<br><small>{escape(' by '.join(maker))}</small></td>"
         shots = _shot(self.demonstration, segment.demo_span, frames) + _shot(self.imitation, segment.span, frames)
