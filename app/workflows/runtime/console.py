@@ -2,31 +2,45 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
+
+from app.workflows.runtime.progress import Progress
 
 if TYPE_CHECKING:
     from app.workflows.runtime.jobs import Job
 
+_REDRAW_SECONDS = 0.2
 
-def follow(job: "Job") -> Any:
-    """Wait for the job and return its result."""
-    with bar(job.label) as show:
-        while not job.wait(0.2):
+
+def follow(job: "Job", progress: Progress | None = None) -> Any:
+    """Wait for the job and return its result. `progress` takes the bar's place, and is called on this thread.
+
+    Ctrl+C, or an error in `progress`, cancels the job, and is raised once that has stopped.
+    """
+    try:
+        with nullcontext(progress) if progress else bar(job.label) as show:
+            while not job.wait(_REDRAW_SECONDS):
+                show(job.done, job.total)
             show(job.done, job.total)
+    except BaseException:
+        job.cancel()
+        with suppress(Exception):
+            job.wait()
+        raise
     return job.result
 
 
 @contextmanager
-def bar(label: str) -> Iterator[Callable[[float, float | None], None]]:
-    """Only a terminal shows it, so that a scheduled command prints nothing but its result."""
+def bar(label: str) -> Iterator[Progress]:
+    """Only a terminal or a notebook shows it, so that a scheduled command prints nothing but its result."""
     from tqdm import tqdm
 
-    with tqdm(desc=label, leave=False, disable=None) as shown:
+    with tqdm(desc=label, leave=False, disable=False if "ipykernel" in sys.modules else None) as shown:
 
         def show(done: float, total: float | None) -> None:
-            shown.total = total
-            shown.update(done - shown.n)
+            shown.total = total and round(total)
+            shown.update(round(done) - shown.n)
 
         yield show
 

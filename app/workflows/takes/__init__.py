@@ -128,6 +128,18 @@ def find_view(listed: Listed, name: str) -> View:
     raise UserError(f"{listed.take.name} has no view {name}. It has {', '.join(view.name for view in listed.views)}.")
 
 
+def find_objects(workspace: Workspace, take_id: int, names: Sequence[str | int] | None) -> list[int]:
+    """Return the ids of the take's objects with these names or ids; with none given, of all. An int is only an id."""
+    with workspace.project.read() as reader:
+        take, things = reader.take(take_id), reader.objects(take_id)
+    ids = [] if names else [thing.id for thing in things]
+    for name in names or ():
+        if not (named := [thing.id for thing in things if name in (thing.name, thing.id, str(thing.id))]):
+            raise UserError(f"The take {take.name!r} has no object {name!r}.")
+        ids += named
+    return ids
+
+
 def rename(workspace: Workspace, take_id: int, name: str) -> None:
     _update(workspace, take_id, name=_clean(name))
 
