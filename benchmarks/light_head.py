@@ -27,7 +27,7 @@ def compare(plain: zeroshot.ZeroShot, seen: list[Row], unseen: list[Row]) -> Non
             masks |= {(side.picture, number) for side in (row.query, row.target) for number in row.objects}
             pairs.append(_pair(row))
             for side in (row.query, row.target):
-                plain.backbone.look(side.image())
+                plain.backbone.embed(side.image())
     start = time.perf_counter()
     challenger = plain.with_head(training.fit(plain.backbone, pairs), "benchmark")
     seconds = time.perf_counter() - start

@@ -37,18 +37,18 @@ class Recipe:
         self._patches: Cache[torch.Tensor] = Cache(50 << 20)
 
     def match(self, query: Image, mask: Mask, target: Image) -> Match:
-        here, there = self._backbone.look(query), self._backbone.look(target)
+        here, there = self._backbone.embed(query), self._backbone.embed(target)
         cover = here.cover(mask.astype(np.float32))
         inside = self._features(query)[cover >= min(0.5, float(cover.max()))]
         points = there.centres((inside @ self._features(target).T).argmax(1))
         medoid = points[torch.cdist(points, points).sum(1).argmin()]
-        sketches = self._segmenter.sketcher(target).draw(medoid[None].numpy(), CLICK)[1:]
-        sketches.sort(key=lambda sketch: -sketch.quality)
-        return Match(True, [Candidate(enlarge(sketch.logits, target.shape), sketch.quality) for sketch in sketches])
+        proposals = self._segmenter.proposer(target).draw(medoid[None].numpy(), CLICK)[1:]
+        proposals.sort(key=lambda proposal: -proposal.quality)
+        return Match(True, [Candidate(enlarge(one.logits, target.shape), one.quality) for one in proposals])
 
     def _features(self, image: Image) -> torch.Tensor:
-        look = self._backbone.look(image)
-        pixels = resize(image, look.columns * 14, look.rows * 14)
+        embeddings = self._backbone.embed(image)
+        pixels = resize(image, embeddings.columns * 14, embeddings.rows * 14)
         return self._patches.get(content_key(image), lambda: F.normalize(self._backbone.patch_features(pixels)))
 
 
@@ -61,7 +61,7 @@ def _cause(matcher: zeroshot.ZeroShot, question: tuple[Image, Mask, Image], trut
     if (first & truth).sum() > min(first.sum(), truth.sum()) / 2:
         return "the right place, but a part or too much"
     found, _ = matcher.propose(*question, Hints())
-    if any(iou(enlarge(proposal.sketch.logits, truth.shape), truth) >= 0.5 for proposal in found):
+    if any(iou(enlarge(proposal.logits, truth.shape), truth) >= 0.5 for proposal in found):
         return "proposed, but another object came first"
     return "never proposed"
 

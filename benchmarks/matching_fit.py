@@ -21,8 +21,9 @@ from benchmarks.pair_sets import Row
 from model_zoo import Hints, sam, zeroshot
 from model_zoo.arrays import iou
 from model_zoo.sam.grids import shrink
-from model_zoo.zeroshot import proposals, ranking
+from model_zoo.zeroshot import ranking
 from model_zoo.zeroshot.cues import Cues
+from model_zoo.zeroshot.proposals import pairwise_iou
 from model_zoo.zeroshot.ranking import WEIGHTS, Terms, Weights
 
 PRESENT_SHARE = 0.55
@@ -55,10 +56,9 @@ def read_cases(matcher: zeroshot.ZeroShot, group: str, row: Row) -> Iterator[Cas
     query, target = row.query.image(), row.target.image()
     for number, mask, truth in row.cases():
         found, cues = matcher.propose(query, mask, target, Hints())
-        sketches = [proposal.sketch for proposal in found]
-        cells = shrink(truth, len(sketches[0].mask)) > 0.5
-        ious = torch.tensor([iou(sketch.mask, cells) for sketch in sketches])
-        yield Case(group, row, number in row.objects, cues, torch.from_numpy(proposals.overlaps(sketches)), ious)
+        cells = shrink(truth, len(found[0].mask)) > 0.5
+        ious = torch.tensor([iou(proposal.mask, cells) for proposal in found])
+        yield Case(group, row, number in row.objects, cues, torch.from_numpy(pairwise_iou(found)), ious)
 
 
 def fit(cases: list[Case], cues: list[str]) -> Weights:

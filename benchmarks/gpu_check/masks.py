@@ -79,11 +79,11 @@ def zeroshot(bench: Bench) -> Outputs:
         "load", lambda: model_zoo.load_matcher("zeroshot", features, str(bench.device), segmenter)
     )
     (query, mask), target = shot(0), shot(1)[0]
-    look = bench.time("first encoding", lambda: matcher.backbone.look(query))
+    embeddings = bench.time("first encoding", lambda: matcher.backbone.embed(query))
     if not bench.reference:
         bench.time("match in a new picture", lambda: matcher.match(query, mask, target))
         bench.time("next match", lambda: matcher.match(query, ~mask, target))
-    return {"patch features": look.features.numpy()}
+    return {"patch features": embeddings.features.numpy()}
 
 
 def objectrelator(bench: Bench) -> Outputs:

@@ -119,12 +119,12 @@ def stability(logits: Grid) -> float:
     return iou(logits > 1, logits > -1)
 
 
-def distinct(masks: Iterable[Mask], most_overlap: float) -> Iterator[int]:
-    """Yield the positions of the masks whose IoU with every earlier one that was kept is at most `most_overlap`."""
+def distinct(masks: Iterable[Mask], most_iou: float) -> Iterator[int]:
+    """Yield the positions of the masks whose IoU with every earlier one that was kept is at most `most_iou`."""
     kept: list[tuple[Mask, int]] = []
     for position, mask in enumerate(masks):
         area = int(np.count_nonzero(mask))
-        alike = (other for other, size in kept if most_overlap * max(area, size) < min(area, size))
-        if area and all(iou(mask, other) <= most_overlap for other in alike):
+        rivals = (other for other, size in kept if most_iou * max(area, size) < min(area, size))
+        if area and all(iou(mask, other) <= most_iou for other in rivals):
             kept.append((mask, area))
             yield position

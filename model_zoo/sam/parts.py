@@ -13,7 +13,7 @@ from model_zoo.arrays import Mask, iou
 from model_zoo.sam import strokes
 from model_zoo.sam.decoder import INSIDE, OUTSIDE
 from model_zoo.sam.grids import SURE, Grid, Points, deepest, grow, pieces_touching
-from model_zoo.sam.proposer import Sketcher
+from model_zoo.sam.proposer import Proposer
 
 DAB_SCORE = 0.25
 """What a part must score to be preferred to a plain dab under the stroke."""
@@ -24,19 +24,19 @@ Option = tuple[float, Mask, Grid]
 """A score, the part's cells, and the logits that outline it."""
 
 
-def to_add(sketcher: Sketcher, cover: Grid, stroke: Points) -> Grid:
+def to_add(proposer: Proposer, cover: Grid, stroke: Points) -> Grid:
     """Return logits that are positive on the part to add to a mask that has `cover`."""
-    mask, line = cover >= min(float(cover.max()), 0.5), strokes.trace(stroke, sketcher.side)
-    points, area = strokes.prompt_points(stroke, sketcher.side), np.count_nonzero(mask)
+    mask, line = cover >= min(float(cover.max()), 0.5), strokes.trace(stroke, proposer.side)
+    points, area = strokes.prompt_points(stroke, proposer.side), np.count_nonzero(mask)
 
     def options() -> Iterator[Option]:
         for prompt in (np.concatenate([_anchor(mask, line), points]), points):
-            for sketch in sketcher.draw(prompt, [INSIDE] * len(prompt)):
-                part = _piece(sketch.mask & ~mask, line)
-                explains = np.count_nonzero(sketch.mask & mask) / area
+            for proposal in proposer.draw(prompt, [INSIDE] * len(prompt)):
+                part = _piece(proposal.mask & ~mask, line)
+                explains = np.count_nonzero(proposal.mask & mask) / area
                 bulk = math.log(max(np.count_nonzero(part) / area, 1))
-                score = sketch.quality * _share(line & ~mask, part) * (0.8 + 0.2 * explains) - 0.17 * bulk
-                yield score, part, sketch.logits
+                score = proposal.quality * _share(line & ~mask, part) * (0.8 + 0.2 * explains) - 0.17 * bulk
+                yield score, part, proposal.logits
 
     _, part, logits = max([_dab(mask, line), *options()], key=lambda option: option[0])
     near = grow(part, 2)
@@ -45,21 +45,21 @@ def to_add(sketcher: Sketcher, cover: Grid, stroke: Points) -> Grid:
     return np.where(seam, SURE, np.where(near, logits, -SURE)).astype(np.float32)
 
 
-def to_remove(sketcher: Sketcher, cover: Grid, stroke: Points) -> Grid:
+def to_remove(proposer: Proposer, cover: Grid, stroke: Points) -> Grid:
     """Return logits that are positive on the part to remove from a mask that has `cover`."""
-    mask, line = cover > 0, strokes.trace(stroke, sketcher.side)
+    mask, line = cover > 0, strokes.trace(stroke, proposer.side)
     touched, area = pieces_touching(mask, grow(line, 1)), np.count_nonzero(mask)
     if np.count_nonzero(touched) <= area / 2:
         return _flat(grow(touched, 1) & ~(mask & ~touched))
-    points, anchor = strokes.prompt_points(stroke, sketcher.side), _anchor(mask, line)
+    points, anchor = strokes.prompt_points(stroke, proposer.side), _anchor(mask, line)
 
     def options() -> Iterator[Option]:
-        kept = sketcher.draw(np.concatenate([anchor, points]), [INSIDE] + [OUTSIDE] * len(points))
-        dropped = sketcher.draw(points, [INSIDE] * len(points))
-        for sign, sketch in [*((-1, sketch) for sketch in kept), *((1, sketch) for sketch in dropped)]:
-            part = _piece((sign * sketch.logits > 0) & mask, line)
+        kept = proposer.draw(np.concatenate([anchor, points]), [INSIDE] + [OUTSIDE] * len(points))
+        dropped = proposer.draw(points, [INSIDE] * len(points))
+        for sign, proposal in [*((-1, proposal) for proposal in kept), *((1, proposal) for proposal in dropped)]:
+            part = _piece((sign * proposal.logits > 0) & mask, line)
             if np.count_nonzero(part) <= MOST_REMOVED * area:
-                yield sketch.quality * _share(line & mask, part), part, sign * sketch.logits
+                yield proposal.quality * _share(line & mask, part), part, sign * proposal.logits
 
     _, part, logits = max([_dab(mask, line), *options()], key=lambda option: option[0])
     near, rest = grow(part, 2), mask & ~part

@@ -23,12 +23,14 @@ CLICK = (INSIDE,)
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class Proposal:
     """One of SAM's masks, on its grid."""
 
     logits: Grid
     quality: float
     """The IoU that SAM expects."""
+    votes: int = 1
+    """How many of SAM's answers were this mask, once like ones are merged."""
 
     @cached_property
     def mask(self) -> Mask:
@@ -42,13 +44,13 @@ class Sketch:
         """Say whether the mask is on, or right next to, one point."""
         return bool(grow(self.mask, 1)[cells_of(point, len(self.logits))].all())
 
-    def cleaned(self) -> "Sketch":
+    def cleaned(self) -> "Proposal":
         """Return it without specks and pinholes, and never empty."""
-        return Sketch(despeckle(self.logits), self.quality)
+        return Proposal(despeckle(self.logits), self.quality)
 
 
 @dataclass(frozen=True)
-class Sketcher:
+class Proposer:
     decoder: Decoder
     scene: Scene
     overview: Scene
@@ -66,38 +68,38 @@ class Sketcher:
 
     @property
     def side(self) -> int:
-        """The rows, and the columns, of each sketch."""
+        """The rows, and the columns, of each proposal."""
         return 4 * len(self.scene.coarse)
 
-    def draw(self, points: Points, labels: Sequence[int]) -> list[Sketch]:
+    def draw(self, points: Points, labels: Sequence[int]) -> list[Proposal]:
         """Return SAM's single answer to one prompt, then its three readings of an ambiguous one."""
         logits, quality = self._decode(self.scene, points[None], labels)
-        return [Sketch(*found).cleaned() for found in zip(logits[0], quality[0].tolist(), strict=True)]
+        return [Proposal(*found).cleaned() for found in zip(logits[0], quality[0].tolist(), strict=True)]
 
-    def survey(self, prompts: Points, labels: Sequence[int]) -> list[Sketch]:
-        """Answer B x N x 2 `prompts` at a fraction of the cost: three sketches for a click, one for other prompts.
+    def draw_many(self, prompts: Points, labels: Sequence[int]) -> list[Proposal]:
+        """Answer B x N x 2 `prompts` at a fraction of the cost: three proposals for a click, one for other prompts.
 
         The decoder's cells never attend to one another, so it also runs on a part of the picture. Each prompt is
         tried in a window of a sixteenth of the picture, and in the overview if a mask reaches the window's edge.
         """
         wanted = slice(1, 4) if len(labels) == 1 else slice(0, 1)
         small = np.ptp(prompts, axis=1).max(1) < 0.22
-        sketches, large = self._in_windows(prompts[small], labels, wanted) if small.any() else ([], [])
+        proposals, large = self._in_windows(prompts[small], labels, wanted) if small.any() else ([], [])
         if large := [*large, *prompts[~small]]:
             logits, quality = self._decode(self.overview, np.stack(large), labels)
             for grid, expected in zip(np.concatenate(logits[:, wanted]), quality[:, wanted].ravel(), strict=True):
-                sketches.append(Sketch(cv2.resize(grid, (self.side, self.side)), float(expected)))
-        return sketches
+                proposals.append(Proposal(cv2.resize(grid, (self.side, self.side)), float(expected)))
+        return proposals
 
     @on_device("SAM 2.1")
-    def _in_windows(self, prompts: Points, labels: Sequence[int], wanted: slice) -> tuple[list[Sketch], list[Points]]:
-        """Return the sketches that fit their windows, and the prompts with one that does not."""
+    def _in_windows(self, prompts: Points, labels: Sequence[int], wanted: slice) -> tuple[list[Proposal], list[Points]]:
+        """Return the proposals that fit their windows, and the prompts with one that does not."""
         scene, cells = self.scene, len(self.scene.coarse)
         size = cells // 4
         corners = np.clip(np.rint(prompts.mean(1) * cells - size / 2), 0, cells - size).astype(int).tolist()
         grids = scene.coarse, scene.middle, scene.fine, scene.position
         windows = Scene(*(torch.stack([grid[y : y + size, x : x + size] for x, y in corners]) for grid in grids))
-        sketches, large = [], []
+        proposals, large = [], []
         for prompt, (x, y), logits, quality in zip(
             prompts, corners, *self._decode(windows, prompts, labels), strict=True
         ):
@@ -110,8 +112,8 @@ class Sketcher:
             for window, expected in zip(logits[wanted][~cut], quality[wanted][~cut], strict=True):
                 grid = np.full((self.side, self.side), -SURE, np.float32)
                 grid[4 * y : 4 * (y + size), 4 * x : 4 * (x + size)] = window
-                sketches.append(Sketch(grid, float(expected)))
-        return sketches, large
+                proposals.append(Proposal(grid, float(expected)))
+        return proposals, large
 
     @on_device("SAM 2.1")
     def _decode(self, scene: Scene, prompts: Points, labels: Sequence[int]) -> tuple[Grid, NDArray[np.float32]]:

@@ -23,7 +23,7 @@ from model_zoo.sam import parts, strokes
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, Features
 from model_zoo.sam.grids import Points, distinct, enlarge, shrink
-from model_zoo.sam.proposer import BOX, CLICK, Sketch, Sketcher
+from model_zoo.sam.proposer import BOX, CLICK, Proposal, Proposer
 
 Point = Sequence[float]
 """x and y in pixels. Pixel (0, 0) reaches from 0 to 1."""
@@ -43,41 +43,41 @@ class Segmenter:
         self._encoder = Encoder(model)
         self._decoder = Decoder(model)
         self._encodings: Cache[Features] = device_cache(200 << 20)
-        self._sketchers: Cache[Sketcher] = device_cache(100 << 20)
+        self._proposers: Cache[Proposer] = device_cache(100 << 20)
 
     def prepare(self, image: Image) -> None:
         check_image(image)
-        self.sketcher(image)
+        self.proposer(image)
 
     def is_prepared(self, image: Image) -> bool:
         key = content_key(image)
-        return key in self._encodings or key in self._sketchers
+        return key in self._encodings or key in self._proposers
 
     def encode(self, image: Image) -> Features:
         check_image(image)
         return self._encodings.get(content_key(image), lambda: self._encoder(image))
 
-    def sketcher(self, image: Image) -> Sketcher:
+    def proposer(self, image: Image) -> Proposer:
         """Return the encoded picture, arranged for prompts."""
-        return self._sketchers.get(content_key(image), lambda: self._arrange(self.encode(image)))
+        return self._proposers.get(content_key(image), lambda: self._arrange(self.encode(image)))
 
     def click(self, image: Image, point: Point) -> list[Candidate]:
         """Return distinct masks, the likeliest first. So do `box` and `scribble`, and none returns an empty list."""
         prompt = to_unit([point], image)
-        return _candidates(sorted(self.sketcher(image).draw(prompt, CLICK), key=strokes.wholeness, reverse=True), image)
+        return _candidates(sorted(self.proposer(image).draw(prompt, CLICK), key=strokes.wholeness, reverse=True), image)
 
     def box(self, image: Image, box: Sequence[float]) -> list[Candidate]:
         """Take two opposite corners as x0, y0, x1, y1."""
         corners = np.sort(to_unit([box[:2], box[2:]], image), axis=0)
         if (corners[0] == corners[1]).any():
             raise ModelError("The box is empty: its corners must differ in both x and y.")
-        single, *others = self.sketcher(image).draw(corners, BOX)
+        single, *others = self.proposer(image).draw(corners, BOX)
         return _candidates([single, *sorted(others, key=strokes.wholeness, reverse=True)], image)
 
     def scribble(self, image: Image, points: Sequence[Point]) -> list[Candidate]:
         """Take a rough stroke over an object, or a loop around it."""
         stroke = to_unit(points, image)
-        return _candidates(strokes.snap(self.sketcher(image), stroke), image)
+        return _candidates(strokes.snap(self.proposer(image), stroke), image)
 
     def add_part(self, image: Image, mask: Mask, points: Sequence[Point]) -> Mask:
         """Return `mask` with the part under one point or a stroke. No other pixel changes."""
@@ -87,8 +87,8 @@ class Segmenter:
         check_mask(mask, image)
         if mask[pixels := _pixels(points, stroke, mask)].all():
             return mask.copy()
-        sketcher = self.sketcher(image)
-        changed = enlarge(parts.to_add(sketcher, shrink(mask, sketcher.side), stroke), mask.shape)
+        proposer = self.proposer(image)
+        changed = enlarge(parts.to_add(proposer, shrink(mask, proposer.side), stroke), mask.shape)
         changed |= mask
         changed[pixels] |= len(points) == 1
         return changed
@@ -101,14 +101,14 @@ class Segmenter:
         check_mask(mask, image)
         if not mask[pixels := _pixels(points, stroke, mask)].any():
             return mask.copy()
-        sketcher = self.sketcher(image)
-        changed = mask > enlarge(parts.to_remove(sketcher, shrink(mask, sketcher.side), stroke), mask.shape)
+        proposer = self.proposer(image)
+        changed = mask > enlarge(parts.to_remove(proposer, shrink(mask, proposer.side), stroke), mask.shape)
         changed[pixels] &= len(points) > 1
         return changed
 
     @on_device("SAM 2.1")
-    def _arrange(self, features: Features) -> Sketcher:
-        return Sketcher.of(self._decoder, replace(features, coarse=features.coarse + self.model.no_memory_embedding))
+    def _arrange(self, features: Features) -> Proposer:
+        return Proposer.of(self._decoder, replace(features, coarse=features.coarse + self.model.no_memory_embedding))
 
 
 def to_unit(points: Sequence[Point], image: Image) -> Points:
@@ -131,11 +131,11 @@ def _pixels(points: Sequence[Point], stroke: Points, mask: Mask) -> tuple[np.nda
     return rows, columns
 
 
-def _candidates(ranked: list[Sketch], image: Image) -> list[Candidate]:
-    ranked = [ranked[0], *(sketch for sketch in ranked[1:] if sketch.quality >= LEAST_QUALITY)]
+def _candidates(ranked: list[Proposal], image: Image) -> list[Candidate]:
+    ranked = [ranked[0], *(proposal for proposal in ranked[1:] if proposal.quality >= LEAST_QUALITY)]
     kept = [ranked[index] for index in islice(distinct((s.mask for s in ranked), SAME_MASK_IOU), MOST_CANDIDATES)]
-    scores = np.minimum.accumulate([sketch.quality for sketch in kept]).tolist()
-    return [Candidate(enlarge(sketch.logits, image.shape), score) for sketch, score in zip(kept, scores, strict=True)]
+    scores = np.minimum.accumulate([proposal.quality for proposal in kept]).tolist()
+    return [Candidate(enlarge(one.logits, image.shape), score) for one, score in zip(kept, scores, strict=True)]
 
 
 _in_use: WeakValueDictionary[tuple[str, torch.device, torch.dtype], Segmenter] = WeakValueDictionary()

@@ -8,15 +8,15 @@ import numpy as np
 from model_zoo.arrays import Mask
 from model_zoo.sam.decoder import INSIDE
 from model_zoo.sam.grids import Points, cells_of, deepest
-from model_zoo.sam.proposer import BOX, CLICK, Sketch, Sketcher
+from model_zoo.sam.proposer import BOX, CLICK, Proposal, Proposer
 
 MOST_POINTS = 6
 CELLS_PER_POINT = 6
 
 
-def wholeness(sketch: Sketch) -> float:
+def wholeness(proposal: Proposal) -> float:
     """Rank the readings of one prompt: SAM is often as sure of a part as of the whole, which is what people mean."""
-    return sketch.quality + 0.08 * math.log(sketch.area)
+    return proposal.quality + 0.08 * math.log(proposal.area)
 
 
 def spread(stroke: Points, count: int) -> Points:
@@ -37,31 +37,31 @@ def trace(stroke: Points, side: int) -> Mask:
     return cv2.polylines(np.zeros((side, side), np.uint8), [np.concatenate([path[:1], path])], False, 1).view(bool)
 
 
-def snap(sketcher: Sketcher, stroke: Points) -> list[Sketch]:
+def snap(proposer: Proposer, stroke: Points) -> list[Proposal]:
     """Return the objects that `stroke` may mean, the likeliest first."""
-    side = sketcher.side
+    side = proposer.side
     if (inside := _enclosed(stroke, side)) is not None:
-        sketches = sketcher.draw(np.stack([stroke.min(0), stroke.max(0)]), BOX) + sketcher.draw(deepest(inside), CLICK)
+        proposals = proposer.draw(np.stack([stroke.min(0), stroke.max(0)]), BOX) + proposer.draw(deepest(inside), CLICK)
 
-        def fits_loop(sketch: Sketch) -> float:
-            shared = np.count_nonzero(sketch.mask & inside)
-            return sketch.quality * (shared / sketch.area) ** 2 * (shared / np.count_nonzero(inside)) ** 0.3
+        def fits_loop(proposal: Proposal) -> float:
+            shared = np.count_nonzero(proposal.mask & inside)
+            return proposal.quality * (shared / proposal.area) ** 2 * (shared / np.count_nonzero(inside)) ** 0.3
 
-        return sorted(sketches, key=fits_loop, reverse=True)
+        return sorted(proposals, key=fits_loop, reverse=True)
 
     points = prompt_points(stroke, side)
-    sketches = sketcher.draw(spread(stroke, 1), CLICK)
+    proposals = proposer.draw(spread(stroke, 1), CLICK)
     if len(points) == 1:
-        return sorted(sketches, key=wholeness, reverse=True)
-    sketches += sketcher.draw(points, [INSIDE] * len(points))
+        return sorted(proposals, key=wholeness, reverse=True)
+    proposals += proposer.draw(points, [INSIDE] * len(points))
     line, reach = cells_of(spread(stroke, 32), side), float(np.ptp(stroke, axis=0).max() * side)
 
-    def fits_line(sketch: Sketch) -> float:
+    def fits_line(proposal: Proposal) -> float:
         # A stroke that strays off its object must not select the table as well.
-        excess = math.log(max(sketch.area / (3 * reach + 1) ** 2, 1))
-        return sketch.quality * sketch.mask[line].mean() - 0.2 * excess
+        excess = math.log(max(proposal.area / (3 * reach + 1) ** 2, 1))
+        return proposal.quality * proposal.mask[line].mean() - 0.2 * excess
 
-    return sorted(sketches, key=fits_line, reverse=True)
+    return sorted(proposals, key=fits_line, reverse=True)
 
 
 def _distances(stroke: Points) -> Points:

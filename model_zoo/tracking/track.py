@@ -30,9 +30,9 @@ DOUBTFUL_GROWN_BELOW = 0.9
 SEARCHED_REACH = 2, 5
 """In tokens: how far from the last outline all are searched, and how far from the last mask one in four."""
 REMEMBERED_REACH = 1, 3
-ALIKE_TOKENS = 24
-ALIKE_TOKENS_WHEN_HIDDEN = 96
-_LOOK_TOKENS = 16
+SIMILAR_TOKENS = 24
+SIMILAR_TOKENS_WHEN_HIDDEN = 96
+_EMBEDDINGS_KEPT = 16
 _STRAY_SHARE = 0.1
 
 
@@ -44,7 +44,7 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class TrackedMask:
     logits: NDArray[np.float32]
     """256 x 256, over the whole picture. Above zero is inside."""
     shape: tuple[int, ...]
@@ -87,15 +87,15 @@ class Track:
         self._pointers: deque[Tensor] = deque(maxlen=network.recent_pointers)
         self._region = region_of(torch.zeros(1, 1), network.side)
         self._area = 0.0
-        self._given_looks: list[Tensor] = []
-        self._last_looks: list[Tensor] = []
+        self._given_embeddings: list[Tensor] = []
+        self._last_embeddings: list[Tensor] = []
 
     @on_device("SAM 2.1")
     def teach(self, frame: Frame, mask: Mask | None) -> None:
         """Keep for good what a person said of a frame. None means that the object is hidden."""
         self._given.append(self._read(frame, mask))
-        self._given_looks += self._last_looks
-        self._last_looks = []
+        self._given_embeddings += self._last_embeddings
+        self._last_embeddings = []
 
     @on_device("SAM 2.1")
     def replay(self, frame: Frame, mask: Mask | None) -> None:
@@ -103,25 +103,25 @@ class Track:
         self._advance(*self._read(frame, mask))
 
     @on_device("SAM 2.1")
-    def step(self, frame: Frame) -> Sighting:
+    def step(self, frame: Frame) -> TrackedMask:
         """Find the object in the next frame."""
         coarse, last_area = frame.features.coarse, self._area
-        alike = self._alike(coarse)
+        similar = self._similar(coarse)
         close, near = self._region.surroundings(*SEARCHED_REACH)
-        found = self._look(frame, split(close | alike, near, coarse.device))
+        found = self._search(frame, split(close | similar, near, coarse.device))
         region = region_of(found.logits, self._network.side)
-        strays = np.count_nonzero(region.outline & ~(close | alike))
+        strays = np.count_nonzero(region.outline & ~(close | similar))
         if found.presence > 0.5 and strays > _STRAY_SHARE * np.count_nonzero(region.outline):
             # The object has jumped to where the cells were wide, so its outline is rough.
             close, near = region.surroundings(*SEARCHED_REACH)
-            found = self._look(frame, split(close | alike, near, coarse.device))
+            found = self._search(frame, split(close | similar, near, coarse.device))
         visible = found.presence > 0.5
         logits = found.logits if visible else torch.full_like(found.logits, -CERTAIN)
         self._advance(self._remember(coarse, logits), self._network.pointer(found.token if visible else None))
         score = found.presence * found.quality if visible else 1 - found.presence
-        return Sighting(logits.cpu().numpy(), frame.shape, score, self._area / last_area if last_area else 1)
+        return TrackedMask(logits.cpu().numpy(), frame.shape, score, self._area / last_area if last_area else 1)
 
-    def _look(self, frame: Frame, cells: Cells) -> _Answer:
+    def _search(self, frame: Frame, cells: Cells) -> _Answer:
         memories = [(0, memory) for memory, _ in self._given] + list(enumerate(self._recent, 1))
         pointers = [(self._steps + 1, pointer) for _, pointer in self._given] + list(enumerate(self._pointers, 1))
         coarse = self._network.recall(frame.features.coarse, cells, memories, pointers)
@@ -133,12 +133,13 @@ class Track:
         presence = float(found.presence[0].sigmoid())
         return _Answer(found.logits[0, best], found.tokens[0, best], float(found.quality[0, best]), presence)
 
-    def _alike(self, coarse: Tensor) -> Mask:
+    def _similar(self, coarse: Tensor) -> Mask:
         """Mark the tokens that look most like the object, wherever they are."""
-        likeness = (F.normalize(coarse, dim=-1) @ torch.cat(self._given_looks + self._last_looks).T).amax(-1).float()
-        count = ALIKE_TOKENS if self._region.touched.any() else ALIKE_TOKENS_WHEN_HIDDEN
-        best = likeness.flatten().topk(min(count, likeness.numel())).values[-1]
-        return (likeness >= best).cpu().numpy()
+        known = torch.cat(self._given_embeddings + self._last_embeddings)
+        similarity = (F.normalize(coarse, dim=-1) @ known.T).amax(-1).float()
+        count = SIMILAR_TOKENS if self._region.touched.any() else SIMILAR_TOKENS_WHEN_HIDDEN
+        best = similarity.flatten().topk(min(count, similarity.numel())).values[-1]
+        return (similarity >= best).cpu().numpy()
 
     def _read(self, frame: Frame, mask: Mask | None) -> tuple[Memory, Tensor]:
         coarse, side = frame.features.coarse, self._network.side * TOKEN_PIXELS
@@ -151,7 +152,7 @@ class Track:
         touched = self._region.touched
         if touched.any():
             inner = coarse[torch.from_numpy(touched).to(coarse.device)]
-            self._last_looks = [F.normalize(inner[:: len(inner) // _LOOK_TOKENS + 1], dim=-1)]
+            self._last_embeddings = [F.normalize(inner[:: len(inner) // _EMBEDDINGS_KEPT + 1], dim=-1)]
         cells = split(*self._region.surroundings(*REMEMBERED_REACH), coarse.device)
         return self._network.remember(coarse, logits, touched, cells)
 

@@ -30,7 +30,7 @@ LAB_WEIGHTS = (0.3, 1, 1)
 
 
 @dataclass(frozen=True)
-class Look:
+class PatchEmbeddings:
     """One picture, on the CPU. Its N patches run row by row."""
 
     rows: int
@@ -77,12 +77,12 @@ class Backbone:
         self.width: int = model.config.hidden_size
         self.device = model.device
         self._model = model
-        self._looks: Cache[Look] = Cache(140 << 20)
+        self._embeddings: Cache[PatchEmbeddings] = Cache(140 << 20)
 
-    def look(self, image: Image) -> Look:
-        return self._looks.get(content_key(image), lambda: self._look(image))
+    def embed(self, image: Image) -> PatchEmbeddings:
+        return self._embeddings.get(content_key(image), lambda: self._embed(image))
 
-    def _look(self, image: Image) -> Look:
+    def _embed(self, image: Image) -> PatchEmbeddings:
         aspect = min(max(image.shape[1] / image.shape[0], 1 / MOST_ELONGATED), MOST_ELONGATED)
         rows, columns = round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))
         patch = self._model.config.patch_size
@@ -90,7 +90,7 @@ class Backbone:
         features = self.patch_features(image)
         # What all patches of a picture share says more about the camera than about any object.
         features = F.normalize(features - features.mean(0) / 2, dim=1)
-        return Look(rows, columns, features, resize(image, COLOUR_SIDE, COLOUR_SIDE))
+        return PatchEmbeddings(rows, columns, features, resize(image, COLOUR_SIDE, COLOUR_SIDE))
 
     @on_device("DINOv2")
     def patch_features(self, image: Image) -> Tensor:
@@ -114,5 +114,5 @@ def to_lab(rgb: Image) -> Tensor:
 
 @lru_cache(maxsize=1)
 def load(source: str | Path, device: torch.device, dtype: torch.dtype) -> Backbone:
-    """Matchers with and without a light head share the model and its looks."""
+    """Matchers with and without a light head share the model and its embeddings."""
     return Backbone(pretrained.load(Dinov2Model, source, "DINOv2", device, dtype), str(source))

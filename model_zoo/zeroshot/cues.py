@@ -10,9 +10,9 @@ from torch import Tensor
 
 from model_zoo.arrays import Mask
 from model_zoo.sam.grids import stability
-from model_zoo.zeroshot.backbone import COLOUR_SIDE, Look, to_lab
-from model_zoo.zeroshot.proposals import Proposal
-from model_zoo.zeroshot.similarity import Likeness, core_of, thin
+from model_zoo.sam.proposer import Proposal
+from model_zoo.zeroshot.backbone import COLOUR_SIDE, PatchEmbeddings, to_lab
+from model_zoo.zeroshot.similarity import Similarity, core_of, thin
 
 SAMPLES = 64
 COLOUR_TOLERANCE = 14
@@ -42,43 +42,42 @@ class Cues(NamedTuple):
     """Whether the mask is where the object's neighbours say it should be."""
 
 
-def measure(likeness: Likeness, proposals: list[Proposal]) -> Cues:
-    query, target = likeness.views.query, likeness.views.target
-    sketches = [proposal.sketch for proposal in proposals]
-    covers = torch.stack([target.cover(sketch.mask.astype(np.float32)) for sketch in sketches])
+def measure(similarity: Similarity, proposals: list[Proposal]) -> Cues:
+    query, target = similarity.correlation.query, similarity.correlation.target
+    covers = torch.stack([target.cover(proposal.mask.astype(np.float32)) for proposal in proposals])
     shares, rings = F.normalize(covers, p=1), F.normalize(_rings(target, covers, 2), p=1)
-    scores, returned = thin(likeness.scores, SAMPLES), covers @ likeness.returns + 1e-3
-    wanted = _sample_colours(query, likeness.grid >= min(float(likeness.grid.max()), 0.5))[None]
-    found = torch.stack([_sample_colours(target, sketch.mask) for sketch in sketches])
-    backdrop = F.normalize(_rings(query, likeness.cover, 2), p=1) @ query.colours
+    scores, returned = thin(similarity.scores, SAMPLES), covers @ similarity.returns + 1e-3
+    wanted = _sample_colours(query, similarity.grid >= min(float(similarity.grid.max()), 0.5))[None]
+    found = torch.stack([_sample_colours(target, proposal.mask) for proposal in proposals])
+    backdrop = F.normalize(_rings(query, similarity.cover, 2), p=1) @ query.colours
     return Cues(
         votes=torch.tensor([float(proposal.votes) for proposal in proposals]).log(),
-        quality=torch.tensor([sketch.quality for sketch in sketches]),
-        firmness=-torch.tensor([1.02 - stability(sketch.logits) for sketch in sketches]).log(),
+        quality=torch.tensor([proposal.quality for proposal in proposals]),
+        firmness=-torch.tensor([1.02 - stability(proposal.logits) for proposal in proposals]).log(),
         complete=torch.stack([scores[:, core].amax(1).mean() for core in core_of(covers)]),
-        explained=shares @ (likeness.scores.amax(0) - likeness.views.best),
-        returns=(shares @ likeness.returns + 0.02).log(),
-        whole=returned / (returned + _rings(target, covers, 4) @ likeness.returns),
+        explained=shares @ (similarity.scores.amax(0) - similarity.correlation.best),
+        returns=(shares @ similarity.returns + 0.02).log(),
+        whole=returned / (returned + _rings(target, covers, 4) @ similarity.returns),
         colour_mix=_kernel(wanted, found) / (_kernel(wanted, wanted) * _kernel(found, found)).sqrt(),
         backdrop=-((backdrop - rings @ target.colours).norm(dim=1) + 3).log(),
-        place=likeness.guess.favour(target.middle(covers)),
+        place=similarity.prior.favour(target.middle(covers)),
     )
 
 
-def _sample_colours(look: Look, mask: Mask) -> Tensor:
+def _sample_colours(embeddings: PatchEmbeddings, mask: Mask) -> Tensor:
     """Return SAMPLES x 3 colours, clear of the outline if the mask is thick enough."""
     inner = cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     cells = np.flatnonzero(inner if np.count_nonzero(inner) > 0.3 * np.count_nonzero(mask) else mask)
     rows, columns = np.divmod(cells[np.linspace(0, len(cells) - 1, SAMPLES).astype(int)], len(mask))
-    return to_lab(look.thumbnail[rows * COLOUR_SIDE // len(mask), columns * COLOUR_SIDE // len(mask)])
+    return to_lab(embeddings.thumbnail[rows * COLOUR_SIDE // len(mask), columns * COLOUR_SIDE // len(mask)])
 
 
 def _kernel(some: Tensor, others: Tensor) -> Tensor:
     return (torch.cdist(some, others) / COLOUR_TOLERANCE).square().mul(-0.5).exp().mean((1, 2))
 
 
-def _rings(look: Look, covers: Tensor, width: int) -> Tensor:
+def _rings(embeddings: PatchEmbeddings, covers: Tensor, width: int) -> Tensor:
     """Return the covers of the bands just outside each mask."""
-    grids = covers.view(-1, look.rows, look.columns)
+    grids = covers.view(-1, embeddings.rows, embeddings.columns)
     grown = np.stack([cv2.dilate(grid, np.ones((2 * width + 1,) * 2, np.uint8)) for grid in grids.numpy()])
     return ((torch.from_numpy(grown) - grids) * (grids < 0.1)).flatten(1) + 1e-9

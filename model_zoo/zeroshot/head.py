@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from model_zoo.runtime import pretrained, weights
-from model_zoo.zeroshot.backbone import Look
+from model_zoo.zeroshot.backbone import PatchEmbeddings
 
 MODEL_TYPE = "crossview_light_head"
 
@@ -28,8 +28,8 @@ class Head:
     def __call__(self, features: Tensor) -> Tensor:
         return F.normalize(features + features @ self.down @ self.up, dim=-1)
 
-    def adapt(self, look: Look) -> Look:
-        return replace(look, features=self(look.features))
+    def adapt(self, embeddings: PatchEmbeddings) -> PatchEmbeddings:
+        return replace(embeddings, features=self(embeddings.features))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)

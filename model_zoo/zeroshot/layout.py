@@ -9,7 +9,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from model_zoo.zeroshot.backbone import Look
+from model_zoo.zeroshot.backbone import PatchEmbeddings
 
 MOST_LANDMARKS = 200
 TRIALS = 600
@@ -22,7 +22,7 @@ FLOOR = 0.02
 
 
 @dataclass(frozen=True)
-class Guess:
+class Prior:
     places: Tensor
     chances: Tensor
 
@@ -43,18 +43,18 @@ class Landmarks:
     weights: Tensor
 
     @classmethod
-    def of(cls, query: Look, target: Look, here: Tensor, there: Tensor, sureness: Tensor) -> Self:
+    def of(cls, query: PatchEmbeddings, target: PatchEmbeddings, here: Tensor, there: Tensor, sureness: Tensor) -> Self:
         weights = sureness * ((query.colours[here] - target.colours[there]).norm(dim=1) / -20).exp()
         kept = weights.argsort(descending=True)[:MOST_LANDMARKS]
         return cls(here[kept], target.places[there[kept]], weights[kept])
 
-    def guess(self, query: Look, cover: Tensor) -> Guess:
+    def prior(self, query: PatchEmbeddings, cover: Tensor) -> Prior:
         """Let pairs of landmarks near the object each propose a motion, and weigh it by the others that agree."""
         outside = cover[self.patches] == 0
         here, there = query.places[self.patches[outside]] - query.middle(cover), self.partners[outside]
         weights = self.weights[outside] / (1 + (here.abs() / (NEIGHBOURHOOD + (cover.sum() / torch.pi).sqrt())) ** 2)
         if len(here) < 6:
-            return Guess(there[:0], weights[:0])
+            return Prior(there[:0], weights[:0])
         one, other = torch.multinomial(weights, 2 * TRIALS, True, generator=torch.Generator().manual_seed(0)).chunk(2)
         apart = (here[one] - here[other]).abs() > LEAST_SPAN
         one, other = one[apart], other[apart]
@@ -63,4 +63,4 @@ class Landmarks:
         errors = torch.view_as_real(motions[:, None] * here + places[:, None] - there).square().sum(2)
         support = (errors / (-2 * TOLERANCE**2 * motions.abs().clamp(min=0.01)[:, None])).exp() @ weights
         support, kept = support.topk(min(KEPT_TRIALS, len(support)))
-        return Guess(places[kept], (6 * support.log()).softmax(0))
+        return Prior(places[kept], (6 * support.log()).softmax(0))

@@ -15,14 +15,14 @@ from model_zoo.matcher import Candidate, Hints, Match, Matcher
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.sam.grids import box_around, distinct, enlarge, shrink
-from model_zoo.sam.proposer import BOX, Sketch, Sketcher
+from model_zoo.sam.proposer import BOX, Proposal, Proposer
 from model_zoo.sam.segmenter import to_unit
-from model_zoo.zeroshot import backbone, cues, head, proposals, ranking
-from model_zoo.zeroshot.backbone import Backbone, Look
+from model_zoo.zeroshot import backbone, cues, head, ranking
+from model_zoo.zeroshot.backbone import Backbone, PatchEmbeddings
+from model_zoo.zeroshot.correlation import Correlation
 from model_zoo.zeroshot.head import Head
-from model_zoo.zeroshot.proposals import Proposal
-from model_zoo.zeroshot.similarity import Likeness
-from model_zoo.zeroshot.views import Views
+from model_zoo.zeroshot.proposals import around, search
+from model_zoo.zeroshot.similarity import Similarity
 
 MOST_REDRAWN = 3
 LEAST_REDRAWN_SCORE = 0.01
@@ -43,7 +43,7 @@ class ZeroShot(Matcher):
         self.backbone = features
         self._segmenter = segmenter
         self._head = light
-        self._views: Cache[Views] = Cache(140 << 20)
+        self._correlations: Cache[Correlation] = Cache(140 << 20)
 
     def with_head(self, light: Head, label: str) -> "ZeroShot":
         """Return a matcher that shares this one's models and encoded pictures."""
@@ -53,29 +53,29 @@ class ZeroShot(Matcher):
 
     def prepare(self, image: Image) -> None:
         self._segmenter.prepare(image)
-        self.backbone.look(image)
+        self.backbone.embed(image)
 
     def match_at(self, query: Image, mask: Mask, target: Image, point: Sequence[float]) -> list[Candidate]:
         """Return masks at a `point` of `target` that a person says is the object, the most like the query first."""
         check_image(query, "query")
         check_mask(mask, query)
         prompt = to_unit([point], target)
-        sketcher, likeness = self._segmenter.sketcher(target), self._likeness(query, mask, target)
-        found = proposals.around(sketcher, likeness, prompt)
-        ranked = ranking.rank(found, cues.measure(likeness, found), known_visible=True)
-        return _finish(sketcher, ranked.sketches, target, lambda sketch: sketch.holds(prompt))
+        proposer, similarity = self._segmenter.proposer(target), self._similarity(query, mask, target)
+        found = around(proposer, similarity, prompt)
+        ranked = ranking.rank(found, cues.measure(similarity, found), known_visible=True)
+        return _finish(proposer, ranked.proposals, target, lambda proposal: proposal.holds(prompt))
 
     def propose(self, query: Image, mask: Mask, target: Image, hints: Hints) -> tuple[list[Proposal], cues.Cues]:
         """Return the rough masks that a match chooses from, and what speaks for each."""
-        sketcher = self._segmenter.sketcher(target)
-        likenesses = [self._likeness(*example, target) for example in [(query, mask), *hints.examples]]
-        heat = torch.stack([likeness.heat for likeness in likenesses]).mean(0)
-        found = proposals.search(sketcher, replace(likenesses[0], heat=heat))
-        taken = [shrink(other, sketcher.side) > 0.5 for other in hints.taken]
+        proposer = self._segmenter.proposer(target)
+        similarities = [self._similarity(*example, target) for example in [(query, mask), *hints.examples]]
+        heat = torch.stack([similarity.heat for similarity in similarities]).mean(0)
+        found = search(proposer, replace(similarities[0], heat=heat))
+        taken = [shrink(other, proposer.side) > 0.5 for other in hints.taken]
         found = [
-            one for one in found if all(iou(one.sketch.mask, other) < ranking.SAME_ANSWER_IOU for other in taken)
+            one for one in found if all(iou(one.mask, other) < ranking.SAME_ANSWER_IOU for other in taken)
         ] or found
-        measured = torch.stack([torch.stack(cues.measure(likeness, found)) for likeness in likenesses])
+        measured = torch.stack([torch.stack(cues.measure(similarity, found)) for similarity in similarities])
         return found, cues.Cues(*measured.mean(0))
 
     def _match(self, query: Image, mask: Mask, target: Image, text: str | None) -> Match:
@@ -83,38 +83,38 @@ class ZeroShot(Matcher):
 
     def _match_with(self, query: Image, mask: Mask, target: Image, text: str | None, hints: Hints) -> Match:
         ranked = ranking.rank(*self.propose(query, mask, target, hints))
-        return Match(ranked.visible, _finish(self._segmenter.sketcher(target), ranked.sketches, target))
+        return Match(ranked.visible, _finish(self._segmenter.proposer(target), ranked.proposals, target))
 
     def _heat_map(self, query: Image, mask: Mask, target: Image, text: str | None) -> NDArray[np.float32]:
-        likeness = self._likeness(query, mask, target)
-        heat = likeness.heat.view(likeness.views.target.rows, -1)
+        similarity = self._similarity(query, mask, target)
+        heat = similarity.heat.view(similarity.correlation.target.rows, -1)
         return (1 + (heat - heat.max()) / HEAT_RANGE).clamp(min=0).numpy()
 
-    def _look(self, image: Image) -> Look:
-        look = self.backbone.look(image)
-        return self._head.adapt(look) if self._head else look
+    def _embed(self, image: Image) -> PatchEmbeddings:
+        embeddings = self.backbone.embed(image)
+        return self._head.adapt(embeddings) if self._head else embeddings
 
-    def _likeness(self, query: Image, mask: Mask, target: Image) -> Likeness:
+    def _similarity(self, query: Image, mask: Mask, target: Image) -> Similarity:
         key = content_key(query), content_key(target)
-        views = self._views.get(key, lambda: Views.of(self._look(query), self._look(target)))
-        return Likeness.of(views, shrink(mask, backbone.COLOUR_SIDE))
+        correlation = self._correlations.get(key, lambda: Correlation.of(self._embed(query), self._embed(target)))
+        return Similarity.of(correlation, shrink(mask, backbone.COLOUR_SIDE))
 
 
 def _finish(
-    sketcher: Sketcher,
-    ranked: list[tuple[Sketch, float]],
+    proposer: Proposer,
+    ranked: list[tuple[Proposal, float]],
     target: Image,
-    allowed: Callable[[Sketch], bool] = lambda _: True,
+    allowed: Callable[[Proposal], bool] = lambda _: True,
 ) -> list[Candidate]:
-    """Redraw the best sketches from their boxes, with the whole picture in view, and bring all to its size."""
-    final = [sketch.cleaned() for sketch, _ in ranked]
+    """Redraw the best proposals from their boxes, with the whole picture in view, and bring all to its size."""
+    final = [proposal.cleaned() for proposal, _ in ranked]
     for index, rough in enumerate(final[:MOST_REDRAWN]):
         if index and ranked[index][1] < LEAST_REDRAWN_SCORE:
             break
-        redrawn = sketcher.draw(box_around(rough.mask), BOX)[0]
+        redrawn = proposer.draw(box_around(rough.mask), BOX)[0]
         if iou(redrawn.mask, rough.mask) > 0.7 and allowed(redrawn):
             final[index] = redrawn
-    kept = distinct((sketch.mask for sketch in final), ranking.DISTINCT_IOU)
+    kept = distinct((proposal.mask for proposal in final), ranking.DISTINCT_IOU)
     return [Candidate(enlarge(final[index].logits, target.shape), ranked[index][1]) for index in kept]
 
 

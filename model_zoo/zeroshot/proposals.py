@@ -1,6 +1,6 @@
 """Asks SAM for masks at the places where the query may be."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 
 from model_zoo.sam.grids import Grid, Points
-from model_zoo.sam.proposer import BOX, CLICK, Sketch, Sketcher
-from model_zoo.zeroshot.similarity import Likeness
+from model_zoo.sam.proposer import BOX, CLICK, Proposal, Proposer
+from model_zoo.zeroshot.similarity import Similarity
 
 PEAKS = 14
 BOXED_PEAKS = 3
@@ -19,44 +19,37 @@ SAME_MASK_IOU = 0.85
 LEAST_CELLS = 4
 
 
-@dataclass(frozen=True)
-class Proposal:
-    sketch: Sketch
-    votes: int
-    """How many of SAM's answers were this mask."""
-
-
-def search(sketcher: Sketcher, likeness: Likeness) -> list[Proposal]:
+def search(proposer: Proposer, similarity: Similarity) -> list[Proposal]:
     """Click on the highest peaks of the heat, and draw boxes around the very highest."""
-    target = likeness.views.target
-    heat = likeness.heat.view(1, target.rows, target.columns)
+    target = similarity.correlation.target
+    heat = similarity.heat.view(1, target.rows, target.columns)
     peaks = torch.where(F.max_pool2d(heat, 3, 1, 1) == heat, heat, -torch.inf).flatten().topk(PEAKS).indices
-    sketches = sketcher.survey(target.centres(peaks)[:, None].numpy(), CLICK)
-    sketches += sketcher.survey(_boxes(likeness, peaks[:BOXED_PEAKS].tolist()), BOX)
-    return _merge([sketch for sketch in sketches if sketch.area >= LEAST_CELLS] or [sketches[0].cleaned()])
+    proposals = proposer.draw_many(target.centres(peaks)[:, None].numpy(), CLICK)
+    proposals += proposer.draw_many(_boxes(similarity, peaks[:BOXED_PEAKS].tolist()), BOX)
+    return _merge([proposal for proposal in proposals if proposal.area >= LEAST_CELLS] or [proposals[0].cleaned()])
 
 
-def around(sketcher: Sketcher, likeness: Likeness, point: Points) -> list[Proposal]:
+def around(proposer: Proposer, similarity: Similarity, point: Points) -> list[Proposal]:
     """Return the masks that hold one `point`: SAM's readings of a click there, and of the warm region around it."""
-    target = likeness.views.target
+    target = similarity.correlation.target
     column, row = (point[0] * (target.columns, target.rows)).astype(int)
     patch = min(row, target.rows - 1) * target.columns + min(column, target.columns - 1)
-    clicked = sketcher.draw(point, CLICK)
-    sketches = clicked + sketcher.survey(_boxes(likeness, [patch]), BOX)
-    return _merge([sketch for sketch in sketches if sketch.holds(point)] or clicked)
+    clicked = proposer.draw(point, CLICK)
+    proposals = clicked + proposer.draw_many(_boxes(similarity, [patch]), BOX)
+    return _merge([proposal for proposal in proposals if proposal.holds(point)] or clicked)
 
 
-def overlaps(sketches: list[Sketch]) -> Grid:
-    """Return the IoU of each sketch with each."""
-    bits = np.stack([np.packbits(sketch.mask) for sketch in sketches]).view(np.uint64)
+def pairwise_iou(proposals: list[Proposal]) -> Grid:
+    """Return the IoU of each proposal with each."""
+    bits = np.stack([np.packbits(proposal.mask) for proposal in proposals]).view(np.uint64)
     shared = np.stack([np.bitwise_count(bits & row).sum(1) for row in bits]).astype(np.float32)
     areas = shared.diagonal()
     return np.divide(shared, areas + areas[:, None] - shared, dtype=np.float32)
 
 
-def _boxes(likeness: Likeness, patches: list[int]) -> Points:
-    target = likeness.views.target
-    heat = likeness.heat.view(target.rows, target.columns).numpy()
+def _boxes(similarity: Similarity, patches: list[int]) -> Points:
+    target = similarity.correlation.target
+    heat = similarity.heat.view(target.rows, target.columns).numpy()
     boxes = set()
     for patch in patches:
         for depth in BOX_DEPTHS:
@@ -67,13 +60,13 @@ def _boxes(likeness: Likeness, patches: list[int]) -> Points:
     return (np.reshape(sorted(boxes), (-1, 2, 2)) / (target.columns, target.rows)).astype(np.float32)
 
 
-def _merge(sketches: list[Sketch]) -> list[Proposal]:
+def _merge(proposals: list[Proposal]) -> list[Proposal]:
     """Keep, of masks that are nearly the same, the one that SAM is surest of."""
-    sketches = sorted(sketches, key=lambda sketch: -sketch.quality)
-    ious = overlaps(sketches)
+    proposals = sorted(proposals, key=lambda proposal: -proposal.quality)
+    ious = pairwise_iou(proposals)
     votes = {0: 1}
-    for index in range(1, len(sketches)):
+    for index in range(1, len(proposals)):
         nearest = max(votes, key=ious[index].__getitem__)
         winner = nearest if ious[index, nearest] > SAME_MASK_IOU else index
         votes[winner] = votes.get(winner, 0) + 1
-    return [Proposal(sketches[index], count) for index, count in votes.items()]
+    return [replace(proposals[index], votes=count) for index, count in votes.items()]

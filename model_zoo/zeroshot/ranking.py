@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from model_zoo.sam.proposer import Sketch
+from model_zoo.sam.proposer import Proposal
 from model_zoo.zeroshot.cues import Cues
-from model_zoo.zeroshot.proposals import Proposal, overlaps
+from model_zoo.zeroshot.proposals import pairwise_iou
 
 MOST_CANDIDATES = 4
 DISTINCT_IOU = 0.7
@@ -46,19 +46,19 @@ WEIGHTS = Weights(
 @dataclass(frozen=True)
 class Ranking:
     visible: bool
-    sketches: list[tuple[Sketch, float]]
+    proposals: list[tuple[Proposal, float]]
     """Distinct, with falling scores."""
 
 
 def rank(proposals: list[Proposal], cues: Cues, known_visible: bool = False) -> Ranking:
-    ious = torch.from_numpy(overlaps([proposal.sketch for proposal in proposals]))
+    ious = torch.from_numpy(pairwise_iou(proposals))
     # At a known place, only the extent is asked.
     chosen, terms = choose(ious, cues, WEIGHTS.choice, DISTINCT_IOU if known_visible else SAME_ANSWER_IOU)
     scores = terms["share"].exp() if known_visible else weigh(terms, WEIGHTS.sureness).sigmoid()
     falling = scores.cummin(0).values.tolist()
     return Ranking(
         known_visible or bool(weigh(terms, WEIGHTS.presence)[0] > 0),
-        [(proposals[index].sketch, score) for index, score in zip(chosen, falling, strict=True)],
+        [(proposals[index], score) for index, score in zip(chosen, falling, strict=True)],
     )
 
 

@@ -1,4 +1,4 @@
-"""How alike one query object is to each patch of a target picture."""
+"""How similar one query object is to each patch of a target picture."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,15 +6,15 @@ from typing import Self
 from torch import Tensor
 
 from model_zoo.sam.grids import Grid
-from model_zoo.zeroshot.layout import Guess
-from model_zoo.zeroshot.views import SHARPNESS, Views
+from model_zoo.zeroshot.correlation import SHARPNESS, Correlation
+from model_zoo.zeroshot.layout import Prior
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarity:
     """The query picture has M patches and the target N."""
 
-    views: Views
+    correlation: Correlation
     grid: Grid
     """The query's mask, as its share of each cell of SAM's grid."""
     cover: Tensor
@@ -23,20 +23,20 @@ class Likeness:
     """The patches well inside it, against the N target patches."""
     returns: Tensor
     """N: the chance that a target patch, matched back, lands on the object."""
-    guess: Guess
+    prior: Prior
     heat: Tensor
     """N: logits for where the object is."""
 
     @classmethod
-    def of(cls, views: Views, grid: Grid) -> Self:
-        cover = views.query.cover(grid)
+    def of(cls, correlation: Correlation, grid: Grid) -> Self:
+        cover = correlation.query.cover(grid)
         touched = cover > 0
-        scores = views.scores[touched].float()
-        returns = cover[touched] @ (scores - views.best).mul_(SHARPNESS).exp_() / views.total
+        scores = correlation.scores[touched].float()
+        returns = cover[touched] @ (scores - correlation.best).mul_(SHARPNESS).exp_() / correlation.total
         scores = scores[core_of(cover)[touched]]
-        guess = views.landmarks.guess(views.query, cover)
-        heat = 16 * scores.mean(0) + 1.2 * (returns + 0.003).log() + 0.7 * guess.favour(views.target.places)
-        return cls(views, grid, cover, scores, returns, guess, heat)
+        prior = correlation.landmarks.prior(correlation.query, cover)
+        heat = 16 * scores.mean(0) + 1.2 * (returns + 0.003).log() + 0.7 * prior.favour(correlation.target.places)
+        return cls(correlation, grid, cover, scores, returns, prior, heat)
 
 
 def core_of(covers: Tensor) -> Tensor:

@@ -84,19 +84,19 @@ def spread_over_takes(pairs: Sequence[Pair], most: int) -> list[Pair]:
 
 
 def _sample(backbone: Backbone, shot: Shot, generator: torch.Generator) -> _Sample:
-    look = backbone.look(shot.image())
-    covers = torch.stack([look.cover(shrink(mask, COLOUR_SIDE)) for mask in shot.masks()])
+    embeddings = backbone.embed(shot.image())
+    covers = torch.stack([embeddings.cover(shrink(mask, COLOUR_SIDE)) for mask in shot.masks()])
     cores = core_of(covers)
     others = (covers.amax(0) == 0).nonzero()[:, 0]
     others = others[torch.randperm(len(others), generator=generator)[:OTHER_PATCHES]]
     chosen = torch.cat([*(thin(core.nonzero()[:, 0], OBJECT_PATCHES) for core in cores), others])
-    return _Sample(look.features[chosen], cores[:, chosen])
+    return _Sample(embeddings.features[chosen], cores[:, chosen])
 
 
 def _loss(head: Head, one: _Sample, other: _Sample) -> Tensor:
     here, there = head(one.features), head(other.features)
-    embeddings = F.normalize(one.members.float() @ here), F.normalize(other.members.float() @ there)
-    aligned = (embeddings[0] - embeddings[1]).square().sum(1).mean()
+    pooled = F.normalize(one.members.float() @ here), F.normalize(other.members.float() @ there)
+    aligned = (pooled[0] - pooled[1]).square().sum(1).mean()
     apart = _misdirected(here, one.members, there, other.members) + _misdirected(
         there, other.members, here, one.members
     )

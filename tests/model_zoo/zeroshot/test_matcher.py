@@ -12,7 +12,7 @@ from model_zoo.arrays import iou
 from model_zoo.runtime import pretrained
 from model_zoo.sam.encoder import normalize
 from model_zoo.zeroshot.backbone import Backbone
-from model_zoo.zeroshot.views import Views
+from model_zoo.zeroshot.correlation import Correlation
 from tests.model_zoo.sam import table
 from tests.model_zoo.sam.table import IN_WRIST, block, overhead, overhead_mask, wrist, wrist_mask
 from tests.model_zoo.tracking.tiny import write_tiny
@@ -47,10 +47,10 @@ def test_an_object_out_of_view_is_not_visible_and_scores_low(matcher):
 
 
 def test_another_exposure_and_white_balance_are_undone(matcher):
-    look = matcher.backbone.look(overhead)
-    tinted = replace(look, thumbnail=(look.thumbnail * [0.9, 0.8, 0.65]).astype(np.uint8))
-    assert (tinted.colours - look.colours).norm(dim=1).mean() > 10
-    assert (Views.of(tinted, look).query.colours - look.colours).norm(dim=1).mean() < 3
+    embeddings = matcher.backbone.embed(overhead)
+    tinted = replace(embeddings, thumbnail=(embeddings.thumbnail * [0.9, 0.8, 0.65]).astype(np.uint8))
+    assert (tinted.colours - embeddings.colours).norm(dim=1).mean() > 10
+    assert (Correlation.of(tinted, embeddings).query.colours - embeddings.colours).norm(dim=1).mean() < 3
 
 
 def test_the_query_decides_the_extent_at_a_point(matcher):

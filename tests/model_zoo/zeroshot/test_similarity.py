@@ -3,20 +3,20 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from model_zoo.zeroshot.backbone import Look
-from model_zoo.zeroshot.similarity import Likeness
-from model_zoo.zeroshot.views import Views
+from model_zoo.zeroshot.backbone import PatchEmbeddings
+from model_zoo.zeroshot.correlation import Correlation
+from model_zoo.zeroshot.similarity import Similarity
 
 SIDE = 24
 TWINS = np.s_[4:6, 4:6], np.s_[16:18, 14:16]
 
 
 def hottest(query, target, mask):
-    looks = [
-        Look(SIDE, SIDE, F.normalize(torch.tensor(features.copy()).flatten(0, 1)), colours.copy())
+    embeddings = [
+        PatchEmbeddings(SIDE, SIDE, F.normalize(torch.tensor(features.copy()).flatten(0, 1)), colours.copy())
         for features, colours in (query, target)
     ]
-    return int(Likeness.of(Views.of(*looks), mask).heat.argmax())
+    return int(Similarity.of(Correlation.of(*embeddings), mask).heat.argmax())
 
 
 def scene(twin):

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from model_zoo import ModelError, load_matcher
 from model_zoo.pairs import Pair, Shot
 from model_zoo.zeroshot import head, training
-from model_zoo.zeroshot.backbone import Look
+from model_zoo.zeroshot.backbone import PatchEmbeddings
 from tests.model_zoo.sam.table import block
 from tests.model_zoo.tracking.tiny import write_tiny
 from tests.model_zoo.zeroshot.tiny import write_tiny_dino
@@ -21,12 +21,12 @@ class SwappingCameras:
 
     name, width = "swapping", 16
 
-    def look(self, image):
+    def embed(self, image):
         take, view = image
         labels = torch.from_numpy(sum(mask * (n + 1) for n, mask in enumerate(MASKS))).flatten()
         what = torch.randn(5, 8, generator=torch.Generator().manual_seed(take))
         noise = 2 * torch.randn(5, 8, generator=torch.Generator().manual_seed(1000 + 2 * take + view))
-        return Look(16, 16, F.normalize(torch.cat([what, noise], 1)[labels]), None)
+        return PatchEmbeddings(16, 16, F.normalize(torch.cat([what, noise], 1)[labels]), None)
 
 
 def pair(take):
@@ -41,14 +41,14 @@ def test_a_head_learns_what_the_views_share_and_carries_it_to_unseen_objects():
     def accuracy(adapt):
         hits = []
         for take in range(100, 150):
-            looks = [adapt(backbone.look((take, view))) for view in (0, 1)]
+            embeddings = [adapt(backbone.embed((take, view))) for view in (0, 1)]
             here, there = (
-                F.normalize(torch.tensor(np.stack(MASKS)).flatten(1).float() @ look.features) for look in looks
+                F.normalize(torch.tensor(np.stack(MASKS)).flatten(1).float() @ view.features) for view in embeddings
             )
             hits += ((here @ there.T).argmax(1) == torch.arange(4)).tolist()
         return np.mean(hits)
 
-    assert accuracy(fitted.adapt) > accuracy(lambda look: look) + 0.2
+    assert accuracy(fitted.adapt) > accuracy(lambda embeddings: embeddings) + 0.2
     assert len(fitted.takes) == 25
 
 
@@ -63,9 +63,9 @@ def test_a_saved_head_loads_as_a_checkpoint_and_a_damaged_one_is_refused(tmp_pat
     light.save(tmp_path / "mine")
     plain, loaded = (load_matcher("auto", source, segmenter=sam) for source in (dino, tmp_path / "mine"))
     picture = np.random.default_rng(0).integers(0, 255, (16, 16, 3), np.uint8)
-    looks = [one.heat_map(picture, MASKS[0], picture[::-1]) for one in (loaded, plain.with_head(light, ""), plain)]
+    heat = [one.heat_map(picture, MASKS[0], picture[::-1]) for one in (loaded, plain.with_head(light, ""), plain)]
     assert "with light head mine" in loaded.name and loaded.backbone is plain.backbone
-    assert np.allclose(looks[0], looks[1]) and not np.allclose(looks[0], looks[2])
+    assert np.allclose(heat[0], heat[1]) and not np.allclose(heat[0], heat[2])
 
     write_tiny_dino(tmp_path / "wider", 32)
     head.Head(str(tmp_path / "wider"), (), light.down, light.up).save(tmp_path / "misfit")

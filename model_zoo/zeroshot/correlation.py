@@ -1,4 +1,4 @@
-"""How alike each patch of one picture is to each patch of another. All queries on the pair share this."""
+"""How similar each patch of one picture is to each patch of another. All queries on the pair share this."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from model_zoo.arrays import Image
 from model_zoo.runtime.priority import give_way
-from model_zoo.zeroshot.backbone import Look
+from model_zoo.zeroshot.backbone import PatchEmbeddings
 from model_zoo.zeroshot.layout import Landmarks
 
 DIRECTIONS = 256
@@ -24,12 +24,12 @@ MOST_GAIN = 2
 
 
 @dataclass(frozen=True)
-class Views:
-    """The query has M patches and the target N. The looks come without their features, which are large."""
+class Correlation:
+    """The query has M patches and the target N. Both come without their features, which are large."""
 
-    query: Look
+    query: PatchEmbeddings
     """In the target camera's exposure and white balance."""
-    target: Look
+    target: PatchEmbeddings
     scores: Tensor
     """M x N, float16: the cosine of the features, and a bonus for like colours."""
     best: Tensor
@@ -39,7 +39,7 @@ class Views:
     landmarks: Landmarks
 
     @classmethod
-    def of(cls, query: Look, target: Look) -> Self:
+    def of(cls, query: PatchEmbeddings, target: PatchEmbeddings) -> Self:
         ours, theirs = _whiten(query, target)
         give_way()
         bonus = torch.cdist(_evened(query.colours), _evened(target.colours)).div_(-COLOUR_REACH).exp_()
@@ -52,13 +52,13 @@ class Views:
         sureness = best[there].clamp(min=1e-3) / (forwards * total[there]).sqrt()
         landmarks = Landmarks.of(query, target, here, there, sureness)
         # Partners that were chosen partly by colour would hide some of the difference between the cameras.
-        alike = (ours[here] @ theirs.T).argmax(1)
-        query = _balance(query, query.patch_rgb[here.numpy()], target.patch_rgb[alike.numpy()])
-        query, target = (replace(look, features=torch.empty(0)) for look in (query, target))
+        nearest = (ours[here] @ theirs.T).argmax(1)
+        query = _balance(query, query.patch_rgb[here.numpy()], target.patch_rgb[nearest.numpy()])
+        query, target = (replace(embeddings, features=torch.empty(0)) for embeddings in (query, target))
         return cls(query, target, kept, best, total, landmarks)
 
 
-def _whiten(query: Look, target: Look) -> tuple[Tensor, Tensor]:
+def _whiten(query: PatchEmbeddings, target: PatchEmbeddings) -> tuple[Tensor, Tensor]:
     """Damp the few directions that tell table from wall, which else drown those that tell one object from the next."""
     sample = torch.cat([query.features[::2], target.features[::2]])
     mean = sample.mean(0)
@@ -73,7 +73,7 @@ def _evened(colours: Tensor) -> Tensor:
     return torch.cat([colours[:, :1], 40 * chroma / (chroma.norm(dim=1, keepdim=True) + 15)], 1)
 
 
-def _balance(look: Look, colours: Image, wanted: Image) -> Look:
+def _balance(embeddings: PatchEmbeddings, colours: Image, wanted: Image) -> PatchEmbeddings:
     """Scale each channel so that `colours` become, in the median, the `wanted` ones of the same surfaces."""
     gains = np.median((wanted + 10.0) / (colours + 10.0), axis=0).clip(1 / MOST_GAIN, MOST_GAIN)
-    return replace(look, thumbnail=(look.thumbnail * gains).clip(0, 255).astype(np.uint8))
+    return replace(embeddings, thumbnail=(embeddings.thumbnail * gains).clip(0, 255).astype(np.uint8))
