@@ -1,4 +1,4 @@
-"""The zeroshot matcher beside the published training-free recipe: accuracy, calibration, causes of misses and time."""
+"""The zeroshot matcher beside the training-free baseline: accuracy, calibration, causes of misses and time."""
 
 import tempfile
 import time
@@ -26,7 +26,7 @@ from model_zoo.sam.proposer import CLICK
 from model_zoo.zeroshot.backbone import Backbone
 
 
-class Recipe:
+class Baseline:
     """Each query patch picks its nearest target patch; SAM's surest mask at the medoid of those is the answer.
 
     It runs on the matcher's own encoders, so the two differ in method alone.
@@ -76,9 +76,9 @@ def _hints(row: Row, number: int, scene: list[Side]) -> Hints | None:
     return None
 
 
-def accuracy(rows: list[tuple[str, Row]], matcher: zeroshot.ZeroShot, recipe: Recipe) -> None:
+def accuracy(rows: list[tuple[str, Row]], matcher: zeroshot.ZeroShot, baseline: Baseline) -> None:
     real = [row for group, row in rows if group not in more_pairs.MADE]
-    results: dict[str, list[Outcome]] = {"zeroshot": [], "recipe": []}
+    results: dict[str, list[Outcome]] = {"zeroshot": [], "baseline": []}
     helped: dict[str, list[Outcome]] = {"alone": [], "with hints": []}
     for group, row in rows:
         query, target = row.query.image(), row.target.image()
@@ -89,7 +89,7 @@ def accuracy(rows: list[tuple[str, Row]], matcher: zeroshot.ZeroShot, recipe: Re
             if ours.present and ours.ious[0] < 0.5:
                 ours = replace(ours, cause=_cause(matcher, (query, mask, target), truth, match.candidates[0].mask))
             results["zeroshot"].append(ours)
-            results["recipe"].append(_outcome(group, row, truth, recipe.match(query, mask, target)))
+            results["baseline"].append(_outcome(group, row, truth, baseline.match(query, mask, target)))
             if row in real and group != more_pairs.UNSEEN and (hints := _hints(row, number, scene)):
                 helped["alone"].append(ours)
                 helped["with hints"].append(
@@ -142,7 +142,7 @@ def main(data: Path) -> None:
     print(matcher.name)
     with tempfile.TemporaryDirectory() as folder:
         rows = more_pairs.grouped(data, Path(folder), segmenter)
-        accuracy(rows, matcher, Recipe(matcher.backbone, segmenter))
+        accuracy(rows, matcher, Baseline(matcher.backbone, segmenter))
     speed(
         max((row for _, listed in read_sets(data) for row in listed), key=lambda row: len(row.objects)),
         matcher,

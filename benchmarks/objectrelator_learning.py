@@ -15,8 +15,8 @@ from benchmarks.objectrelator_weights import write_synthetic
 from model_zoo import objectrelator
 from model_zoo.arrays import iou
 from model_zoo.objectrelator.settings import Settings
+from model_zoo.objectrelator.training.loop import train
 from model_zoo.objectrelator.training.recipe import Recipe
-from model_zoo.objectrelator.training.run import train
 
 SMALL = Settings(
     image_size=SIDE,

@@ -1,6 +1,6 @@
-"""`crossview predict` on every second scene of the robot set, beside the published recipe on the same scenes.
+"""`crossview predict` on every second scene of the robot set, beside the published baseline on the same scenes.
 
-The recipe is `yardstick.py`, which is looked for in `tools/` beside the data folder. Each is timed as a whole process.
+The baseline is `yardstick.py`, looked for in `tools/` beside the data folder. Each is timed as a whole process.
 """
 
 import json
@@ -20,7 +20,7 @@ from app.workflows.runtime.workspace import Workspace
 
 
 def main(data: Path) -> None:
-    recipe = data.parent / "tools/yardstick.py"
+    baseline = data.parent / "tools/yardstick.py"
     with tempfile.TemporaryDirectory() as folder:
         listing = Path(shutil.copytree(data / "pairs/droid", Path(folder) / "pairs")) / "pairs.json"
         rows = json.loads(listing.read_bytes())
@@ -31,10 +31,10 @@ def main(data: Path) -> None:
         masks = cases["iou"].dropna()
         print(f"predict: {len(masks)} cases with a mask and {len(cases) - len(masks)} without in {seconds:.0f} s,")
         print(f"  {len(masks) / seconds:.2f} with a mask a second, IoU {100 * masks.mean():.1f}", flush=True)
-        if recipe.exists():
-            seconds, printed = _timed(recipe, listing)
+        if baseline.exists():
+            seconds, printed = _timed(baseline, listing)
             count, *_, iou = printed.rpartition(": ")[2].split()
-            print(f"recipe: {count} cases in {seconds:.0f} s, {int(count) / seconds:.2f} a second, IoU {iou}")
+            print(f"baseline: {count} cases in {seconds:.0f} s, {int(count) / seconds:.2f} a second, IoU {iou}")
 
 
 def predict(listing: Path, *options: str) -> tuple[float, pd.DataFrame]:

@@ -16,10 +16,10 @@ import numpy as np
 from model_zoo import savax
 from model_zoo.savax import metrics
 from model_zoo.savax.card import EncoderRecord
-from model_zoo.savax.records import Guess, Prediction, Step, Truth
+from model_zoo.savax.records import Guess, Prediction, TrueStep, Truth
 from model_zoo.savax.settings import Settings
+from model_zoo.savax.training.loop import train
 from model_zoo.savax.training.recipe import Example, Recipe
-from model_zoo.savax.training.run import train
 
 ACTIONS = ("cut", "fold", "lift", "open", "pour", "stir", "turn", "wipe")
 WIDTH, ROWS_A_SECOND = 32, 2
@@ -59,7 +59,9 @@ def _example(key: str, shown: list[int], done: list[int], rng: np.random.Generat
         return (rows + 0.3 * scene + 0.5 * noise).astype(np.float32), (np.cumsum([0, *counts]) / ROWS_A_SECOND).tolist()
 
     (exo, _), (ego, times) = film(shown, _EXO), film(done, _EGO)
-    steps = tuple(Step(times[n], times[n + 1], ACTIONS[action], action not in shown) for n, action in enumerate(done))
+    steps = tuple(
+        TrueStep(times[n], times[n + 1], ACTIONS[action], action not in shown) for n, action in enumerate(done)
+    )
     return Example(key, lambda: exo, lambda: ego, Truth(times[-1], steps, shown != done))
 
 

@@ -17,7 +17,7 @@ Numbers = NDArray[np.int64]
 _ROUNDING = 1e-6
 RENDERING = 2
 """Goes into the key of whatever is made of frames and kept on disk. It rises when some file's frames change."""
-_ARRAYS = "ticks", "keyframes", "key_positions", "look", "sampled"
+_ARRAYS = "ticks", "keyframes", "key_positions", "first_colours", "sampled"
 
 
 def _no_numbers() -> Numbers:
@@ -34,8 +34,8 @@ class Clip:
     ticks: Numbers
     """Each frame's timestamp in a video, or its number in a folder; ascending."""
     tick_seconds: float
-    look: Numbers = field(default_factory=_no_numbers)
-    """The first frame as 8 x 8 colours."""
+    first_colours: Numbers = field(default_factory=_no_numbers)
+    """The first frame as 8 x 8 colours. Projects store it under the key `look`."""
     names: list[str] = field(default_factory=list)
     """A folder's files, one for each frame."""
     keyframes: Numbers = field(default_factory=_no_numbers)
@@ -129,11 +129,13 @@ class Clip:
         values = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "path"}
         values |= {name: np.diff(values[name], prepend=0).tolist() for name in _ARRAYS}
         values["thumbnails"] = base64.b64encode(self.thumbnails).decode()
+        values["look"] = values.pop("first_colours")
         return zlib.compress(json.dumps(values, separators=(",", ":")).encode())
 
     @classmethod
     def from_bytes(cls, path: Path, data: bytes) -> Self:
         values = json.loads(zlib.decompress(data))
+        values["first_colours"] = values.pop("look", [])
         values |= {name: np.cumsum(values.get(name, []), dtype=np.int64) for name in _ARRAYS}
         values["thumbnails"] = base64.b64decode(values.get("thumbnails", ""))
         return cls(path, **values)

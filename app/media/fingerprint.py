@@ -28,7 +28,7 @@ _DECODED_PIXELS = 60_000_000
 _SIDE, _CELLS, _SMALLEST_CELL = 128, 1500, 8
 """A thumbnail has about `_CELLS` cells, each wide enough in the footage to average a codec's noise away."""
 _BLOCKS, _BLOCK_BYTES = 32, 1 << 14
-_LOOK_TOLERANCE = 6
+_COLOUR_TOLERANCE = 6
 _CELL_TOLERANCE, _TIMES_NOISE, _MOST_NOISE = 20, 6, 8
 """In grey levels. Re-encoding changes all cells a little, and the worst by up to six times the upper quartile. A person
 or a thing in another place changes a few cells by 60 and more."""
@@ -80,8 +80,8 @@ def difference(stored: Clip, other: Clip) -> str | None:
         if np.abs(other.times - stored.times).max() > stored.interval / 2:
             return "its frames are timed differently"
     # Format 4 showed every deep picture as if it used all 16 bits.
-    gain = stored.look.sum() / max(other.look.sum(), 1) if other.white and not stored.digest else 1
-    if np.abs(stored.look - gain * other.look).mean() >= _LOOK_TOLERANCE:
+    gain = stored.first_colours.sum() / max(other.first_colours.sum(), 1) if other.white and not stored.digest else 1
+    if np.abs(stored.first_colours - gain * other.first_colours).mean() >= _COLOUR_TOLERANCE:
         return "it shows something else"
     if stored.digest and not is_copy(stored, other) and (frame := _unlike_frame(stored, other)) is not None:
         return "it shows something else" + f" in frame {frame}" * (stored.kind != "picture")
@@ -123,9 +123,11 @@ def _spread(frames: Numbers, count: int) -> Numbers:
 
 
 def _with_fingerprint(clip: Clip, seen: dict[int, Image]) -> Clip:
-    look = cv2.resize(seen[clip.frames[0]], (8, 8), interpolation=cv2.INTER_AREA).ravel().astype(np.int64)
+    colours = cv2.resize(seen[clip.frames[0]], (8, 8), interpolation=cv2.INTER_AREA).ravel().astype(np.int64)
     thumbnails = b"".join(_thumbnail(clip, pixels).tobytes() for pixels in seen.values())
-    return replace(clip, look=look, sampled=np.array([*seen], np.int64), thumbnails=thumbnails, digest=digest_of(clip))
+    return replace(
+        clip, first_colours=colours, sampled=np.array([*seen], np.int64), thumbnails=thumbnails, digest=digest_of(clip)
+    )
 
 
 def _white_of_files(clip: Clip) -> float | None:

@@ -53,7 +53,9 @@ class Proxies:
         self._clips: Cache[Clip] = Cache(1 << 20)
 
     def folder_of(self, clip: Clip) -> Path:
-        footage = f"{RENDERING} {clip.file_size} {clip.digest}".encode() + clip.ticks.tobytes() + clip.look.tobytes()
+        footage = (
+            f"{RENDERING} {clip.file_size} {clip.digest}".encode() + clip.ticks.tobytes() + clip.first_colours.tobytes()
+        )
         return self._folder / xxhash.xxh3_128_hexdigest(footage)
 
     def find(self, folder: Path, frame: int) -> tuple[Clip, int] | None:

@@ -169,7 +169,7 @@ class FrameReader:
                 f"{clip.path} has been moved or deleted. Relink it in the Takes tab, or with `crossview takes relink`."
             )
         status = status_of(clip.file_of(clip.frames[0]))
-        index = clip.file_size, len(clip.ticks), clip.look.tobytes(), clip.digest
+        index = clip.file_size, len(clip.ticks), clip.first_colours.tobytes(), clip.digest
 
         def check() -> Source:
             proxy_folder = self.proxies.folder_of(clip) if self.proxies and proxies.is_slow(clip) else None

@@ -11,6 +11,8 @@ from app.errors import UserError
 
 CURRENT = "5"
 """The newest file in `migrations/versions`. Knowing it here spares most commands the import of Alembic."""
+DURABLE = ("synchronous=FULL", "fullfsync=ON")
+"""SQLite's pragmas. On macOS, a plain fsync leaves the data in the drive's own cache."""
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _UPLOADS = "[0-9a-f]" * 12
 _OWN_TABLES = {"alembic_version", "takes", "views", "revisions"}

@@ -13,8 +13,7 @@ from sqlalchemy import URL, Engine, create_engine, event, text
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from app.project.claim import Claim
-from app.project.durable import DURABLE
-from app.project.health import CURRENT, Damaged, StorageError, explained, require_sound, require_writable
+from app.project.health import CURRENT, DURABLE, Damaged, StorageError, explained, require_sound, require_writable
 from app.project.migrations import upgrade
 from app.project.privacy import keep_private
 from app.project.reader import Reader

@@ -6,17 +6,17 @@ from benchmarks.gpu_check.bench import Bench, Outputs
 from benchmarks.objectrelator_scenes import scene_pair
 from benchmarks.objectrelator_weights import TINY, write_synthetic
 from benchmarks.savax_learning import SMALL, examples
-from model_zoo.objectrelator.training import run as relator_run
+from model_zoo.objectrelator.training import loop as relator_loop
 from model_zoo.savax.card import EncoderRecord
 from model_zoo.savax.settings import Settings
-from model_zoo.savax.training import run as savax_run
+from model_zoo.savax.training import loop as savax_loop
 
 
 def savax(bench: Bench) -> Outputs:
     settings = SMALL if bench.small else Settings(feature_width=SMALL.feature_width)
     data = examples("training", 4), examples("validation", 2), settings, EncoderRecord(kind="files")
-    recipe = savax_run.Recipe(epochs=1, batch_size=2)
-    train = partial(savax_run.train, *data, bench.folder / "run", recipe, _unseen, 2, str(bench.device))
+    recipe = savax_loop.Recipe(epochs=1, batch_size=2)
+    train = partial(savax_loop.train, *data, bench.folder / "trained", recipe, _unseen, 2, str(bench.device))
     bench.time("train, score and save", train)
     return {}
 
@@ -24,8 +24,8 @@ def savax(bench: Bench) -> Outputs:
 def objectrelator(bench: Bench) -> Outputs:
     start = bench.checkpoint("start", partial(write_synthetic, settings=TINY))
     pairs = [scene_pair(seed, f"take {seed}") for seed in range(3)]
-    recipe = relator_run.Recipe("ego2exo", epochs=1, batch_size=2, points=64)
-    train = partial(relator_run.train, pairs, start, bench.folder / "run", recipe, _unseen, 1, str(bench.device))
+    recipe = relator_loop.Recipe("ego2exo", epochs=1, batch_size=2, points=64)
+    train = partial(relator_loop.train, pairs, start, bench.folder / "trained", recipe, _unseen, 1, str(bench.device))
     bench.time("train, score and save", train)
     return {}
 

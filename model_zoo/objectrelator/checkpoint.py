@@ -23,7 +23,7 @@ from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.settings import Settings, read_settings
 from model_zoo.runtime import pretrained, weights
 from model_zoo.runtime.priority import give_way
-from model_zoo.runtime.tensor_files import intact, replacing, require_fit
+from model_zoo.runtime.tensor_files import intact, require_fit, saving
 
 WEIGHTS = "model.safetensors"
 _TOKENIZER = ("vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json", "tokenizer*.json")
@@ -128,7 +128,7 @@ def write_checkpoint(
         tensor = window_index(settings.window) if name.endswith("position_index") else value(name)
         dtype = torch.float16 if tensor.is_floating_point() else tensor.dtype
         tensors[name] = tensor.to("cpu", dtype).contiguous()
-    with replacing(folder / WEIGHTS) as draft:
+    with saving(folder / WEIGHTS) as draft:
         save_file(tensors, draft, {"format": "pt"})
 
 

@@ -3,9 +3,7 @@
 import dataclasses
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -14,17 +12,6 @@ import xxhash
 from model_zoo.runtime.priority import waiting_for
 
 Value = TypeVar("Value")
-_pinning = ContextVar("pinning", default=False)
-
-
-@contextmanager
-def pinning() -> Iterator[None]:
-    """Have every cache keep for good, beside its bound, whatever this thread gets from it."""
-    token = _pinning.set(True)
-    try:
-        yield
-    finally:
-        _pinning.reset(token)
 
 
 def content_key(array: np.ndarray) -> Hashable:
@@ -54,32 +41,21 @@ class Cache(Generic[Value]):
         self.max_bytes = max_bytes
         self.nbytes = 0
         self._values: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
-        self._pinned: dict[Hashable, Value] = {}
         self._running: dict[Hashable, tuple[int, threading.Event]] = {}
         self._lock = threading.Lock()
 
     def __contains__(self, key: Hashable) -> bool:
         with self._lock:
-            return key in self._values or key in self._pinned
-
-    def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        value = self._get(key, compute)
-        if _pinning.get():
-            with self._lock:
-                self._pinned[key] = value
-                self._drop(key)
-        return value
+            return key in self._values
 
     def peek(self, key: Hashable) -> Value | None:
         with self._lock:
-            return self._values[key][0] if key in self._values else self._pinned.get(key)
+            return self._values[key][0] if key in self._values else None
 
-    def _get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+    def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         mine = threading.get_ident(), threading.Event()
         while True:
             with self._lock:
-                if key in self._pinned:
-                    return self._pinned[key]
                 if key in self._values:
                     self._values.move_to_end(key)
                     return self._values[key][0]
@@ -102,7 +78,6 @@ class Cache(Generic[Value]):
         with self._lock:
             for key in [key for key in self._values if unwanted(key)]:
                 self._drop(key)
-            self._pinned = {key: value for key, value in self._pinned.items() if not unwanted(key)}
 
     def put(self, key: Hashable, value: Value) -> None:
         size = size_in_bytes(value)

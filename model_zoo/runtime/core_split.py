@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 _STREAMS = 2
 
 
-def map_in_halves(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_on_split_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`. The work has the caller's urgency, and stops when the caller does."""
     cores, rest = torch.get_num_threads(), iter(items)
     first = list(islice(rest, _STREAMS))

@@ -12,6 +12,7 @@ import torch
 
 from model_zoo.errors import ModelError
 from model_zoo.runtime.cache import Cache, Value
+from model_zoo.runtime.pinned_cache import PinnedCache
 from model_zoo.runtime.priority import alone
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -28,7 +29,7 @@ if native := getattr(torch.backends, "python_native", None):
 
 def device_cache(max_bytes: int) -> Cache[Value]:
     """Return a cache for tensors on a device. It is emptied when any model runs out of memory."""
-    _caches.add(cache := Cache[Value](max_bytes))
+    _caches.add(cache := PinnedCache[Value](max_bytes))
     return cache
 
 

@@ -17,14 +17,15 @@ from typing import Any
 class Urgency(IntEnum):
     CLICK = 0
     MATCH = 1
-    SHOWN = 2
+    VISIBLE = 2
+    """Encoding the frames that are on the screen."""
     DESCRIBE = 3
     BATCH = 4
-    AHEAD = 5
+    PREFETCH = 5
     IDLE = 6
 
 
-_IN_TURN = (Urgency.MATCH, Urgency.SHOWN, Urgency.AHEAD)
+_IN_TURN = (Urgency.MATCH, Urgency.VISIBLE, Urgency.PREFETCH)
 """One after another, twenty people's matches and encodings end sooner than all at once, and take less memory."""
 
 

@@ -49,7 +49,7 @@ def require_fit(source: object, model: str, found: Shapes, known: Shapes, needed
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def saving(path: Path) -> Iterator[Path]:
     """Yield a draft that becomes `path` once it is whole and on disk."""
     draft = path.with_name(path.name + ".part")
     try:

@@ -13,7 +13,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from model_zoo.errors import ModelError
-from model_zoo.runtime.tensor_files import replacing
+from model_zoo.runtime.tensor_files import saving
 
 Item = TypeVar("Item")
 
@@ -58,7 +58,7 @@ class Journal:
 
     def save(self, state: dict[str, Any]) -> None:
         if self._writes:
-            with replacing(self.folder / RESUME) as draft:
+            with saving(self.folder / RESUME) as draft:
                 torch.save({"run": self._run, "losses": self.losses, "marks": self.marks, "state": state}, draft)
 
     def plot(self, names: Iterable[str], rows: Sequence[Sequence[float]], first_stage: int = 0) -> None:

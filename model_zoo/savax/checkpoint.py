@@ -63,7 +63,7 @@ def read(source: str | Path) -> Checkpoint:
 def write(folder: Path, card: Card, network: Network) -> None:
     """The weights come last, and in one step: a folder that has them is whole."""
     (folder / CARD).write_text(card.model_dump_json(indent=2), encoding="utf-8")
-    with tensor_files.replacing(folder / WEIGHTS) as draft:
+    with tensor_files.saving(folder / WEIGHTS) as draft:
         save_file({name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}, draft)
 
 

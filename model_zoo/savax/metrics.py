@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from model_zoo.savax.records import Guess, Prediction, Step, Truth
+from model_zoo.savax.records import Guess, Prediction, TrueStep, Truth
 
 TIOUS = (0.3, 0.5, 0.7, 0.9)
 """The paper's mean leaves out the last."""
@@ -91,7 +91,7 @@ def rank_videos(pairs: Pairs) -> Ranking:
     return _ranked([prediction.error_score for _, prediction in judged], failed, sum(failed))
 
 
-def timeline_iou(steps: Sequence[Step], guesses: Sequence[Guess]) -> float:
+def timeline_iou(steps: Sequence[TrueStep], guesses: Sequence[Guess]) -> float:
     """SODA's F-measure: the greatest total tIoU of a matching that keeps the order, over the mean count."""
     totals, ordered = np.zeros(len(guesses) + 1), sorted(guesses, key=lambda guess: guess.start)
     for step in sorted(steps, key=lambda step: step.start):
@@ -112,7 +112,7 @@ def chance(pairs: Pairs, draws: int = 10) -> float | None:
     return float(np.mean(auprcs)) if auprcs else None
 
 
-def _hits(guesses: Sequence[Guess], scores: list[float], targets: list[Step], tiou: float) -> list[bool]:
+def _hits(guesses: Sequence[Guess], scores: list[float], targets: list[TrueStep], tiou: float) -> list[bool]:
     """From the highest score down, each guess takes the free target that it overlaps most."""
     hits, free = [False] * len(guesses), list(targets)
     for index in sorted(range(len(guesses)), key=lambda index: -scores[index]):
@@ -139,6 +139,6 @@ def _separation(ranking: Ranking) -> tuple[float | None, float | None]:
     return float(np.diff(recall) @ (found / flagged)), float(np.trapezoid(recall, alarms))
 
 
-def _tiou(guess: Guess, step: Step) -> float:
+def _tiou(guess: Guess, step: TrueStep) -> float:
     overlap = max(min(guess.end, step.end) - max(guess.start, step.start), 0)
     return overlap / (guess.end - guess.start + step.end - step.start - overlap + 1e-8)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TrueStep:
     start: float
     end: float
     text: str
@@ -14,7 +14,7 @@ class Step:
 @dataclass(frozen=True, slots=True)
 class Truth:
     duration: float
-    steps: tuple[Step, ...]
+    steps: tuple[TrueStep, ...]
     failed: bool
     """An imitation that leaves a step out has failed, although none of its steps is wrong."""
 

@@ -17,6 +17,7 @@ from model_zoo.arrays import Image
 from model_zoo.runtime import pretrained
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import on_device
+from model_zoo.runtime.pinned_cache import PinnedCache
 from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
 from model_zoo.sam.encoder import normalize, resize
@@ -77,7 +78,7 @@ class Backbone:
         self.width: int = model.config.hidden_size
         self.device = model.device
         self._model = model
-        self._embeddings: Cache[PatchEmbeddings] = Cache(140 << 20)
+        self._embeddings: Cache[PatchEmbeddings] = PinnedCache(140 << 20)
 
     def embed(self, image: Image) -> PatchEmbeddings:
         return self._embeddings.get(content_key(image), lambda: self._embed(image))

@@ -14,6 +14,7 @@ from model_zoo.errors import ModelError
 from model_zoo.matcher import Candidate, Hints, Match, Matcher
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.devices import fast_dtype, pick_device
+from model_zoo.runtime.pinned_cache import PinnedCache
 from model_zoo.sam.grids import box_around, distinct, enlarge, shrink
 from model_zoo.sam.proposer import BOX, Proposal, Proposer
 from model_zoo.sam.segmenter import to_unit
@@ -43,7 +44,7 @@ class ZeroShot(Matcher):
         self.backbone = features
         self._segmenter = segmenter
         self._head = light
-        self._correlations: Cache[Correlation] = Cache(140 << 20)
+        self._correlations: Cache[Correlation] = PinnedCache(140 << 20)
 
     def with_head(self, light: Head, label: str) -> "ZeroShot":
         """Return a matcher that shares this one's models and encoded pictures."""

@@ -18,7 +18,7 @@ from app.workflows.exporting import backup
 from app.workflows.importing import Importer
 from app.workflows.importing.imported_runs import import_run
 from app.workflows.runtime.workspace import Workspace
-from model_zoo.savax.records import Guess, Prediction, Step
+from model_zoo.savax.records import Guess, Prediction, TrueStep
 from tests import datasets, runs
 from tests.datasets import captions, load, ring, save
 from tests.media_files import numbered_frame, write_picture, write_video
@@ -153,7 +153,7 @@ def pair_lists(folder):
 
 
 def timeline_labels(folder):
-    steps = (Step(0, 1, "open"), Step(1, 2.5, "pour", True))
+    steps = (TrueStep(0, 1, "open"), TrueStep(1, 2.5, "pour", True))
     videos = [egome.Video(f"a_{view}", view, 3, steps, {"Split": "val"}) for view in ("ego", "exo")]
     for video in videos:
         write_video(folder / video.file, 30, fps=10)

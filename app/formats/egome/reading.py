@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from app.errors import UserError
 from app.formats import json_stream
 from app.formats.egome.videos import ROUNDING, Video, View
-from model_zoo.savax.records import Guess, Step
+from model_zoo.savax.records import Guess, TrueStep
 
 _SLIP_SECONDS = 0.5
 """An overlap up to this, and under half of either step, is a boundary that was placed twice by hand."""
@@ -131,12 +131,12 @@ def _split_name(name: str) -> tuple[str, str]:
     return (found[1], found[2]) if found else (name, ".mp4")
 
 
-def _step(times: tuple[float, float], description: str) -> Step:
+def _step(times: tuple[float, float], description: str) -> TrueStep:
     marked = description.startswith(("F:", "T:"))
-    return Step(*times, description[2:].lstrip() if marked else description, description.startswith("F:"))
+    return TrueStep(*times, description[2:].lstrip() if marked else description, description.startswith("F:"))
 
 
-def require_forwards(steps: Iterable[Step | Guess], where: str) -> None:
+def require_forwards(steps: Iterable[TrueStep | Guess], where: str) -> None:
     for number, step in enumerate(steps, 1):
         if step.end < step.start:
             raise UserError(f"{where}: step {number} has reversed times, from {step.start:g} s to {step.end:g} s.")

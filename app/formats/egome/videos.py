@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from app.formats.words import Findings
-from model_zoo.savax.records import Step
+from model_zoo.savax.records import TrueStep
 
 ROUNDING = 1e-3
 _PREFIX = re.compile(r"([A-Z]):\s*")
@@ -20,7 +20,7 @@ class Video:
     """The file's name without its extension."""
     view: View
     duration: float
-    steps: tuple[Step, ...]
+    steps: tuple[TrueStep, ...]
     extra: dict[str, Any] = field(default_factory=dict)
     """Other fields, by their official names."""
     suffix: str = ".mp4"
@@ -51,7 +51,7 @@ def pair_of(key: str) -> str:
     return re.sub(r"_e[gx]o$", "", key, flags=re.IGNORECASE)
 
 
-def without_overlaps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+def without_overlaps(steps: tuple[TrueStep, ...]) -> tuple[TrueStep, ...]:
     """Have two steps that overlap by a slip meet half way."""
     mended = list(steps)
     for first, second in pairwise(sorted(range(len(steps)), key=lambda n: (steps[n].start, steps[n].end))):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from app.formats.egome.videos import Video, View
-from model_zoo.savax.records import Step
+from model_zoo.savax.records import TrueStep
 
 
 def pair_id(name: str, failed: bool) -> str:
@@ -20,7 +20,7 @@ def videos_to_official(videos: Iterable[Video]) -> dict[str, Any]:
     return {"annotations": {video.file: _official(video, files) for video in files.values()}}
 
 
-def describe(step: Step) -> str:
+def describe(step: TrueStep) -> str:
     """Return the step's text with its prefix."""
     text = step.text.strip()
     if step.wrong:

@@ -11,8 +11,8 @@ from sqlalchemy import URL, NullPool, create_engine
 from sqlalchemy.exc import DatabaseError
 
 from app.project.claim import Claim
-from app.project.durable import DURABLE, put_in_place
-from app.project.health import CURRENT, Damaged, explained, inspected, require_sound, stored_format
+from app.project.health import CURRENT, DURABLE, Damaged, explained, inspected, require_sound, stored_format
+from model_zoo.runtime.atomic_files import put_in_place
 
 
 def upgrade(database: Path) -> None:

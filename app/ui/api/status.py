@@ -84,7 +84,7 @@ def _describe(job: Job, own: bool) -> dict[str, Any]:
         "ended_ago": job.ended and time.monotonic() - job.ended,
         "long": job.level == Urgency.BATCH,
         "own": own,
-        "ahead": job.level >= Urgency.AHEAD,
+        "ahead": job.level >= Urgency.PREFETCH,
         "error": job.error and f"{job.label} failed. {job.error}",
         "result": job.result if isinstance(job.result, str) else None,
     }

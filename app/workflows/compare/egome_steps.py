@@ -14,7 +14,7 @@ from app.project.comparisons import Comparison, Segment
 from app.workflows.compare.segments import SIDES, TOUCHING, along
 from app.workflows.compare.truth import true_steps
 from app.workflows.takes.identity import Identity, derived_uid
-from model_zoo.savax.records import Step
+from model_zoo.savax.records import TrueStep
 
 OWN_FIELD, MAKERS = "Crossview", "Made by"
 _SUGGESTED_BY = "suggested by "
@@ -41,8 +41,10 @@ def uid_of(reader: Reader, identity: Identity, comparison: Comparison) -> str:
     return derived_uid("comparison", *takes, shown.id, tried.id)
 
 
-def to_steps(segments: Sequence[Segment]) -> dict[egome.View, tuple[Step, ...]]:
-    shown = (Step(*span, s.text if s.demo_text is None else s.demo_text) for span, s in along(segments, "demo_span"))
+def to_steps(segments: Sequence[Segment]) -> dict[egome.View, tuple[TrueStep, ...]]:
+    shown = (
+        TrueStep(*span, s.text if s.demo_text is None else s.demo_text) for span, s in along(segments, "demo_span")
+    )
     steps: dict[egome.View, Any] = {"ego": true_steps(segments), "exo": shown}
     return {view: tuple(replace(step, text=step.text.strip()) for step in own) for view, own in steps.items()}
 

@@ -10,7 +10,7 @@ from app.workflows.compare.library import footage_of
 from app.workflows.compare.segments import along, kind_at
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import ERRORS, THRESHOLD
-from model_zoo.savax.records import Step, Truth
+from model_zoo.savax.records import TrueStep, Truth
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ def truth_of(comparison: Comparison, segments: Sequence[Segment], length: float)
     return Truth(length, true_steps(segments), has_error(segments) or comparison.failed_somewhere)
 
 
-def true_steps(segments: Sequence[Segment]) -> tuple[Step, ...]:
+def true_steps(segments: Sequence[Segment]) -> tuple[TrueStep, ...]:
     """An uncertain step is neither right nor wrong, so it is left out."""
     judged = ((span, segment.text, kind_at(segment, THRESHOLD)) for span, segment in along(segments, "span"))
-    return tuple(Step(*span, text, kind in ERRORS) for span, text, kind in judged if kind != "uncertain")
+    return tuple(TrueStep(*span, text, kind in ERRORS) for span, text, kind in judged if kind != "uncertain")
 
 
 def has_error(segments: Sequence[Segment]) -> bool:

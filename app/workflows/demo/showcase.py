@@ -19,7 +19,7 @@ from app.workflows.takes import create_take, timeline
 from model_zoo import ModelError
 from model_zoo.objectrelator import files
 from model_zoo.runtime import weights
-from model_zoo.runtime.cache import pinning
+from model_zoo.runtime.pinned_cache import pinning
 
 _LABELLED = {
     "Model-labelled: tidy table": ("tidy_table/wrist.jpg", "tidy_table/overhead.jpg"),

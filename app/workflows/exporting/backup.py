@@ -15,7 +15,6 @@ from app.errors import UserError
 from app.formats.names import file_name
 from app.formats.words import counted
 from app.project import Project
-from app.project.durable import put_in_place, sync
 from app.project.health import Damaged, inspected, require_sound, stored_format
 from app.project.migrations import copy_database
 from app.project.privacy import keep_private
@@ -25,6 +24,7 @@ from app.workflows.runtime.output import staging_in
 from app.workflows.runtime.progress import Progress, unwatched
 from app.workflows.runtime.scratch import PREFIX, sweep
 from app.workflows.takes.identity import renew
+from model_zoo.runtime.atomic_files import put_in_place, sync
 from model_zoo.runtime.weights import to_path
 
 MARK = b"Crossview backup"

@@ -189,10 +189,10 @@ def _predict_all(workspace: Workspace, options: Options, batches: Iterable[Batch
     if ray:
         recipe = workspace.models.recipe("tracker")[1:] if options.propagate else None
         return cluster.spread(ray, batches, _recipe(workspace, options), recipe)
-    from model_zoo.runtime.core_split import map_in_halves
+    from model_zoo.runtime.core_split import map_on_split_cores
     from model_zoo.runtime.devices import pick_device
 
     matcher, tracker = matcher_for(workspace, options), workspace.models.tracker() if options.propagate else None
     work = partial(predict, matcher=matcher, tracker=tracker)
     on_cpu = pick_device(workspace.models.choices.device).type == "cpu"
-    return map_in_halves(work, batches) if on_cpu else map(work, batches)
+    return map_on_split_cores(work, batches) if on_cpu else map(work, batches)

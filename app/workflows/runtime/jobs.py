@@ -110,7 +110,7 @@ class Jobs:
     @contextmanager
     def showing(self, label: str) -> Iterator[Job]:
         """List work that the calling thread does itself."""
-        job = self._add(Job(label, self._on_change, Urgency.SHOWN, owner=self.owner))
+        job = self._add(Job(label, self._on_change, Urgency.VISIBLE, owner=self.owner))
         try:
             yield job
         finally:

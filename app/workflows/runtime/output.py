@@ -14,9 +14,9 @@ from pathlib import Path
 import xxhash
 
 from app.errors import UserError
-from app.project.durable import put_in_place, sync
 from app.project.health import FULL
 from app.workflows.runtime.scratch import scratch, sweep
+from model_zoo.runtime.atomic_files import put_in_place, sync
 from model_zoo.runtime.weights import to_path
 
 UNFINISHED = "INCOMPLETE - write this again"

@@ -14,12 +14,12 @@ from sqlalchemy import select
 from app.errors import UserError
 from app.media import PICTURE_SUFFIXES, Clip
 from app.project import Project
-from app.project.durable import sync
 from app.project.health import explained
 from app.project.schema import views
 from app.workflows.runtime.scratch import remove, scratch
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
+from model_zoo.runtime.atomic_files import sync
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from app.workflows.takes.pairs import project_pairs
 from app.workflows.train.folders import run_folder
 from model_zoo.objectrelator.checkpoint import WEIGHTS
 from model_zoo.objectrelator.files import DEFAULT
+from model_zoo.objectrelator.training.loop import Outcome, train
 from model_zoo.objectrelator.training.recipe import Recipe
-from model_zoo.objectrelator.training.run import Outcome, train
 from model_zoo.runtime.training import Progress
 
 

@@ -21,8 +21,8 @@ from model_zoo.runtime.devices import pick_device
 from model_zoo.runtime.training import Progress, make_accelerator, require_room
 from model_zoo.savax import checkpoint, encoders, files
 from model_zoo.savax.settings import Settings
+from model_zoo.savax.training.loop import Outcome, require_sound, train
 from model_zoo.savax.training.recipe import Recipe
-from model_zoo.savax.training.run import Outcome, require_sound, train
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ def load_models(workspace: Workspace) -> None:
         models.describer()
         models.settle()
 
-    start("Encoding", lambda _: (models.segmenter(), models.matcher()), Urgency.SHOWN)
-    start("Loading the describer", load_the_last, Urgency.AHEAD)
+    start("Encoding", lambda _: (models.segmenter(), models.matcher()), Urgency.VISIBLE)
+    start("Loading the describer", load_the_last, Urgency.PREFETCH)
 
 
 def prepare(workspace: Workspace, page: Hashable, take_id: int, time: float, lead: int | None, stride: int) -> None:
@@ -41,10 +41,10 @@ def prepare(workspace: Workspace, page: Hashable, take_id: int, time: float, lea
         _encode(workspace, job, shown)
         # Only now is the last look ahead cancelled: it may have been halfway through these very pictures.
         workspace.jobs.start(
-            "Encoding ahead", lambda job: _encode(workspace, job, coming), Urgency.AHEAD, ("next", page)
+            "Encoding ahead", lambda job: _encode(workspace, job, coming), Urgency.PREFETCH, ("next", page)
         )
 
-    workspace.jobs.start("Encoding", work, Urgency.SHOWN, ("shown", page))
+    workspace.jobs.start("Encoding", work, Urgency.VISIBLE, ("shown", page))
     reduced_copies.speed_up(workspace, views, time)
 
 

@@ -6,7 +6,7 @@ import pytest
 from app.errors import UserError
 from app.formats import egome, savax_results
 from app.formats.egome import Video
-from model_zoo.savax.records import Guess, Prediction, Step
+from model_zoo.savax.records import Guess, Prediction, TrueStep
 from tests.datasets import captions
 
 TEXTS = ["", "Fold it.", "F: literally", "T: too", "C: unknown", "<b>é</b> =1+1", "切る"]
@@ -31,7 +31,7 @@ def test_labels_come_back_as_they_were_written(tmp_path, write, seed):
     def video(view):
         times = sorted(rng.uniform(0, 60) for _ in range(2 * rng.randint(1, 6)))
         spans = zip(times[::2], times[1::2], strict=True)
-        steps = tuple(Step(*span, rng.choice(TEXTS), rng.random() < 0.4) for span in spans)
+        steps = tuple(TrueStep(*span, rng.choice(TEXTS), rng.random() < 0.4) for span in spans)
         return Video(f"v1.2_FALSE_{view}", view, 60.5, steps, {"Split": "val", "Scene": "lab"}, ".MOV")
 
     videos = [video("exo"), video("ego")]
@@ -48,7 +48,7 @@ def test_steps_go_by_their_order_and_oddities_are_listed(tmp_path):
     document = official(**{"Fine-level": steps})
     document["annotations"]["b_false_ego"] = official([0, 1])["annotations"]["a_ego.mp4"]
     videos = egome.read_labels(saved(tmp_path, document))
-    assert videos[0].steps == (Step(0, 4, "Pour.", True), Step(4, 12, "C: Stir."))
+    assert videos[0].steps == (TrueStep(0, 4, "Pour.", True), TrueStep(4, 12, "C: Stir."))
     assert egome.remarks(videos) == [
         "Videos with no partner, left out: 2, such as a_ego.",
         "FALSE videos with no F: step: 1, such as b_false_ego.",

@@ -127,7 +127,10 @@ def test_a_dark_frame_of_a_sequence_stays_dark(tmp_path, reader, floats):
             tmp_path / f"{number}.tif"
         )
     clip = probe(tmp_path)
-    for stored in (clip, as_format_4(clip, look=clip.look * 20 if floats else clip.look // 16)):
+    for stored in (
+        clip,
+        as_format_4(clip, look=clip.first_colours * 20 if floats else clip.first_colours // 16),
+    ):
         assert [reader.read(stored, frame).max() / 255 for frame in range(10)] == pytest.approx(lights, abs=0.01)
 
 

@@ -285,7 +285,7 @@ def test_format_4_keeps_its_numbers_where_it_counted_empty_packets(tmp_path, rea
 def test_a_reduced_copy_that_format_4_made_is_not_shown(tmp_path, monkeypatch):
     monkeypatch.setattr(proxies, "is_slow", lambda clip: True)
     stored = as_format_4(probe(write_video(tmp_path / "a.avi", COUNT, **VIDEOS["packed.avi"])))
-    name = xxhash.xxh3_128_hexdigest(stored.ticks.tobytes() + stored.look.tobytes(), stored.file_size)
+    name = xxhash.xxh3_128_hexdigest(stored.ticks.tobytes() + stored.first_colours.tobytes(), stored.file_size)
     write_video(tmp_path / "cache/previews" / name / "0.mp4", [numbered_frame(6)] * COUNT)
     with closing(FrameReader(tmp_path / "cache")) as reader:
         assert number_in(np.asarray(Image.open(io.BytesIO(reader.preview(stored, 7, 72))))) == 7

@@ -109,7 +109,7 @@ def test_an_overflow_is_not_shown_as_a_mask(matcher, scene):
 
 
 def test_unwanted_work_stops_between_layers(matcher, scene):
-    with urgency(Urgency.AHEAD, cancelled=lambda: True), pytest.raises(Cancelled):
+    with urgency(Urgency.PREFETCH, cancelled=lambda: True), pytest.raises(Cancelled):
         matcher.prepare(scene[0])
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from model_zoo.runtime.core_split import map_in_halves
+from model_zoo.runtime.core_split import map_on_split_cores
 from model_zoo.runtime.priority import Cancelled, Urgency, give_way, urgency
 
 
@@ -24,13 +24,13 @@ def test_two_items_run_at_once_on_half_the_cores_and_other_threads_keep_all():
         both.wait()
         return item, torch.get_num_threads()
 
-    assert list(map_in_halves(work, range(6))) == [(item, 2) for item in range(6)]
+    assert list(map_on_split_cores(work, range(6))) == [(item, 2) for item in range(6)]
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == 4
 
 
 def test_one_item_gets_every_core():
-    assert list(map_in_halves(lambda _: torch.get_num_threads(), [0])) == [4]
+    assert list(map_on_split_cores(lambda _: torch.get_num_threads(), [0])) == [4]
 
 
 def test_cancelling_the_caller_stops_the_work():
@@ -43,5 +43,5 @@ def test_cancelling_the_caller_stops_the_work():
             time.sleep(0.01)
 
     with urgency(Urgency.BATCH, begun.is_set), pytest.raises(Cancelled):
-        list(map_in_halves(endless, range(100)))
+        list(map_on_split_cores(endless, range(100)))
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("half")]

@@ -9,7 +9,8 @@ from contextlib import nullcontext, suppress
 import numpy as np
 import pytest
 
-from model_zoo.runtime.cache import Cache, content_key, pinning
+from model_zoo.runtime.cache import Cache, content_key
+from model_zoo.runtime.pinned_cache import PinnedCache, pinning
 from model_zoo.runtime.priority import (
     Cancelled,
     Urgency,
@@ -40,7 +41,7 @@ def test_matches_take_turns():
 
 
 def test_a_pinned_value_outlives_the_bound():
-    cache = Cache(max_bytes=4)
+    cache = PinnedCache(max_bytes=4)
     with pinning():
         cache.get("sample", lambda: b"kept")
     for key in "abc":
@@ -75,7 +76,7 @@ def test_background_work_waits_for_a_click():
     order, started = [], threading.Event()
 
     def background():
-        with urgency(Urgency.AHEAD):
+        with urgency(Urgency.PREFETCH):
             started.set()
             give_way()
             order.append("background")
@@ -98,7 +99,7 @@ def test_a_click_that_needs_paused_work_shares_its_result():
         return "encoded ahead"
 
     def background():
-        with urgency(Urgency.AHEAD):
+        with urgency(Urgency.PREFETCH):
             cache.get("picture", encode)
 
     with ThreadPoolExecutor() as pool, urgency(Urgency.CLICK):
@@ -133,13 +134,13 @@ def test_cancelled_work_that_is_waited_for_goes_on_at_any_depth():
             waiting.set()
             done.wait()
 
-    with ThreadPoolExecutor() as pool, urgency(Urgency.AHEAD, lambda: True):
+    with ThreadPoolExecutor() as pool, urgency(Urgency.PREFETCH, lambda: True):
         try:
-            with urgency(Urgency.SHOWN):
+            with urgency(Urgency.VISIBLE):
                 pool.submit(wait)
                 waiting.wait()
             give_way()
-            with urgency(Urgency.SHOWN):
+            with urgency(Urgency.VISIBLE):
                 give_way()
         finally:
             done.set()
@@ -149,7 +150,7 @@ def test_cancelled_work_that_is_waited_for_goes_on_at_any_depth():
 
 
 def test_a_value_is_pinned_without_a_moment_in_which_it_is_missing():
-    cache, seen = Cache(100), []
+    cache, seen = PinnedCache(100), []
 
     class Watching:
         """Looks at the cache whenever another thread could."""
@@ -171,7 +172,7 @@ def test_a_click_gets_in_where_work_that_runs_alone_gives_way():
     order, begun, asked = [], threading.Event(), threading.Event()
 
     def encode():
-        with urgency(Urgency.AHEAD), alone(), alone():
+        with urgency(Urgency.PREFETCH), alone(), alone():
             begun.set()
             asked.wait()
             order.append("a layer")

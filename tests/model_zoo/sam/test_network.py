@@ -77,6 +77,6 @@ def test_attention_in_pieces_is_attention(batch, queries, keys):
 def test_encoding_can_be_cancelled_and_leaves_nothing_behind():
     picture, checks = np.zeros((8, 8, 3), np.uint8), iter([False, True])
     segmenter = table.segmenter()
-    with pytest.raises(Cancelled), urgency(Urgency.AHEAD, lambda: next(checks)):
+    with pytest.raises(Cancelled), urgency(Urgency.PREFETCH, lambda: next(checks)):
         segmenter.prepare(picture)
     assert not segmenter.is_prepared(picture)

@@ -5,15 +5,19 @@ from torch import nn
 
 from model_zoo.savax import checkpoint, sampler
 from model_zoo.savax.captions import Vocabulary
-from model_zoo.savax.records import Step, Truth
+from model_zoo.savax.records import TrueStep, Truth
 from model_zoo.savax.training import objective
 from tests.model_zoo.savax import goldens
 
 EGO = [goldens.z(f"input.ego.{pair}", (rows, 512)).astype(np.float32) for pair, rows in enumerate((25, 12))]
 EXO = [goldens.z(f"input.exo.{pair}", (rows, 512)).astype(np.float32) for pair, rows in enumerate((15, 21))]
 TRUTHS = [
-    Truth(5.0, (Step(0, 1.5, "w5 w17 w230"), Step(1.5, 3.2, "w8 x w9 w41 w3", True), Step(3.4, 5, "W77, w12.")), True),
-    Truth(2.4, (Step(0.2, 1, "w1 w2 w3 w4"), Step(1, 2.3, "w600")), False),
+    Truth(
+        5.0,
+        (TrueStep(0, 1.5, "w5 w17 w230"), TrueStep(1.5, 3.2, "w8 x w9 w41 w3", True), TrueStep(3.4, 5, "W77, w12.")),
+        True,
+    ),
+    Truth(2.4, (TrueStep(0.2, 1, "w1 w2 w3 w4"), TrueStep(1, 2.3, "w600")), False),
 ]
 EGOME_STEP_COUNTS = np.repeat(range(2, 16), [40, 2965, 2922, 1617, 1107, 472, 233, 100, 57, 20, 17, 2, 0, 2])
 LOSS_NAMES = {

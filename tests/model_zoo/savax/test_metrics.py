@@ -6,7 +6,7 @@ import pytest
 
 from model_zoo.savax import metrics
 from model_zoo.savax.predictions import Candidate, Reading
-from model_zoo.savax.records import Guess, Prediction, Step, Truth
+from model_zoo.savax.records import Guess, Prediction, TrueStep, Truth
 from tests.model_zoo.savax.goldens import FOLDER
 
 
@@ -28,7 +28,7 @@ def test_the_paper_and_the_viewer_choose_different_steps():
 
 def one_step_each(scores, wrong):
     return {
-        str(key): (Truth(1, (Step(0, 1, "", bad),), bad), Prediction(score, (Guess(0, 1, score),)))
+        str(key): (Truth(1, (TrueStep(0, 1, "", bad),), bad), Prediction(score, (Guess(0, 1, score),)))
         for key, (score, bad) in enumerate(zip(scores, wrong, strict=True))
     }
 

@@ -8,7 +8,7 @@ from benchmarks.savax_learning import SMALL, examples
 from model_zoo import ModelError, savax
 from model_zoo.savax import checkpoint, metrics
 from model_zoo.savax.card import EncoderRecord
-from model_zoo.savax.training import run
+from model_zoo.savax.training import loop
 from model_zoo.savax.training.recipe import Recipe
 from model_zoo.savax.training.trainer import Trainer
 from tests.model_zoo.savax import goldens
@@ -25,7 +25,7 @@ def fit(folder, recipe=QUICK, stop_at=None, start=SETTINGS, training=TRAINING, s
         if done == stop_at:
             raise KeyboardInterrupt
 
-    return run.train(training, VALIDATION, start, EncoderRecord(kind="files"), folder, recipe, progress, 2, "cpu")
+    return loop.train(training, VALIDATION, start, EncoderRecord(kind="files"), folder, recipe, progress, 2, "cpu")
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from app.workflows.exporting import export
 from app.workflows.importing import Importer
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from model_zoo.savax.records import Step
+from model_zoo.savax.records import TrueStep
 from tests.datasets import EGO, EXO, imported, labels, load, put, save, write_coco, write_processed
 from tests.media_files import write_frames, write_picture, write_video
 
@@ -103,7 +103,7 @@ def test_pair_lists(tmp_path_factory, query, target):
 def timelines(draw, wrong):
     edges = sorted(draw(st.sets(st.integers(0, 30), min_size=2, max_size=6)))
     words = st.sampled_from(["open", "pour", "stir", "F: literally"])
-    return tuple(Step(start / 10, end / 10, draw(words), draw(wrong)) for start, end in pairwise(edges))
+    return tuple(TrueStep(start / 10, end / 10, draw(words), draw(wrong)) for start, end in pairwise(edges))
 
 
 @quick

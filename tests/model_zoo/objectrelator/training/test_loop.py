@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 
 from benchmarks.objectrelator_scenes import scene_pair
 from model_zoo import ModelError, load_matcher
-from model_zoo.objectrelator.training import run, trainer
+from model_zoo.objectrelator.training import loop, trainer
 from model_zoo.objectrelator.training.recipe import Recipe, directed, plan
 
 PAIRS = [*(scene_pair(seed, "long") for seed in range(4)), scene_pair(9, "short")]
@@ -21,7 +21,7 @@ def fit(start, folder, recipe=QUICK, stop_at=None, pairs=PAIRS, seen=None):
         if done == stop_at:
             raise KeyboardInterrupt
 
-    return run.train(pairs, start, folder, recipe, progress, 2, "cpu")
+    return loop.train(pairs, start, folder, recipe, progress, 2, "cpu")
 
 
 def changed(start, folder):
@@ -88,7 +88,7 @@ def test_what_cannot_be_trained_is_refused_and_nothing_is_overwritten(tiny, tmp_
     ]:
         with pytest.raises(ModelError, match=message):
             fit(tiny, folder, **options)
-    monkeypatch.setattr(run, "free_memory", lambda _: 1000)
+    monkeypatch.setattr(loop, "free_memory", lambda _: 1000)
     with pytest.raises(ModelError, match="GB of memory"):
         fit(tiny, tmp_path / "new")
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]

@@ -5,9 +5,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-DURABLE = ("synchronous=FULL", "fullfsync=ON")
-"""SQLite's pragmas. On macOS, a plain fsync leaves the data in the drive's own cache."""
-
 
 def sync(path: Path, empty_drive_cache: bool = False) -> None:
     """Sync a file, or the names in a folder, which Windows neither needs nor allows.
