@@ -10,6 +10,7 @@ import typer
 from app.cli import backup, compare, evaluate, match, models, publish, runs, serve, takes, track, train, transfer, users
 from app.errors import UserError
 from model_zoo import ModelError
+from model_zoo.runtime import process
 
 cli = typer.Typer(
     help="Annotate the same object across first-person and third-person video.",
@@ -37,12 +38,7 @@ cli.command()(publish.publish)
 
 
 def main() -> None:
-    # Importing the models' libraries makes a million lasting objects. Searching them for garbage takes over a second.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A name that the terminal's encoding lacks is escaped, as it already is on standard error.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    process.for_commands()
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
         arguments = ["serve", *arguments]

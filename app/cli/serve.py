@@ -15,6 +15,7 @@ import typer
 
 from app.cli.options import ProjectOption
 from app.errors import UserError
+from model_zoo.runtime import process
 
 Serving = tuple[str, str, Callable[[], None]]
 """The address, what is served there, and what to do each second."""
@@ -46,14 +47,12 @@ def serve(
     browser: Annotated[bool, typer.Option(help="Open the page, when started from a terminal.")] = True,
 ) -> None:
     """Open the page. This is the default command."""
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    process.for_serving()
     on_a_space = bool(os.environ.get("SPACE_ID"))
     if demo and project:
         raise UserError("A demo never serves a stored project. Leave out --demo or --project.")
     host = host or ("0.0.0.0" if on_a_space else "127.0.0.1")
     root_path = re.sub(r"^(?!/|https?://|$)", "/", root_path.rstrip("/"))
-    # Each query lets go of the interpreter, and by default waits 5 ms to get it back from a busy job.
-    sys.setswitchinterval(0.0005)
     stop = threading.Event()
     with ExitStack() as cleanup:
         if demo or (demo is None and on_a_space and not project):

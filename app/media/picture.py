@@ -2,7 +2,6 @@
 
 import io
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL.Image
-import pillow_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, ImageCms
 from PIL.Image import DecompressionBombError, DecompressionBombWarning, Transpose
@@ -21,6 +19,7 @@ from app.errors import UserError
 from app.media import colour
 from app.media.files import status_of
 from model_zoo.arrays import Image
+from model_zoo.runtime import process
 
 MAX_PIXELS = 150_000_000
 PICTURE_SUFFIXES = frozenset(
@@ -36,10 +35,6 @@ _TO_UPRIGHT = {
     7: Transpose.TRANSVERSE,
     8: Transpose.ROTATE_90,
 }
-
-pillow_heif.register_heif_opener()
-PIL.Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.simplefilter("error", DecompressionBombWarning)
 
 
 def read_picture(path: Path) -> Image:
@@ -113,22 +108,23 @@ def _read(path: Path, max_side: int | None, white: float | None, tone_mapped: bo
         deep = _deep_values(picture, path)
         picture.load()
         orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
-        shown: PIL.Image.Image = picture
+        converted: PIL.Image.Image = picture
         if deep is not None:
-            shown = PIL.Image.fromarray(colour.to_8_bits(deep, white or colour.white_of([deep])))
-        shown = _to_srgb(shown, picture.info.get("icc_profile"))
+            converted = PIL.Image.fromarray(colour.to_8_bits(deep, white or colour.white_of([deep])))
+        converted = _to_srgb(converted, picture.info.get("icc_profile"))
         if tone_mapped and (nclx := picture.info.get("nclx_profile")) and not picture.info.get("icc_profile"):
             tags = nclx["transfer_characteristics"], nclx["color_primaries"]
             if colour.needs_mapping(*tags):
-                shown = PIL.Image.fromarray(colour.map_to_srgb(np.asarray(shown) * np.uint16(257), *tags))
+                converted = PIL.Image.fromarray(colour.map_to_srgb(np.asarray(converted) * np.uint16(257), *tags))
         if orientation in _TO_UPRIGHT:
-            shown = shown.transpose(_TO_UPRIGHT[orientation])
-        return np.array(shown), size[::-1] if orientation in (5, 6, 7, 8) else size
+            converted = converted.transpose(_TO_UPRIGHT[orientation])
+        return np.array(converted), size[::-1] if orientation in (5, 6, 7, 8) else size
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[ImageFile]:
     status_of(path)
+    process.for_pictures()
     try:
         with PIL.Image.open(path, formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:

@@ -1,7 +1,7 @@
 """Finds a clip's size, frames and times."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import av
@@ -20,6 +20,7 @@ from app.media.video import MAX_VIDEO_PIXELS, decoding, open_container, require_
 
 DEFAULT_FPS = 30.0
 SLOWEST, FASTEST = 0.0001, 10_000
+Probe = Callable[[Path, float | None], Clip]
 
 
 def probe(path: Path, fps: float | None = None) -> Clip:

@@ -1,6 +1,5 @@
 """A clip whose files were found to be what its index says, and where its readers are in it."""
 
-import secrets
 import threading
 import zlib
 from concurrent.futures import Future
@@ -17,6 +16,7 @@ from app.media.picture import fitted, to_jpeg
 from app.media.probes import probe
 from app.media.video import Converter
 from model_zoo.arrays import Image
+from model_zoo.runtime.atomic_files import replacing
 
 
 class Source:
@@ -70,11 +70,8 @@ class Indexes:
 
     def keep(self, stored: Clip, current: Clip) -> None:
         if file := self._file_of(stored):
-            draft = file.with_suffix(f".{secrets.token_hex(4)}")
-            with suppress(OSError):
-                file.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(OSError), replacing(file, disposable=True) as draft:
                 draft.write_bytes(current.to_bytes())
-                draft.replace(file)
 
     def _file_of(self, stored: Clip) -> Path | None:
         if not self._folder or stored.digest or stored.kind == "picture":

@@ -1,9 +1,13 @@
-"""Waits until files are on disk, so that a power cut cannot take back what the project already relies on."""
+"""Writes files whole or not at all, and waits until they are on disk, so that a power cut cannot take them back."""
 
 import os
+import secrets
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+DRAFT_SUFFIX = ".part"
 
 
 def sync(path: Path, empty_drive_cache: bool = False) -> None:
@@ -30,3 +34,22 @@ def put_in_place(draft: Path, path: Path) -> None:
     sync(draft, empty_drive_cache=True)
     draft.replace(path)
     sync(path.parent)
+
+
+@contextmanager
+def replacing(path: Path, disposable: bool = False) -> Iterator[Path]:
+    """Yield a draft, which becomes `path` if the block ends without an error.
+
+    A `disposable` file, as in a cache, is not synced, and may have several writers at once. Any other has one, whose
+    draft overwrites any that a killed writer left.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{secrets.token_hex(8) if disposable else path.name}{DRAFT_SUFFIX}")
+    try:
+        yield draft
+        if disposable:
+            draft.replace(path)
+        else:
+            put_in_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import torch
 
+from model_zoo.runtime import process
 from model_zoo.runtime.priority import current_urgency, give_way, urgency
 
 Item = TypeVar("Item")
@@ -28,26 +29,18 @@ def map_on_split_cores(work: Callable[[Item], Result], items: Iterable[Item]) ->
         return
     level, stopped = current_urgency(), threading.Event()
 
-    def run(item: Item) -> Result:
+    def at_urgency(item: Item) -> Result:
         with urgency(level, stopped.is_set):
             return work(item)
 
-    with ThreadPoolExecutor(_STREAMS, "half", _take_half, (cores,)) as streams:
+    with ThreadPoolExecutor(_STREAMS, "stream", process.use_cores, (cores // _STREAMS, cores)) as streams:
         try:
-            started = deque(streams.submit(run, item) for item in first)
+            started = deque(streams.submit(at_urgency, item) for item in first)
             while started:
-                started.extend(streams.submit(run, item) for item in islice(rest, 1))
+                started.extend(streams.submit(at_urgency, item) for item in islice(rest, 1))
                 yield _result(started.popleft())
         finally:
             stopped.set()
-
-
-def _take_half(cores: int) -> None:
-    torch.get_num_threads()  # A thread's first call to torch would overwrite its count.
-    torch.set_num_threads(cores // _STREAMS)
-    # That also set the count that later threads start with, which only another thread can put back.
-    with ThreadPoolExecutor(1) as other:
-        other.submit(torch.set_num_threads, cores)
 
 
 def _result(future: Future[Result]) -> Result:

@@ -11,6 +11,7 @@ from weakref import WeakSet
 import torch
 
 from model_zoo.errors import ModelError
+from model_zoo.runtime import process
 from model_zoo.runtime.cache import Cache, Value
 from model_zoo.runtime.pinned_cache import PinnedCache
 from model_zoo.runtime.priority import alone
@@ -22,9 +23,7 @@ _ADVICE = "Try again. If it recurs, close other programs that use the GPU, or ch
 _FULL = re.compile(r"out of memory|_ALLOC(ATION)?_FAILED|Invalid buffer size")
 _caches: WeakSet[Cache[Any]] = WeakSet()
 
-# From 2.13, torch hands some matrix products to Triton, which compiles with a C compiler that few users have.
-if native := getattr(torch.backends, "python_native", None):
-    native.triton.enabled = False
+process.for_models()
 
 
 def device_cache(max_bytes: int) -> Cache[Value]:
@@ -57,10 +56,10 @@ def on_device(model: str) -> Callable[[Method], Method]:
 
     def decorate(method: Method) -> Method:
         @wraps(method)
-        def run(self: Any, *arguments: Any, **options: Any) -> Any:
+        def guarded(self: Any, *arguments: Any, **options: Any) -> Any:
             with using(self.device, model), torch.no_grad():
                 return method(self, *arguments, **options)
 
-        return cast(Method, run)
+        return cast(Method, guarded)
 
     return decorate

@@ -11,6 +11,7 @@ import psutil
 import torch
 
 from model_zoo.errors import ModelError
+from model_zoo.runtime.private_names import cpu_has_bfloat16
 
 _USUAL_BUILD, _OLDEST_BUILD = "cu130", "cu126"
 
@@ -79,7 +80,7 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device)[0] >= 8
     else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = device.type == "cpu" and cpu_has_bfloat16()
     return torch.bfloat16 if native else torch.float32
 
 

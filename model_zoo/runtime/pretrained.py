@@ -12,17 +12,15 @@ from typing import Any
 import torch
 from safetensors import safe_open
 from torch.overrides import TorchFunctionMode
-from transformers.utils import logging
 
 from model_zoo.catalog import format_size
 from model_zoo.errors import ModelError
-from model_zoo.runtime import weights
+from model_zoo.runtime import process, weights
 from model_zoo.runtime.device_guard import using
 from model_zoo.runtime.devices import free_memory
 from model_zoo.runtime.priority import give_way
 
-logging.set_verbosity_error()
-logging.disable_progress_bar()
+process.for_transformers()
 
 # `from_pretrained` patches classes and functions of the whole process while it runs.
 _building = threading.Lock()

@@ -1,6 +1,5 @@
 """Reads files of tensors strictly, and writes them whole or not at all."""
 
-import os
 import pickle
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +11,7 @@ import torch
 from safetensors import SafetensorError
 
 from model_zoo.errors import ModelError
+from model_zoo.runtime.atomic_files import replacing
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -50,14 +50,9 @@ def require_fit(source: object, model: str, found: Shapes, known: Shapes, needed
 
 @contextmanager
 def saving(path: Path) -> Iterator[Path]:
-    """Yield a draft that becomes `path` once it is whole and on disk."""
-    draft = path.with_name(path.name + ".part")
+    """Like `replacing`, for torch and safetensors, which raise errors of their own when a write fails."""
     try:
-        yield draft
-        with draft.open("r+b") as stream:
-            os.fsync(stream)
-        draft.replace(path)
+        with replacing(path) as draft:
+            yield draft
     except (RuntimeError, SafetensorError) as error:
         raise ModelError(f"Cannot write {path}. Is the disk full? ({error})") from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -14,16 +14,19 @@ import xxhash
 from app.errors import UserError
 from app.media import Clip, FrameReader
 from app.media.clip import RENDERING
+from app.media.disk_cache import DiskCache
 from app.media.files import status_of
 from app.workflows.runtime.progress import Progress, unwatched
 from model_zoo.arrays import Image
 from model_zoo.imitation import DemoStep, Detector, Features, Timeline
 from model_zoo.imitation.detector import checked_steps
+from model_zoo.runtime.atomic_files import replacing
 
 SHORTEST_SECONDS = 2
 LONGEST_HOURS = 3
 _FEWEST_FRAMES = 4
 _CACHE_BYTES = 2 << 30
+_DAMAGE = OSError, ValueError, EOFError, zipfile.BadZipFile
 
 
 def compare(
@@ -42,14 +45,14 @@ def compare(
     furthest = 0.0
 
     def report(done: float) -> None:
-        # A detector may go back for a second look.
+        # A detector may read a video twice.
         nonlocal furthest
         furthest = max(furthest, done)
         progress(furthest, total)
 
-    shown = features_of(detector, demonstration, cache, lambda done, _: report(done))
-    tried = features_of(detector, imitation, cache, lambda done, _: report(first + done))
-    return detector.compare(shown, tried, steps)
+    demo_features = features_of(detector, demonstration, cache, lambda done, _: report(done))
+    imitation_features = features_of(detector, imitation, cache, lambda done, _: report(first + done))
+    return detector.compare(demo_features, imitation_features, steps)
 
 
 def length_of(clip: Clip) -> float:
@@ -72,14 +75,19 @@ def require_procedure(clip: Clip) -> None:
 
 def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress = unwatched) -> Features:
     """Return the detector's features of the clip, from under the `cache` folder if they are there."""
-    path = cache / "features" / f"{_key(detector, clip)}.npz"
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file, np.load(file) as kept:
-        os.utime(path)
-        return Features(length_of(clip), dict(kept))
+    disk = DiskCache(cache / "features", _CACHE_BYTES)
+    key = ascii([detector.encoding, RENDERING, clip.tick_seconds, stamps_of(clip)]).encode()
+    path = disk.entry(key + clip.ticks.tobytes(), ".npz")
+    if disk.use(path):
+        with suppress(*_DAMAGE), path.open("rb") as file, np.load(file) as kept:
+            return Features(length_of(clip), dict(kept))
     with closing(FrameReader(cache)) as reader:
         features = detector.encode(ClipVideo(clip, reader, progress))
     if detector.encoding:
-        _keep(features, path)
+        with suppress(OSError):  # A cache that cannot be written only costs time.
+            with replacing(path, disposable=True) as draft, draft.open("wb") as output:
+                np.savez(output, allow_pickle=False, **features.arrays)
+            disk.make_room({path})
     return features
 
 
@@ -109,25 +117,3 @@ def stamps_of(source: Clip | Path) -> list[tuple[str, int, int]]:
     files = [source] if isinstance(source, Path) else [source.path / name for name in source.names] or [source.path]
     statuses = {str(file): status_of(file) for file in files}
     return [(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()]
-
-
-def _key(detector: Detector, clip: Clip) -> str:
-    recipe = ascii([detector.encoding, RENDERING, clip.tick_seconds, stamps_of(clip)]).encode()
-    return xxhash.xxh3_128_hexdigest(recipe + clip.ticks.tobytes())
-
-
-def _keep(features: Features, path: Path) -> None:
-    """Save them, and drop the least recently used past the limit. A cache that cannot be written only costs time."""
-    draft = path.with_name(f"{secrets.token_hex(4)}.partial.npz")
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            np.savez(draft, allow_pickle=False, **features.arrays)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        used = 0
-        for file in sorted(path.parent.glob("*.npz"), key=lambda file: -file.stat().st_mtime_ns):
-            used += file.stat().st_size
-            if used > _CACHE_BYTES and file != path:
-                file.unlink()

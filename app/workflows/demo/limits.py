@@ -1,9 +1,10 @@
 """How much of a public server one visitor, and all together, may use."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from app.errors import UserError
-from app.media import Clip
+from app.media import Clip, probe
 from model_zoo.catalog import format_size
 
 MB = 10**6
@@ -37,6 +38,13 @@ class Limits:
     safe_idle_seconds: float = 600
     """A full server makes room by deleting work that has been left for longer than this."""
 
+    @property
+    def lifetime(self) -> str:
+        return (
+            f"Your work here is temporary. It goes after {self.idle_seconds / 60:g} minutes away "
+            f"({self.safe_idle_seconds / 60:g} if the demo is full), or a restart. Export it to keep it."
+        )
+
     def require_small(self, clip: Clip) -> None:
         most = self.pixels if len(clip.frames) == 1 else self.video_pixels
         if clip.width * clip.height > most:
@@ -44,6 +52,11 @@ class Limits:
             raise UserError(f"{clip.path.name} is {size}, and this demo takes up to {most / 1e6:.1f} megapixels.")
         if len(clip.frames) > 1 and (clip.duration > self.seconds or len(clip.frames) > self.frames):
             raise UserError(f"This demo takes videos of up to {self.seconds:g} seconds and {self.frames:,} frames.")
+
+    def probe(self, path: Path, fps: float | None) -> Clip:
+        """Like `media.probe`, for a visitor's upload."""
+        self.require_small(clip := probe(path, fps))
+        return clip
 
     def too_large(self, most: int) -> str:
         return f"That is more than the {format_size(most)} that this demo takes at once."

@@ -41,6 +41,10 @@ class GuestModels(Models):
         return self._host._get(role, self._host.choices)
 
 
+class Ticket(str):
+    """As a job's key: the secret that the page is to hand in to have that job done on a borrowed GPU."""
+
+
 ModelsFor = Callable[[Project, Jobs, Models], Models]
 
 
@@ -56,11 +60,8 @@ class Visit(Workspace):
             source.backup(copy)
         shutil.copytree(host.project.cache, folder / "cache")
         super().__init__(folder, lambda project, jobs: models(project, jobs, host.models), host.frames)
-        self.author, self._limits = "visitor", limits
-        self.lifetime = (
-            f"Your work here is temporary. It goes after {limits.idle_seconds / 60:g} minutes away "
-            f"({limits.safe_idle_seconds / 60:g} if the demo is full), or a restart. Export it to keep it."
-        )
+        self.author, self.limits = "visitor", limits
+        self.lifetime = limits.lifetime
         with self.project.write() as writer:
             writer.set_setting("key", uuid.uuid4().hex)
         self._begun = self.changes.count
@@ -84,7 +85,7 @@ class Visit(Workspace):
         return self.disk_bytes
 
     def require_room_for(self, clip: Clip) -> None:
-        self._limits.require_small(clip)
+        self.limits.require_small(clip)
 
     def close(self) -> None:
         self.jobs.close()

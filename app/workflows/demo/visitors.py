@@ -1,9 +1,7 @@
 """Lets visitors in, holds each to the limits, and clears up after them."""
 
-import ctypes
 import hashlib
 import logging
-import platform
 import secrets
 import threading
 import time
@@ -17,6 +15,7 @@ from app.workflows.demo.visit import GuestModels, ModelsFor, Visit
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
 from model_zoo.catalog import format_size
+from model_zoo.runtime import process
 
 TOKEN_LENGTHS = range(24, 129)
 _SWEEP_SECONDS = 10
@@ -127,9 +126,7 @@ class Visitors:
         self.prepare()
         while not self._closed.wait(_SWEEP_SECONDS):
             self.sweep()
-            if platform.libc_ver()[0] == "glibc":
-                # It keeps what each thread has freed.
-                ctypes.CDLL(None).malloc_trim(0)
+            process.trim_heap()
 
     def _count(self, visit: Visit, need: Need, by: int) -> None:
         visit.costly += by * need.costly

@@ -24,7 +24,7 @@ from app.workflows.runtime.output import staging_in
 from app.workflows.runtime.progress import Progress, unwatched
 from app.workflows.runtime.scratch import PREFIX, sweep
 from app.workflows.takes.identity import renew
-from model_zoo.runtime.atomic_files import put_in_place, sync
+from model_zoo.runtime.atomic_files import DRAFT_SUFFIX, put_in_place, sync
 from model_zoo.runtime.weights import to_path
 
 MARK = b"Crossview backup"
@@ -162,7 +162,7 @@ def _files(path: Path) -> Iterator[Path]:
     if path.is_file():
         yield path
     # A file that training is still writing takes its name when it is whole.
-    yield from (inner for inner in path.rglob("*") if inner.is_file() and inner.suffix != ".part")
+    yield from (inner for inner in path.rglob("*") if inner.is_file() and inner.suffix != DRAFT_SUFFIX)
 
 
 def _require_free(out: Path) -> None:

@@ -108,9 +108,9 @@ class Jobs:
         return job
 
     @contextmanager
-    def showing(self, label: str) -> Iterator[Job]:
+    def showing(self, label: str, key: Hashable = None) -> Iterator[Job]:
         """List work that the calling thread does itself."""
-        job = self._add(Job(label, self._on_change, Urgency.VISIBLE, owner=self.owner))
+        job = self._add(Job(label, self._on_change, Urgency.VISIBLE, key, owner=self.owner))
         try:
             yield job
         finally:

@@ -1,6 +1,5 @@
 """Labelled pairs for SAVA-X, from EgoMe's files or from a project, and their features."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -9,16 +8,18 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from app.errors import UserError
 from app.formats import egome
 from app.media import VIDEO_SUFFIXES, Clip, FrameReader, probe
 from app.media.clip import RENDERING
+from app.media.disk_cache import DiskCache
 from app.workflows.compare import ClipVideo, require_procedure, stamps_of
 from app.workflows.compare.truth import accepted_timelines
 from app.workflows.evaluate.egome_files import truth_of
+from app.workflows.runtime.progress import unwatched
 from app.workflows.runtime.workspace import Workspace
+from model_zoo.runtime.atomic_files import replacing
 from model_zoo.runtime.training import Progress
 from model_zoo.runtime.weights import to_path
 from model_zoo.savax.encoders import Encoder, Stored, read_rows
@@ -27,6 +28,8 @@ from model_zoo.savax.settings import Settings
 from model_zoo.savax.training.recipe import Example
 
 _LABEL_FILE = re.compile(r"(train|val|test|total)(_e[gx]o_cap)?\.json", re.IGNORECASE)
+_CACHE_BYTES = 8 << 30
+"""Training reads these features at every step, so they are apart from the comparisons', which could drive them out."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ class EgoMe:
             for video in egome.read_labels(file, overlaps):
                 self.videos.setdefault(video.key, video)
                 self._splits.setdefault(video.key, set()).add(video.split if named == "total" else named)
-        self._shown = {video.pair: video.key for video in self.videos.values() if video.view == "exo"}
-        self.remarks = egome.remarks(self.videos.values(), paired=bool(self._shown))
+        self._demonstrations = {video.pair: video.key for video in self.videos.values() if video.view == "exo"}
+        self.remarks = egome.remarks(self.videos.values(), paired=bool(self._demonstrations))
 
     @property
     def has_features(self) -> bool:
@@ -73,12 +76,12 @@ class EgoMe:
                 video.key,
                 video.pair,
                 next((split for split in ("test", "val", "train") if split in self._splits[video.key]), None),
-                self._file(self._shown.get(video.pair, f"{video.pair}_exo")),
+                self._file(self._demonstrations.get(video.pair, f"{video.pair}_exo")),
                 self._file(video.key),
                 truth_of(video),
             )
             for video in self.videos.values()
-            if video.view == "ego" and (video.pair in self._shown or not self._shown)
+            if video.view == "ego" and (video.pair in self._demonstrations or not self._demonstrations)
         ]
 
     def _file(self, key: str) -> Path:
@@ -95,9 +98,9 @@ def project_pairs(workspace: Workspace) -> list[Labelled]:
     with workspace.project.read() as reader:
         for each in accepted:
             views = each.comparison.demonstration_id, each.comparison.imitation_id
-            shown, tried = (reader.take(reader.view(view).take_id) for view in views)
-            if not {shown.split, tried.split} & {"val", "test"}:
-                key, take = str(each.comparison.id), str(tried.id)
+            demonstration, imitation = (reader.take(reader.view(view).take_id) for view in views)
+            if not {demonstration.split, imitation.split} & {"val", "test"}:
+                key, take = str(each.comparison.id), str(imitation.id)
                 pairs.append(Labelled(key, take, None, each.demonstration, each.imitation, each.truth))
     return pairs
 
@@ -113,10 +116,16 @@ def to_examples(
     else:
         if missing := [path for path in paths if not path.exists()]:
             raise UserError(f"{missing[0]} is missing, and {len(missing):,} of {len(paths):,} videos in all.")
+        disk = DiskCache(cache / "savax", _CACHE_BYTES)
+        keys = {path: ascii([encoder.encoding(settings), RENDERING, stamps_of(sources[path])]) for path in paths}
+        files = {path: disk.entry(key.encode(), ".npy") for path, key in keys.items()}
         first = int(share * len(paths))
         for done, path in enumerate(paths[first:] + paths[:first]):
             progress(done, len(paths), path.name)
-            loaders[path] = partial(np.load, _encoded(sources[path], encoder, settings, cache))
+            if not disk.use(files[path]):
+                _encode(sources[path], encoder, settings, cache, files[path])
+            loaders[path] = partial(np.load, files[path])
+        disk.make_room(set(files.values()))
     return [Example(p.key, loaders[path_of(p.demonstration)], loaders[path_of(p.imitation)], p.truth) for p in pairs]
 
 
@@ -124,17 +133,10 @@ def path_of(source: Clip | Path) -> Path:
     return source if isinstance(source, Path) else source.path
 
 
-def _encoded(source: Clip | Path, encoder: Encoder, settings: Settings, cache: Path) -> Path:
-    """A run reads these files at every step, so they are apart from the comparisons' cache, which drops old ones."""
-    recipe = ascii([encoder.encoding(settings), RENDERING, stamps_of(source)]).encode()
-    path = cache / "savax" / f"{xxhash.xxh3_128_hexdigest(recipe)}.npy"
-    if not path.exists():
-        clip = probe(source) if isinstance(source, Path) else source
-        require_procedure(clip)
-        with closing(FrameReader(cache)) as reader:
-            rows = encoder.rows(ClipVideo(clip, reader, lambda *_: None), settings)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}.npy")
-        np.save(draft, rows)
-        draft.replace(path)
-    return path
+def _encode(source: Clip | Path, encoder: Encoder, settings: Settings, cache: Path, file: Path) -> None:
+    clip = probe(source) if isinstance(source, Path) else source
+    require_procedure(clip)
+    with closing(FrameReader(cache)) as reader:
+        rows = encoder.rows(ClipVideo(clip, reader, unwatched), settings)
+    with replacing(file, disposable=True) as draft, draft.open("wb") as output:
+        np.save(output, rows)

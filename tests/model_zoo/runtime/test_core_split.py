@@ -44,4 +44,4 @@ def test_cancelling_the_caller_stops_the_work():
 
     with urgency(Urgency.BATCH, begun.is_set), pytest.raises(Cancelled):
         list(map_on_split_cores(endless, range(100)))
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("half")]
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("stream")]

@@ -17,6 +17,7 @@ def view(workspace, tmp_path, monkeypatch):
     """A turned video, with the limits lowered so that it counts as slow."""
     for name, value in {"_SLOW_PIXELS": 0, "PART": 16, "SIDE": 72, "_LEFT_FREE": 0}.items():
         monkeypatch.setattr(proxies, name, value)
+    workspace.frames.proxies = proxies.Proxies(workspace.project.cache / "previews")
     path = write_video(tmp_path / "a.mp4", [np.rot90(numbered_frame(n), -1) for n in range(40)], rotation=90)
     return takes.describe_take(workspace, takes.create_take(workspace, "a", path, [], copy=False)).views[0]
 
@@ -54,6 +55,7 @@ def test_other_takes_copies_make_way_and_the_limit_holds(workspace, view, monkey
     old.mkdir(parents=True)
     (old / "0.mp4").write_bytes(bytes(100))
     monkeypatch.setattr(proxies, "MAX_BYTES", 50)
+    workspace.frames.proxies = proxies.Proxies(old.parent)
     assert [file.name for file in speed_up(workspace, view)] == ["1.mp4"]
 
 

@@ -1,0 +1,26 @@
+"""Every use of a private name of torch or transformers, with its reason. A new release of either may break these."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def cpu_has_bfloat16() -> bool:
+    """The public `get_cpu_capability` says AVX512 also of processors that emulate bfloat16, slowly."""
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def pack_weight(weight: Tensor, typical_rows: int) -> Tensor:
+    """Lay a linear layer's weight out as oneDNN computes with it. In public, only `torch.compile` does that ahead."""
+    return torch.ops.mkldnn._reorder_linear_weight(weight, typical_rows)
+
+
+def packed_linear(rows: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
+    """Multiply by what `pack_weight` gave, with no activation."""
+    return torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")
+
+
+def hiera_positions(backbone: Any, side: int) -> Tensor:
+    """Return SAM's position embedding, side x side x channels. Its own forward pass works it out for every picture."""
+    return backbone._get_pos_embed((side, side))[0]
