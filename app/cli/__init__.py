@@ -1,8 +1,5 @@
 """The `crossview` command. Each module imports its workflow inside the command, so that all of them start quickly."""
 
-import atexit
-import gc
-import io
 import sys
 
 import typer

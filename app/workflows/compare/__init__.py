@@ -1,7 +1,5 @@
 """Compares an imitation with its demonstration, keeping each video's features on disk."""
 
-import os
-import secrets
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -9,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from app.errors import UserError
 from app.media import Clip, FrameReader
