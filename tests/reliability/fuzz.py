@@ -1,7 +1,8 @@
 """Feeds spoilt files to what reads them: `python -m tests.reliability.fuzz FOLDER FIRST_CASE CASES [TARGET]`.
 
 A case passes if it gives a result or a UserError. One that takes too long kills the process, as a crash does,
-and `FOLDER/case.txt` then names it.
+and `FOLDER/case.txt` then names it. Refusing is not enough: a reader must find something in each valid file, and
+must read at least one spoilt file, or the code behind its first check was never tried.
 """
 
 import faulthandler
@@ -22,12 +23,15 @@ from tests.reliability.targets import PARSERS, TARGETS
 MEMORY = 2 << 30
 CPU_SECONDS = 20
 MORE_FOR_PARSERS = 10
+EXTRA_CASES = 1000
+"""How long to go on for both outcomes. Checksums let only a few spoilt archives in a hundred through."""
 
 
 def outcome_of(read, file):
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
     try:
-        return "refused" if read(file) == "refused" else "read"
+        read(file)
+        return "read"
     except UserError as error:
         # Bad input must not pass for a fault of the project.
         if isinstance(error, StorageError) or not str(error):
@@ -37,18 +41,31 @@ def outcome_of(read, file):
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def fuzz(name, root, first, cases):
+def prepared(name, root):
+    """Return the target's reader and its valid files."""
     (folder := root / name / "files").mkdir(parents=True)
-    read, outcomes = TARGETS[name](folder), Counter()
+    read = TARGETS[name](folder)
     files = sorted(file for file in folder.rglob("[!.]*") if file.is_file())
     # Pictures and videos have a target of their own.
-    files = [file for file in files if file.suffix == ".json"] or files
-    assert all(outcome_of(read, file) == "read" for file in files)
-    for case in range(first, first + cases * (MORE_FOR_PARSERS if TARGETS[name] in PARSERS else 1)):
+    return read, [file for file in files if file.suffix == ".json"] or files
+
+
+def fuzz(name, read, files, root, first, cases):
+    for file in files:
+        (root / "case.txt").write_text(f"{name}, unspoilt: {file}")
+        assert read(file), f"{name} found nothing in the valid {file.name}"
+    outcomes = Counter()
+    enough = first + cases * (MORE_FOR_PARSERS if TARGETS[name] in PARSERS else 1)
+    for case in range(first, enough + EXTRA_CASES):
+        if case >= enough and outcomes["read"] and outcomes["refused"]:
+            break
         chance = random.Random(f"{name} {case}")
         file = chance.choice(files)
         valid = file.read_bytes()
-        file.write_bytes(mutated(chance, file.name, valid))
+        # A mutation may change nothing, and reading that would prove nothing.
+        while (spoilt := mutated(chance, file.name, valid)) == valid:
+            pass
+        file.write_bytes(spoilt)
         (root / "case.txt").write_text(f"{name}, case {case}: {file}")
         try:
             outcomes[outcome_of(read, file)] += 1
@@ -63,6 +80,7 @@ def fuzz(name, root, first, cases):
                 print(f"{fault} from {kept}: {ascii(str(error))[:150]}", file=sys.stderr)
             outcomes[fault] += 1
         file.write_bytes(valid)
+    assert outcomes["read"] and outcomes["refused"], f"{name} treated all spoilt files alike: {outcomes}"
     return outcomes
 
 
@@ -70,4 +88,5 @@ if __name__ == "__main__":
     faulthandler.enable()
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     root, first, cases = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
-    print(json.dumps({name: fuzz(name, root, first, cases) for name in sys.argv[4:] or TARGETS}))
+    names = sys.argv[4:] or TARGETS
+    print(json.dumps({name: fuzz(name, *prepared(name, root), root, first, cases) for name in names}))

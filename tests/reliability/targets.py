@@ -1,5 +1,9 @@
-"""What is fuzzed. Each target writes valid files into a folder, and returns a function that reads one of them."""
+"""What is fuzzed. Each target writes valid files into a folder, and returns a function that reads one of them.
 
+That function returns what it found, or raises a UserError.
+"""
+
+import math
 import shutil
 import zipfile
 from contextlib import closing
@@ -8,9 +12,10 @@ import numpy as np
 from PIL import Image
 from pycocotools.mask import decode
 
+from app.errors import UserError
 from app.formats import egome, json_stream, lzstring, png, png_bits, savax_results
 from app.formats.coco import read_segmentation
-from app.masks.rle import mask_to_rle, rle_to_crop, rle_to_mask
+from app.masks.rle import counts_to_runs, mask_to_rle, rle_to_crop, rle_to_mask
 from app.masks.run_lengths import checked_rle, resample
 from app.media import FrameReader, probe
 from app.workflows import exporting
@@ -22,7 +27,7 @@ from model_zoo.savax.records import Guess, Prediction, TrueStep
 from tests import datasets, runs
 from tests.datasets import captions, load, ring, save
 from tests.media_files import numbered_frame, write_picture, write_video
-from tests.reliability.looking import zipped
+from tests.reliability.looking import sql, zipped
 
 COUNTS = mask_to_rle(ring()).counts
 EXPORTS = ("coco", "png", "egoexo4d", "objectrelator")
@@ -33,6 +38,7 @@ def _use(rle):
     if rle and rle.height * rle.width < 1 << 22:
         assert decode(rle.to_coco()).sum() == rle_to_mask(rle).sum() == rle_to_crop(rle).pixels.sum()
         png_bits.rle_to_png(resample(rle, 50, 70))
+    return rle
 
 
 def lzstrings(folder):
@@ -42,13 +48,22 @@ def lzstrings(folder):
     def read(file):
         text = lzstring.decompress(file.read_text("latin-1"))
         assert lzstring.decompress(lzstring.compress(text)) == text
+        return text
 
     return read
 
 
 def run_lengths(folder):
     (folder / "mask.txt").write_text(COUNTS)
-    return lambda file: _use(checked_rle(64, 96, file.read_text("latin-1"))[0])
+
+    def read(file):
+        counts = file.read_text("latin-1")
+        # Spoilt runs all but never add up to the stated size, so most cases state a size that they do add up to.
+        pixels = int(counts_to_runs(counts).sum()) if len(counts) % 4 else 64 * 96
+        height = math.gcd(pixels, 64)
+        return _use(checked_rle(height, pixels // height, counts)[0])
+
+    return read
 
 
 def segmentations(folder):
@@ -64,7 +79,7 @@ def png_masks(folder):
     Image.fromarray(ring() * np.uint16(900)).save(folder / "deep.png")
     for mode in ("L", "LA", "RGB", "RGBA"):
         Image.fromarray(ring()).convert(mode).save(folder / f"{mode}.png")
-    return lambda file: (_use(png.read_mask_rle(file)), png.read_labels(file))
+    return lambda file: all([_use(png.read_mask_rle(file)), png.read_labels(file).any()])
 
 
 def footage(folder):
@@ -82,6 +97,7 @@ def footage(folder):
         with closing(FrameReader()) as frames:
             for frame in (clip.frames[-1], 0):
                 assert frames.read(clip, int(frame)).shape == (clip.height, clip.width, 3)
+        return clip.height * clip.width
 
     return read
 
@@ -89,7 +105,11 @@ def footage(folder):
 def timeline_results(folder):
     guesses = (Guess(0, 2, 0.1, "open", 0.9), Guess(2, 4.5, 0.8, "pour", 0.7))
     save(folder / "results.json", savax_results.predictions_to_results({"a_ego": Prediction(0.8, guesses)}))
-    return savax_results.read_results
+    return lambda file: savax_results.read_results(file)  # Looked up at each call, so that a test can replace it.
+
+
+def _count(project, table):
+    return sql(project / "project.sqlite", f"SELECT count(*) FROM {table}")[0][0]
 
 
 def _in_a_project(folder, work, fill=lambda workspace: None):
@@ -111,7 +131,9 @@ def _importing(folder, formats=EXPORTS):
         size = file.stat().st_size
         report = Importer(workspace, skip_bad_labels=size % 2).from_path(file if file.suffix == ".zip" else folder)
         exporting.export(workspace, out, formats[size % len(formats)], suggestions=True, pictures=False)
-        return "refused" if report.failed else None
+        if report.failed:
+            raise UserError(report.failures[0])
+        return report.masks or _count(workspace.project.folder, "comparisons")
 
     return _in_a_project(folder, work)
 
@@ -182,6 +204,7 @@ def predictions(folder):
 
     def work(workspace, file, _):
         import_run(workspace, file, "second", folder.parent / "ids.json", lambda *_: None)
+        return _count(workspace.project.folder, "runs") == 2
 
     return _in_a_project(folder, work, fill)
 
@@ -191,7 +214,11 @@ def backups(folder):
         datasets.imported(workspace, zipped(datasets.write_processed(folder.parent / "set").parent))
         backup.back_up(workspace.project.folder, folder / "backup.zip")
 
-    return _in_a_project(folder, lambda _, file, out: backup.restore(file, out), fill)
+    def work(_, file, out):
+        backup.restore(file, out)
+        return _count(out, "takes")
+
+    return _in_a_project(folder, work, fill)
 
 
 PARSERS = [lzstrings, run_lengths, segmentations, png_masks, timeline_results]
