@@ -6,14 +6,11 @@ import statistics
 import tempfile
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import httpx
 import numpy as np
 
 from app.workflows.demo import samples
@@ -32,6 +29,8 @@ _CLICKS = 16
 class Load:
     seconds: list[float]
     """What each save took."""
+    strokes: int
+    """Those that were reported as saved. Each is looked for in the store afterwards."""
     conflicts: int
     lost: int
 
@@ -42,9 +41,9 @@ def main(_: Path) -> None:
         make_project(Path(folder), PEOPLE)
         with crowd.server("--project", folder) as (process, url):
             _beside_long_jobs(url)
-            load = edit_together(url, Path(folder), PEOPLE, seconds)
+            load = edit_together(url, Path(folder), PEOPLE, round(seconds / SECONDS_BETWEEN_EDITS))
             middle, high, worst = np.percentile(load.seconds, [50, 95, 100]) * 1000
-            print(f"{seconds:.0f} s: {len(load.seconds):,} edits, {load.conflicts} crossed, {load.lost} lost")
+            print(f"{len(load.seconds):,} edits, {load.conflicts} crossed, {load.lost} lost")
             print(f"A save: median {middle:.0f} ms, 95th percentile {high:.0f} ms, worst {worst:.0f} ms")
             print(f"The server's memory: {process.memory_info().rss / 1e9:.2f} GB")
 
@@ -59,9 +58,10 @@ def make_project(folder: Path, people: int) -> None:
             accounts.add(workspace.project, f"person {number}", crowd.PASSWORD)
 
 
-def edit_together(url: str, folder: Path, people: int, seconds: float, pause: float = SECONDS_BETWEEN_EDITS) -> Load:
+def edit_together(url: str, folder: Path, people: int, edits: int, pause: float = SECONDS_BETWEEN_EDITS) -> Load:
     """Each strokes their pair's object, now and then accepts, clears or undoes, and follows the news as a page does.
 
+    Each makes `edits` edits, on average `pause` seconds apart.
     A stroke starts a match unless the other view is accepted, which is so about half the time.
     """
     team = [crowd.Person(url, f"person {number}") for number in range(people)]
@@ -73,13 +73,16 @@ def edit_together(url: str, folder: Path, people: int, seconds: float, pause: fl
         founder.settle()
     for number, person in enumerate(team):
         person.open(2 + number // 2)
-    end = time.monotonic() + seconds
+    over = threading.Event()
+
+    def follow(person: crowd.Person) -> None:
+        while not over.is_set():
+            person.watch()
 
     def work(number: int) -> list[dict[str, Any]]:
         chance, person, outcomes = random.Random(number), team[number], []
-        _in_background(person.watch, lambda: time.monotonic() < end)
-        while time.monotonic() + (wait := chance.expovariate(1 / pause)) < end:
-            time.sleep(wait)
+        for _ in range(edits):
+            time.sleep(chance.expovariate(1) * pause)
             kind = chance.choices(["brush", "erase", "accept", "clear", "undo"], [5, 2, 1, 1, 1])[0]
             points = [(chance.gauss(345, 25), chance.gauss(320, 40)) for _ in range(20)]
             view_id = person.views[kind == "clear"]["id"]
@@ -87,23 +90,24 @@ def edit_together(url: str, folder: Path, people: int, seconds: float, pause: fl
             outcomes.append(outcome | {"kind": kind})
         return outcomes
 
-    with ThreadPoolExecutor(people) as pool:
-        outcomes = [each for own in pool.map(work, range(people)) for each in own]
+    with ThreadPoolExecutor(2 * people) as pool:
+        followers = [pool.submit(follow, person) for person in team]
+        try:
+            outcomes = [each for own in pool.map(work, range(people)) for each in own]
+        finally:
+            over.set()
+        # One more change of each take ends the requests that are waiting for news.
+        for person in team:
+            person.edit("brush", points=[_OBJECTS[1]], size=12)
+        for follower in followers:
+            follower.result()
     strokes = [
         each for each in outcomes if each["kind"] in ("brush", "erase") and (each["conflict"] or not each["notice"])
     ]
     with Workspace(folder) as workspace, workspace.project.read() as reader:
         lost = sum(reader.step_by_token(each["token"]) is None for each in strokes)
-    return Load([each["seconds"] for each in outcomes], sum(each["conflict"] for each in outcomes), lost)
-
-
-def _in_background(act: Callable[[], Any], going: Callable[[], bool]) -> None:
-    def repeat() -> None:
-        with suppress(httpx.TransportError):
-            while going():
-                act()
-
-    threading.Thread(target=repeat, daemon=True).start()
+    conflicts = sum(each["conflict"] for each in outcomes)
+    return Load([each["seconds"] for each in outcomes], len(strokes), conflicts, lost)
 
 
 def _beside_long_jobs(url: str) -> None:

@@ -10,16 +10,16 @@ from tests.servers import running
 def test_people_who_edit_at_once_lose_nothing(tmp_path, squares, cheap_passwords):
     team.make_project(tmp_path / "team", 6)
     with Workspace(tmp_path / "team") as workspace, running(server.launch(workspace)) as url:
-        load = team.edit_together(url, tmp_path / "team", 6, seconds=3, pause=0.05)
-    assert len(load.seconds) > 6 and load.lost == 0
+        load = team.edit_together(url, tmp_path / "team", 6, edits=20, pause=0)
+    assert len(load.seconds) == 120 and load.strokes >= 60 and load.lost == 0
 
 
 @pytest.mark.soak
-def test_twenty_people_for_ten_minutes_lose_nothing(tmp_path):
+def test_twenty_people_who_make_300_edits_each_lose_nothing(tmp_path):
     team.make_project(tmp_path, team.PEOPLE)
     with crowd.server("--project", tmp_path) as (_, url):
-        load = team.edit_together(url, tmp_path, team.PEOPLE, seconds=600)
-    assert len(load.seconds) > 3000 and load.lost == 0
+        load = team.edit_together(url, tmp_path, team.PEOPLE, edits=300)
+    assert len(load.seconds) == 6000 and load.strokes >= 3000 and load.lost == 0
 
 
 @pytest.mark.soak

@@ -1,14 +1,14 @@
 import csv
 import io
 import json
+import subprocess
 import sys
-import time
+from collections import Counter
 from unittest.mock import Mock
 from urllib.parse import parse_qsl
 
 import cv2
 import numpy as np
-import psutil
 import pytest
 
 from app.errors import UserError
@@ -278,15 +278,11 @@ def test_ray_gives_the_same_answers_even_when_a_worker_is_killed(workspace, tmp_
     labelled_takes(workspace, tmp_path, names=[f"take{n}" for n in range(4)], truths={"cup": TRUTHS["right"]})
     options = {"matcher": "objectrelator", "checkpoint": str(write_tiny(tmp_path / "tiny"))}
     predict(workspace, "alone", **options)
-    command = [sys.executable, "-m", "app.cli", "predict", "--project", workspace.project.folder, "--run=spread"]
-    command += ["--ray=local", "--direction=ego-exo", *(f"--{name}={value}" for name, value in options.items())]
-    with psutil.Popen(command, cwd=tmp_path) as driver:
-        workers = []
-        while not workers and driver.poll() is None:
-            time.sleep(0.05)
-            workers = [child for child in driver.children(recursive=True) if "ray::_work" in "".join(_command(child))]
-        workers[0].kill()
-        assert driver.wait() == 0
+    command = [sys.executable, "-m", "tests.app.workflows.predict.dying_worker", tmp_path / "begun.txt", "predict"]
+    command += ["--project", workspace.project.folder, "--run=spread", "--ray=local", "--direction=ego-exo"]
+    subprocess.run([*command, *(f"--{name}={value}" for name, value in options.items())], check=True)
+    begun = Counter((tmp_path / "begun.txt").read_text().split())
+    assert sorted(begun.values()) == [1, 1, 1, 2]
     with workspace.project.read() as reader:
         alone, spread = (
             Runs(reader).answers(table.load(workspace, name).cases["id"].tolist()) for name in ("alone", "spread")
@@ -298,10 +294,3 @@ def test_ray_gives_the_same_answers_even_when_a_worker_is_killed(workspace, tmp_
             theirs.mask,
             pytest.approx(theirs.score, abs=1e-5),
         )
-
-
-def _command(process):
-    try:
-        return process.cmdline()
-    except psutil.Error:
-        return []
