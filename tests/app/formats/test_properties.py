@@ -162,7 +162,7 @@ def test_any_names_become_different_files_in_one_folder(given_names):
 def test_a_timeline_keeps_a_row_and_a_cue_for_each_step(spans):
     steps = [Step("ok", start, start + length, None, None, 0.5, text) for start, length, text in sorted(spans)]
     table = steps_to_csv(steps, [("accepted", "ann")] * len(steps)).decode("utf-8-sig")
-    cues = steps_to_vtt(steps, 10_000).decode().split("\n\n")[1:]
+    cues = steps_to_vtt(steps, ["accepted"] * len(steps), 10_000).decode().split("\n\n")[1:]
     for step, row, cue in zip(steps, csv.DictReader(io.StringIO(table, newline="")), cues, strict=True):
         assert row["text"] in (step.text, f"'{step.text}") and not row["text"].startswith(tuple("=+-@"))
         hours, minutes, seconds, words = re.fullmatch(r"(\d+):(\d\d):([\d.]{6}) --> \S+\n([^<>\n]*)\n?", cue).groups()
