@@ -22,6 +22,7 @@ from model_zoo.runtime import weights
 from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.sam import Segmenter
 from model_zoo.tracking import Tracker
+from model_zoo.tracking.sam_tracker import SamTracker
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def report(chosen: list[Case]) -> None:
     folder = weights.fetch(tracker.name)
     model = Sam2VideoModel.from_pretrained(folder).to(device).eval()
     processor = Sam2VideoProcessor.from_pretrained(folder)
-    trackers = {torch.float32: Tracker(Segmenter(model, tracker.name), model), fast_dtype(device): tracker}
+    trackers = {torch.float32: SamTracker(Segmenter(model, tracker.name), model), fast_dtype(device): tracker}
     print(f"{tracker.name} on {device}, {torch.get_num_threads()} threads")
     print("| Clip | Tracker | Frames a second | Speed-up | IoU with stock | IoU with the truth |\n" + "|---" * 6 + "|")
     for case in chosen:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from model_zoo import catalog, loading, objectrelator
+from model_zoo import catalog, loading
 from model_zoo.arrays import Image, Mask, iou
 from model_zoo.catalog import Role
 from model_zoo.errors import ModelError
 from model_zoo.finding import Finding
-from model_zoo.objectrelator.files import is_objectrelator
+from model_zoo.registry import FAMILIES, GPU_MATCHER, MATCHERS
 from model_zoo.runtime import weights
 
 
@@ -18,15 +18,10 @@ def role_of(source: str) -> Role:
     """Go by the catalog, or else by the model's config.json, which may mean downloading the model."""
     if entry := catalog.find(source):
         return entry.role
-    from model_zoo.runtime import pretrained
-
     weights.fetch(source)
-    if is_objectrelator(source):
-        return "objectrelator"
-    kind = str(pretrained.read_config(source).get("model_type"))
-    if kind.startswith("sam2"):
-        return "segmenter"
-    return "features" if kind.startswith("dinov2") else "describer"
+    # The GPU's matcher is asked first, as its config.json need not lie where the others look for theirs.
+    kinds = [GPU_MATCHER, *(kind for family in FAMILIES for kind in family)]
+    return next((kind.role for kind in kinds if kind.role and kind.recognises(source)), "describer")
 
 
 def check(source: str, device: str | None = None) -> Iterator[Finding]:
@@ -43,8 +38,9 @@ def check(source: str, device: str | None = None) -> Iterator[Finding]:
             yield Finding("Checksums", None, "There are none to compare with.")
         else:
             yield Finding("Checksums", True, "The hub's.")
-        if (role := role_of(source)) == "objectrelator":
-            yield from objectrelator.check(source, device)
+        role = role_of(source)
+        if own_check := next((kind.check for kind in MATCHERS if kind.role == role), None):
+            yield from own_check(source, device)
             return
         start = time.perf_counter()
         passed, detail = _try_out(role, source, device)
@@ -59,12 +55,12 @@ def _try_out(role: Role, source: str, device: str | None) -> tuple[bool, str]:
         said = loading.load_describer(source, device).describe(picture, ball)
         return bool(said.name), f"Shown a drawn red ball, it says: {said.sentence or 'nothing.'}"
     if role == "segmenter":
-        overlap = iou(loading.load_segmenter(source, device).click(picture, (110, 120))[0].mask, ball)
-        return overlap > 0.8, f"A click on a drawn ball outlines it with IoU {overlap:.2f}."
+        agreement = iou(loading.load_segmenter(source, device).click(picture, (110, 120))[0].mask, ball)
+        return agreement > 0.8, f"A click on a drawn ball outlines it with IoU {agreement:.2f}."
     target, moved = _ball_at(220, 140)
-    match = loading.load_matcher("zeroshot", source, device).match(picture, ball, target)
-    overlap = iou(match.candidates[0].mask, moved)
-    return overlap > 0.8, f"It finds a drawn ball that has moved, with IoU {overlap:.2f}."
+    match = loading.load_matcher(checkpoint=source, device=device).match(picture, ball, target)
+    agreement = iou(match.candidates[0].mask, moved)
+    return agreement > 0.8, f"It finds a drawn ball that has moved, with IoU {agreement:.2f}."
 
 
 def _ball_at(column: int, row: int) -> tuple[Image, Mask]:

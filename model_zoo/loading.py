@@ -1,10 +1,13 @@
-"""Loads a model for each role. `checkpoint` is a hub name or a local folder; without one, the device decides."""
+"""Loads a model for each job. `checkpoint` is a hub name or a local folder; without one, the device decides."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from model_zoo.errors import ModelError
+from model_zoo import plugins
+from model_zoo.kinds import AUTO, Source, Spec
 from model_zoo.matcher import Matcher
+from model_zoo.plugins import MatcherSource
+from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, TRACKERS
 
 if TYPE_CHECKING:
     from model_zoo.describer import Describer
@@ -12,87 +15,65 @@ if TYPE_CHECKING:
     from model_zoo.sam import Segmenter
     from model_zoo.tracking import Tracker
 
-MATCHERS = ("auto", "zeroshot", "objectrelator")
-DETECTORS = ("auto", "zeroshot", "savax")
-
 
 def load_matcher(
-    name: str = "auto",
-    checkpoint: str | Path | None = None,
+    name: MatcherSource = AUTO,
+    checkpoint: Source | None = None,
     device: str | None = None,
     segmenter: "Segmenter | None" = None,
 ) -> Matcher:
-    """Return the named matcher with its weights loaded. `segmenter` is the SAM that `zeroshot` draws masks with."""
-    if name == "auto":
-        if checkpoint:
-            from model_zoo.runtime import weights
+    """Return the matcher with its weights loaded. `segmenter` is the SAM of one that draws its masks with SAM.
 
-            # Its files say which model it is; its name may not.
-            weights.fetch(checkpoint)
-        name, _ = choose_matcher(checkpoint, device)
-    if name == "zeroshot":
-        from model_zoo import zeroshot
-
-        return zeroshot.load(checkpoint, device, segmenter)
-    if name == "objectrelator":
-        from model_zoo import objectrelator
-
-        return objectrelator.load(checkpoint, device)
-    raise ModelError(f"There is no matcher called {name!r}. Choose from {', '.join(MATCHERS)}.")
+    A `package.module:Class` is imported, so `name` must never be stored or posted text.
+    """
+    if plugins.is_code(name):
+        spec = Spec(MATCHERS.name, (plugins.to_kind(name),), checkpoint, device)
+    else:
+        chosen = choose_matcher(None, device)[0] if name == AUTO and not checkpoint else str(name)
+        spec = MATCHERS.spec(chosen, checkpoint, device)
+    return replace(spec, segmenter=segmenter).load()
 
 
-def choose_matcher(checkpoint: str | Path | None = None, device: str | None = None) -> tuple[str, str]:
+def register_matcher(matcher: MatcherSource) -> str:
+    """Let this process's projects and pages choose a plug-in, and return its name. A plain name is just returned.
+
+    A `package.module:Class` is imported, so `matcher` must never be stored or posted text.
+    """
+    if not plugins.is_code(matcher):
+        return str(matcher)
+    MATCHERS.add(kind := plugins.to_kind(matcher))
+    return kind.name
+
+
+def choose_matcher(checkpoint: Source | None = None, device: str | None = None) -> tuple[str, str]:
     """Return the matcher that `auto` stands for, and a sentence that says why. A checkpoint decides by its kind."""
-    from model_zoo.objectrelator import files
-    from model_zoo.runtime import weights
-
+    best, usual = GPU_MATCHER, MATCHERS.default
     if checkpoint:
-        if files.is_objectrelator(checkpoint):
-            return "objectrelator", "The chosen checkpoint is ObjectRelator's."
-        return "zeroshot", "The chosen checkpoint is not ObjectRelator's."
-
-    from model_zoo.objectrelator import hardware
-
-    if lack := hardware.shortfall(device):
-        return "zeroshot", lack
-    if not weights.is_cached(files.DEFAULT):
-        return "zeroshot", "ObjectRelator's weights are not downloaded. Get them in the Models tab."
-    return "objectrelator", "A GPU with enough memory and ObjectRelator's weights are at hand."
+        if best.recognises(checkpoint):
+            return best.name, f"The chosen checkpoint is {best.label}'s."
+        return usual.name, f"The chosen checkpoint is not {best.label}'s."
+    if best.shortfall and (lack := best.shortfall(device)):
+        return usual.name, lack
+    if best.lacks_weights:
+        return usual.name, f"{best.label}'s weights are not downloaded. Get them in the Models tab."
+    return best.name, f"A GPU with enough memory and {best.label}'s weights are at hand."
 
 
-def load_segmenter(checkpoint: str | Path | None = None, device: str | None = None) -> "Segmenter":
+def load_segmenter(checkpoint: Source | None = None, device: str | None = None) -> "Segmenter":
     """Return SAM 2.1. Callers that ask for the same weights and device share one model and its encodings."""
-    from model_zoo import sam
-
-    return sam.load(checkpoint, device)
+    return SEGMENTERS.spec(AUTO, checkpoint, device).load()
 
 
-def load_tracker(checkpoint: str | Path | None = None, device: str | None = None) -> "Tracker":
-    """Return SAM 2.1's video model."""
-    from model_zoo import tracking
-
-    return tracking.load(checkpoint, device)
+def load_tracker(checkpoint: Source | None = None, device: str | None = None) -> "Tracker":
+    """Return the model that carries a mask from frame to frame."""
+    return TRACKERS.spec(AUTO, checkpoint, device).load()
 
 
-def load_describer(checkpoint: str | Path | None = None, device: str | None = None) -> "Describer":
-    """Return the model that names and describes objects."""
-    from model_zoo import describer
-
-    return describer.load(checkpoint, device)
+def load_describer(checkpoint: Source | None = None, device: str | None = None) -> "Describer":
+    """Return the model that names and describes objects: SigLIP over a list of nouns, or one that writes text."""
+    return DESCRIBERS.spec(AUTO, checkpoint, device).load()
 
 
-def load_detector(name: str = "auto", checkpoint: str | Path | None = None, device: str | None = None) -> "Detector":
+def load_detector(name: str = AUTO, checkpoint: Source | None = None, device: str | None = None) -> "Detector":
     """Return the named detector of imitation errors. `auto` is SAVA-X if there is a checkpoint, else `zeroshot`."""
-    if name not in DETECTORS:
-        raise ModelError(f"There is no detector called {name!r}. Choose from {', '.join(DETECTORS)}.")
-    if name == "savax" and not checkpoint:
-        raise ModelError("SAVA-X needs a checkpoint, and none is published. Train one, or use the zeroshot detector.")
-    if name == "zeroshot" and checkpoint:
-        raise ModelError("The zeroshot detector takes no checkpoint. Leave it out, or choose the savax detector.")
-    if checkpoint:
-        from model_zoo import savax
-
-        return savax.load(checkpoint, device)
-    from model_zoo.imitation import zeroshot
-
-    return zeroshot.load(device)
+    return DETECTORS.spec(name, checkpoint, device).load()

@@ -1,6 +1,5 @@
 """What every matcher takes and gives."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -39,7 +38,7 @@ class Hints:
     """Other objects in the target."""
 
 
-class Matcher(ABC):
+class Matcher:
     """Finds, in a target picture, the object that a mask marks in a query picture. Safe to share between threads."""
 
     name: str
@@ -47,6 +46,13 @@ class Matcher(ABC):
 
     uses_text: bool = False
     uses_hints: bool = False
+    parallel: bool = True
+    """Whether calls from two threads really run at once."""
+
+    @property
+    def kind(self) -> str:
+        """Its name in the registry."""
+        return self.name.split()[0].lower()
 
     def match(
         self, query: Image, mask: Mask, target: Image, text: str | None = None, hints: Hints | None = None
@@ -65,12 +71,15 @@ class Matcher(ABC):
             check_mask(other, target)
         return self._match_with(query, mask, target, text, Hints(examples, hints.taken))
 
-    @abstractmethod
-    def prepare(self, image: Image) -> None:
-        """Do and cache the costly work on `image`, for its use as a query or as a target."""
+    def match_at(self, query: Image, mask: Mask, target: Image, point: Sequence[float]) -> list[Candidate]:
+        """Return masks at a `point` of `target` that a person says is the object, the most like the query first."""
+        raise ModelError(f"{self.name} cannot rank the masks at a point.")
 
-    @abstractmethod
-    def _match(self, query: Image, mask: Mask, target: Image, text: str | None) -> Match: ...
+    def prepare(self, image: Image) -> None:
+        """Do and cache the costly work on `image`, if any, for its use as a query or as a target."""
+
+    def _match(self, query: Image, mask: Mask, target: Image, text: str | None) -> Match:
+        raise NotImplementedError("A matcher needs a method match(query, mask, target).")
 
     def _match_with(self, query: Image, mask: Mask, target: Image, text: str | None, hints: Hints) -> Match:
         return self._match(query, mask, target, text)

@@ -15,6 +15,7 @@ from app.workflows.demo import samples
 from app.workflows.takes import create_take
 from model_zoo import Candidate, Match, Matcher
 from model_zoo.describer import Describer, Description
+from model_zoo.kinds import Spec
 from tests.media_files import write_picture, write_video
 
 WRIST, OVERHEAD = samples.FOLDER / "tidy_table/wrist.jpg", samples.FOLDER / "tidy_table/overhead.jpg"
@@ -87,7 +88,15 @@ class NoSam:
 
 
 def stand_in(monkeypatch, role, model):
+    """Have `model` be whatever is loaded for the role, by the public function or by a project."""
+    real = Spec.load
     monkeypatch.setattr(model_zoo, f"load_{role}", lambda *_, **__: model)
+
+    def load(spec):
+        replaced = spec.family == role and not spec.kinds[0].is_plugin
+        return getattr(model_zoo, f"load_{role}")() if replaced else real(spec)
+
+    monkeypatch.setattr(Spec, "load", load)
     return model
 
 

@@ -2,12 +2,14 @@
 
 import json
 import math
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli.options import DeviceOption, JsonOption
+from app.cli.options import MATCHER_NAMES, DeviceOption, JsonOption
 from app.errors import UserError
 
 
@@ -17,7 +19,7 @@ def match(
     point: Annotated[str | None, typer.Option(metavar="X,Y", help="A pixel of the object.")] = None,
     box: Annotated[str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="A box around it.")] = None,
     mask: Annotated[Path | None, typer.Option(metavar="PNG", help="Its mask.")] = None,
-    matcher: Annotated[str, typer.Option(help="auto, zeroshot or objectrelator.")] = "auto",
+    matcher: Annotated[str, typer.Option(help=f"{MATCHER_NAMES}, or package.module:Class.")] = "auto",
     checkpoint: Annotated[str | None, typer.Option(help="The matcher's weights: a hub name or a folder.")] = None,
     text: Annotated[str | None, typer.Option(help="What the object is, in place of the describer's words.")] = None,
     describe: Annotated[bool, typer.Option(help="Run the describer when there is no --text.")] = True,
@@ -31,9 +33,9 @@ def match(
     prompt = mask or (_numbers(point, "--point", "X,Y") if box is None else _numbers(box, "--box", "X0,Y0,X1,Y1"))
     from app.workflows.predict import single_pair
 
-    result = single_pair.match_files(
-        query, target, prompt, single_pair.Named(matcher, checkpoint, device), text, describe
-    )
+    models = single_pair.Named(matcher, checkpoint, device)
+    with redirect_stdout(sys.stderr):  # A plug-in may print.
+        result = single_pair.match_pair(query, target, prompt, models, text, describe)
     if out:
         single_pair.save(result, out)
     if as_json:

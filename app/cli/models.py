@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import DeviceOption, ProjectOption
+from app.cli.options import MATCHER_NAMES, DeviceOption, ProjectOption
 from model_zoo.catalog import Entry
 
 cli = typer.Typer(rich_markup_mode=None)
@@ -92,7 +92,7 @@ def use(
     describer: Weights = None,
     objectrelator: Weights = None,
     detector: Annotated[str | None, typer.Option(metavar="DIR", help="A SAVA-X checkpoint, or `default`.")] = None,
-    matcher: Annotated[str | None, typer.Option(help="auto, zeroshot or objectrelator.")] = None,
+    matcher: Annotated[str | None, typer.Option(help=f"{MATCHER_NAMES}.")] = None,
     device: Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, mps or `default`.")] = None,
     project: ProjectOption = None,
 ) -> None:
@@ -100,7 +100,7 @@ def use(
     from app.workflows.runtime import model_choices
     from app.workflows.runtime.workspace import Workspace
 
-    weights = {"segmenter": segmenter, "features": features, "describer": describer, "objectrelator": objectrelator}
+    entered = {key: value for key, value in context.params.items() if key != "project"}
     with Workspace(project or context.obj) as workspace:
-        print(model_choices.use(workspace, weights | {"detector": detector, "matcher": matcher, "device": device}))
+        print(model_choices.use(workspace, entered))
         print(model_choices.status(workspace))

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ProjectOption
+from app.cli.options import MATCHER_NAMES, ProjectOption
 from app.errors import UserError
 from app.workflows.runtime.console import follow
 
 
 def predict(
     run: Annotated[str, typer.Option(metavar="NAME", help="A run that exists goes on from where it stopped.")] = "run",
-    matcher: Annotated[str | None, typer.Option(help="auto, zeroshot, objectrelator, or suggestions.")] = None,
+    matcher: Annotated[str | None, typer.Option(help=f"{MATCHER_NAMES}, package.module:Class, or suggestions.")] = None,
     checkpoint: Annotated[str | None, typer.Option(help="The matcher's weights. By default, the project's.")] = None,
     split: Annotated[str | None, typer.Option(help="train, val or test. By default, all takes.")] = None,
     takes: Annotated[str | None, typer.Option(metavar="TEXT", help="Only takes whose name contains this.")] = None,
@@ -26,16 +26,23 @@ def predict(
     project: ProjectOption = None,
 ) -> None:
     """Run a matcher on every accepted mask, into a named run."""
-    from app.formats.json_stream import checked
     from app.workflows.predict import run_jobs
-    from app.workflows.predict.questions import Options
+    from app.workflows.predict.questions import options_from
     from app.workflows.runtime.workspace import Workspace
 
-    given = {"matcher": matcher, "checkpoint": checkpoint, "split": split, "takes": takes, "objects": objects}
-    flags = {"direction": direction, "scored_only": scored_only or None, "propagate": propagate or None}
-    chosen = {name: value for name, value in (given | flags | {"round_trip": round_trip}).items() if value is not None}
+    options = options_from(
+        matcher,
+        checkpoint=checkpoint,
+        split=split,
+        takes=takes,
+        objects=objects,
+        direction=direction,
+        scored_only=scored_only or None,
+        propagate=propagate or None,
+        round_trip=round_trip,
+    )
     with Workspace(project) as workspace:
-        job = run_jobs.start(workspace, run, checked(chosen, Options, "Options") if chosen else None, ray)
+        job = run_jobs.start(workspace, run, options, ray)
         headline, *skipped = follow(job).splitlines()
     print(headline, *skipped, sep="\n")
     if skipped:

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import DeviceOption, ProjectOption
-from app.errors import UserError
-from app.workflows.runtime.console import follow
+from app.workflows.runtime.console import bar, follow
 
 
 def track(
@@ -18,16 +17,10 @@ def track(
     device: DeviceOption = None,
 ) -> None:
     """Carry a mask through a video or a folder of frames."""
-    from tqdm import tqdm
 
     from app.workflows.propagate import single_video
 
-    with tqdm(desc="Tracking", unit="frame", leave=False, disable=None) as bar:
-
-        def progress(done: float, total: float | None) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
+    with bar("Tracking") as progress:
         said = single_video.track(source, mask, out, checkpoint, device, progress)
     print(said)
 
@@ -47,15 +40,9 @@ def propagate(
     """Carry a take's masks through time and to its other views, as suggestions. Run it again to go on after a stop."""
     from app.workflows import propagate
     from app.workflows.runtime.workspace import Workspace
-    from app.workflows.takes import find_take
+    from app.workflows.takes import find_objects, find_take
 
     with Workspace(project) as workspace:
         take_id = find_take(workspace, take).take.id
-        with workspace.project.read() as reader:
-            things = reader.objects(take_id)
-        ids = [] if objects else [thing.id for thing in things]
-        for name in objects or ():
-            if not (named := [thing.id for thing in things if name in (thing.name, str(thing.id))]):
-                raise UserError(f"The take {take!r} has no object {name!r}.")
-            ids += named
+        ids = find_objects(workspace, take_id, objects)
         print(follow(propagate.start(workspace, take_id, ids, every, start, end)))

@@ -13,7 +13,7 @@ from app.errors import UserError
 from app.media import probe
 from app.workflows import compare as comparing
 from app.workflows.demo.limits import Limits
-from app.workflows.predict.single_pair import match_files
+from app.workflows.predict.single_pair import match_pair
 from app.workflows.runtime.models import Models
 from app.workflows.runtime.scratch import scratch
 from app.workflows.runtime.workspace import Workspace
@@ -70,7 +70,7 @@ def add(
                 for path in paths:
                     limits.require_small(probe(path))
             prompt = paths[2] if mask else _numbers("point", point) if box is None else _numbers("box", box)
-            return match_files(paths[0], paths[1], prompt, models(), text).summary()
+            return match_pair(paths[0], paths[1], prompt, models(), text).summary()
 
     def compare(demonstration: FileData, imitation: FileData) -> dict:
         """Find the steps that an imitation got right, got wrong, left out or added."""

@@ -13,10 +13,11 @@ import gradio as gr
 
 from app.project import Project
 from app.workflows.demo.gpu_loans import BorrowingModels, NoGpu
+from app.workflows.demo.visit import Ticket
 from app.workflows.runtime.jobs import Jobs
 from app.workflows.runtime.models import Choices, Models
 from model_zoo import ModelError
-from model_zoo.runtime import borrowed
+from model_zoo.runtime import borrowed, process
 from model_zoo.runtime.borrowed import Relate, Related
 from model_zoo.runtime.priority import give_way, resting
 
@@ -35,9 +36,8 @@ class ZeroGpu:
 
     def __init__(self, choices: Choices) -> None:
         import spaces  # isort: skip  # It must patch torch before any model is loaded.
-        import cv2
 
-        cv2.setNumThreads(0)  # Its threads would not be there after a fork.
+        process.for_forking()
         self._lent = lent = borrowed.Lent(choices.device or "cuda", choices.objectrelator, choices.describer)
         self._run = spaces.GPU(duration=_SECONDS)(lambda task: lent.run(task))
         self._waiting: dict[str, tuple[Relate, Future[Related]]] = {}
@@ -75,9 +75,7 @@ class ZeroGpu:
     def _through_the_page(self, jobs: Jobs, task: Relate) -> Related:
         ticket, result = secrets.token_urlsafe(), Future[Related]()
         self._waiting[ticket] = task, result
-        with jobs.showing("Waiting for the GPU") as job:
-            job.ticket = ticket
-            job.on_change()
+        with jobs.showing("Waiting for the GPU", Ticket(ticket)):
             try:
                 for _ in range(round(PICKUP_SECONDS / _POLL)):
                     with resting(), suppress(TimeoutError):

@@ -16,6 +16,7 @@ from transformers import PreTrainedTokenizerFast, SiglipModel
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description, views, vocabulary
 from model_zoo.runtime import pretrained, weights
+from model_zoo.runtime.atomic_files import replacing
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import fast_dtype
 from model_zoo.runtime.priority import make_pausable
@@ -88,7 +89,7 @@ def _captions(model: Any, source: str | Path, device: torch.device) -> torch.Ten
         text_model = pretrained.move(model.text_model, source, device, fast_dtype(device))
         make_pausable(text_model.encoder.layers)
         vectors = embed(text_model, source, vocabulary.CAPTIONS).half().numpy()
-        np.savez(partial := path.with_suffix(".partial.npz"), vectors=vectors)
-        partial.replace(path)
+        with replacing(path, disposable=True) as draft, draft.open("wb") as file:
+            np.savez(file, vectors=vectors)
     with np.load(path) as kept:
         return torch.from_numpy(kept["vectors"]).float()

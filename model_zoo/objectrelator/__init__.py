@@ -21,6 +21,12 @@ def load(checkpoint: str | Path | None = None, device: str | None = None) -> "Ob
     return load_for_matching(checkpoint or DEFAULT, device)
 
 
+def shortfall(device: str | None) -> str | None:
+    from model_zoo.objectrelator import hardware
+
+    return hardware.shortfall(device)
+
+
 def check(checkpoint: str | Path | None = None, device: str | None = None) -> Iterator[Finding]:
     """Try a checkpoint out, yielding each result as it comes. One that cannot be loaded raises `ModelError`."""
     from model_zoo.objectrelator.findings import examine

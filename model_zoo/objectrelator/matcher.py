@@ -75,11 +75,6 @@ class ObjectRelator(Matcher):
         proposals, region_logits = self._propose(query, masks, target, texts or [None] * len(masks))
         return proposals.rank(region_logits)
 
-    def forget(self) -> None:
-        """Drop all that is cached."""
-        for cache in (self._encodings, self._queries, self._targets):
-            cache.discard()
-
     def _match(self, query: Image, mask: Mask, target: Image, text: str | None) -> Match:
         return self.match_many(query, [mask], target, [text])[0]
 

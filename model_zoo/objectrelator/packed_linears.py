@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from model_zoo.runtime import private_names
+
 _TYPICAL_ROWS = 128
 
 
@@ -11,11 +13,11 @@ class _PackedLinear(nn.Module):
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _TYPICAL_ROWS)
+        self.packed = private_names.pack_weight(linear.weight.detach(), _TYPICAL_ROWS)
         self.bias = linear.bias
 
     def forward(self, rows: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(rows, self.packed, self.bias, "none", [], "")
+        return private_names.packed_linear(rows, self.packed, self.bias)
 
 
 def pack_linears(model: nn.Module) -> None:

@@ -12,6 +12,7 @@ from model_zoo import Match, Matcher, ModelError, catalog
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description
 from model_zoo.describer.phrases import to_phrase
+from model_zoo.registry import GPU_MATCHER
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,11 @@ class Lent:
         self.pair: tuple[Matcher, Describer] | None = None
         """ObjectRelator and its describer, if both load."""
         try:
-            matcher = model_zoo.load_matcher("objectrelator", objectrelator, device)
+            matcher = model_zoo.load_matcher(GPU_MATCHER.name, objectrelator, device)
             describer = describer or catalog.best_for("describer", device).source
             self.pair = matcher, model_zoo.load_describer(describer, device)
         except ModelError as error:
-            logging.getLogger(__name__).warning("Going on without ObjectRelator: %s", error)
+            logging.getLogger(__name__).warning("Going on without %s: %s", GPU_MATCHER.label, error)
 
     def run(self, task: Relate) -> bytes:
         """Return the result or the `ModelError`, for `unpack`. `spaces` would reword the error."""

@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import Image
+from model_zoo.runtime import private_names
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
@@ -55,7 +56,7 @@ class Encoder:
         self._backbone = model.vision_encoder.backbone
         convs, decoder = model.vision_encoder.neck.convs, model.mask_decoder
         with using(self.device, "SAM 2.1"), torch.no_grad():
-            self._position = self._backbone._get_pos_embed((self.side // 4, self.side // 4))[0].contiguous()
+            self._position = private_names.hiera_positions(self._backbone, self.side // 4).contiguous()
             self._necks = [_as_linear(convs[3], decoder.conv_s0), _as_linear(convs[2], decoder.conv_s1)]
             self._necks += [_as_linear(convs[1]), _as_linear(convs[0])]
 

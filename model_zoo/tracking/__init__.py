@@ -1,6 +1,5 @@
-"""SAM 2.1's video model: carries a mask from frame to frame."""
+"""Carries a mask from frame to frame. Importing this package does not import torch."""
 
-from model_zoo.tracking.track import Frame, Track, TrackedMask
-from model_zoo.tracking.tracker import Tracker, load
+from model_zoo.tracking.tracker import Track, TrackedMask, Tracker
 
-__all__ = ["Frame", "Track", "TrackedMask", "Tracker", "load"]
+__all__ = ["Track", "TrackedMask", "Tracker"]

@@ -1,55 +1,78 @@
-"""Loads SAM 2.1's video model beside the segmenter, whose encoder, decoder and encodings it shares."""
+"""What every tracker takes and gives."""
 
-from pathlib import Path
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import torch
-from transformers import Sam2VideoModel
+import cv2
+import numpy as np
+from numpy.typing import NDArray
 
-from model_zoo import sam
 from model_zoo.arrays import Image, Mask, check_image, check_mask
-from model_zoo.runtime import pretrained
-from model_zoo.runtime.cache import Cache, content_key
-from model_zoo.runtime.device_guard import device_cache, using
-from model_zoo.sam.decoder import Decoder
-from model_zoo.sam.encoder import Encoder, Features
-from model_zoo.tracking.memory import MemoryNetwork
-from model_zoo.tracking.track import Frame, Track
 
-CACHED_BYTES = 160 << 20
+Encoded = Any
+"""Whatever a tracker's `encode` makes of a picture. Only that tracker's tracks read it."""
 
 
-class Tracker:
+@dataclass(frozen=True)
+class TrackedMask:
+    logits: NDArray[np.float32]
+    """A grid of any size, stretched over the whole picture. Above zero is inside."""
+    shape: tuple[int, ...]
+    """The picture's height and width."""
+    score: float
+    """0 to 1: how sure the model is of the mask or, if there is none, that the object is hidden."""
+    doubtful: bool
+    """Whether a person should look at it."""
+
+    @cached_property
+    def mask(self) -> Mask | None:
+        """H x W bool, or None if the object is not visible."""
+        mask = self.full_logits() > 0
+        return mask if mask.any() else None
+
+    def full_logits(self) -> NDArray[np.float32]:
+        return cv2.resize(self.logits, self.shape[::-1])
+
+
+class Track(ABC):
+    """One object's passage through a video, forwards or backwards. A mask of None means that it is hidden."""
+
+    @abstractmethod
+    def teach(self, frame: Encoded, mask: Mask | None) -> None:
+        """Keep for good what a person said of a frame."""
+
+    @abstractmethod
+    def replay(self, frame: Encoded, mask: Mask | None) -> None:
+        """Take a step whose result is known already."""
+
+    @abstractmethod
+    def step(self, frame: Encoded) -> TrackedMask:
+        """Find the object in the next frame."""
+
+
+class Tracker(ABC):
     """Safe to share between threads: all that belongs to one object is in its `Track`."""
 
-    def __init__(self, segmenter: sam.Segmenter, video_model: Any) -> None:
-        self.name = segmenter.name
-        self._segmenter = segmenter
-        self._encoder = Encoder(segmenter.model)
-        self._decoder = Decoder(segmenter.model)
-        self._network = MemoryNetwork(video_model)
-        # Apart from the segmenter's, so that a long video does not push out the frames that a person is clicking on.
-        self._encodings: Cache[Features] = device_cache(CACHED_BYTES)
+    name: str
+    """The weights that it runs, as recorded with each result."""
 
-    def encode(self, image: Image) -> Frame:
-        """Do the work on a picture (H x W x 3 uint8) that all its objects share. The last few are remembered."""
+    def encode(self, image: Image) -> Encoded:
+        """Do the work on a picture (H x W x 3 uint8) that all its objects share."""
         check_image(image)
-        encode = self._segmenter.encode if self._segmenter.is_prepared(image) else self._encoder
-        return Frame(self._encodings.get(content_key(image), lambda: encode(image)), image.shape[:2])
+        return self._encode(image)
 
     def start(self, image: Image, mask: Mask) -> Track:
         """Begin to follow the object that `mask` (H x W bool) marks. Step it through later or earlier frames."""
         check_image(image)
         check_mask(mask, image)
-        track = Track(self._network, self._decoder)
+        track = self._new_track()
         track.teach(self.encode(image), mask)
         return track
 
+    @abstractmethod
+    def _encode(self, image: Image) -> Encoded: ...
 
-def load(checkpoint: str | Path | None = None, device: str | None = None) -> Tracker:
-    segmenter = sam.load(checkpoint, device)
-    # In float32 on the CPU the file is only mapped, so the parts that the segmenter has are never read again.
-    model = pretrained.load(Sam2VideoModel, segmenter.name, "SAM 2.1 for video", torch.device("cpu"), torch.float32)
-    del model.vision_encoder, model.prompt_encoder, model.mask_decoder
-    with using(segmenter.device, "SAM 2.1"):
-        return Tracker(segmenter, model.to(segmenter.device, segmenter.model.dtype))
+    @abstractmethod
+    def _new_track(self) -> Track: ...

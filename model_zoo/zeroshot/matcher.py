@@ -49,7 +49,7 @@ class ZeroShot(Matcher):
     def with_head(self, light: Head, label: str) -> "ZeroShot":
         """Return a matcher that shares this one's models and encoded pictures."""
         if (*light.down.shape, *light.up.shape) != (self.backbone.width, *[len(light.up)] * 2, self.backbone.width):
-            raise ModelError(f"The light head {label} does not fit {self.backbone.name}. Undo it, or train it again.")
+            raise ModelError(f"The adapter {label} does not fit {self.backbone.name}. Undo it, or train it again.")
         return ZeroShot(self.backbone, self._segmenter, light, label)
 
     def prepare(self, image: Image) -> None:
@@ -57,7 +57,6 @@ class ZeroShot(Matcher):
         self.backbone.embed(image)
 
     def match_at(self, query: Image, mask: Mask, target: Image, point: Sequence[float]) -> list[Candidate]:
-        """Return masks at a `point` of `target` that a person says is the object, the most like the query first."""
         check_image(query, "query")
         check_mask(mask, query)
         prompt = to_unit([point], target)

@@ -88,14 +88,14 @@ def test_the_light_head_is_fitted_and_undone(page, workspace, monkeypatch):
     monkeypatch.setattr("app.workflows.train.zeroshot._train", fit)
     press(page, "Learn from my corrections")
     expect(told).to_have_text("It is better.")
-    expect(page.locator("#models-status")).to_contain_text("with your light head")
+    expect(page.locator("#models-status")).to_contain_text("with your adapter")
     expect(page.get_by_role("button", name="Use these")).to_be_in_viewport(ratio=1)
     workspace.models.choose(head="a teammate's")
     undo.click()
     expect(told.get_by_role("alert")).to_contain_text("somebody has set the head")
     assert workspace.models.choices.head
     undo.click()
-    expect(told).to_contain_text("no longer uses a light head")
+    expect(told).to_contain_text("no longer uses an adapter")
     expect(undo).to_be_disabled()
 
 

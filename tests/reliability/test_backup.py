@@ -9,6 +9,7 @@ from app.workflows import exporting
 from app.workflows.exporting.backup import back_up, restore
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
+from model_zoo.registry import MATCHERS
 from tests import datasets, scenes
 from tests.media_files import write_picture
 from tests.reliability.looking import contents, leftovers, reopened, rows, sql, to_format, zipped
@@ -166,4 +167,4 @@ def test_a_moved_project_needs_nothing_from_where_it_was(tmp_path, through_a_lin
     with reopened(moved) as workspace:
         assert (workspace.key, datasets.labels(workspace)) == (key, labels)
         assert workspace.models.choices.detector == str(moved / "models/savax-1")
-        assert workspace.models.recipe("zeroshot")[1] == moved / "heads/a"
+        assert workspace.models.as_chosen(MATCHERS.spec("zeroshot")).checkpoint == moved / "heads/a"

@@ -1,6 +1,6 @@
 """Routes for edits, and for work that the models are asked to do."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Body, Response
 
@@ -9,9 +9,12 @@ from app.ui.api.caller import CallerWorkspace, require_project
 from app.workflows import annotate, propagate
 from app.workflows.annotate import suggestions
 from app.workflows.annotate.edits import Edit
+from app.workflows.predict import questions
+from app.workflows.runtime import model_choices
 from app.workflows.runtime.ids import Id
 from app.workflows.team import notices
 from app.workflows.viewer import summaries
+from model_zoo.kinds import LONGEST_NAME
 from model_zoo.runtime.priority import Urgency, urgency
 
 Seconds = Annotated[float | None, Body(allow_inf_nan=False)]
@@ -56,10 +59,13 @@ def compare(workspace: CallerWorkspace, object_id: IdField, frames: Annotated[di
 
 @router.post("/matcher")
 def matcher(
-    workspace: CallerWorkspace,
-    use: Annotated[Literal["auto", "zeroshot", "objectrelator"] | None, Body(embed=True)] = None,
+    workspace: CallerWorkspace, use: Annotated[str | None, Body(embed=True, max_length=LONGEST_NAME)] = None
 ) -> Response:
     if use:
-        suggestions.use_matcher(workspace, use)
-    name, reason = workspace.models.matcher_in_use()
-    return answer({"chosen": workspace.models.choices.matcher, "name": name, "reason": reason})
+        model_choices.use_matcher(workspace, use)
+    return answer(model_choices.matcher_menu(workspace))
+
+
+@router.post("/matchers")
+def matchers(_: CallerWorkspace) -> Response:
+    return answer(questions.matcher_menu())

@@ -11,6 +11,7 @@ from fastapi import Response
 
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
 from app.ui.api.caller import CallerWorkspace
+from app.workflows.demo.visit import Ticket
 from app.workflows.runtime.changes import Changes
 from app.workflows.runtime.jobs import Job, Jobs
 from model_zoo.runtime.priority import Urgency
@@ -31,7 +32,7 @@ async def watch(
         return f"{_RUN}{workspace.key}:{workspace.changes.version(take_id)}"
 
     def jobs_version() -> str:
-        return str(hash(tuple((job.id, job.label, job.done, job.ended, job.ticket) for job in _shown(workspace.jobs))))
+        return str(hash(tuple((job.id, job.label, job.done, job.ended) for job in _shown(workspace.jobs))))
 
     await _wait_until(workspace.changes, lambda: project_version() != project, _BETWEEN_PROGRESS_REPORTS)
     await _wait_until(workspace.changes, lambda: project_version() != project or jobs_version() != jobs, _LONGEST_WAIT)
@@ -78,7 +79,8 @@ def _shown(jobs: Jobs) -> list[Job]:
 
 def _describe(job: Job, own: bool) -> dict[str, Any]:
     return {
-        **{field: getattr(job, field) for field in ("id", "done", "total", "seconds_left", "ticket", "saves")},
+        **{field: getattr(job, field) for field in ("id", "done", "total", "seconds_left", "saves")},
+        "ticket": job.key if isinstance(job.key, Ticket) else None,
         "label": job.label if own or job.owner is None else f"{job.owner}: {job.label}",
         "running": job.ended is None,
         "ended_ago": job.ended and time.monotonic() - job.ended,

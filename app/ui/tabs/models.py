@@ -15,7 +15,8 @@ from app.workflows.runtime.model_choices import DEFAULT, PURPOSES
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.train import zeroshot
 from model_zoo import ModelError, catalog
-from model_zoo.loading import MATCHERS
+from model_zoo.kinds import AUTO
+from model_zoo.registry import MATCHERS
 
 _EVENT: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 _TABLE_HEIGHT, _OFFER_HEIGHT = 490, 85
@@ -45,7 +46,9 @@ class _Models:
         self._status = gr.HTML("<p>Looking at this machine…</p>", elem_id="models-status")
         with gr.Row():
             self._fields = {
-                "matcher": gr.Dropdown(list(MATCHERS), label="Matcher", filterable=False),
+                "matcher": gr.Dropdown(
+                    [AUTO, *(kind.name for kind in MATCHERS)], label="Matcher", allow_custom_value=True
+                ),
                 "device": gr.Dropdown([DEFAULT], label="Device", allow_custom_value=True),
             }
         for role, purpose in PURPOSES.items():
@@ -76,7 +79,7 @@ class _Models:
             self._download = gr.Button("Download", scale=0)
         with gr.Row(equal_height=True):
             gr.Markdown(
-                "**Light head.** Fits zeroshot to your accepted masks. Kept only if it does better on unseen takes."
+                "**Adapter.** Fits zeroshot to your accepted masks. Kept only if it does better on unseen takes."
             )
             self._train = gr.Button("Learn from my corrections", scale=0, min_width=280)
             self._untrain = gr.Button("Undo learning", interactive=False, scale=0)
@@ -145,9 +148,9 @@ class _Models:
         return {key: text for key, text in entered.items() if text != values[self._seen].get(key)}
 
     def _use(self, workspace: Workspace, values: Values) -> Job:
-        wishes = self._edited(values)
-        model_choices.require_unchanged(workspace, values[self._seen], wishes)
-        return model_choices.start(workspace, "Trying the models", lambda: model_choices.use(workspace, wishes))
+        edited = self._edited(values)
+        model_choices.require_unchanged(workspace, values[self._seen], edited)
+        return model_choices.start(workspace, "Trying the models", lambda: model_choices.use(workspace, edited))
 
     def _fetch(self, workspace: Workspace, values: Values) -> Job:
         if not (source := (values[self._source] or "").strip()):

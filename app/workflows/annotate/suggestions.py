@@ -13,6 +13,7 @@ from app.workflows.runtime.workspace import Workspace
 from model_zoo import Candidate, Hints, Match, Matcher
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer.phrases import to_phrase
+from model_zoo.registry import MATCHERS
 from model_zoo.runtime.priority import Urgency
 
 ALTERNATIVES = 5
@@ -80,10 +81,10 @@ def match_with_new_text(workspace: Workspace, step: UndoStep, object_id: int, fr
 
 def match_at(workspace: Workspace, query: Query, target: Image, point: tuple[int, int]) -> list[Candidate]:
     """Return masks at a point where the person says the object is, the one most like the query first."""
-    if workspace.models.matcher_in_use()[0] != "zeroshot":
-        return workspace.models.segmenter().click(target, point)
-    zeroshot: Any = workspace.models.matcher("zeroshot")
-    return zeroshot.match_at(*query.arrays(workspace), target, point)
+    kind = MATCHERS.find(workspace.models.matcher_in_use()[0])
+    if kind and kind.ranks_clicks:
+        return workspace.models.matcher(kind.name).match_at(*query.arrays(workspace), target, point)
+    return workspace.models.segmenter().click(target, point)
 
 
 def describe(workspace: Workspace, step: UndoStep, object_id: int, frames: Frames, view_id: int, anew: bool) -> None:
@@ -129,27 +130,25 @@ def resume(workspace: Workspace, step: UndoStep, views: list[View]) -> None:
 
 
 def compare(workspace: Workspace, object_id: int, frames: Frames) -> list[Opinion]:
-    """Ask both matchers about one query. Nothing is stored."""
+    """Ask the matcher in use and the next one about one query. Nothing is stored."""
     with workspace.project.read() as reader:
         thing, view_id = reader.object(object_id), _query_view(reader, object_id, frames)
         query = None if view_id is None else _query(reader, Place(object_id, view_id, frames[view_id]))
         targets = [view for view in reader.views(thing.take_id) if view.id in frames and view.id != view_id]
     if query is None:
         raise UserError("The object needs an accepted mask in one view, to be matched from.")
-    workspace.models.require("objectrelator")
+    models = workspace.models
+    in_use, other = models.matcher_in_use()[0], models.next_matcher()
+    models.require(other)
     opinions = []
-    for matcher in [workspace.models.matcher(name) for name in ("objectrelator", "zeroshot")]:
+    # The default comes last whichever is in use, so that it keeps its colour.
+    for matcher in map(models.matcher, sorted([in_use, other], key=lambda name: name == MATCHERS.default.name)):
         for view in targets:
             found = _ask(workspace, matcher, query, thing, workspace.picture(view, frames[view.id]))
             best = found.candidates[0]
             rle = mask_to_rle(best.mask).to_coco()
             opinions.append(Opinion(matcher.name, view.id, bool(found.visible), float(best.score), rle))
     return opinions
-
-
-def use_matcher(workspace: Workspace, name: str) -> None:
-    workspace.models.require(name)
-    workspace.models.choose(matcher=name)
 
 
 def with_alternatives(candidates: list[Candidate]) -> tuple[Rle, dict[str, Any]]:

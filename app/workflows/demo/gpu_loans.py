@@ -10,13 +10,15 @@ from functools import partial
 
 from app.errors import UserError
 from app.project import Project
-from app.workflows.demo.visit import GuestModels
+from app.workflows.demo.guest_models import GuestModels
 from app.workflows.runtime.jobs import Jobs
 from app.workflows.runtime.models import Models
 from model_zoo import Match, Matcher
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description
 from model_zoo.describer.phrases import to_phrase
+from model_zoo.kinds import Kind
+from model_zoo.registry import GPU_MATCHER, MATCHERS
 from model_zoo.runtime.borrowed import Lent, Relate, Related
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.priority import Urgency, current_urgency, resting
@@ -37,31 +39,37 @@ class BorrowingModels(GuestModels):
     def __init__(self, project: Project, jobs: Jobs, host: Models, lent: Lent, ask: Ask) -> None:
         super().__init__(project, jobs, host)
         self._lent, self._ask = lent, ask
-        self._refusal = "", -float(RETRY_SECONDS)
+        self._denial = "", -float(RETRY_SECONDS)
         self._said: dict[Hashable, Description] = {}
         self._matches: Cache[Match] = Cache(8 << 20)
         self._asking = threading.Lock()
 
-    def require(self, matcher: str) -> None:
-        if matcher == "objectrelator" and not self._lent.pair:
-            raise UserError("This demo could not load ObjectRelator.")
+    def refusal(self, kind: Kind[Matcher]) -> str | None:
+        if kind is GPU_MATCHER:
+            return None if self._lent.pair else f"This demo could not load {kind.label}."
+        return super().refusal(kind)
 
     def matcher_in_use(self) -> tuple[str, str]:
-        if self.choices.matcher == "zeroshot":
-            return "zeroshot", "You chose it."
+        standby = MATCHERS.default.name
+        if self.choices.matcher == standby:
+            return standby, "You chose it."
         if not self._lent.pair:
-            return "zeroshot", "ObjectRelator could not be loaded."
-        return ("zeroshot", self._refusal[0]) if self._is_refused() else ("objectrelator", "It runs on a borrowed GPU.")
+            return standby, f"{GPU_MATCHER.label} could not be loaded."
+        return (standby, self._denial[0]) if self._is_refused() else (GPU_MATCHER.name, "It runs on a borrowed GPU.")
 
     def matcher(self, name: str | None = None) -> Matcher:
-        if name == "objectrelator" and not self._may_relate():
+        if MATCHERS.get(name or self.matcher_in_use()[0]) is not GPU_MATCHER:
+            return super().matcher(name)
+        if name and not self._may_relate():
             self.require(name)
-            raise UserError(self._refusal[0] if self._is_refused() else "Here, ObjectRelator answers only clicks.")
-        wanted = (name or self.matcher_in_use()[0]) == "objectrelator" and self._may_relate()
-        return _Relator(self, super().matcher("zeroshot")) if wanted else super().matcher("zeroshot")
+            raise UserError(
+                self._denial[0] if self._is_refused() else f"Here, {GPU_MATCHER.label} answers only clicks."
+            )
+        standby = super().matcher(MATCHERS.default.name)
+        return _Relator(self, standby) if self._may_relate() else standby
 
     def describer(self) -> Describer:
-        wanted = self.matcher_in_use()[0] == "objectrelator" and self._may_relate()
+        wanted = self.matcher_in_use()[0] == GPU_MATCHER.name and self._may_relate()
         return _Describer(self, super().describer()) if wanted else super().describer()
 
     def relate(self, query: Image, mask: Mask, target: Image | None, text: str | None) -> Related | None:
@@ -100,11 +108,11 @@ class BorrowingModels(GuestModels):
             return None if self._is_refused() else self._ask(self._jobs, task)
         except NoGpu as error:
             if str(error):
-                self._refusal = f"The GPU was refused: {error}", time.monotonic()
+                self._denial = f"The GPU was refused: {error}", time.monotonic()
             return None
 
     def _is_refused(self) -> bool:
-        return time.monotonic() - self._refusal[1] < RETRY_SECONDS
+        return time.monotonic() - self._denial[1] < RETRY_SECONDS
 
     def _may_relate(self) -> bool:
         """A long job would use up a visitor's two minutes a day at once."""

@@ -16,9 +16,10 @@ from app.workflows.predict.questions import Options
 from app.workflows.runtime import model_choices
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take, timeline
-from model_zoo import ModelError
-from model_zoo.objectrelator import files
-from model_zoo.runtime import weights
+from model_zoo import ModelError, catalog
+from model_zoo.kinds import AUTO
+from model_zoo.registry import GPU_MATCHER, MATCHERS
+from model_zoo.runtime import process, weights
 from model_zoo.runtime.pinned_cache import pinning
 
 _LABELLED = {
@@ -31,7 +32,7 @@ RUN = "Sample run"
 def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
     samples.add_samples(workspace, copy=False)
     tell("Loading the models")
-    _fetch_objectrelator(workspace)
+    _fetch_matcher(workspace)
     _fetch_describer(workspace)
     for load in (workspace.models.matcher, workspace.models.describer, workspace.models.detector):
         load()
@@ -50,21 +51,20 @@ def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
     run_jobs.start(workspace, RUN, Options()).wait()
     tell("Comparing the sample videos")
     analysis.start(workspace, [comparison.id for comparison in comparisons]).wait()
-    workspace.models.settle()
+    process.freeze_heap()
 
 
-def _fetch_objectrelator(workspace: Workspace) -> None:
+def _fetch_matcher(workspace: Workspace) -> None:
     """A Space starts with an empty disk, and has no Models tab to download it in."""
-    from model_zoo.objectrelator import hardware
-
-    choices = workspace.models.choices
-    if choices.matcher == "auto" and not choices.objectrelator and not hardware.shortfall(choices.device):
+    choices, kind = workspace.models.choices, GPU_MATCHER
+    assert kind.role and kind.shortfall
+    if choices.matcher == AUTO and not choices.weights(kind.role) and not kind.shortfall(choices.device):
         try:
-            weights.fetch(files.DEFAULT)
+            weights.fetch(catalog.default_for(kind.role, choices.device))
             workspace.models.matcher()
         except ModelError as error:
-            logging.getLogger(__name__).warning("Going on without ObjectRelator: %s", error)
-            workspace.models.choose(matcher="zeroshot")
+            logging.getLogger(__name__).warning("Going on without %s: %s", kind.label, error)
+            workspace.models.choose(matcher=MATCHERS.default.name)
 
 
 def _fetch_describer(workspace: Workspace) -> None:

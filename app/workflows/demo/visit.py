@@ -5,47 +5,16 @@ import shutil
 import sqlite3
 import time
 import uuid
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
-from app.errors import UserError
 from app.media import Clip
-from app.project import Project
+from app.workflows.demo.guest_models import ModelsFor
 from app.workflows.demo.limits import Limits
-from app.workflows.runtime.jobs import Job, Jobs
-from app.workflows.runtime.models import Choices, Models
+from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.scratch import remove
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.runtime.priority import Urgency
-
-
-class GuestModels(Models):
-    """Uses the host's models, and never has it load one that it would not load for itself."""
-
-    def __init__(self, project: Project, jobs: Jobs, host: Models) -> None:
-        super().__init__(project, jobs)
-        self._host = host
-
-    def require(self, matcher: str) -> None:
-        if matcher == "objectrelator" and self._host.matcher_in_use()[0] != matcher:
-            raise UserError("This demo does not run ObjectRelator, which needs a GPU.")
-
-    def matcher_in_use(self) -> tuple[str, str]:
-        unchanged = self.choices.matcher in ("auto", self._host.choices.matcher)
-        return self._host.matcher_in_use() if unchanged else super().matcher_in_use()
-
-    def _get(self, role: str, choices: Choices) -> Any:
-        self.require(role)
-        return self._host._get(role, self._host.choices)
-
-
-class Ticket(str):
-    """As a job's key: the secret that the page is to hand in to have that job done on a borrowed GPU."""
-
-
-ModelsFor = Callable[[Project, Jobs, Models], Models]
 
 
 class Visit(Workspace):

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from app.errors import UserError
 from app.workflows.demo import showcase
+from app.workflows.demo.guest_models import GuestModels, ModelsFor
 from app.workflows.demo.inbox import Inbox
 from app.workflows.demo.limits import Busy, Limits
-from app.workflows.demo.visit import GuestModels, ModelsFor, Visit
+from app.workflows.demo.visit import Visit
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
 from model_zoo.catalog import format_size

@@ -62,9 +62,11 @@ def predict(batch: Batch, matcher: Matcher, tracker: "Tracker | None") -> Done:
     answers, error = {}, None
     with closing(FrameReader(batch.cache)) as reader:
         pictures: Cache[Image] = Cache(200 << 20)
-        asker = _Asker(matcher, lambda shot: pictures.get(shot, lambda: reader.read(batch.clips[shot[0]], shot[1])))
+        predictor = _Predictor(
+            matcher, lambda shot: pictures.get(shot, lambda: reader.read(batch.clips[shot[0]], shot[1]))
+        )
         try:
-            for case_id, answer in asker.propagate(batch.asks, tracker) if tracker else asker.each(batch.asks):
+            for case_id, answer in predictor.propagate(batch.asks, tracker) if tracker else predictor.each(batch.asks):
                 answers[case_id] = answer
         except UserError as fault:
             error = str(fault)
@@ -72,7 +74,7 @@ def predict(batch: Batch, matcher: Matcher, tracker: "Tracker | None") -> Done:
 
 
 @dataclass(frozen=True)
-class _Asker:
+class _Predictor:
     matcher: Matcher
     picture: Callable[[Shot], Image]
 

@@ -1,25 +1,29 @@
 """Spreads batches over the GPUs, or else the cores, of a Ray cluster."""
 
-import os
+import pickle
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import model_zoo
 from app.errors import UserError
 from app.workflows.predict.batches import Batch, Done, predict
-from model_zoo import ModelError
+from model_zoo import Matcher, ModelError
+from model_zoo.kinds import Spec
+from model_zoo.runtime import process
 from model_zoo.runtime.priority import give_way
 
-Recipe = tuple[Any, ...]
-"""The arguments that load a model."""
+if TYPE_CHECKING:
+    from model_zoo.tracking import Tracker
+
 _RETRIES = 3
 
 
-def spread(address: str, batches: Iterable[Batch], matcher: Recipe, tracker: Recipe | None) -> Iterator[Done]:
+def spread(
+    address: str, batches: Iterable[Batch], matcher: Spec[Matcher], tracker: Spec["Tracker"] | None
+) -> Iterator[Done]:
     """Yield results as they come. Ray runs a batch again if its worker dies."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    process.for_ray()
     try:
         import ray
     except ImportError as error:
@@ -31,6 +35,11 @@ def spread(address: str, batches: Iterable[Batch], matcher: Recipe, tracker: Rec
     except (ConnectionError, ValueError) as error:
         raise UserError(f"Cannot reach a Ray cluster at {address}: {error}") from error
     try:
+        try:
+            # In a list, Ray hands the reference on, so that a worker reads the models once and not for each batch.
+            specs = [ray.put((matcher, tracker))]
+        except (TypeError, pickle.PicklingError) as error:
+            raise UserError(f"Ray cannot send the matcher {matcher.kinds[0].name}. Give its class instead.") from error
         resources = ray.cluster_resources()
         gpus = int(resources.get("GPU", 0))
         # Without max_calls=0, a worker with a GPU would end, and load its models again, after every batch.
@@ -38,7 +47,7 @@ def spread(address: str, batches: Iterable[Batch], matcher: Recipe, tracker: Rec
         room, batches = 2 * (gpus or int(resources.get("CPU", 1))), iter(batches)
         running: list[Any] = []
         while True:
-            running += [task.remote(batch, matcher, tracker) for batch in islice(batches, room - len(running))]
+            running += [task.remote(batch, specs) for batch in islice(batches, room - len(running))]
             if not running:
                 return
             ready, running = ray.wait(running, timeout=1)
@@ -52,10 +61,13 @@ def spread(address: str, batches: Iterable[Batch], matcher: Recipe, tracker: Rec
         ray.shutdown()
 
 
-def _work(batch: Batch, matcher: Recipe, tracker: Recipe | None) -> Done:
-    return predict(batch, *_models(matcher, tracker))
+def _work(batch: Batch, specs: list[Any]) -> Done:
+    return predict(batch, *_models(specs[0]))
 
 
 @lru_cache(1)
-def _models(matcher: Recipe, tracker: Recipe | None) -> tuple[Any, Any]:
-    return model_zoo.load_matcher(*matcher), tracker and model_zoo.load_tracker(*tracker)
+def _models(specs: Any) -> tuple[Matcher, "Tracker | None"]:
+    import ray
+
+    matcher, tracker = ray.get(specs)
+    return matcher.load(), tracker and tracker.load()

@@ -4,25 +4,31 @@ from collections.abc import Collection
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import UserError
+from app.formats.json_stream import checked
 from app.formats.names import tidy
 from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Place, Reader, Split, State, Take, View
 from app.project.cases import Question
 from app.project.records import kept_setting
+from app.workflows.runtime.model_choices import menu
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import MAX_NAME
+from model_zoo import MatcherSource, register_matcher
+from model_zoo.kinds import AUTO, LONGEST_NAME
+from model_zoo.registry import MATCHERS
 
+SUGGESTIONS = "suggestions"
 _LABELLED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
 
 
 class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    matcher: Literal["auto", "zeroshot", "objectrelator", "suggestions"] = "auto"
-    """`suggestions` runs no model: it takes the suggestions that the project holds."""
+    matcher: str = Field(AUTO, max_length=LONGEST_NAME)
+    """Looked up, never imported. `suggestions` runs no model: it takes the suggestions that the project holds."""
     checkpoint: str | None = None
     split: Split | None = None
     takes: str = ""
@@ -33,6 +39,18 @@ class Options(BaseModel):
     propagate: bool = False
     round_trip: bool | None = None
     """Whether to match each answer back, for the queue. None does so where there is no truth."""
+
+
+def options_from(matcher: MatcherSource | None = None, **given: object) -> Options | None:
+    """Check a command's or a program's own arguments, of which None is not given. A plug-in is imported."""
+    given["matcher"] = None if matcher is None else register_matcher(matcher)
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return checked(chosen, Options, "Options") if chosen else None
+
+
+def matcher_menu() -> list[dict[str, str]]:
+    labels = {kind.name: kind.label for kind in MATCHERS}
+    return menu({AUTO: "The one in use", **labels, SUGGESTIONS: "None: the project's suggestions"})
 
 
 def run_name(text: str) -> str:
@@ -54,7 +72,7 @@ def remarks_on_unpaired(reader: Reader, options: Options) -> list[str]:
     """Name the chosen takes that have masks, but no view of the other kind to look for them in."""
     names = [
         take.name
-        for take in ([] if options.matcher == "suggestions" else chosen_takes(reader, options))
+        for take in ([] if options.matcher == SUGGESTIONS else chosen_takes(reader, options))
         if len({view.role for view in reader.views(take.id)}) < 2 and reader.marks(take.id)
     ]
     said = f"Nothing was asked of {counted(len(names), 'take')} with no ego view or no exo view: {some_of(names)}."
@@ -69,7 +87,7 @@ def questions_of(workspace: Workspace, reader: Reader, take_id: int, options: Op
         place: label for place, label in reader.annotations(take_id, marks=_LABELLED) if place.object_id in wanted
     }
     views = reader.views(take_id)
-    if options.matcher == "suggestions":
+    if options.matcher == SUGGESTIONS:
         found = _about_suggestions(workspace, reader, take_id, views, labels, wanted)
         # A tracked suggestion needs no view of the other kind.
         targets = {view.id for view in views if any(each.endswith(view.role) for each in directions)}

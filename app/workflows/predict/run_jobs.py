@@ -1,11 +1,10 @@
 """Makes a run, or goes on with one. Only this process writes to the project."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
-from typing import Any
 
-import model_zoo
 from app.errors import UserError
 from app.formats.words import counted
 from app.masks.rle import Rle
@@ -16,11 +15,20 @@ from app.workflows.evaluate import doubt
 from app.workflows.evaluate.scores import rescore
 from app.workflows.predict import cluster
 from app.workflows.predict.batches import Ask, Batch, Done, predict
-from app.workflows.predict.questions import Options, chosen_takes, questions_of, remarks_on_unpaired, run_name
+from app.workflows.predict.questions import (
+    SUGGESTIONS,
+    Options,
+    chosen_takes,
+    questions_of,
+    remarks_on_unpaired,
+    run_name,
+)
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.pairs import phrase_of
 from model_zoo import Matcher
+from model_zoo.kinds import AUTO, Spec
+from model_zoo.registry import MATCHERS, TRACKERS
 
 _MOMENTS_AT_ONCE = 4
 _MOMENTS_TO_PROPAGATE = 15
@@ -101,19 +109,21 @@ def _jobs(workspace: Workspace, name: str) -> list[Job]:
 
 
 def _create(workspace: Workspace, name: str, options: Options, in_place_of: Run | None) -> Run:
+    if options.matcher not in (AUTO, SUGGESTIONS):
+        MATCHERS.get(options.matcher)
     with workspace.project.read() as reader:
         questions = [
             q for take in chosen_takes(reader, options) for q in questions_of(workspace, reader, take.id, options)
         ]
     if not questions:
-        needed = "a suggestion for its object" if options.matcher == "suggestions" else "both an ego and an exo view"
+        needed = "a suggestion for its object" if options.matcher == SUGGESTIONS else "both an ego and an exo view"
         raise UserError(f"There is nothing to predict: no chosen take has an accepted mask and {needed}.")
     with workspace.project.write() as writer:
         if in_place_of and Runs(writer).find(name) == in_place_of:
             Runs(writer).delete(in_place_of.id)
         run = Runs(writer).add(name, options.model_dump())
         Runs(writer).ask(run.id, questions)
-        if options.matcher == "suggestions":
+        if options.matcher == SUGGESTIONS:
             for take_id in {question.take_id for question in questions}:
                 Runs(writer).answer(run.id, _suggestions(writer, run, take_id))
             Runs(writer).update(run.id, model="the project's suggestions")
@@ -173,26 +183,25 @@ def _ask(reader: Reader, case_id: int, question: Question, texts: dict[int, str]
 
 
 def matcher_for(workspace: Workspace, options: Options) -> Matcher:
-    if options.checkpoint:
-        return model_zoo.load_matcher(*_recipe(workspace, options))
-    return workspace.models.matcher(_recipe(workspace, options)[0])
+    spec = _matcher_spec(workspace, options)
+    return spec.load() if options.checkpoint else workspace.models.matcher(spec.kinds[0].name)
 
 
-def _recipe(workspace: Workspace, options: Options) -> tuple[Any, ...]:
-    models = workspace.models
+def _matcher_spec(workspace: Workspace, options: Options) -> Spec[Matcher]:
+    models, choices = workspace.models, workspace.models.choices
     if options.checkpoint:
-        return options.matcher, options.checkpoint, models.choices.device, models.choices.segmenter
-    return models.recipe(models.matcher_in_use()[0] if options.matcher == "auto" else options.matcher)
+        return replace(MATCHERS.spec(options.matcher, options.checkpoint, choices.device), segmenter=choices.segmenter)
+    return models.as_chosen(MATCHERS.spec(models.matcher_in_use()[0] if options.matcher == AUTO else options.matcher))
 
 
 def _predict_all(workspace: Workspace, options: Options, batches: Iterable[Batch], ray: str | None) -> Iterator[Done]:
     if ray:
-        recipe = workspace.models.recipe("tracker")[1:] if options.propagate else None
-        return cluster.spread(ray, batches, _recipe(workspace, options), recipe)
+        tracking = workspace.models.as_chosen(TRACKERS.spec()) if options.propagate else None
+        return cluster.spread(ray, batches, _matcher_spec(workspace, options), tracking)
     from model_zoo.runtime.core_split import map_on_split_cores
     from model_zoo.runtime.devices import pick_device
 
     matcher, tracker = matcher_for(workspace, options), workspace.models.tracker() if options.propagate else None
     work = partial(predict, matcher=matcher, tracker=tracker)
     on_cpu = pick_device(workspace.models.choices.device).type == "cpu"
-    return map_on_split_cores(work, batches) if on_cpu else map(work, batches)
+    return map_on_split_cores(work, batches) if on_cpu and matcher.parallel else map(work, batches)

@@ -1,4 +1,4 @@
-"""Matches an object between two picture files, with no project."""
+"""Matches an object between two pictures, with no project."""
 
 import json
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from app.media.picture import fitted, shrink, to_jpeg
 from app.workflows.runtime.output import output_folder
 from app.workflows.viewer.colours import colour_of
 from app.workflows.viewer.overlay import draw_mask
-from model_zoo import Match, Matcher
-from model_zoo.arrays import Image, Mask
+from model_zoo import Match, Matcher, MatcherSource
+from model_zoo.arrays import Image, Mask, check_image, check_mask
 from model_zoo.describer.phrases import to_phrase
 
 if TYPE_CHECKING:
@@ -39,6 +39,11 @@ class Result:
     target: Image
     match: Match
 
+    @property
+    def best(self) -> Mask:
+        """Empty if the object is not visible."""
+        return self.match.candidates[0].mask & self.match.visible
+
     def summary(self) -> dict[str, Any]:
         candidates = [{"score": float(c.score), "mask": mask_to_rle(c.mask).to_coco()} for c in self.match.candidates]
         fields: dict[str, Any] = {"matcher": self.matcher, "models": self.models, "description": self.description}
@@ -48,9 +53,9 @@ class Result:
 
 @dataclass(frozen=True)
 class Named:
-    """Models as a command line names them, in place of a project's."""
+    """Models as a command or a program names them, in place of a project's."""
 
-    name: str
+    name: MatcherSource
     checkpoint: str | None
     device: str | None
 
@@ -64,22 +69,23 @@ class Named:
         return model_zoo.load_describer(device=self.device)
 
 
-def match_files(
-    query_path: Path,
-    target_path: Path,
-    prompt: tuple[float, ...] | Path,
+def match_pair(
+    query: Image | Path,
+    target: Image | Path,
+    prompt: tuple[float, ...] | Mask | Path,
     models: "Named | Models",
     text: str | None = None,
     describe: bool = True,
 ) -> Result:
-    """`prompt` is a point, a box or a mask file. All input is checked before any model loads."""
-    query, target = read_picture(query_path), read_picture(target_path)
-    mask = _read_mask(prompt, query) if isinstance(prompt, Path) else None
+    """`prompt` is a point, a box or a mask. All input is checked before any model loads."""
+    query, target = _picture(query, "query"), _picture(target, "target")
     if isinstance(prompt, tuple):
         _check_inside(prompt, query)
+    else:
+        mask = _read_mask(prompt, query) if isinstance(prompt, Path) else prompt
+        check_mask(mask, query)
     matcher, used = models.matcher(), {}
-    if mask is None:
-        assert isinstance(prompt, tuple)
+    if isinstance(prompt, tuple):
         sam = models.segmenter()
         ask: Any = sam.click if len(prompt) == 2 else sam.box
         mask, used["segmenter"] = ask(query, prompt)[0].mask, sam.name
@@ -89,24 +95,30 @@ def match_files(
         description, used["describer"] = describer.describe(query, mask).sentence, describer.name
         text = to_phrase(description)
     found = matcher.match(query, mask, target, text or None)
-    # Each matcher's name begins with its kind.
-    return Result(
-        matcher.name.split()[0].lower(), {"matcher": matcher.name} | used, description, query, mask, target, found
-    )
+    return Result(matcher.kind, {"matcher": matcher.name} | used, description, query, mask, target, found)
 
 
 def save(result: Result, folder: Path) -> None:
-    best = result.match.candidates[0].mask & result.match.visible
     with output_folder(folder, "match") as out:
         out.path("match.json").write_text(json.dumps(result.summary()))
         png.write_mask(out.path("query_mask.png"), result.mask)
-        png.write_mask(out.path("target_mask.png"), best)
+        png.write_mask(out.path("target_mask.png"), result.best)
         for rank, candidate in enumerate(result.match.candidates, 1):
             png.write_mask(out.path(f"candidate_{rank}.png"), candidate.mask)
-        halves = _preview(result.query, result.mask, False), _preview(result.target, best, True)
-        height = max(len(half) for half in halves)
-        padded = [np.pad(half, ((0, height - len(half)), (0, 0), (0, 0))) for half in halves]
-        out.path("overlay.jpg").write_bytes(to_jpeg(np.hstack(padded)))
+        out.path("overlay.jpg").write_bytes(to_jpeg(side_by_side(result)))
+
+
+def side_by_side(result: Result) -> Image:
+    """Draw the query's mask and the best candidate on their pictures."""
+    sides = _preview(result.query, result.mask, False), _preview(result.target, result.best, True)
+    height = max(len(side) for side in sides)
+    return np.hstack([np.pad(side, ((0, height - len(side)), (0, 0), (0, 0))) for side in sides])
+
+
+def _picture(given: Image | Path, role: str) -> Image:
+    picture = read_picture(given) if isinstance(given, Path) else given
+    check_image(picture, role)
+    return picture
 
 
 def _read_mask(path: Path, query: Image) -> Mask:

@@ -131,7 +131,7 @@ class Lane:
     def write(self, changes: Sequence[tuple[int, Annotation | None, Annotation | None]], span: tuple[int, int]) -> None:
         """Replace each frame's old annotation by a new one.
 
-        Raise `Outdated`, and write nothing, if an old one is gone or a person has since spoken within `span`.
+        Raise `Outdated`, and write nothing, if an old one is gone or a person has since labelled within `span`.
         """
         first = bisect_left(self._revisions, span[0], key=lambda entry: entry[0])
         last = bisect_right(self._revisions, span[1], key=lambda entry: entry[0])

@@ -98,7 +98,7 @@ def give_up(gap: Gap, tick: Callable[[int], None]) -> None:
 
 
 def is_known(annotation: Annotation | None) -> bool:
-    """Whether a person has spoken here, or a track from a person's mask has found the object."""
+    """Whether a person has labelled this frame, or a track from a person's mask has found the object."""
     if annotation is None:
         return False
     origin = origin_of(annotation)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from app.errors import UserError
 from app.workflows.runtime.jobs import Job
@@ -11,18 +11,16 @@ from app.workflows.runtime.models import showing_downloads
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError, catalog, checks
 from model_zoo.catalog import ROLES, Role
-from model_zoo.loading import MATCHERS
+from model_zoo.kinds import AUTO, Spec
+from model_zoo.registry import DESCRIBERS, DETECTORS, MATCHERS, SEGMENTERS
 from model_zoo.runtime import weights
 from model_zoo.runtime.priority import Urgency
 
 DEFAULT = "default"
 """In place of weights or a device, this leaves the choice to the machine."""
-PURPOSES: dict[Role, str] = {
-    "segmenter": "clicks and tracking",
-    "features": "the zeroshot matcher",
-    "describer": "descriptions",
-    "objectrelator": "the ObjectRelator matcher",
-}
+_PURPOSES: dict[Role | None, str] = {"segmenter": "clicks and tracking", "describer": "descriptions"}
+_PURPOSES |= {kind.role: f"the {kind.label} matcher" for kind in MATCHERS.added.values()}
+PURPOSES = {role: _PURPOSES[role] for role in ROLES}
 
 
 class Listed(NamedTuple):
@@ -45,7 +43,7 @@ def listing(workspace: Workspace) -> list[Listed]:
     except ModelError:
         used = []
     rows = [(entry.role, entry.source, entry.size, entry.licence) for entry in catalog.MODELS]
-    chosen = {role: getattr(workspace.models.choices, role) for role in ROLES}
+    chosen = {role: workspace.models.choices.weights(role) for role in ROLES}
     rows += [
         (role, source, "", catalog.UNVERIFIED) for role, source in chosen.items() if source and not catalog.find(source)
     ]
@@ -56,8 +54,8 @@ def listing(workspace: Workspace) -> list[Listed]:
 def in_use(workspace: Workspace) -> list[str]:
     """Return the weights that the project runs on this machine."""
     choices = workspace.models.choices
-    idle = "objectrelator" if workspace.models.matcher_in_use()[0] == "zeroshot" else "features"
-    return [getattr(choices, role) or catalog.default_for(role, choices.device) for role in ROLES if role != idle]
+    idle = {kind.role for kind in MATCHERS if kind.name != workspace.models.matcher_in_use()[0]}
+    return [choices.weights(role) or catalog.default_for(role, choices.device) for role in ROLES if role not in idle]
 
 
 def needed_offline(workspace: Workspace) -> list[str]:
@@ -89,10 +87,40 @@ def status(workspace: Workspace) -> str:
         device, (name, reason) = pick_device(choices.device), workspace.models.matcher_in_use()
     except ModelError as error:
         return str(error)
-    head = " with your light head" if choices.head and name == "zeroshot" else ""
-    detector = " SAVA-X compares imitations." if choices.detector else ""
+    kind = MATCHERS.find(name)
+    head = " with your adapter" if choices.head and kind and kind.training == "head" else ""
+    detector = f" {DETECTORS.spec().kind_of(choices.detector).label} compares imitations." if choices.detector else ""
     trouble = "" if gpu_trouble() in reason else f" {gpu_trouble()}"
     return f"The matcher is {name}{head}, on {device}. {reason}{trouble}{detector}"
+
+
+def matcher_menu(workspace: Workspace) -> dict[str, Any]:
+    """Return the matcher that is chosen, the one that this comes to and why, the next one, and all options."""
+    models = workspace.models
+    chosen, (name, reason) = models.choices.matcher, models.matcher_in_use()
+    labels = {AUTO: f"{AUTO}: {name}" if chosen == AUTO else AUTO} | {kind.name: kind.label for kind in MATCHERS}
+    labels.setdefault(chosen, f"{chosen} (missing)")
+    return {"chosen": chosen, "name": name, "reason": reason, "next": models.next_matcher(), "options": menu(labels)}
+
+
+def menu(labels: Mapping[str, str]) -> list[dict[str, str]]:
+    return [{"name": name, "label": label} for name, label in labels.items()]
+
+
+def use_matcher(workspace: Workspace, name: str) -> None:
+    """Switch at once. Only a plug-in is tried first, so that a broken one never replaces one that works."""
+    workspace.models.require(name)
+    workspace.models.choose_if_they_load(_if_plugin(name), matcher=name)
+
+
+def use_matcher_for_now(workspace: Workspace, name: str) -> None:
+    """Use it in this process, until somebody chooses another. The project's own choice stays."""
+    workspace.models.require(name)
+    workspace.models.choose_for_now(matcher=name)
+
+
+def _if_plugin(matcher: str) -> list[Spec[Any]]:
+    return [MATCHERS.spec(matcher)] if matcher != AUTO and MATCHERS.get(matcher).is_plugin else []
 
 
 def as_shown(workspace: Workspace) -> dict[str, str]:
@@ -128,26 +156,25 @@ def download_for(workspace: Workspace, source: str) -> str:
     return said
 
 
-def use(workspace: Workspace, wishes: Mapping[str, str | None]) -> str:
-    """Make the wished-for choices: all of them, once their models have loaded, or none. A wish of None is no wish."""
+def use(workspace: Workspace, entered: Mapping[str, str | None]) -> str:
+    """Make these choices: all of them, once their models have loaded, or none. None leaves a choice as it is."""
     from model_zoo.runtime.devices import pick_device
 
     now = workspace.models.choices
-    wanted = {key: _tidy(workspace, key, text) for key, text in wishes.items() if text is not None}
-    changes = {key: value for key, value in wanted.items() if value != getattr(now, key)}
+    wanted = {key: _tidy(workspace, key, text) for key, text in entered.items() if text is not None}
+    changes = {key: value for key, value in wanted.items() if value != now.model_dump()[key]}
     if not changes:
         return "Nothing has changed."
     after = now.model_copy(update=changes)
-    if after.matcher not in MATCHERS:
-        raise UserError(f"There is no matcher called {after.matcher!r}. Choose from {', '.join(MATCHERS)}.")
+    to_try = _if_plugin(after.matcher) if "matcher" in changes else []
     pick_device(after.device)
     if "features" in changes and after.head:
-        raise UserError("The light head in use was fitted to the present features. Undo it before choosing others.")
+        raise UserError("The adapter in use was fitted to the present features. Undo it before choosing others.")
 
     # Going back to a default always works, even offline.
     new: dict[Role, str] = {role: source for role in ROLES if (source := changes.get(role))}
-    if changes.get("matcher") == "objectrelator":
-        new["objectrelator"] = after.objectrelator or catalog.default_for("objectrelator", after.device)
+    if "matcher" in changes and (kind := MATCHERS.find(after.matcher)) and kind.shortfall and kind.role:
+        new[kind.role] = after.weights(kind.role) or catalog.default_for(kind.role, after.device)
     for role, source in new.items():
         entry = catalog.find(source)
         if entry and entry.role != role:
@@ -157,9 +184,10 @@ def use(workspace: Workspace, wishes: Mapping[str, str | None]) -> str:
         if checks.role_of(source) != role:
             example = catalog.default_source(role, "cpu")
             raise UserError(f"{source} is not a model for {PURPOSES[role]}. Choose one like {example}.")
-    to_try = ["zeroshot" if role == "features" else role for role in new]
+    specs: list[Spec[Any]] = [SEGMENTERS.spec(), DESCRIBERS.spec(), *(MATCHERS.spec(kind.name) for kind in MATCHERS)]
+    to_try += [spec for spec in specs if spec.kinds[0].role in new]
     if changes.get("detector"):
-        to_try.append("detector")
+        to_try.append(DETECTORS.spec())
     workspace.models.choose_if_they_load(to_try, **changes)
     return "Saved. Masks and descriptions made from now on use these choices."
 
@@ -177,7 +205,7 @@ def start(workspace: Workspace, label: str, work: Callable[[], str]) -> Job:
 def _tidy(workspace: Workspace, key: str, text: str) -> str | None:
     text = text.strip()
     if text in ("", DEFAULT):
-        return "auto" if key == "matcher" else None
+        return AUTO if key == "matcher" else None
     if key in ("matcher", "device") or (key in ROLES and weights.is_hub_name(text)):
         return text
     return _allowed_folder(workspace, text)

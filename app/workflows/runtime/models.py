@@ -1,21 +1,21 @@
 """The models that a project has chosen, each loaded when it is first needed."""
 
-import gc
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
 
-import model_zoo
 from app.errors import UserError
 from app.project import Project, Reader
 from app.workflows.runtime.jobs import Job, Jobs
-from model_zoo import Matcher, loading
+from model_zoo import Matcher, ModelError, loading
 from model_zoo.catalog import format_size
-from model_zoo.objectrelator import files as relator_files
-from model_zoo.runtime import weights
+from model_zoo.kinds import AUTO, Kind, Model, Spec
+from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, TRACKERS
+from model_zoo.runtime import process, weights
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.priority import give_way
 
@@ -32,15 +32,18 @@ class Choices(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     device: str | None = None
-    matcher: str = "auto"
+    matcher: str = AUTO
     segmenter: str | None = None
     features: str | None = None
     head: str | None = None
-    """A light head's folder, relative to the project. It takes the place of `features`."""
+    """An adapter's folder, relative to the project. It takes the place of `features`."""
     objectrelator: str | None = None
     describer: str | None = None
     detector: str | None = None
     """A SAVA-X checkpoint. Without one, `zeroshot` compares imitations."""
+
+    def weights(self, role: str | None) -> str | None:
+        return self.model_dump().get(role or "")
 
 
 class Models:
@@ -48,7 +51,9 @@ class Models:
         self._project = project
         self._jobs = jobs
         self._loaded: Cache[Any] = Cache(max_bytes=1 << 62)
-        # Kept, because a loaded ObjectRelator takes the very GPU memory that the answer depends on.
+        self._unstored: dict[str, str] = {}
+        self._broken: set[Kind[Any]] = set()
+        # Kept, because a loaded matcher takes the very GPU memory that the answer depends on.
         self._auto = lru_cache(1)(lambda checkpoint, device, _downloaded: loading.choose_matcher(checkpoint, device))
         with project.read() as reader:
             self.choices = self._stored_choices(reader)
@@ -56,98 +61,108 @@ class Models:
     def choose(self, **changes: str | None) -> None:
         """Store new choices, and let go of the models that they replace."""
         with self._project.write() as writer:
-            self.choices = Choices.model_validate(self._stored_choices(writer).model_dump() | changes)
-            chosen = self.choices.model_dump(exclude_defaults=True)
+            stored = Choices.model_validate(self._stored_choices(writer).model_dump() | changes)
+            chosen = stored.model_dump(exclude_defaults=True)
             writer.set_setting("models", {role: self._project.to_stored(source) for role, source in chosen.items()})
+        self._unstored = {key: value for key, value in self._unstored.items() if key not in changes}
+        self.choices = stored.model_copy(update=self._unstored)
         self._let_go()
 
-    def choose_if_they_load(self, roles: Iterable[str], **changes: str | None) -> None:
-        """Load these roles' models as the changes would have them, and store the changes only if that works."""
+    def choose_if_they_load(self, specs: Iterable[Spec[Any]], **changes: str | None) -> None:
+        """Load these models as the changes would have them, and store the changes only if that works."""
         try:
-            for role in roles:
-                self._get(role, self.choices.model_copy(update=changes))
+            for spec in specs:
+                self._load(self.as_chosen(spec, self.choices.model_copy(update=changes)))
             give_way()
             self.choose(**changes)
         finally:
             self._let_go()
 
+    def choose_for_now(self, **changes: str) -> None:
+        """Go by these choices in this process, and leave the project's stored ones as they are."""
+        self._unstored |= changes
+        self.choices = self.choices.model_copy(update=changes)
+
     def run_on(self, device: str) -> None:
-        """Use this device from now on, and leave the project's stored choice as it is."""
-        self.choices = self.choices.model_copy(update={"device": device})
+        self.choose_for_now(device=device)
 
     def renew_default(self, role: str) -> None:
         """Let go of the role's default model, so that the default is worked out again at its next use."""
-        gc.unfreeze()
-        self._loaded.discard(lambda recipe: recipe[:2] == (role, None))
+        process.unfreeze_heap()
+        self._loaded.discard(lambda spec: spec.kinds[0].role == role and not spec.checkpoint)
 
     def segmenter(self) -> "Segmenter":
-        return self._get("segmenter", self.choices)
+        return self.load(SEGMENTERS.spec())
 
     def tracker(self) -> "Tracker":
-        return self._get("tracker", self.choices)
+        return self.load(TRACKERS.spec())
 
     def describer(self) -> "Describer":
-        return self._get("describer", self.choices)
+        return self.load(DESCRIBERS.spec())
 
     def detector(self) -> "Detector":
-        return self._get("detector", self.choices)
+        return self.load(DETECTORS.spec())
 
     def matcher(self, name: str | None = None) -> Matcher:
         """Return the named matcher, or the one in use."""
-        return self._get(name or self.matcher_in_use()[0], self.choices)
+        return self.load(MATCHERS.spec(name or self.matcher_in_use()[0]))
+
+    def load(self, spec: Spec[Model]) -> Model:
+        """Return a model of that kind, with the weights and on the device that the project has chosen."""
+        return self._load(self.as_chosen(spec))
+
+    def as_chosen(self, spec: Spec[Model], choices: Choices | None = None) -> Spec[Model]:
+        choices, kind = choices or self.choices, spec.kinds[0]
+        checkpoint = choices.detector if spec.family == DETECTORS.name else choices.weights(kind.role)
+        head = self._project.folder / choices.head if choices.head and kind.training == "head" else None
+        segmenter = choices.segmenter if kind.uses_segmenter else None
+        return replace(spec, checkpoint=head or checkpoint, device=choices.device, segmenter=segmenter)
 
     def matcher_in_use(self) -> tuple[str, str]:
-        """Return the matcher's name and the reason for it."""
+        """Return the matcher's name and the reason for it, or why it cannot be had."""
         choices = self.choices
-        if choices.matcher != "auto":
-            return choices.matcher, "You chose it."
-        return self._auto(choices.objectrelator, choices.device, weights.is_cached(relator_files.DEFAULT))
+        if choices.matcher == AUTO:
+            return self._auto(choices.weights(GPU_MATCHER.role), choices.device, GPU_MATCHER.lacks_weights)
+        name = choices.matcher
+        return name, "You chose it." if MATCHERS.find(name) else MATCHERS.explain_missing(name)
+
+    def next_matcher(self) -> str:
+        """Return the next in the menu that is at hand or, if there is none, one whose `refusal` says what to do."""
+        in_use, kinds = self.matcher_in_use()[0], list(MATCHERS)
+        at = next((index for index, kind in enumerate(kinds) if kind.name == in_use), len(kinds))
+        others = kinds[at + 1 :] + kinds[:at]
+        return next((kind for kind in others if kind not in self._broken and not self.refusal(kind)), others[0]).name
+
+    def refusal(self, kind: Kind[Matcher]) -> str | None:
+        """Say why a matcher is not at hand. One key press should not start a download of several gigabytes."""
+        if not self.choices.weights(kind.role) and kind.lacks_weights:
+            return f"{kind.label}'s weights are not downloaded. Get them, or name a folder, in the Models tab."
+        return None
 
     def require(self, matcher: str) -> None:
-        """Refuse a matcher that is not at hand. One key press should not start a download of several gigabytes."""
-        if (
-            matcher == "objectrelator"
-            and not self.choices.objectrelator
-            and not weights.is_cached(relator_files.DEFAULT)
-        ):
-            raise UserError(
-                "ObjectRelator's weights are not downloaded. Get them, or name a folder, in the Models tab."
-            )
-
-    def settle(self) -> None:
-        """Put all that is loaded out of the collector's reach, as a pass over it would hold an edit up."""
-        gc.freeze()
-
-    def recipe(self, role: str) -> tuple[Any, ...]:
-        """Return the role and the arguments that load its model, for another process."""
-        return self._recipe(role, self.choices)
+        if matcher != AUTO and (refusal := self.refusal(MATCHERS.get(matcher))):
+            raise UserError(refusal)
 
     def _stored_choices(self, reader: Reader) -> Choices:
         stored = reader.setting("models", {})
         return Choices.model_validate({role: self._project.from_stored(source) for role, source in stored.items()})
 
     def _let_go(self) -> None:
-        gc.unfreeze()  # Undoes `settle`.
-        self._loaded.discard(lambda recipe: recipe != self._recipe(recipe[0], self.choices))
+        process.unfreeze_heap()
+        self._loaded.discard(lambda spec: spec != self.as_chosen(spec))
 
-    def _recipe(self, role: str, choices: Choices) -> tuple[Any, ...]:
-        if role == "zeroshot":
-            checkpoint = self._project.folder / choices.head if choices.head else choices.features
-            return role, checkpoint, choices.device, choices.segmenter
-        if role == "detector":
-            return role, "auto", choices.detector, choices.device
-        return role, getattr(choices, "segmenter" if role == "tracker" else role), choices.device
+    def _load(self, spec: Spec[Model]) -> Model:
+        def load() -> Model:
+            # In a notebook, a class that was defined anew replaces its former self.
+            self._loaded.discard(lambda old: old.kinds[0].is_plugin and old.kinds[0] not in MATCHERS)
+            with self._jobs.showing(f"Loading the {spec.family} model") as job, showing_downloads(job):
+                try:
+                    return spec.load()
+                except ModelError:
+                    self._broken.update(kind for kind in spec.kinds if kind.is_plugin)
+                    raise
 
-    def _get(self, role: str, choices: Choices) -> Any:
-        recipe = self._recipe(role, choices)
-
-        def load() -> Any:
-            with self._jobs.showing(f"Loading the {role} model") as job, showing_downloads(job):
-                if role in loading.MATCHERS:
-                    return model_zoo.load_matcher(*recipe)
-                return getattr(model_zoo, f"load_{role}")(*recipe[1:])
-
-        return self._loaded.get(recipe, load)
+        return self._loaded.get(spec, load)
 
 
 def showing_downloads(job: Job) -> AbstractContextManager[None]:

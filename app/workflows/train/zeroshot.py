@@ -1,4 +1,4 @@
-"""Fits the zeroshot matcher's light head to a project's accepted pairs."""
+"""Fits the zeroshot matcher's adapter to a project's accepted pairs."""
 
 import itertools
 import uuid
@@ -30,10 +30,10 @@ def start(workspace: Workspace) -> Job:
 def undo(workspace: Workspace) -> str:
     """Go back to the head that was in use before this one, or to none."""
     if not workspace.models.choices.head:
-        raise UserError("No light head is in use, so there is nothing to undo.")
+        raise UserError("No adapter is in use, so there is nothing to undo.")
     *older, previous = _earlier(workspace) or [None]
     _switch(workspace, previous, older)
-    return "The matcher is back to its previous light head." if previous else "The matcher no longer uses a light head."
+    return "The matcher is back to its previous adapter." if previous else "The matcher no longer uses an adapter."
 
 
 def _train(workspace: Workspace, job: Job) -> str:
@@ -52,7 +52,7 @@ def _train(workspace: Workspace, job: Job) -> str:
         plain = zeroshot.load(choices.features, choices.device, workspace.models.segmenter())
     in_use = head.read(workspace.project.folder / choices.head) if choices.head else None
     # A head that has seen the takes kept back would have an unfair start.
-    rival = workspace.models.matcher("zeroshot") if in_use and takes.isdisjoint(in_use.takes) else plain
+    rival = workspace.models.matcher(plain.kind) if in_use and takes.isdisjoint(in_use.takes) else plain
     fitted = training.fit(plain.backbone, seen, advance)
     label = f"{date.today()}-{uuid.uuid4().hex[:6]}"
     challenger = plain.with_head(fitted, label)
@@ -65,14 +65,14 @@ def _train(workspace: Workspace, job: Job) -> str:
 
     verdict = (
         f"IoU {100 * fmean(after):.1f} against {100 * fmean(before):.1f} "
-        f"{'without a head' if rival is plain else 'with the head in use'}, in {len(after)} matches on "
+        f"{'without an adapter' if rival is plain else 'with the adapter in use'}, in {len(after)} matches on "
         f"{counted(len(takes), 'take')} that it had not seen"
     )
     if fmean(after) < fmean(before) + LEAST_GAIN:
-        return f"Nothing was changed: the new light head is no better ({verdict})."
+        return f"Nothing was changed: the new adapter is no better ({verdict})."
     fitted.save(workspace.project.folder / "heads" / label)
     _switch(workspace, f"heads/{label}", [*_earlier(workspace), choices.head] if choices.head else [])
-    return f"The zeroshot matcher now uses a new light head: {verdict}."
+    return f"The zeroshot matcher now uses a new adapter: {verdict}."
 
 
 def _earlier(workspace: Workspace) -> list[str | None]:

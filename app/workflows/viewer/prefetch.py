@@ -1,6 +1,7 @@
 """Does the costly work on pictures before a click needs it."""
 
 from collections.abc import Hashable
+from contextlib import nullcontext, suppress
 
 from app.errors import UserError
 from app.project import View
@@ -8,6 +9,8 @@ from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import timeline
 from app.workflows.viewer import reduced_copies
+from model_zoo import ModelError
+from model_zoo.runtime import process
 from model_zoo.runtime.priority import Urgency
 
 Shot = tuple[View, int]
@@ -18,7 +21,7 @@ def load_models(workspace: Workspace) -> None:
 
     def load_the_last(_: Job) -> None:
         models.describer()
-        models.settle()
+        process.freeze_heap()
 
     start("Encoding", lambda _: (models.segmenter(), models.matcher()), Urgency.VISIBLE)
     start("Loading the describer", load_the_last, Urgency.PREFETCH)
@@ -68,4 +71,6 @@ def _encode(workspace: Workspace, job: Job, shots: list[Shot]) -> None:
             picture = workspace.picture(*shot)
         except UserError:
             continue  # The view itself shows why it has no picture.
-        model().prepare(picture)
+        # A matcher's fault is told when it is asked to match, and must not stop SAM's encoding ahead.
+        with suppress(ModelError) if model == workspace.models.matcher else nullcontext():
+            model().prepare(picture)

@@ -14,8 +14,6 @@ from model_zoo import catalog
 from model_zoo.errors import ModelError
 from model_zoo.runtime.priority import resting
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-
 Report = Callable[[str, int, int], None]
 """Takes the source, the bytes downloaded so far and the bytes to download."""
 

@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
-from huggingface_hub import constants
 from tqdm import tqdm
 
 from model_zoo.errors import ModelError
+from model_zoo.runtime import process
 from model_zoo.runtime.weights import Report, snapshots
 from model_zoo.runtime.weights.needed_files import needed_files
 from model_zoo.runtime.weights.transfer import transfer
 
-# The environment comes too late if another library imported the client first.
-constants.HF_HUB_DISABLE_TELEMETRY = True
+process.for_downloads()
 
 CONNECT_SECONDS = 8
 

@@ -34,7 +34,8 @@ def test_results_name_their_weights(matcher):
 def test_after_prepare_a_click_in_either_direction_reads_only_the_question(matcher, scene):
     query, mask, target = scene
     cold = matcher.match(query, mask, target, "a cup")
-    matcher.forget()
+    for cache in (matcher._encodings, matcher._queries, matcher._targets):
+        cache.discard()
     swin = calls_of(matcher.network.swin)
     matcher.prepare(query)
     matcher.prepare(target)

@@ -1,6 +1,5 @@
 import gc
 import threading
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from model_zoo import ModelError, load_segmenter, load_tracker
 from model_zoo.arrays import iou
 from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from model_zoo.sam.encoder import normalize
-from model_zoo.tracking import cells, track, tracker
+from model_zoo.tracking import cells, sam_track, sam_tracker
 from tests.model_zoo.tracking.tiny import SIDE, write_tiny
 from tests.scenes import CAN, OVERHEAD, square
 
@@ -35,7 +34,7 @@ def noise(seed, shape=(SIDE, SIDE)):
 
 
 def keep_every_token(monkeypatch):
-    monkeypatch.setattr(track, "split", lambda close, near, device: cells.split(close | True, near, device))
+    monkeypatch.setattr(sam_track, "split", lambda close, near, device: cells.split(close | True, near, device))
 
 
 @pytest.mark.parametrize("corner", [0, 100])
@@ -72,11 +71,17 @@ def test_one_pixel_of_a_large_picture_can_be_tracked_and_masks_have_its_size(tin
     assert seen.mask.shape == (700, 1900) and 0 <= seen.score <= 1
 
 
-def test_a_mask_that_grows_suddenly_must_be_surer(tiny):
-    seen = tiny.start(noise(0), square((SIDE, SIDE), 9, 9, 4)).step(tiny.encode(noise(1)))
-    assert seen.growth == pytest.approx((seen.logits > 0).mean() * SIDE**2 / 16) and seen.growth > 2
-    assert replace(seen, score=0.8).doubtful
-    assert not replace(seen, score=0.95).doubtful and not replace(seen, score=0.8, growth=1.5).doubtful
+def test_a_mask_that_grows_suddenly_must_be_surer(tiny, monkeypatch):
+    def step():
+        return tiny.start(noise(0), square((SIDE, SIDE), 9, 9, 4)).step(tiny.encode(noise(1)))
+
+    growth, score = (step().logits > 0).mean() * SIDE**2 / 16, step().score
+    assert growth > 2
+    monkeypatch.setattr(sam_track, "DOUBTFUL_BELOW", score - 0.01)
+    for sudden, needed, doubtful in [(0.99, 0.01, True), (1.01, 0.01, False), (0.99, -0.005, False)]:
+        monkeypatch.setattr(sam_track, "SUDDEN_GROWTH", growth * sudden)
+        monkeypatch.setattr(sam_track, "DOUBTFUL_GROWN_BELOW", score + needed)
+        assert step().doubtful == doubtful
 
 
 def test_bad_masks_are_refused(tiny):
@@ -123,7 +128,7 @@ def growth(model, pictures, mask, warm):
 
 def test_memory_stays_flat_over_3000_frames(folder, monkeypatch):
     monkeypatch.setenv("CROSSVIEW_FLOAT32", "1")
-    monkeypatch.setattr(tracker, "CACHED_BYTES", 1 << 20)
+    monkeypatch.setattr(sam_tracker, "CACHED_BYTES", 1 << 20)
     # Keeping as little as each frame's memory would add 43 MB.
     assert growth(load_tracker(folder, "cpu"), map(noise, range(3000)), square((SIDE, SIDE), 9, 9), warm=300) < 15
 

@@ -47,7 +47,7 @@ def score_new_heads(workspace, monkeypatch, value):
 
 def test_it_reports_both_scores_on_a_take_that_was_kept_back(workspace, label):
     label(2)
-    assert "without a head, in 2 matches on 1 take that it had not seen" in train(workspace)
+    assert "without an adapter, in 2 matches on 1 take that it had not seen" in train(workspace)
 
 
 def test_a_head_that_is_no_better_is_not_kept(workspace, label, monkeypatch):
@@ -60,7 +60,7 @@ def test_a_head_that_is_no_better_is_not_kept(workspace, label, monkeypatch):
 def test_better_heads_are_used_and_undone_one_at_a_time(workspace, label, monkeypatch):
     label(3)
     scored = score_new_heads(workspace, monkeypatch, 0.6)
-    assert "IoU 60.0 against 50.0 without a head" in train(workspace)
+    assert "IoU 60.0 against 50.0 without an adapter" in train(workspace)
     first = workspace.models.choices.head
     assert "light head" in workspace.models.matcher().name
     assert scored and scored.isdisjoint(head.read(workspace.project.folder / first).takes)

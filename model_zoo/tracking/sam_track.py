@@ -1,15 +1,13 @@
-"""One object's passage through a video, in a memory of fixed size."""
+"""SAM 2.1 following one object, in a memory of fixed size."""
 
 from collections import deque
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.typing import NDArray
 from torch import Tensor
 
 from model_zoo.arrays import Mask
@@ -18,6 +16,7 @@ from model_zoo.sam.decoder import PADDING, Decoder
 from model_zoo.sam.encoder import Features
 from model_zoo.tracking.cells import Cells, region_of, split
 from model_zoo.tracking.memory import TOKEN_PIXELS, Memory, MemoryNetwork
+from model_zoo.tracking.tracker import Track, TrackedMask
 
 CERTAIN = 1024.0
 """The logit of a pixel about which there is no doubt."""
@@ -32,8 +31,11 @@ SEARCHED_REACH = 2, 5
 REMEMBERED_REACH = 1, 3
 SIMILAR_TOKENS = 24
 SIMILAR_TOKENS_WHEN_HIDDEN = 96
+"""How many of the tokens most like the object are searched too, to find it after a jump."""
 _EMBEDDINGS_KEPT = 16
+"""Of the object's tokens in one frame, to measure that similarity by."""
 _STRAY_SHARE = 0.1
+"""With more of its outline outside the searched tokens, a frame is searched again."""
 
 
 @dataclass(frozen=True)
@@ -43,32 +45,6 @@ class Frame:
     """The picture's height and width."""
 
 
-@dataclass(frozen=True)
-class TrackedMask:
-    logits: NDArray[np.float32]
-    """256 x 256, over the whole picture. Above zero is inside."""
-    shape: tuple[int, ...]
-    score: float
-    """0 to 1: how sure the model is of the mask or, if there is none, that the object is hidden."""
-    growth: float
-    """The mask's area over its area in the frame before. It is 1 if the object was hidden there."""
-
-    @property
-    def doubtful(self) -> bool:
-        if self.logits.max() <= 0:
-            return self.score < DOUBTFUL_HIDDEN_BELOW
-        return self.score < (DOUBTFUL_GROWN_BELOW if self.growth > SUDDEN_GROWTH else DOUBTFUL_BELOW)
-
-    @cached_property
-    def mask(self) -> Mask | None:
-        """H x W bool, or None if the object is not visible."""
-        mask = self.full_logits() > 0
-        return mask if mask.any() else None
-
-    def full_logits(self) -> NDArray[np.float32]:
-        return cv2.resize(self.logits, self.shape[::-1])
-
-
 class _Answer(NamedTuple):
     logits: Tensor
     token: Tensor
@@ -76,7 +52,7 @@ class _Answer(NamedTuple):
     presence: float
 
 
-class Track:
+class SamTrack(Track):
     def __init__(self, network: MemoryNetwork, decoder: Decoder) -> None:
         self.device = decoder.device
         self._network = network
@@ -92,19 +68,16 @@ class Track:
 
     @on_device("SAM 2.1")
     def teach(self, frame: Frame, mask: Mask | None) -> None:
-        """Keep for good what a person said of a frame. None means that the object is hidden."""
         self._given.append(self._read(frame, mask))
         self._given_embeddings += self._last_embeddings
         self._last_embeddings = []
 
     @on_device("SAM 2.1")
     def replay(self, frame: Frame, mask: Mask | None) -> None:
-        """Take a step whose result is known already."""
         self._advance(*self._read(frame, mask))
 
     @on_device("SAM 2.1")
     def step(self, frame: Frame) -> TrackedMask:
-        """Find the object in the next frame."""
         coarse, last_area = frame.features.coarse, self._area
         similar = self._similar(coarse)
         close, near = self._region.surroundings(*SEARCHED_REACH)
@@ -119,7 +92,8 @@ class Track:
         logits = found.logits if visible else torch.full_like(found.logits, -CERTAIN)
         self._advance(self._remember(coarse, logits), self._network.pointer(found.token if visible else None))
         score = found.presence * found.quality if visible else 1 - found.presence
-        return TrackedMask(logits.cpu().numpy(), frame.shape, score, self._area / last_area if last_area else 1)
+        grid, growth = logits.cpu().numpy(), self._area / last_area if last_area else 1
+        return TrackedMask(grid, frame.shape, score, score < _least_sure(grid.max() > 0, growth))
 
     def _search(self, frame: Frame, cells: Cells) -> _Answer:
         memories = [(0, memory) for memory, _ in self._given] + list(enumerate(self._recent, 1))
@@ -160,6 +134,13 @@ class Track:
         self._steps += 1
         self._recent.appendleft(memory)
         self._pointers.appendleft(pointer)
+
+
+def _least_sure(visible: bool, growth: float) -> float:
+    """Return the score below which an answer is doubtful. `growth` is the mask's area over that in the frame before."""
+    if not visible:
+        return DOUBTFUL_HIDDEN_BELOW
+    return DOUBTFUL_GROWN_BELOW if growth > SUDDEN_GROWTH else DOUBTFUL_BELOW
 
 
 def _squared(mask: Mask | None, side: int) -> Mask:
