@@ -17,6 +17,7 @@ from model_zoo.arrays import iou
 from model_zoo.objectrelator.settings import Settings
 from model_zoo.objectrelator.training.loop import train
 from model_zoo.objectrelator.training.recipe import Recipe
+from model_zoo.runtime.training import Setup
 
 SMALL = Settings(
     image_size=SIDE,
@@ -46,7 +47,7 @@ UNSEEN_SCENES = range(900_000, 900_150)
 def fit(start: Path, out: Path, scenes: range, recipe: Recipe, tinted: bool) -> Path:
     # Training insists on a second take to score itself on. The table's scores come from `UNSEEN_SCENES`.
     pairs = [*(scene_pair(seed, "training", tinted) for seed in scenes), scene_pair(scenes.stop, "validation")]
-    train(pairs, start, out, recipe, lambda *_: None, len(pairs), "cpu")
+    train(pairs, start, recipe, Setup(out, lambda *_: None, len(pairs), "cpu"))
     return out
 
 

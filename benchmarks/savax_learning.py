@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from model_zoo import savax
+from model_zoo.runtime.training import Setup
 from model_zoo.savax import metrics
 from model_zoo.savax.card import EncoderRecord
 from model_zoo.savax.records import Guess, Prediction, TrueStep, Truth
@@ -67,7 +68,9 @@ def _example(key: str, shown: list[int], done: list[int], rng: np.random.Generat
 
 def fit(folder: Path) -> Path:
     training, validation = examples("training", 6400), examples("validation", 150)
-    train(training, validation, SMALL, EncoderRecord(kind="files"), folder, RECIPE, lambda *_: None, 1 << 30, "cpu")
+    train(
+        training, validation, SMALL, EncoderRecord(kind="files"), RECIPE, Setup(folder, lambda *_: None, 1 << 30, "cpu")
+    )
     return folder
 
 

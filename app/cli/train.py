@@ -27,7 +27,7 @@ def train(
     matcher: Annotated[
         Trainee, typer.Option(help="auto is the matcher in use, or objectrelator if one of its options is given.")
     ] = Trainee.auto,
-    undo: Annotated[bool, typer.Option("--undo", help="Take back zeroshot's last training.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Go back to zeroshot's previous adapter.")] = False,
     checkpoint: Annotated[
         str | None,
         typer.Option(help="A hub name or folder to start from. Default: the project's ObjectRelator, or a new SAVA-X."),
@@ -60,7 +60,7 @@ def train(
     dictionary: Annotated[int | None, typer.Option(min=2, max=4096, help="Its entries. Default: 64.")] = None,
     fusion: Annotated[Fusion | None, typer.Option(help="How the two videos are joined. Default: bi.")] = None,
 ) -> None:
-    """Train a matcher on accepted masks, or a detector on timelines. Repeat the command to resume a stopped run."""
+    """Train a matcher on accepted masks, or a detector on timelines. Repeat the command to resume it."""
     common = _given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, seed=seed)
     recipe = _given(
         direction=direction and direction.value, stages=stage and (stage,), mcfuse=mcfuse, xobjalign=xobjalign
@@ -73,8 +73,8 @@ def train(
         if recipe or undo or matcher != Trainee.auto:
             raise UserError("--matcher, --undo, --direction, --stage, --mcfuse and --xobjalign are not for a detector.")
         with _opened(project, device) as workspace:
-            run = {"settings": settings, "checkpoint": checkpoint, "out": out, "save_every": save_every}
-            _train_savax(workspace, data | run, common | errors)
+            request = data | {"settings": settings, "checkpoint": checkpoint}
+            _train_savax(workspace, request, common | errors, out, save_every)
         return
     if stray := next(iter(data | errors | settings), None):
         raise UserError(f"--{stray.replace('_', '-')} needs --detector savax.")
@@ -108,12 +108,16 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _train_savax(workspace: "Workspace", request: dict[str, Any], recipe: dict[str, Any]) -> None:
+def _train_savax(
+    workspace: "Workspace", request: dict[str, Any], recipe: dict[str, Any], out: Path | None, save_every: int
+) -> None:
     from app.workflows.train.savax import Recipe, Request, train_savax
+    from app.workflows.train.setup import set_up
 
     with counter("Training", "step") as training, counter("Encoding", "video") as encoding:
+        setup = set_up(workspace, "savax", out, training, save_every)
         asked = Request(**request, recipe=Recipe(**recipe))
-        outcome = train_savax(workspace, asked, encoding, training, lambda remark: print(remark, file=sys.stderr))
+        outcome = train_savax(workspace, asked, setup, encoding, lambda remark: print(remark, file=sys.stderr))
     if outcome is None:
         return
     scores, found = outcome.scores, outcome.validation
@@ -136,9 +140,11 @@ def _fine_tune(
     workspace: "Workspace", checkpoint: str | None, out: Path | None, recipe: dict[str, Any], save_every: int
 ) -> None:
     from app.workflows.train.objectrelator import Recipe, train_objectrelator
+    from app.workflows.train.setup import set_up
 
     with counter("Training", "step") as show:
-        outcome = train_objectrelator(workspace, checkpoint, out, Recipe(**recipe), show, save_every)
+        setup = set_up(workspace, "objectrelator", out, show, save_every)
+        outcome = train_objectrelator(workspace, checkpoint, Recipe(**recipe), setup)
     if outcome is None:
         return
     print(f"Trained on {outcome.training_pairs} pairs. The checkpoint and loss.html are in {outcome.folder}.")

@@ -1,4 +1,4 @@
-"""Trials of training. Each device draws its own random numbers, so a run must only end with a loss that is a number."""
+"""Trials of training. Each device draws its own random numbers, so one must only end with a loss that is a number."""
 
 from functools import partial
 
@@ -7,6 +7,7 @@ from benchmarks.objectrelator_scenes import scene_pair
 from benchmarks.objectrelator_weights import TINY, write_synthetic
 from benchmarks.savax_learning import SMALL, examples
 from model_zoo.objectrelator.training import loop as relator_loop
+from model_zoo.runtime.training import Setup
 from model_zoo.savax.card import EncoderRecord
 from model_zoo.savax.settings import Settings
 from model_zoo.savax.training import loop as savax_loop
@@ -16,7 +17,7 @@ def savax(bench: Bench) -> Outputs:
     settings = SMALL if bench.small else Settings(feature_width=SMALL.feature_width)
     data = examples("training", 4), examples("validation", 2), settings, EncoderRecord(kind="files")
     recipe = savax_loop.Recipe(epochs=1, batch_size=2)
-    train = partial(savax_loop.train, *data, bench.folder / "trained", recipe, _unseen, 2, str(bench.device))
+    train = partial(savax_loop.train, *data, recipe, _setup(bench, 2))
     bench.time("train, score and save", train)
     return {}
 
@@ -25,10 +26,11 @@ def objectrelator(bench: Bench) -> Outputs:
     start = bench.checkpoint("start", partial(write_synthetic, settings=TINY))
     pairs = [scene_pair(seed, f"take {seed}") for seed in range(3)]
     recipe = relator_loop.Recipe("ego2exo", epochs=1, batch_size=2, points=64)
-    train = partial(relator_loop.train, pairs, start, bench.folder / "trained", recipe, _unseen, 1, str(bench.device))
+    train = partial(relator_loop.train, pairs, start, recipe, _setup(bench, 1))
     bench.time("train, score and save", train)
     return {}
 
 
-def _unseen(done: int, total: int, words: str) -> None:
+def _setup(bench: Bench, save_every: int) -> Setup:
     """Progress would break up the report."""
+    return Setup(bench.folder / "trained", lambda *_: None, save_every, str(bench.device))

@@ -1,9 +1,10 @@
-"""What all training runs share: a folder that they can resume from, seeds, and the rate's schedule."""
+"""What every training shares: its processes, a folder that it can resume from, seeds, and the rate's schedule."""
 
 import json
 import math
 import pickle
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,95 +14,149 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from model_zoo.errors import ModelError
+from model_zoo.runtime.devices import pick_device
 from model_zoo.runtime.tensor_files import saving
 
 Item = TypeVar("Item")
 
-RUN, RESUME, PLOT = "training.json", "resume.pt", "loss.html"
+RECORD, RESUME, PLOT = "training.json", "resume.pt", "loss.html"
 
 Progress = Callable[[int, int, str], None]
-"""Takes the steps done, the steps in all, and a few words on the state of the run."""
+"""Takes the steps done, the steps in all, and a few words on the state of the training."""
+
+Steps = Iterator[tuple[str, dict[str, Any]]]
+"""After each step: a few words on it, and what a save must hold, as plain values or things with a `state_dict`."""
 
 
-class Journal:
-    """`run` holds all that decides the result. A folder that is not empty must hold this very run, unfinished.
+@dataclass(frozen=True)
+class Setup:
+    """Where a training works and writes. The folder must be new, empty, or that of a stopped training."""
 
-    Every process keeps a journal. Only the first one's writes files and reports progress.
+    folder: Path
+    progress: Progress
+    save_every: int
+    device: str | None
+
+    def __post_init__(self) -> None:
+        if holds_a_model(self.folder):
+            raise ModelError(f"{self.folder} already holds a model. Choose another folder for the result.")
+        names = {path.name for path in self.folder.iterdir()} if self.folder.exists() else set()
+        if names and names.isdisjoint((RECORD, RESUME)):
+            raise ModelError(f"{self.folder} is not empty. Choose a new folder for the result.")
+
+
+class Training:
+    """`inputs` holds all that decides the result. A stopped training in the folder goes on, if it had the same.
+
+    Every process has one. Only the first one's writes files and reports progress.
     """
 
-    def __init__(self, folder: Path, run: dict[str, Any], accelerator: Accelerator, progress: Progress) -> None:
-        self.folder = folder
-        self._run = json.loads(json.dumps(run | {"processes": accelerator.num_processes}))
-        self._accelerator, self._progress = accelerator, progress
-        self._writes = accelerator.is_main_process
+    def __init__(self, setup: Setup, inputs: dict[str, Any], precision: str = "no") -> None:
+        self.accelerator = make_accelerator(pick_device(setup.device), precision)
+        self.is_first = self.accelerator.is_main_process
+        self._setup, self._folder = setup, setup.folder
+        self._inputs = json.loads(json.dumps(inputs | {"processes": self.accelerator.num_processes}))
         self.losses: list[list[float]] = []
         """A row for each step taken."""
-        self.marks: dict[str, Any] = {}
-        """Scores from along the way."""
-        self.state: dict[str, Any] = {}
-        """What the last save held of the network and the optimiser."""
-
-        require_room(folder)
-        if (folder / RESUME).exists():
+        self.scores: dict[str, Any] = {}
+        """From along the way."""
+        self.saved: dict[str, Any] = {}
+        """What the last save held, and has not been restored."""
+        if (self._folder / RESUME).exists():
             self._resume()
 
     def begin(self) -> None:
         # The others must have read the folder as it was.
-        self._accelerator.wait_for_everyone()
-        if self._writes:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            (self.folder / RUN).write_text(json.dumps(self._run, indent=2), encoding="utf-8")
+        self.accelerator.wait_for_everyone()
+        self._record({})
+
+    def restore(self, **parts: Any) -> None:
+        for name, part in parts.items():
+            if state := self.saved.pop(name, None):
+                part.load_state_dict(state)
+
+    def own_share(self, items: Sequence[Item]) -> Sequence[Item]:
+        return items[self.accelerator.process_index :: self.accelerator.num_processes]
+
+    def seed(self, *place: int) -> None:
+        """Seed torch from the recipe's seed and the step, so that resuming needs no generator's state."""
+        torch.manual_seed(int(np.random.SeedSequence([*place, self.accelerator.process_index]).generate_state(1)[0]))
+
+    def step(self, optimizer: torch.optim.Optimizer, rate: float, losses: torch.Tensor, *labels: int) -> None:
+        """Apply the gradients. The step's row is its `labels`, then `losses` averaged over the processes."""
+        values = self.accelerator.reduce(losses, "mean").tolist()
+        if not math.isfinite(sum(values)):
+            raise ModelError("The loss is no longer a number. Start again with a lower learning rate.")
+        for group in optimizer.param_groups:
+            group["lr"] = rate
+        optimizer.step()
+        optimizer.zero_grad()
+        self.losses.append([*labels, *values])
+
+    def follow(self, steps: Steps, total: int, plot: Callable[[], None], plot_every: int | None = None) -> None:
+        """Take the steps, and save, plot and report on the way."""
+        for words, parts in steps:
+            done = len(self.losses)
+            if due := done % self._setup.save_every == 0 and done < total:
+                self._save(parts)
+            if due or (plot_every and done % plot_every == 0):
+                plot()
+            self.report(total, words)
+            del parts  # A finished stage's optimiser must go before the next one is made.
+        plot()
 
     def report(self, total: int, words: str) -> None:
-        if self._writes:
-            self._progress(len(self.losses), total, words)
+        if self.is_first:
+            self._setup.progress(len(self.losses), total, words)
 
-    def save(self, state: dict[str, Any]) -> None:
-        if self._writes:
-            with saving(self.folder / RESUME) as draft:
-                torch.save({"run": self._run, "losses": self.losses, "marks": self.marks, "state": state}, draft)
-
-    def plot(self, names: Iterable[str], rows: Sequence[Sequence[float]], first_stage: int = 0) -> None:
-        """Draw the named losses of each step. A line follows the `first_stage` steps, if a second stage does."""
-        if not self._writes:
+    def plot(self, names: Collection[str], first_stage: int = 0) -> None:
+        """Draw the named losses, which end each row. A line follows the `first_stage` steps, if a second stage does."""
+        if not self.is_first:
             return
+        rows = [row[-len(names) :] for row in self.losses]
         curves = {"total": list(map(sum, rows)), **dict(zip(names, zip(*rows, strict=True), strict=True))}
         figure = go.Figure([go.Scatter(y=values, x0=1, name=name) for name, values in curves.items() if any(values)])
         if 0 < first_stage < len(rows):
             figure.add_vline(first_stage + 0.5, line_dash="dot", annotation_text="stage 2")
         figure.update_layout(title="Training loss", xaxis_title="step", yaxis_title="loss", template="simple_white")
-        figure.write_html(self.folder / PLOT)
+        figure.write_html(self._folder / PLOT)
 
-    def finish(self, write_model: Callable[[], None], results: dict[str, Any]) -> None:
+    def finish(self, write_model: Callable[[Path], None], results: dict[str, Any]) -> None:
         """The last save is deleted only once the model is written."""
-        self.state.clear()
-        if self._writes:
-            write_model()
-            whole = self._run | self.marks | results | {"steps": len(self.losses)}
-            (self.folder / RUN).write_text(json.dumps(whole, indent=2), encoding="utf-8")
-            (self.folder / RESUME).unlink(missing_ok=True)
-        self._accelerator.end_training()
+        self.saved.clear()
+        if self.is_first:
+            write_model(self._folder)
+            self._record(self.scores | results | {"steps": len(self.losses)})
+            (self._folder / RESUME).unlink(missing_ok=True)
+        self.accelerator.end_training()
+
+    def _record(self, results: dict[str, Any]) -> None:
+        if self.is_first:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            (self._folder / RECORD).write_text(json.dumps(self._inputs | results, indent=2), encoding="utf-8")
+
+    def _save(self, parts: dict[str, Any]) -> None:
+        if self.is_first:
+            state = {name: part.state_dict() if hasattr(part, "state_dict") else part for name, part in parts.items()}
+            with saving(self._folder / RESUME) as draft:
+                torch.save({"run": self._inputs, "losses": self.losses, "marks": self.scores, "state": state}, draft)
 
     def _resume(self) -> None:
-        path = self.folder / RESUME
+        path = self._folder / RESUME
         try:
             saved = torch.load(path, map_location="cpu", weights_only=True)
         except (pickle.UnpicklingError, RuntimeError, OSError, EOFError):
-            raise ModelError(f"{path} is damaged. Delete it to start this run again.") from None
-        if changed := [key for key, value in self._run.items() if saved["run"].get(key) != value]:
+            raise ModelError(f"{path} is damaged. Delete it to start this training again.") from None
+        if changed := [key for key, value in self._inputs.items() if saved["run"].get(key) != value]:
             raise ModelError(
-                f"{self.folder} holds an unfinished run that differs in {', '.join(changed).replace('_', ' ')}. "
-                f"Repeat it as {RUN} there describes, choose another folder, or delete {RESUME} to start again."
+                f"{self._folder} holds an unfinished training that differs in {', '.join(changed).replace('_', ' ')}. "
+                f"Repeat it as {RECORD} there describes, choose another folder, or delete {RESUME} to start again."
             )
-        self.losses, self.marks, self.state = saved["losses"], saved["marks"], saved["state"]
+        self.losses, self.scores, self.saved = saved["losses"], saved["marks"], saved["state"]
 
 
-def require_room(folder: Path) -> None:
-    """Require a new or empty folder, or one with an unfinished run."""
-    if any(folder.glob("*.safetensors")):
-        raise ModelError(f"{folder} already holds a model. Choose another folder for the result.")
-    if folder.exists() and any(folder.iterdir()) and not any((folder / name).exists() for name in (RUN, RESUME)):
-        raise ModelError(f"{folder} is not empty. Choose a new folder for the result.")
+def holds_a_model(folder: Path) -> bool:
+    return any(folder.glob("*.safetensors"))
 
 
 def make_accelerator(device: torch.device, precision: str = "no") -> Accelerator:
@@ -119,26 +174,9 @@ def step_size(examples: int, batch_size: int, processes: int) -> int:
     return processes * min(batch_size, math.ceil(examples / processes))
 
 
-def own_share(accelerator: Accelerator, items: Sequence[Item]) -> Sequence[Item]:
-    return items[accelerator.process_index :: accelerator.num_processes]
-
-
-def seed_step(accelerator: Accelerator, *place: int) -> None:
-    """Seed torch from the run's seed and the step, so that a resumed run needs no generator's state."""
-    torch.manual_seed(int(np.random.SeedSequence([*place, accelerator.process_index]).generate_state(1)[0]))
-
-
 def rate_factor(step: int, steps: int, warm_up_share: float) -> float:
-    """A linear warm-up and a cosine decay. Neither reaches zero, so that a run of a few steps wastes none."""
+    """A linear warm-up and a cosine decay. Neither reaches zero, so that a training of a few steps wastes none."""
     warm_up = math.ceil(warm_up_share * steps)
     if step < warm_up:
         return (step + 1) / warm_up
     return (1 + math.cos(math.pi * (step - warm_up) / (steps - warm_up))) / 2
-
-
-def mean_losses(accelerator: Accelerator, losses: torch.Tensor) -> list[float]:
-    """Average one step's losses over the processes."""
-    values = accelerator.reduce(losses, "mean").tolist()
-    if not math.isfinite(sum(values)):
-        raise ModelError("The loss is no longer a number. Start again with a lower learning rate.")
-    return values

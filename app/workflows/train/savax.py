@@ -13,13 +13,12 @@ from app.formats import json_stream, savax_results
 from app.workflows.evaluate.egome_files import Report, score_videos
 from app.workflows.runtime.output import output_file
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.train.folders import run_folder
 from app.workflows.train.savax_data import EgoMe, Labelled, path_of, project_pairs, to_examples
 from model_zoo import savax
 from model_zoo.pairs import split_by_take
 from model_zoo.runtime.devices import pick_device
-from model_zoo.runtime.training import Progress, make_accelerator, require_room
-from model_zoo.savax import checkpoint, encoders, files
+from model_zoo.runtime.training import Progress, Setup, make_accelerator
+from model_zoo.savax import checkpoint, encoders
 from model_zoo.savax.settings import Settings
 from model_zoo.savax.training.loop import Outcome, require_sound, train
 from model_zoo.savax.training.recipe import Recipe
@@ -35,12 +34,10 @@ class Request:
     """To train further. Without it, a new network is made with these `settings`."""
     settings: dict[str, Any] = field(default_factory=dict)
     recipe: Recipe = field(default_factory=Recipe)
-    out: Path | None = None
-    save_every: int = 200
 
 
 def train_savax(
-    workspace: Workspace, request: Request, encoding: Progress, training: Progress, remark: Callable[[str], object]
+    workspace: Workspace, request: Request, setup: Setup, encoding: Progress, remark: Callable[[str], object]
 ) -> Outcome | None:
     """Of several processes, only the first reports and returns an outcome."""
     if request.checkpoint and request.settings:
@@ -49,11 +46,9 @@ def train_savax(
         )
     if request.settings.get("width", 16) % 16:
         raise UserError("The width must be a multiple of 16.")
-    folder = run_folder(workspace, request.out, "savax", files.WEIGHTS)
-    require_room(folder)
     data = EgoMe(request.egome, request.allow_overlaps) if request.egome else None
     trained, held = _split(data.pairs() if data else project_pairs(workspace), request.recipe.seed)
-    device = workspace.models.choices.device
+    device = setup.device
     accelerator = make_accelerator(pick_device(device))
     for sentence in data.remarks if data and accelerator.is_main_process else ():
         remark(sentence)
@@ -66,12 +61,12 @@ def train_savax(
     else:
         encoder = encoders.open_encoder(request.encoder or (data.root if data and data.has_features else None), device)
         settings = Settings(feature_width=encoder.width_of(path_of(trained[0].imitation)), **request.settings)
-    shown = encoding if accelerator.is_main_process else lambda *_: None
+    progress = encoding if accelerator.is_main_process else lambda *_: None
     share = accelerator.process_index / accelerator.num_processes
-    examples = to_examples(trained + held, encoder, settings, workspace.project.cache, shown, share)
+    examples = to_examples(trained + held, encoder, settings, workspace.project.cache, progress, share)
     parts, record = (examples[: len(trained)], examples[len(trained) :]), encoder.record
     del encoder
-    return train(*parts, start or settings, record, folder, request.recipe, training, request.save_every, device)
+    return train(*parts, start or settings, record, request.recipe, setup)
 
 
 def score_checkpoint(

@@ -1,4 +1,4 @@
-"""What a training run does: its settings, and the pairs that each step reads."""
+"""What a training does: its settings, and the pairs that each step reads."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from model_zoo.pairs import Direction, Pair
 from model_zoo.runtime.training import rate_factor, step_size
 
 STAGE_ONE_SHARE = 1 / 20
+"""Of the described pairs, as in the paper."""
 WARM_UP_SHARE = 0.03
 
 
@@ -56,7 +57,7 @@ def directed(pairs: Sequence[Pair], recipe: Recipe) -> list[Pair]:
 
 
 def plan(pairs: Sequence[Pair], recipe: Recipe, processes: int) -> list[Stage]:
-    """Fix every step's pairs ahead, so that a resumed run reads what an unbroken one would have."""
+    """Fix every step's pairs ahead, so that a resumed training reads what an unbroken one would have."""
     rng = np.random.default_rng(recipe.seed)
     size = step_size(len(pairs), recipe.batch_size, processes)
     epochs = recipe.epochs or (3 if recipe.direction == "joint" else 4)

@@ -1,13 +1,12 @@
 """Takes the optimiser's steps, and scores the network on pairs that it has not seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
 import torch
-from accelerate import Accelerator
 
 from model_zoo.arrays import iou
 from model_zoo.objectrelator.matcher import ObjectRelator
@@ -16,43 +15,43 @@ from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.training.objective import Example, Objective
 from model_zoo.objectrelator.training.recipe import Recipe, Stage
 from model_zoo.pairs import Pair
-from model_zoo.runtime.training import Journal, mean_losses, own_share, seed_step
+from model_zoo.runtime.training import Steps, Training
 
+_GRADIENT_LIMIT = 1.0
 _PIXELS_AT_ONCE = 1024**2
 """A batch is read in parts of this many pixels, so its size does not decide the memory needed."""
 
 
 @dataclass
 class Trainer:
-    accelerator: Accelerator
+    training: Training
+    """Each row of its losses has the step's stage, then `LOSSES`."""
     network: Network
     prompt: Prompt
     recipe: Recipe
-    journal: Journal
-    """Each row of its losses has the step's stage, then `LOSSES`."""
 
-    def steps(self, stages: list[Stage]) -> Iterator[tuple[int, Callable[[], None]]]:
-        """Take the remaining steps. After each, yield its stage and a function that saves the run as it then is."""
-        if saved := self.journal.state.pop("network", None):
-            self.network.load_state_dict(saved)
-        del saved
+    def steps(self, stages: list[Stage]) -> Steps:
+        """Take the remaining steps."""
+        self.training.restore(network=self.network)
         for stage in stages:
-            done = sum(number == stage.number for number, *_ in self.journal.losses)
+            done = sum(number == stage.number for number, *_ in self.training.losses)
             if done < len(stage.batches):
                 yield from self._stage(stage, done)
-                self.accelerator.free_memory()
+                self.training.accelerator.free_memory()
 
     def validate(self, pairs: list[Pair]) -> float:
         matcher = ObjectRelator(self.network, self.prompt, "The model in training")
         ious = []
-        for pair in own_share(self.accelerator, pairs):
+        for pair in self.training.own_share(pairs):
             matches = matcher.match_many(pair.query.image(), pair.query.masks(), pair.target.image(), pair.texts)
             ious += [iou(m.candidates[0].mask, truth) for m, truth in zip(matches, pair.target.masks(), strict=True)]
-        total = self.accelerator.reduce(torch.tensor(float(sum(ious)), device=self.accelerator.device), "sum")
+        accelerator = self.training.accelerator
+        total = accelerator.reduce(torch.tensor(float(sum(ious)), device=accelerator.device), "sum")
         return float(total) / sum(len(pair.texts) for pair in pairs)
 
-    def _stage(self, stage: Stage, first: int) -> Iterator[tuple[int, Callable[[], None]]]:
-        accelerator, recipe, network = self.accelerator, self.recipe, self.network
+    def _stage(self, stage: Stage, first: int) -> Steps:
+        training, recipe, network = self.training, self.recipe, self.network
+        accelerator = training.accelerator
         # The network stays in evaluation mode: batches are read a pair at a time, too few for batch statistics.
         trained = [value.requires_grad_(stage.trains(name)) for name, value in network.named_parameters()]
         trained = [value for value in trained if value.requires_grad]
@@ -60,18 +59,14 @@ class Trainer:
             Objective(network, self.prompt, recipe.xobjalign and stage.number == 2, recipe.points),
             torch.optim.AdamW(trained, recipe.learning_rate, weight_decay=0, fused=True),
         )
-        stateful = {"optimizer": optimizer, "scaler": accelerator.scaler}
-        for key, part in stateful.items():
-            if (saved := self.journal.state.pop(key, None)) and first:
-                part.load_state_dict(saved)
-
-        def save() -> None:
-            parts = stateful | {"network": network}
-            self.journal.save({key: part.state_dict() for key, part in parts.items() if part})
+        if not first:
+            training.saved.clear()  # The last stage's optimiser.
+        training.restore(optimizer=optimizer, scaler=accelerator.scaler)
+        parts = {"optimizer": optimizer, "scaler": accelerator.scaler, "network": network}
 
         at_once = max(1, _PIXELS_AT_ONCE // network.settings.image_size**2)
         for step, examples in enumerate(self._examples(stage, first), first):
-            seed_step(accelerator, recipe.seed, stage.number, step)
+            training.seed(recipe.seed, stage.number, step)
             objects = sum(len(pair.texts) for pair in stage.batch(step)) / accelerator.num_processes
             losses = torch.zeros((), device=accelerator.device)
             for start in range(0, len(examples), at_once):
@@ -79,13 +74,9 @@ class Trainer:
                     share = objective(examples[start : start + at_once], objects, len(examples))
                     accelerator.backward(share.sum())
                 losses = losses + share.detach()
-            values = mean_losses(accelerator, losses)
-            accelerator.clip_grad_norm_(trained, 1.0)
-            optimizer.param_groups[0]["lr"] = recipe.learning_rate * stage.rate_factor(step)
-            optimizer.step()
-            optimizer.zero_grad()
-            self.journal.losses.append([stage.number, *values])
-            yield stage.number, save
+            accelerator.clip_grad_norm_(trained, _GRADIENT_LIMIT)
+            training.step(optimizer, recipe.learning_rate * stage.rate_factor(step), losses, stage.number)
+            yield f"stage {stage.number}, loss {sum(training.losses[-1][1:]):.2f}", parts
 
     def _examples(self, stage: Stage, first: int) -> Iterator[list[Example]]:
         """Yield this process's examples for each step, decoding the next step's frames meanwhile."""
@@ -93,7 +84,7 @@ class Trainer:
         with ThreadPoolExecutor(4) as threads:
 
             def begin(step: int) -> Iterator[Example]:
-                pairs = own_share(self.accelerator, stage.batch(step)) if step < len(stage.batches) else []
+                pairs = self.training.own_share(stage.batch(step)) if step < len(stage.batches) else []
                 return threads.map(read, pairs)
 
             coming = begin(first)

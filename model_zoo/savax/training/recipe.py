@@ -1,4 +1,4 @@
-"""What a training run reads, and its settings."""
+"""What a training reads, and its settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,15 +1,14 @@
 """Takes the optimiser's steps, scores each epoch on unseen pairs, and keeps the best weights."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from accelerate.utils import gather_object
 
-from model_zoo.runtime.training import Journal, mean_losses, own_share, rate_factor, seed_step, step_size
+from model_zoo.runtime.training import Steps, Training, rate_factor, step_size
 from model_zoo.savax import metrics
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.network import Network
@@ -21,6 +20,7 @@ from model_zoo.savax.views import LOWEST_TAU
 WARM_UP_SHARE = 0.05
 VIEW_WARM_UP_EPOCHS = 5
 _GRADIENT_LIMITS = {"sampler_": 0.5, "fuser.": 1.0, "view_embed.": 1.0, "": 100.0}
+"""On the norm of each part's gradient. A parameter belongs to the first prefix that its name has."""
 
 
 class Trainer:
@@ -28,25 +28,24 @@ class Trainer:
 
     def __init__(
         self,
-        accelerator: Accelerator,
+        training: Training,
         network: Network,
         vocabulary: Vocabulary,
         examples: Sequence[Example],
         recipe: Recipe,
-        journal: Journal,
         anneal: bool,
     ) -> None:
-        self._accelerator, self._network, self._vocabulary = accelerator, network, vocabulary
-        self._examples, self._recipe, self._journal, self._anneal = examples, recipe, journal, anneal
+        accelerator = training.accelerator
+        self._training, self._network, self._vocabulary = training, network, vocabulary
+        self._examples, self._recipe, self._anneal = examples, recipe, anneal
         self._weights = WEIGHTS | dict.fromkeys(("step_error", "video_error"), recipe.error_weight)
         self._size = step_size(len(examples), recipe.batch_size, accelerator.num_processes)
         self.epoch_steps = math.ceil(len(examples) / self._size)
         self.total = recipe.epochs * self.epoch_steps
-        self.merits: list[float] = journal.marks.setdefault("merits", [])
+        self.merits: list[float] = training.scores.setdefault("merits", [])
         """One for each finished epoch."""
 
-        if saved := journal.state.pop("network", None):
-            network.load_state_dict(saved)
+        training.restore(network=network)
         parameters = list(network.to(accelerator.device).parameters())
         groups = [
             {"params": [each for each in parameters if each.ndim > 1], "weight_decay": 5e-4},
@@ -56,9 +55,8 @@ class Trainer:
             Objective(network, [len(example.truth.steps) for example in examples]),
             torch.optim.AdamW(groups, recipe.learning_rate, fused=True),
         )
-        if saved := journal.state.pop("optimizer", None):
-            self._optimizer.load_state_dict(saved)
-        self._best: dict[str, Any] = journal.state.pop("best", {})
+        training.restore(optimizer=self._optimizer)
+        self._best: dict[str, Any] = training.saved.pop("best", {})
         self._clipped: dict[str, list[torch.Tensor]] = {}
         for name, value in network.named_parameters():
             self._clipped.setdefault(next(filter(name.startswith, _GRADIENT_LIMITS)), []).append(value)
@@ -68,30 +66,28 @@ class Trainer:
         """Counted from 1. Of equals, the latest."""
         return len(self.merits) - int(np.argmax(self.merits[::-1]))
 
-    def steps(self, validation: Sequence[Example]) -> Iterator[None]:
-        """Take the remaining steps. After each, the run can be saved."""
+    def steps(self, validation: Sequence[Example]) -> Steps:
+        """Take the remaining steps."""
         for epoch in range(len(self.merits), self._recipe.epochs):
             if self.merits and epoch - self.best_epoch >= self._recipe.patience:
                 return
             order = np.random.default_rng([self._recipe.seed, epoch]).permutation(len(self._examples))
             batches = np.resize(order, (self.epoch_steps, self._size))
-            for place in range(len(self._journal.losses) - epoch * self.epoch_steps, self.epoch_steps):
-                mine = own_share(self._accelerator, batches[place].tolist())
+            for place in range(len(self._training.losses) - epoch * self.epoch_steps, self.epoch_steps):
+                mine = self._training.own_share(batches[place].tolist())
                 self._step([self._examples[index] for index in mine], epoch)
                 if place == self.epoch_steps - 1:
                     self._judge(validation)
-                yield
-
-    def save(self) -> None:
-        parts = {"network": self._network.state_dict(), "optimizer": self._optimizer.state_dict()}
-        self._journal.save(parts | {"best": self._best})
+                best = f", best score {max(self.merits):.3f}" if self.merits else ""
+                parts = {"network": self._network, "optimizer": self._optimizer, "best": self._best}
+                yield f"epoch {epoch + 1}, loss {sum(self._training.losses[-1]):.2f}{best}", parts
 
     def restore_best(self) -> None:
         self._network.load_state_dict(self._best["network"])
         self._set_strength(self._best["view_strength"])
 
     def validate(self, examples: Sequence[Example]) -> metrics.Pairs:
-        mine, size, pairs = own_share(self._accelerator, examples), self._recipe.batch_size, []
+        mine, size, pairs = self._training.own_share(examples), self._recipe.batch_size, []
         for batch in (mine[start : start + size] for start in range(0, len(mine), size)):
             durations = [example.truth.duration for example in batch]
             readings = predict(self._network, self._vocabulary, *_rows(batch), durations)
@@ -99,24 +95,20 @@ class Trainer:
         return dict(sorted(gather_object(pairs), key=lambda pair: pair[0]))
 
     def _step(self, batch: Sequence[Example], epoch: int) -> None:
-        accelerator, network, step = self._accelerator, self._network, len(self._journal.losses)
-        seed_step(accelerator, self._recipe.seed, step)
+        training, network, step = self._training, self._network, len(self._training.losses)
+        training.seed(self._recipe.seed, step)
         self._schedule(step, epoch)
         if not network.training:
             network.train()
         truths = [example.truth for example in batch]
-        targets = Targets.of(truths, self._vocabulary, network.settings.queries, accelerator.device)
+        targets = Targets.of(truths, self._vocabulary, network.settings.queries, training.accelerator.device)
         losses, nothing = self._objective(*_rows(batch), targets), targets.boxes.new_zeros(())
         weighted = torch.stack([weight * losses.get(name, nothing).sum() for name, weight in self._weights.items()])
-        values = mean_losses(accelerator, weighted.detach())
-        accelerator.backward(weighted.sum())
+        training.accelerator.backward(weighted.sum())
         for prefix, parameters in self._clipped.items():
             torch.nn.utils.clip_grad_norm_(parameters, _GRADIENT_LIMITS[prefix])
-        for group in self._optimizer.param_groups:
-            group["lr"] = self._recipe.learning_rate * rate_factor(step, self.total, WARM_UP_SHARE)
-        self._optimizer.step()
-        self._optimizer.zero_grad()
-        self._journal.losses.append(values)
+        rate = self._recipe.learning_rate * rate_factor(step, self.total, WARM_UP_SHARE)
+        training.step(self._optimizer, rate, weighted.detach())
 
     @torch.no_grad()
     def _schedule(self, step: int, epoch: int) -> None:

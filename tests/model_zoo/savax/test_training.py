@@ -6,6 +6,7 @@ import pytest
 from benchmarks import savax_learning
 from benchmarks.savax_learning import SMALL, examples
 from model_zoo import ModelError, savax
+from model_zoo.runtime.training import Setup
 from model_zoo.savax import checkpoint, metrics
 from model_zoo.savax.card import EncoderRecord
 from model_zoo.savax.training import loop
@@ -25,7 +26,9 @@ def fit(folder, recipe=QUICK, stop_at=None, start=SETTINGS, training=TRAINING, s
         if done == stop_at:
             raise KeyboardInterrupt
 
-    return loop.train(training, VALIDATION, start, EncoderRecord(kind="files"), folder, recipe, progress, 2, "cpu")
+    return loop.train(
+        training, VALIDATION, start, EncoderRecord(kind="files"), recipe, Setup(folder, progress, 2, "cpu")
+    )
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +49,7 @@ def test_the_checkpoint_is_the_best_epoch_and_scores_as_it_did_in_training(unbro
 
 
 @pytest.mark.parametrize("stop_at", [5, 6], ids=["within an epoch", "between epochs"])
-def test_a_stopped_run_resumes_to_the_same_bytes(unbroken, tmp_path, stop_at):
+def test_a_stopped_training_resumes_to_the_same_bytes(unbroken, tmp_path, stop_at):
     with pytest.raises(KeyboardInterrupt):
         fit(tmp_path, stop_at=stop_at)
     with pytest.raises(ModelError, match="has not finished"):

@@ -9,6 +9,7 @@ from benchmarks.objectrelator_scenes import scene_pair
 from model_zoo import ModelError, load_matcher
 from model_zoo.objectrelator.training import loop, trainer
 from model_zoo.objectrelator.training.recipe import Recipe, directed, plan
+from model_zoo.runtime.training import Setup
 
 PAIRS = [*(scene_pair(seed, "long") for seed in range(4)), scene_pair(9, "short")]
 QUICK = Recipe("ego2exo", epochs=2, batch_size=2, learning_rate=2e-3, points=64)
@@ -21,7 +22,7 @@ def fit(start, folder, recipe=QUICK, stop_at=None, pairs=PAIRS, seen=None):
         if done == stop_at:
             raise KeyboardInterrupt
 
-    return loop.train(pairs, start, folder, recipe, progress, 2, "cpu")
+    return loop.train(pairs, start, recipe, Setup(folder, progress, 2, "cpu"))
 
 
 def changed(start, folder):
@@ -35,7 +36,7 @@ def unbroken(tiny, tmp_path_factory):
     return fit(tiny, tmp_path_factory.mktemp("training") / "tuned")
 
 
-def test_a_run_leaves_a_checkpoint_that_loads_and_a_plot(tiny, unbroken):
+def test_a_training_leaves_a_checkpoint_that_loads_and_a_plot(tiny, unbroken):
     names = " ".join(changed(tiny, unbroken.folder))
     assert all(part in names for part in ("query_key_value", "mm_projector", "pixel_decoder", "fuse_model"))
     assert not any(part in names for part in ("vision_tower", "lm_head", "running_mean"))
@@ -46,7 +47,7 @@ def test_a_run_leaves_a_checkpoint_that_loads_and_a_plot(tiny, unbroken):
 
 
 @pytest.mark.parametrize("stop_at", [2, 5], ids=["between stages", "past a save"])
-def test_a_stopped_run_resumes_to_the_same_bytes(tiny, unbroken, tmp_path, stop_at):
+def test_a_stopped_training_resumes_to_the_same_bytes(tiny, unbroken, tmp_path, stop_at):
     with pytest.raises(KeyboardInterrupt):
         fit(tiny, tmp_path, stop_at=stop_at)
     with pytest.raises(ModelError, match="differs in learning rate"):
