@@ -1,4 +1,8 @@
-"""The actions that a simulated annotator needs, with Crossview and without. docs/effort.md gives the rules."""
+"""The actions that a simulated annotator needs, with Crossview and without.
+
+An action is one click, drag or key press. Marks are only the clicks, boxes and strokes on the picture.
+Looking is free, and so is having no mask where the object is hidden. Nobody types a name.
+"""
 
 import tempfile
 from collections import Counter

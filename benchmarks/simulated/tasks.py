@@ -1,6 +1,8 @@
 """Takes whose every mask is known: the picture pairs in DATA/pairs, and the videos that `videos.json` labels.
 
-The videos' truth is model-labelled: SAM 2.1 tiny drew each mask from a box. docs/effort.md says how.
+The videos' truth is model-labelled: SAM 2.1 tiny drew each mask from a box, and a model looked them over, corrected
+some boxes and left out 15 unclear masks. The robot episodes' later boxes came from the tracker, so this truth favours
+SAM and its tracking. The footage is from Ctrl-World (MIT) and Robo-Dopamine (Apache-2.0).
 """
 
 import json
