@@ -21,7 +21,7 @@ from model_zoo.arrays import Image
 from model_zoo.imitation import ERRORS, DemoStep, Features
 from model_zoo.imitation.cuts import split
 from model_zoo.imitation.frames import FrameEncoder
-from model_zoo.imitation.moments import Floats, Tokens, moments_of, watch
+from model_zoo.imitation.moments import Floats, Tokens, embed_frames, moments_of
 from model_zoo.imitation.verdicts import judge
 from model_zoo.runtime.cache import Cache, content_key
 
@@ -39,7 +39,9 @@ def main(data: Path) -> None:
 def run(recordings: list[Recording], tokens: Tokens) -> Results:
     @cache
     def whole(recording: Recording) -> Features:
-        return watch(_Replay(Case(recording, recording, "", [(0, recording.duration, recording.duration)])), tokens)
+        return embed_frames(
+            _Replay(Case(recording, recording, "", [(0, recording.duration, recording.duration)])), tokens
+        )
 
     @cache
     def steps_of(recording: Recording) -> list[DemoStep]:
@@ -49,10 +51,14 @@ def run(recordings: list[Recording], tokens: Tokens) -> Results:
     results: Results = defaultdict(list)
     every = [*cases.outcome_cases(recordings), *cases.edited_cases(recordings)]
     for case in [*sorted(every, key=lambda case: case.source.path), *cases.unrelated_cases(recordings)]:
-        shown = whole(case.demonstration)
-        tried = whole(case.source) if case.edit in ("as recorded", "unrelated") else watch(_Replay(case), tokens)
-        ours = judge("zeroshot", shown, tried, steps_of(case.demonstration), given=False)
-        for timeline in (ours, stretch(shown, tried), time_warp(shown, tried)):
+        demonstration = whole(case.demonstration)
+        imitation = (
+            whole(case.source) if case.edit in ("as recorded", "unrelated") else embed_frames(_Replay(case), tokens)
+        )
+        ours = judge(
+            "zeroshot", moments_of(demonstration), moments_of(imitation), steps_of(case.demonstration), given=False
+        )
+        for timeline in (ours, stretch(demonstration, imitation), time_warp(demonstration, imitation)):
             results[timeline.detector].append((case, timeline))
     return results
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from model_zoo.imitation import Features, Step, Timeline
-from model_zoo.imitation.dtw import warp
+from model_zoo.imitation.dtw import dtw
 from model_zoo.imitation.moments import Floats, sample_times, unit
 
 _STUCK_SECONDS = 2
@@ -20,15 +20,15 @@ def stretch(demonstration: Features, imitation: Features) -> Timeline:
 def time_warp(demonstration: Features, imitation: Features) -> Timeline:
     """Dynamic time-warping. Seconds of one video matched to one frame of the other are missed or extra."""
     times, demo_times, costs = _costs(demonstration, imitation)
-    route = warp(costs, np.ones(len(times)), np.ones(len(demo_times)), bend=0)
+    path = dtw(costs, np.ones(len(times)), np.ones(len(demo_times)), bend=0)
     steps = []
-    for first, last in zip(demo_times[route.first], demo_times[route.last], strict=True):
+    for first, last in zip(demo_times[path.first], demo_times[path.last], strict=True):
         if last - first >= _STUCK_SECONDS:
             steps.append(Step("missed", None, None, first, last, 1, ""))
-    for held in np.split(times, np.flatnonzero(np.diff(route.last)) + 1):
+    for held in np.split(times, np.flatnonzero(np.diff(path.last)) + 1):
         if held[-1] - held[0] >= _STUCK_SECONDS:
             steps.append(Step("extra", held[0], held[-1], None, None, 1, ""))
-    paired = route.middle.round().astype(int)
+    paired = path.nearest
     errors = costs[np.arange(len(times)), paired]
     return Timeline(
         "time-warping", errors.mean().item(), steps, times.tolist(), errors.tolist(), demo_times[paired].tolist()
@@ -39,5 +39,5 @@ def _costs(demonstration: Features, imitation: Features) -> tuple[Floats, Floats
     times, demo_times = sample_times(imitation.duration), sample_times(demonstration.duration)
     ours = imitation.arrays["times"].searchsorted(times, "right") - 1
     theirs = demonstration.arrays["times"].searchsorted(demo_times, "right") - 1
-    cosines = unit(imitation.arrays["looks"]) @ unit(demonstration.arrays["looks"]).T
+    cosines = unit(imitation.arrays["embeddings"]) @ unit(demonstration.arrays["embeddings"]).T
     return times, demo_times, 1 - cosines[np.ix_(ours, theirs)]

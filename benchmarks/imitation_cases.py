@@ -117,43 +117,47 @@ def anchors(source: Recording, demonstration: Recording) -> tuple[list[float], l
 
 def outcome_cases(recordings: list[Recording]) -> Iterator[Case]:
     """Every real execution against every other one that succeeded; successes also slowed, and paused."""
-    for shown, tried in _pairs(recordings):
-        if shown.execution == tried.execution or shown.failed:
+    for demonstration, imitation in _pairs(recordings):
+        if demonstration.execution == imitation.execution or demonstration.failed:
             continue
-        end = tried.duration
-        yield Case(shown, tried, "as recorded", [(0, end, end)], "failed" if tried.failed else None)
-        if not tried.failed:
-            yield Case(shown, tried, "slowed", [(0, end, 1.7 * end)])
+        end = imitation.duration
+        yield Case(demonstration, imitation, "as recorded", [(0, end, end)], "failed" if imitation.failed else None)
+        if not imitation.failed:
+            yield Case(demonstration, imitation, "slowed", [(0, end, 1.7 * end)])
             cut, wait = 0.45 * end, 0.25 * end
             pieces = [(0, 0, wait), (0, cut, cut), (cut, cut, wait), (cut, end, end - cut), (end, end, wait)]
-            yield Case(shown, tried, "paused", pieces)
+            yield Case(demonstration, imitation, "paused", pieces)
 
 
 def edited_cases(recordings: list[Recording]) -> Iterator[Case]:
     """Executions with the same steps as the demonstration, at an uneven pace, with one error planted or none."""
-    for shown, tried in _pairs(recordings):
-        if tried.failed or not tried.labels or shown.labels != tried.labels:
+    for demonstration, imitation in _pairs(recordings):
+        if imitation.failed or not imitation.labels or demonstration.labels != imitation.labels:
             continue
-        random = np.random.default_rng(list(f"{tried.execution} {shown.camera} {tried.camera}".encode()))
-        steps = _long_steps(tried.bounds)
+        random = np.random.default_rng(
+            list(f"{imitation.execution} {demonstration.camera} {imitation.camera}".encode())
+        )
+        steps = _long_steps(imitation.bounds)
         for edit in ("uneven", "idle", "missed", "extra", "out_of_order"):
-            yield _edited(shown, tried, steps, edit, random)
+            yield _edited(demonstration, imitation, steps, edit, random)
 
 
 def unrelated_cases(recordings: list[Recording]) -> Iterator[Case]:
     """Two different procedures, in the same room or in another."""
     firsts = {r.procedure: r.execution for r in reversed(recordings)}.values()
     chosen = [r for r in recordings if r.execution in firsts and r.camera in ("exo1", "wrist", "cam_high", "front")]
-    for shown, tried in permutations(chosen, 2):
-        if shown.procedure != tried.procedure and not shown.is_ego:
-            yield Case(shown, tried, "unrelated", [(0, tried.duration, tried.duration)])
+    for demonstration, imitation in permutations(chosen, 2):
+        if demonstration.procedure != imitation.procedure and not demonstration.is_ego:
+            yield Case(demonstration, imitation, "unrelated", [(0, imitation.duration, imitation.duration)])
 
 
 def _pairs(recordings: list[Recording]) -> Iterator[tuple[Recording, Recording]]:
-    for shown in recordings:
-        for tried in recordings:
-            if shown.procedure == tried.procedure and (not shown.is_ego or shown.camera == tried.camera):
-                yield shown, tried
+    for demonstration in recordings:
+        for imitation in recordings:
+            if demonstration.procedure == imitation.procedure and (
+                not demonstration.is_ego or demonstration.camera == imitation.camera
+            ):
+                yield demonstration, imitation
 
 
 def _long_steps(bounds: tuple[float, ...]) -> list[Span]:
@@ -165,22 +169,24 @@ def _long_steps(bounds: tuple[float, ...]) -> list[Span]:
     return list(pairwise([*kept, bounds[-1]]))
 
 
-def _edited(shown: Recording, tried: Recording, steps: list[Span], edit: str, random: np.random.Generator) -> Case:
+def _edited(
+    demonstration: Recording, imitation: Recording, steps: list[Span], edit: str, random: np.random.Generator
+) -> Case:
     at = int(random.integers(len(steps) - (edit == "out_of_order")))
     start, end = steps[at]
     order = {
         "uneven": steps,
-        "idle": [(0.0, 0.0), *steps[: at + 1], (end, end), *steps[at + 1 :], (tried.duration, tried.duration)],
+        "idle": [(0.0, 0.0), *steps[: at + 1], (end, end), *steps[at + 1 :], (imitation.duration, imitation.duration)],
         "missed": steps[:at] + steps[at + 1 :],
         "extra": steps[: at + 1] + steps[at:],
         "out_of_order": steps[:at] + steps[at : at + 2][::-1] + steps[at + 2 :],
     }[edit]
-    lengths = [(b - a) * 2 ** random.uniform(-1, 1) or tried.duration * random.uniform(0, 0.4) for a, b in order]
+    lengths = [(b - a) * 2 ** random.uniform(-1, 1) or imitation.duration * random.uniform(0, 0.4) for a, b in order]
     pieces = [(a, b, length) for (a, b), length in zip(order, lengths, strict=True)]
     if edit in ("uneven", "idle"):
-        return Case(shown, tried, edit, pieces)
+        return Case(demonstration, imitation, edit, pieces)
     if edit == "missed":
-        first, last = np.interp([start, end], *anchors(tried, shown))
-        return Case(shown, tried, edit, pieces, edit, [(first, last)])
+        first, last = np.interp([start, end], *anchors(imitation, demonstration))
+        return Case(demonstration, imitation, edit, pieces, edit, [(first, last)])
     # Of a step done twice either is the extra one, and of two that are swapped either is out of order.
-    return Case(shown, tried, edit, pieces, edit, list(pairwise(np.cumsum([0, *lengths])))[at : at + 2])
+    return Case(demonstration, imitation, edit, pieces, edit, list(pairwise(np.cumsum([0, *lengths])))[at : at + 2])

@@ -8,6 +8,8 @@ import av
 import numpy as np
 from PIL import Image
 
+from model_zoo.runtime import process
+
 _BITS = 12
 SOUND_RATE = 16000
 
@@ -31,6 +33,7 @@ def number_in(pixels):
 
 def write_picture(path, pixels=None, **save_options):
     path.parent.mkdir(parents=True, exist_ok=True)
+    process.for_pictures()
     Image.fromarray(numbered_frame(0) if pixels is None else pixels).save(path, **save_options)
     return path
 

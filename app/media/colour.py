@@ -67,8 +67,8 @@ def _tables(transfer: int, primaries: int) -> tuple[NDArray[np.uint16], NDArray[
     mixing = np.linalg.solve(_to_xyz(_SRGB_PRIMARIES), _to_xyz(own))
     light = steps * _HEADROOM
     over = np.maximum(light - _KNEE, 0)
-    shown = light - over + over / (1 + over / (1 - _KNEE)) if hdr else np.minimum(light, 1)
-    signal = np.where(shown <= 0.0031308, 12.92 * shown, 1.055 * shown ** (1 / 2.4) - 0.055)
+    mapped = light - over + over / (1 + over / (1 - _KNEE)) if hdr else np.minimum(light, 1)
+    signal = np.where(mapped <= 0.0031308, 12.92 * mapped, 1.055 * mapped ** (1 / 2.4) - 0.055)
     return to_light, mixing, np.rint(255 * signal).astype(np.uint8)
 
 

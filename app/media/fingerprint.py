@@ -114,8 +114,8 @@ def _samples(clip: Clip) -> Numbers:
     reach = _DECODED_PIXELS // (clip.width * clip.height * len(keys))
     if len(keys) > _SAMPLES // 2:
         return np.union1d(keys, even[-1:]) if even[-1] - keys[-1] <= reach else keys
-    runs = [run[: reach + 1] for run in np.split(clip.frames, keys[1:])]
-    return np.concatenate([_spread(run, math.ceil(_SAMPLES / len(keys))) for run in runs])
+    stretches = [stretch[: reach + 1] for stretch in np.split(clip.frames, keys[1:])]
+    return np.concatenate([_spread(stretch, math.ceil(_SAMPLES / len(keys))) for stretch in stretches])
 
 
 def _spread(frames: Numbers, count: int) -> Numbers:

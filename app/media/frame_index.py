@@ -13,8 +13,8 @@ from app.media.clip import Numbers
 from app.media.timestamps import Packets
 from app.media.video import open_container, video_stream
 
-_TRIED_PICTURES = 48
-"""Three times the longest run of B-frames that encoders make."""
+_TRIAL_PICTURES = 48
+"""Three times the longest series of B-frames that encoders make."""
 
 
 class Index(NamedTuple):
@@ -33,23 +33,23 @@ def index_frames(path: Path, packets: Packets, first: av.VideoFrame) -> Index:
         return _decoded(path, packets)
     # A recording that starts between keyframes opens with packets that give no picture.
     start = packets.ticks.min() if first.pts is None else first.pts
-    shown = np.flatnonzero(packets.timed & ~packets.hidden & (packets.ticks >= start))
+    displayed = np.flatnonzero(packets.timed & ~packets.hidden & (packets.ticks >= start))
     # Timestamps that never go back either belong to a video with no B-frames, or do not say when those are shown.
     unordered = packets.reordered and (np.diff(packets.ticks[packets.timed]) >= 0).all()
     # Each field of an interlaced picture may have a packet of its own.
     if unordered or first.interlaced_frame or not packets.timed.all():
-        tried = [number for number, _ in islice(_pictures(path), _TRIED_PICTURES)]
-        if not np.array_equal(tried, shown[packets.ticks[shown].argsort(kind="stable")][:_TRIED_PICTURES]):
-            return _counted(path, packets, tried)
-    ticks, keys = np.sort(packets.ticks[shown]), packets.ticks[shown[packets.key[shown]]]
+        decoded = [number for number, _ in islice(_pictures(path), _TRIAL_PICTURES)]
+        if not np.array_equal(decoded, displayed[packets.ticks[displayed].argsort(kind="stable")][:_TRIAL_PICTURES]):
+            return _counted(path, packets, decoded)
+    ticks, keys = np.sort(packets.ticks[displayed]), packets.ticks[displayed[packets.key[displayed]]]
     # A keyframe that shares its timestamp with another frame could be either of them.
     keys = keys[ticks.searchsorted(keys, "right") - ticks.searchsorted(keys) == 1]
     return Index(ticks, np.union1d(ticks.searchsorted(keys), [0]), np.zeros(0, np.int64))
 
 
-def _counted(path: Path, packets: Packets, tried: list[int]) -> Index:
+def _counted(path: Path, packets: Packets, decoded: list[int]) -> Index:
     """If only the order is in doubt, and no picture crosses a keyframe, there is no need to decode."""
-    settled = np.sort(tried)[: _TRIED_PICTURES * 2 // 3]
+    settled = np.sort(decoded)[: _TRIAL_PICTURES * 2 // 3]
     if not np.array_equal(settled, np.arange(len(settled))) or (packets.hidden | packets.key & ~packets.closed).any():
         return _decoded(path, packets)
     return _index(packets, np.arange(len(packets.ticks)), packets.key)

@@ -22,43 +22,43 @@ _KINDS = {"L": "L", "R": "R", "AL": "R", "EN": "0", "AN": "0", "CS": ".", "ES": 
 _BRACKETS = re.compile(r"\([^()]+\)|\[[^][]+\]")
 
 
-class TextRun(NamedTuple):
+class Span(NamedTuple):
     text: str
     font: hb.Font
     level: int
-    """As in Unicode's bidirectional algorithm: odd runs read from right to left."""
+    """As in Unicode's bidirectional algorithm: odd spans read from right to left."""
 
 
 def set_line(text: str, size: int) -> NDArray[np.uint8]:
     """Return how much ink covers each pixel, for an em of `size` pixels."""
     raster, pen = hb.RasterDraw(), 0.0
-    for run in runs_of(text):
-        buffer, scale = hb.Buffer(), size / run.font.face.upem
-        buffer.add_str(run.text)
-        buffer.direction = "rtl" if run.level % 2 else "ltr"
+    for span in spans_of(text):
+        buffer, scale = hb.Buffer(), size / span.font.face.upem
+        buffer.add_str(span.text)
+        buffer.direction = "rtl" if span.level % 2 else "ltr"
         buffer.guess_segment_properties()
-        hb.shape(run.font, buffer)
+        hb.shape(span.font, buffer)
         for glyph, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
             raster.transform = scale, 0, 0, scale, pen + place.x_offset * scale, place.y_offset * scale
-            raster.draw_glyph(run.font, glyph.codepoint)
+            raster.draw_glyph(span.font, glyph.codepoint)
             pen += place.x_advance * scale
     width, above, below = math.ceil(pen) + 1, round(_ASCENT * size), round(_DESCENT * size)
     raster.extents = hb.RasterExtents(0, -below, width, above + below)
     return np.frombuffer(raster.render().buffer, np.uint8).reshape(above + below, -1)[::-1, :width]
 
 
-def runs_of(text: str) -> list[TextRun]:
+def spans_of(text: str) -> list[Span]:
     """Split the text into stretches of one font and one direction, from left to right."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     letters = zip(text, _fonts_for(text), _levels(text), strict=True)
-    runs = [TextRun("".join(each[0] for each in run), *key) for key, run in groupby(letters, lambda each: each[1:])]
-    return _turned(_turned(runs, 2), 1)
+    spans = [Span("".join(each[0] for each in span), *key) for key, span in groupby(letters, lambda each: each[1:])]
+    return _turned(_turned(spans, 2), 1)
 
 
-def _turned(runs: list[TextRun], level: int) -> list[TextRun]:
-    """Reverse each stretch of runs at this level or above."""
-    stretches = groupby(runs, lambda run: run.level >= level)
-    return [run for turned, stretch in stretches for run in list(stretch)[:: -1 if turned else 1]]
+def _turned(spans: list[Span], level: int) -> list[Span]:
+    """Reverse each stretch of spans at this level or above."""
+    stretches = groupby(spans, lambda span: span.level >= level)
+    return [span for turned, stretch in stretches for span in list(stretch)[:: -1 if turned else 1]]
 
 
 def _levels(text: str) -> list[int]:

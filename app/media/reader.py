@@ -87,11 +87,11 @@ class FrameReader:
                         return self._video_preview(self._source(found[0]), found[1], max_side)
             return self._video_preview(source, picture, max_side)
 
-    def preview_ahead(self, clip: Clip, frame: int, max_side: int, shown: int) -> None:
-        """Have a preview ready, unless a video has moved on from `shown`: going back for it would cost a seek."""
+    def prefetch_preview(self, clip: Clip, frame: int, max_side: int, current: int) -> None:
+        """Have a preview ready, unless a video has moved on from `current`: going back for it would cost a seek."""
         source = self._source(clip)
         with source.previewing:
-            if clip.kind != "video" or source.last_asked == shown:
+            if clip.kind != "video" or source.last_asked == current:
                 self.preview(clip, frame, max_side)
 
     def make_proxy(self, clip: Clip, part: int) -> None:
@@ -133,7 +133,7 @@ class FrameReader:
         return jpeg
 
     def _decode(self, source: Source, number: int, lane: str, behind: int, stride: int) -> av.VideoFrame:
-        """Decode a frame, and keep up to `behind` earlier ones from the same run of the decoder."""
+        """Decode a frame, and keep up to `behind` earlier ones from the same pass of the decoder."""
         passed: dict[int, av.VideoFrame] = {}
 
         def decode() -> _Decoded:
@@ -151,14 +151,14 @@ class FrameReader:
             self._frames.get((source, earlier), partial(_Decoded, frame))
         return decoded.frame
 
-    def _fill_behind(self, source: Source, shown: int, max_side: int) -> None:
+    def _fill_behind(self, source: Source, current: int, max_side: int) -> None:
         """Make the previews that someone who steps backwards will soon want."""
-        near = range(shown - 1, max(shown - _PREVIEWS_BEHIND, -1), -1)
+        near = range(current - 1, max(current - _PREVIEWS_BEHIND, -1), -1)
         gap = next((n for n in near if (source, n, max_side) not in self._previews), None)
         if gap is None:
             return
-        # The nearest frame is decoded last, so a long run is only started when there is time for it.
-        first = max(gap - 12 - 2 * (shown - gap), source.clip.keyframe_before(gap))
+        # The nearest frame is decoded last, so a long pass is only started when there is time for it.
+        first = max(gap - 12 - 2 * (current - gap), source.clip.keyframe_before(gap))
         with self._decoders.borrow(source.clip, "behind", first) as decoder:
             for number, frame in decoder.frames(range(first, gap + 1)):
                 self._previews.get((source, number, max_side), partial(source.jpeg, frame, max_side))

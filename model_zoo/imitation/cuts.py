@@ -5,9 +5,12 @@ import numpy as np
 from model_zoo.imitation.moments import Indices, Moments
 
 _PRICE = 0.1
+"""Of a cut, against the scatter of embeddings that it saves. Higher gives fewer steps."""
 _HASTE = 0.6
+"""Added to that price for each multiple of the median speed, so that cuts fall where the movement slows."""
 _SHORTEST_SECONDS = 1.0
 _MOST_MOMENTS = 120
+"""In one step. It keeps the search linear in the video's length."""
 
 
 def split(moments: Moments) -> Indices:

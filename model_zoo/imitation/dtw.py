@@ -1,4 +1,4 @@
-"""Time-warping that may also jump in the demonstration, and set moments of the imitation aside."""
+"""Dynamic time warping (DTW) that may also jump in the demonstration, and set moments of the imitation aside."""
 
 from dataclasses import dataclass
 
@@ -9,10 +9,11 @@ from model_zoo.imitation.moments import Floats, Indices
 from model_zoo.runtime.priority import give_way
 
 _NEVER = 1e9
+"""A price that no path pays."""
 
 
 @dataclass(frozen=True)
-class Route:
+class WarpingPath:
     """For each moment of the imitation, the demonstration's moments from `first` to `last` that it answers."""
 
     first: Indices
@@ -24,11 +25,15 @@ class Route:
     def middle(self) -> Floats:
         return (self.first + self.last) / 2
 
+    @property
+    def nearest(self) -> Indices:
+        return self.middle.round().astype(np.intp)
 
-def warp(
-    costs: Floats, ours: Floats, theirs: Floats, bend: float, jump: float = _NEVER, foreign: float = _NEVER
-) -> Route:
-    """Find the cheapest route through `costs`, which is imitation x demonstration, weighted by `ours` and `theirs`.
+
+def dtw(
+    costs: Floats, weights: Floats, demo_weights: Floats, bend: float, jump: float = _NEVER, foreign: float = _NEVER
+) -> WarpingPath:
+    """Find the cheapest path through `costs`, which is imitation x demonstration, each with its weights.
 
     `bend` is the price of going slower or faster, `jump` that of each jump, and `foreign` stands in for the cost of a
     moment set aside. Starting late and ending early cost half a jump; so does setting aside, which is free at the ends.
@@ -45,7 +50,7 @@ def warp(
         options = np.stack(
             [
                 np.append(np.inf, matched[:-1]),
-                matched + bend * ours[row],
+                matched + bend * weights[row],
                 waiting,
                 np.append(np.inf, waiting[:-1]),
                 np.full(columns, best[anywhere] + jump),
@@ -54,13 +59,13 @@ def warp(
         origins = np.stack([column - 1, column, column + columns, column + columns - 1, np.full(columns, anywhere)])
         choice = options.argmin(0)
         source[row, :columns] = origins[choice, column]
-        passing = np.cumsum((np.maximum(costs[row], 0) + bend) * theirs)
-        entering = options[choice, column] + costs[row] * ours[row] - passing
+        passing = np.cumsum((np.maximum(costs[row], 0) + bend) * demo_weights)
+        entering = options[choice, column] + costs[row] * weights[row] - passing
         cheapest = np.minimum.accumulate(entering)
         entry[row] = np.maximum.accumulate(np.where(entering == cheapest, column, 0))
         leaving = matched + np.where(column == columns - 1, 0, jump / 2)
         source[row, columns:] = np.where(leaving < waiting, column, column + columns)
-        best = np.concatenate([cheapest + passing, np.minimum(leaving, waiting) + foreign * ours[row]])
+        best = np.concatenate([cheapest + passing, np.minimum(leaving, waiting) + foreign * weights[row]])
     best += np.tile(np.where(column == columns - 1, 0, jump / 2), 2)
     first, last, aside = np.zeros(rows, np.intp), np.zeros(rows, np.intp), np.zeros(rows, bool)
     state = int(best.argmin())
@@ -68,4 +73,4 @@ def warp(
         aside[row], last[row] = divmod(state, columns)
         first[row] = last[row] if aside[row] else entry[row, state]
         state = source[row, state if aside[row] else first[row]]
-    return Route(first, last, aside)
+    return WarpingPath(first, last, aside)

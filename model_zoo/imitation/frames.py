@@ -19,6 +19,7 @@ from model_zoo.runtime.priority import make_pausable
 from model_zoo.sam.encoder import normalize, resize
 
 PATCHES = 192
+"""For each frame, whatever its shape: 12 x 16 at 4:3."""
 _BATCH = 4
 
 

@@ -18,13 +18,19 @@ Tokens = Callable[[Iterable[Image]], Iterator[tuple[Floats, Floats]]]
 MAX_SIDE = 448
 """Frames need be no larger than this."""
 _MOST_FRAMES = 1800
+"""A longer video is sampled more thinly, which bounds the similarity matrices."""
 _SHORT_SECONDS = 15
+"""A video no longer than this is sampled twice as often."""
 _THUMBNAIL = 48, 36
 _CHANGED_LEVELS = 14
 _CHANGED_CELLS = 4
+"""A frame is encoded if so many of its thumbnail's pixels have changed by more than `_CHANGED_LEVELS` of 255."""
 _CHANNELS = 64
+"""Patches are projected to so many, to keep an embedding small."""
 _INT8_SCALE = 400
+"""A unit vector's components seldom pass 0.3, so this fills the range of int8."""
 _NOISE = 0.3
+"""A frame begins a moment once it is this far from the last, as a share of the usual distance between two."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +40,10 @@ class Moments:
     """The second at which each moment begins, ascending."""
     patches: NDArray[np.int8]
     """Moments x rows x columns x channels: unit vectors, scaled to int8."""
-    looks: Floats
+    embeddings: Floats
     """One vector for each moment, of what is where in the picture."""
     gram: Floats
-    """The products of the looks, less their mean, in units of the mean square distance between two."""
+    """The products of the embeddings, less their mean, in units of the mean square distance between two."""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -69,7 +75,7 @@ def sample_times(duration: float) -> Floats:
     return np.arange(0, duration - 0.01, interval)
 
 
-def watch(video: Video, tokens: Tokens) -> Features:
+def embed_frames(video: Video, tokens: Tokens) -> Features:
     """Encode the frames that differ visibly from the last one encoded."""
     wanted, times = sample_times(video.duration), []
 
@@ -82,25 +88,26 @@ def watch(video: Video, tokens: Tokens) -> Features:
                 times.append(time)
                 yield frame
 
-    patches, looks = [], []
+    patches, embeddings = [], []
     for _, grid in tokens(changed()):
         grid = unit(grid)
         patches.append(np.rint(grid * _INT8_SCALE).clip(-127, 127).astype(np.int8))
-        looks.append(_look(grid))
-    return Features(video.duration, {"times": np.array(times), "patches": np.stack(patches), "looks": np.stack(looks)})
+        embeddings.append(_embedding(grid))
+    arrays = {"times": np.array(times), "patches": np.stack(patches), "embeddings": np.stack(embeddings)}
+    return Features(video.duration, arrays)
 
 
 def moments_of(features: Features) -> Moments:
     """Leave out the frames that only differ as a shaking camera or a flickering lamp makes them."""
-    times, patches, looks = (features.arrays[name] for name in ("times", "patches", "looks"))
-    centred = looks - looks.mean(0)
+    times, patches, embeddings = (features.arrays[name] for name in ("times", "patches", "embeddings"))
+    centred = embeddings - embeddings.mean(0)
     gram = centred @ centred.T
     gram /= 2 * np.diag(gram).mean() + 1e-9
     distances, kept = distances_of(gram), [0]
     for frame in range(1, len(times)):
         if distances[kept[-1], frame] > _NOISE:
             kept.append(frame)
-    return Moments(features.duration, times[kept], patches[kept], looks[kept], gram[np.ix_(kept, kept)])
+    return Moments(features.duration, times[kept], patches[kept], embeddings[kept], gram[np.ix_(kept, kept)])
 
 
 def unit(vectors: Floats) -> Floats:
@@ -112,7 +119,7 @@ def distances_of(gram: Floats) -> Floats:
     return np.sqrt(np.maximum(own[:, None] + own - 2 * gram, 0))
 
 
-def _look(grid: Floats) -> Floats:
+def _embedding(grid: Floats) -> Floats:
     rows, columns, channels = grid.shape
     return (_pooling(rows, columns) @ (grid.reshape(-1, channels) @ _projection(channels))).ravel()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from model_zoo.imitation.departures import Departure
-from model_zoo.imitation.dtw import Route
+from model_zoo.imitation.dtw import WarpingPath
 from model_zoo.imitation.moments import Floats, Indices, Moments
 from model_zoo.imitation.timeline import THRESHOLD, DemoStep
 
@@ -28,20 +28,22 @@ class Plan:
         return self.bounds.searchsorted(moments, "right") - 1
 
 
-def outline(shown: Moments, steps: list[DemoStep], given: bool, route: Route, found: list[Departure]) -> Plan:
+def outline(
+    demonstration: Moments, steps: list[DemoStep], given: bool, path: WarpingPath, found: list[Departure]
+) -> Plan:
     """The detector's own steps are cut afresh around what was missed or moved: the imitation shows where they end."""
     if given:
-        times = np.unique([0, *(time for step in steps for time in (step.start, step.end)), shown.duration])
+        times = np.unique([0, *(time for step in steps for time in (step.start, step.end)), demonstration.duration])
         texts = {step.start: step.text for step in steps}
-        bounds = np.append(shown.times.searchsorted(times[:-1]), len(shown))
+        bounds = np.append(demonstration.times.searchsorted(times[:-1]), len(demonstration))
         return Plan(bounds, times, [texts.get(time) for time in times[:-1]])
-    cuts = {0, len(shown)}
+    cuts = {0, len(demonstration)}
     for one in found:
         if one.score >= THRESHOLD and one.kind == "missed":
             cuts |= {one.start, one.end}
         elif one.score >= THRESHOLD and one.kind == "out_of_order":
-            cuts |= {route.first[one.start], route.last[one.end - 1] + 1}
-    starts = shown.times.searchsorted([step.start for step in steps])
+            cuts |= {path.first[one.start], path.last[one.end - 1] + 1}
+    starts = demonstration.times.searchsorted([step.start for step in steps])
     bounds = np.unique([*cuts, *(start for start in starts if min(abs(start - cut) for cut in cuts) > SLIVER)])
     middles = (bounds[:-1] + bounds[1:] - 1) // 2
-    return Plan(bounds, shown.edges[bounds], [steps[n].text for n in starts.searchsorted(middles, "right") - 1])
+    return Plan(bounds, demonstration.edges[bounds], [steps[n].text for n in starts.searchsorted(middles, "right") - 1])

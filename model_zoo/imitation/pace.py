@@ -5,33 +5,41 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
-from model_zoo.imitation.departures import Departure, runs
-from model_zoo.imitation.dtw import Route, warp
+from model_zoo.imitation.departures import Departure, stretches
+from model_zoo.imitation.dtw import WarpingPath, dtw
 from model_zoo.imitation.moments import Floats, Moments, distances_of
 
 _NODES = np.linspace(0, 1, 60)
+"""The even steps of progress at which the videos are compared."""
 _SPANS = 2, 4, 8
+"""In nodes to either side: the scales at which turning back is measured."""
 _STIFFNESS = 50
+"""The price of straying from equal progress in both videos."""
 _RANK_WEIGHT = 14
+"""How much the ranks of distances count against the turns."""
 _REPEAT_MOMENTS = 4
+"""The fewest that make a repeat."""
 _CLOSE = 0.75
 _AWAY = 1.3
+"""In median strides: a repeat comes within `_CLOSE` of an earlier moment, after having been this far from it."""
 _FARTHEST_BACK = 60
+"""In moments."""
 
 
-def pace(shown: Moments, tried: Moments) -> tuple[Route, Floats, list[Departure]]:
-    """Return the route, the demonstration's fractional moment for each of the imitation's, and the repeats in it.
+def pace(demonstration: Moments, imitation: Moments) -> tuple[WarpingPath, Floats, list[Departure]]:
+    """Return the path, the demonstration's fractional moment for each of the imitation's, and the repeats in it.
 
     Repeats are only reported if the demonstration has none: else they may be what the procedure asks for.
     """
-    found = [] if repeats(shown) else repeats(tried)
-    aside = np.zeros(len(tried), bool)
+    found = [] if repeats(demonstration) else repeats(imitation)
+    aside = np.zeros(len(imitation), bool)
     for repeat in found:
         aside[repeat.start : repeat.end] = True
-    ours, theirs = _progress(tried.strides * ~aside[1:]), _progress(shown.strides)
-    places = np.interp(np.interp(ours, _NODES, _bend(tried, ours, shown, theirs)), theirs, np.arange(len(shown)))
+    progress, demo_progress = _progress(imitation.strides * ~aside[1:]), _progress(demonstration.strides)
+    bent = np.interp(progress, _NODES, _bend(imitation, progress, demonstration, demo_progress))
+    places = np.interp(bent, demo_progress, np.arange(len(demonstration)))
     last = places.round().astype(np.intp)
-    return Route(np.minimum(np.append(0, last[:-1] + 1), last), last, aside), places, found
+    return WarpingPath(np.minimum(np.append(0, last[:-1] + 1), last), last, aside), places, found
 
 
 def repeats(moments: Moments) -> list[Departure]:
@@ -58,7 +66,7 @@ def repeats(moments: Moments) -> list[Departure]:
         if (length := lengths.max()) >= _REPEAT_MOMENTS:
             span = slice(origin[row + 3, columns[lengths.argmax()] + 3], row + 1)
             scores[span] = np.maximum(scores[span], length / (length + _REPEAT_MOMENTS - 1))
-    return [Departure("extra", start, end, float(scores[start:end].max())) for start, end in runs(scores > 0)]
+    return [Departure("extra", start, end, float(scores[start:end].max())) for start, end in stretches(scores > 0)]
 
 
 def _progress(strides: Floats) -> Floats:
@@ -67,14 +75,15 @@ def _progress(strides: Floats) -> Floats:
     return travelled / travelled[-1]
 
 
-def _bend(tried: Moments, ours: Floats, shown: Moments, theirs: Floats) -> Floats:
+def _bend(imitation: Moments, progress: Floats, demonstration: Moments, demo_progress: Floats) -> Floats:
     """Return the demonstration's progress at each node of the imitation's, so that their self-similarities agree."""
-    (our_turns, our_ranks), (their_turns, their_ranks) = _self_similarity(tried, ours), _self_similarity(shown, theirs)
-    costs = cdist(our_turns, their_turns, "cityblock") / len(_SPANS) + _STIFFNESS * (_NODES[:, None] - _NODES) ** 2
+    turns, ranks = _self_similarity(imitation, progress)
+    demo_turns, demo_ranks = _self_similarity(demonstration, demo_progress)
+    costs = cdist(turns, demo_turns, "cityblock") / len(_SPANS) + _STIFFNESS * (_NODES[:, None] - _NODES) ** 2
     middle, even = np.arange(len(_NODES), dtype=float), np.ones(len(_NODES))
     for _ in range(2):
-        disagreement = cdist(our_ranks, their_ranks[:, middle.round().astype(int)]) / np.sqrt(len(_NODES))
-        middle = warp(costs + _RANK_WEIGHT * disagreement, even, even, bend=0).middle
+        disagreement = cdist(ranks, demo_ranks[:, middle.round().astype(int)]) / np.sqrt(len(_NODES))
+        middle = dtw(costs + _RANK_WEIGHT * disagreement, even, even, bend=0).middle
     return np.concatenate([[0], middle[1:-1] / (len(_NODES) - 1), [1]])
 
 

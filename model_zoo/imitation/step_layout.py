@@ -6,18 +6,19 @@ from itertools import pairwise
 import numpy as np
 
 from model_zoo.imitation.departures import Departure
-from model_zoo.imitation.dtw import Route
+from model_zoo.imitation.dtw import WarpingPath
 from model_zoo.imitation.moments import Floats, Moments, sample_times
 from model_zoo.imitation.outline import SLIVER, Plan
 from model_zoo.imitation.timeline import THRESHOLD, Kind, Step, Timeline
 
 _SUSPICIOUS = 0.35
+"""A departure that scores from this to the threshold makes its step uncertain."""
 _NO_PART = -1
 
 
 @dataclass(frozen=True)
 class Findings:
-    route: Route
+    path: WarpingPath
     places: Floats
     """The demonstration's fractional moment for each of the imitation's."""
     departures: list[Departure]
@@ -26,9 +27,11 @@ class Findings:
     """One of each for every part of the plan."""
 
 
-def lay_out(name: str, shown: Moments, tried: Moments, plan: Plan, findings: Findings, note: str) -> Timeline:
-    steps = _in_order(_answered(shown, tried, plan, findings))
-    times = np.append(sample_times(tried.duration), tried.duration)
+def lay_out(
+    name: str, demonstration: Moments, imitation: Moments, plan: Plan, findings: Findings, note: str
+) -> Timeline:
+    steps = _in_order(_answered(demonstration, imitation, plan, findings))
+    times = np.append(sample_times(imitation.duration), imitation.duration)
     errors = np.zeros(len(times))
     clock = 0.0
     for step in steps:
@@ -37,31 +40,31 @@ def lay_out(name: str, shown: Moments, tried: Moments, plan: Plan, findings: Fin
         during = slice(first, max(int(times.searchsorted(clock, "right")) - 1, first) + 1)
         errors[during] = np.maximum(errors[during], step.error_score)
     worst = max(step.error_score for step in steps)
-    demo_times = _demo_times(shown, tried, findings.places, times)
+    demo_times = _demo_times(demonstration, imitation, findings.places, times)
     return Timeline(name, worst, steps, times.tolist(), errors.tolist(), demo_times.tolist(), note=note)
 
 
-def _answered(shown: Moments, tried: Moments, plan: Plan, findings: Findings) -> list[Step]:
+def _answered(demonstration: Moments, imitation: Moments, plan: Plan, findings: Findings) -> list[Step]:
     """Return the imitation's steps in its order, and then the missed ones."""
-    route, edges = findings.route, tried.edges
-    lacks, missed = _lacks(len(shown), plan, findings.departures)
-    kinds, suspicion = _suspicions(len(tried), findings.departures)
-    blocks = _blocks(plan, route, missed, kinds, suspicion)
+    path, edges = findings.path, imitation.edges
+    lacks, missed = _lacks(len(demonstration), plan, findings.departures)
+    kinds, suspicion = _suspicions(len(imitation), findings.departures)
+    blocks = _blocks(plan, path, missed, kinds, suspicion)
     counts = np.bincount([number for number, _, _ in blocks if number != _NO_PART], minlength=len(lacks))
 
     steps, begun = [], np.zeros(len(lacks), int)
     for number, start, end in blocks:
         span = float(edges[start]), float(edges[end])
         if number == _NO_PART:
-            said = _extra_text(plan, route, start, end)
+            said = _extra_text(plan, path, start, end)
             steps.append(Step("extra", *span, None, None, float(suspicion[start]), said))
             continue
         text, (first, last) = plan.texts[number], plan.times[number : number + 2]
         if text is None or missed[number]:
             continue
-        # A step that is interrupted is shown in pieces, each with its own share of the demonstration.
+        # A step that is interrupted is given in pieces, each with its own share of the demonstration.
         begun[number] += 1
-        own = np.clip(shown.edges[[route.first[start], route.last[end - 1] + 1]], first, last)
+        own = np.clip(demonstration.edges[[path.first[start], path.last[end - 1] + 1]], first, last)
         if own[0] < own[1]:
             first = first if begun[number] == 1 else own[0]
             last = last if begun[number] == counts[number] else own[1]
@@ -70,7 +73,7 @@ def _answered(shown: Moments, tried: Moments, plan: Plan, findings: Findings) ->
         kind = _verdict(score, departure, findings.doubtful[number]) if kinds[start] == "ok" else kinds[start]
         steps.append(Step(kind, *span, float(first), float(last), score, text))
 
-    matched = np.flatnonzero(~route.aside)
+    matched = np.flatnonzero(~path.aside)
     for number in np.flatnonzero(missed | (counts == 0)).tolist():
         if (text := plan.texts[number]) is None:
             continue
@@ -79,7 +82,7 @@ def _answered(shown: Moments, tried: Moments, plan: Plan, findings: Findings) ->
             steps.append(Step("missed", None, None, *demo, lacks[number], text))
         else:
             # It went by between two frames, or nothing moves in it.
-            row = matched[np.abs(route.middle[matched] - plan.bounds[number]).argmin()]
+            row = matched[np.abs(path.middle[matched] - plan.bounds[number]).argmin()]
             score = max(_SUSPICIOUS, lacks[number])
             steps = _with_brief(steps, Step("uncertain", float(edges[row]), float(edges[row + 1]), *demo, score, text))
     return steps
@@ -108,12 +111,12 @@ def _suspicions(count: int, found: list[Departure]) -> tuple[np.ndarray, Floats]
 
 
 def _blocks(
-    plan: Plan, route: Route, missed: np.ndarray, kinds: np.ndarray, suspicion: Floats
+    plan: Plan, path: WarpingPath, missed: np.ndarray, kinds: np.ndarray, suspicion: Floats
 ) -> list[tuple[int, int, int]]:
     """Cut the imitation where its part or kind changes. Return each block's part, first moment and end."""
-    moments, matched = np.arange(len(kinds)), np.flatnonzero(~route.aside)
+    moments, matched = np.arange(len(kinds)), np.flatnonzero(~path.aside)
     inside = (moments >= matched[0]) & (moments <= matched[-1])
-    part = plan.step_of(route.middle.round().astype(int))
+    part = plan.step_of(path.nearest)
     # Moments that stray into a missed step, or go back too briefly to count as a repeat, stay with the step before.
     stray = missed[part] | ((kinds == "ok") & (suspicion > 0))
     if not stray.all():
@@ -130,10 +133,10 @@ def _verdict(score: float, departure: float, doubtful: bool) -> Kind:
     return "wrong" if score >= THRESHOLD else "ok"
 
 
-def _extra_text(plan: Plan, route: Route, start: int, end: int) -> str:
-    if route.aside[start:end].mean() > 0.5:
+def _extra_text(plan: Plan, path: WarpingPath, start: int, end: int) -> str:
+    if path.aside[start:end].mean() > 0.5:
         return "Not in the demonstration"
-    return f"Again: {plan.texts[plan.step_of(route.first[start:end])[(end - start) // 2]] or 'an earlier part'}"
+    return f"Again: {plan.texts[plan.step_of(path.first[start:end])[(end - start) // 2]] or 'an earlier part'}"
 
 
 def _with_brief(steps: list[Step], brief: Step) -> list[Step]:
@@ -166,12 +169,12 @@ def _in_order(steps: list[Step]) -> list[Step]:
     return done
 
 
-def _demo_times(shown: Moments, tried: Moments, places: Floats, times: Floats) -> Floats:
+def _demo_times(demonstration: Moments, imitation: Moments, places: Floats, times: Floats) -> Floats:
     """Glide from each moment to the next, but not across a jump."""
-    at = np.interp(places, np.arange(len(shown)), shown.times)
+    at = np.interp(places, np.arange(len(demonstration)), demonstration.times)
     advance = np.diff(places)
     until = np.append(np.where((advance < 0) | (advance > 4), at[:-1], at[1:]), at[-1])
-    if places[-1] > len(shown) - 1.5:
-        until[-1] = shown.duration
-    row = tried.times.searchsorted(times, "right") - 1
-    return at[row] + (until - at)[row] * (times - tried.times[row]) / np.diff(tried.edges)[row]
+    if places[-1] > len(demonstration) - 1.5:
+        until[-1] = demonstration.duration
+    row = imitation.times.searchsorted(times, "right") - 1
+    return at[row] + (until - at)[row] * (times - imitation.times[row]) / np.diff(imitation.edges)[row]

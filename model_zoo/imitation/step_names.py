@@ -10,7 +10,9 @@ from model_zoo.imitation.states import difference
 
 _SIDE = 960
 _SAME_THING = 0.6
+"""The cosine from which a patch is taken to be of the same thing as the most changed one."""
 _FRAMES_SEEN = 24
+"""For the mean patch, against which a thing stands out."""
 
 
 def name_things(video: Video, moments: Moments, bounds: Indices, describer: Describer) -> list[str]:

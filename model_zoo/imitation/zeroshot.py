@@ -9,13 +9,13 @@ from model_zoo.describer import Describer, siglip, views
 from model_zoo.imitation.cuts import split
 from model_zoo.imitation.detector import Detector, Features, Video
 from model_zoo.imitation.frames import FrameEncoder
-from model_zoo.imitation.moments import moments_of, watch
+from model_zoo.imitation.moments import embed_frames, moments_of
 from model_zoo.imitation.step_names import name_things
 from model_zoo.imitation.timeline import DemoStep, Timeline
 from model_zoo.imitation.verdicts import judge
 from model_zoo.runtime.devices import pick_device
 
-_VERSION = 1
+_VERSION = 2
 """Rises whenever `encode` would give something else."""
 
 
@@ -29,7 +29,7 @@ class ZeroShot(Detector):
         self.encoding = f"{self.name} {_VERSION}"
 
     def encode(self, video: Video) -> Features:
-        features = watch(video, self._encoder.tokens)
+        features = embed_frames(video, self._encoder.tokens)
         moments = moments_of(features)
         bounds = split(moments)
         things = np.array(name_things(video, moments, bounds, self._namer))
@@ -41,10 +41,10 @@ class ZeroShot(Detector):
         for number, step in enumerate(steps or [DemoStep(*span) for span in pairwise(bounds.tolist())], 1):
             thing = things[bounds.searchsorted((step.start + step.end) / 2) - 1]
             named.append(DemoStep(step.start, step.end, step.text or f"Step {number}" + f": {thing}" * bool(thing)))
-        return judge(self.name, demonstration, imitation, named, given=bool(steps))
+        return judge(self.name, moments_of(demonstration), moments_of(imitation), named, given=bool(steps))
 
 
 def load(device: str | None) -> ZeroShot:
-    # One look, not two: every step of both videos is named while the user waits.
+    # One crop, not two: every step of both videos is named while the user waits.
     namer = siglip.load(catalog.STEP_NAMER, pick_device(device), [views.CLOSE])
     return ZeroShot(FrameEncoder(device=device), namer)

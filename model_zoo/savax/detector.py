@@ -52,8 +52,8 @@ class Savax(Detector):
         for start, end, guess in _uncovered(reading.for_showing().guesses, _SLIVER * imitation.duration):
             score = _centred(guess.error_score, self.card.step_threshold)
             errors[(times >= start) & (times <= end)] = score
-            shown = start * pace, min(end * pace, demonstration.duration)
-            found.append(Step("wrong" if score >= THRESHOLD else "ok", start, end, *shown, score, guess.text))
+            demo_span = start * pace, min(end * pace, demonstration.duration)
+            found.append(Step("wrong" if score >= THRESHOLD else "ok", start, end, *demo_span, score, guess.text))
         settings = self.card.settings
         return Timeline(
             self.name,

@@ -140,5 +140,5 @@ def _separation(ranking: Ranking) -> tuple[float | None, float | None]:
 
 
 def _tiou(guess: Guess, step: TrueStep) -> float:
-    overlap = max(min(guess.end, step.end) - max(guess.start, step.start), 0)
-    return overlap / (guess.end - guess.start + step.end - step.start - overlap + 1e-8)
+    intersection = max(min(guess.end, step.end) - max(guess.start, step.start), 0)
+    return intersection / (guess.end - guess.start + step.end - step.start - intersection + 1e-8)

@@ -113,8 +113,9 @@ class Network(nn.Module):
             samples.append(self.sampler_ego(ego, samples[0].kept))
             exo, ego = (sample.kept for sample in samples)
         if settings.view_embedding:
-            ours, theirs = (self.view_embed(each.rows, each.valid, settings.view_strength) for each in (ego, exo))
-            ego, exo, attentions = replace(ego, rows=ours[0]), replace(exo, rows=theirs[0]), [ours[1], theirs[1]]
+            ego_view, exo_view = (self.view_embed(each.rows, each.valid, settings.view_strength) for each in (ego, exo))
+            ego, exo = replace(ego, rows=ego_view[0]), replace(exo, rows=exo_view[0])
+            attentions = [ego_view[1], exo_view[1]]
 
         levels = self.pyramid(self.fuser(ego, exo), ego_lengths)
         if settings.view_embedding and settings.view_levels:

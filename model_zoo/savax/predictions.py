@@ -57,7 +57,7 @@ def predict(
     """Take rows x `feature_width` float32 for each video, and the imitations' seconds."""
     if network.settings.padding_counts and len(ego) > 1:
         alone = zip(ego, exo, durations, strict=True)
-        return [predict(network, vocabulary, [ours], [theirs], [seconds])[0] for ours, theirs, seconds in alone]
+        return [predict(network, vocabulary, [ego], [exo], [seconds])[0] for ego, exo, seconds in alone]
     output = network.eval()(ego, exo)
     ids, sentence_scores = network.captioner.write(output.queries[-1].flatten(0, 1))
     centres, lengths = output.boxes[-1].unbind(2)

@@ -54,11 +54,11 @@ class Fusion(nn.Module):
         if self.by_position:
             size = max(ego.rows.shape[1], exo.rows.shape[1])
             ego, exo = ego.padded(size), exo.padded(size)
-        ours = self.ego(ego.rows, exo) if self.kind in ("bi", "exo2ego") else ego.rows
-        theirs = self.exo(exo.rows, ego) if self.kind in ("bi", "ego2exo") else exo.rows
+        from_ego = self.ego(ego.rows, exo) if self.kind in ("bi", "exo2ego") else ego.rows
+        from_exo = self.exo(exo.rows, ego) if self.kind in ("bi", "ego2exo") else exo.rows
         if self.by_position:
             lengths, index = ego.lengths.maximum(exo.lengths), torch.where(ego.valid, ego.index, exo.index)
         else:
             lengths, index = ego.lengths, ego.index
-            theirs = stretch(theirs, exo.lengths, lengths, ours.shape[1])
-        return Stream((ours + theirs) / 2 * (index >= 0)[..., None], lengths, index)
+            from_exo = stretch(from_exo, exo.lengths, lengths, from_ego.shape[1])
+        return Stream((from_ego + from_exo) / 2 * (index >= 0)[..., None], lengths, index)

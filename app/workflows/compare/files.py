@@ -27,23 +27,23 @@ def compare_files(
     progress: Progress,
 ) -> Timeline:
     """Each is a video or a folder of frames."""
-    shown, tried = probe(demonstration), probe(imitation)
-    require_procedure(shown)
-    require_procedure(tried)
+    clips = probe(demonstration), probe(imitation)
+    for clip in clips:
+        require_procedure(clip)
 
-    def run() -> Timeline:
+    def analyse() -> Timeline:
         model = model_zoo.load_detector(detector, checkpoint, device)
-        return compare(model, shown, tried, user_cache_path("crossview", appauthor=False), progress=progress)
+        return compare(model, *clips, user_cache_path("crossview", appauthor=False), progress=progress)
 
     if out is None:
-        return run()
+        return analyse()
     with output_folder(out, "compare") as output, closing(FrameReader()) as frames:
         # Asking for the names now finds a file in the way before the work, not after.
         paths = {format: output.path(f"timeline.{format}") for format in ("json", *FORMATS)}
-        timeline = run()
+        timeline = analyse()
         paths["json"].write_text(json.dumps(asdict(timeline)), encoding="utf-8")
         segments = [from_step(step, number, timeline.detector) for number, step in enumerate(timeline.steps)]
-        report = Report(f"{imitation.name} against {demonstration.name}", shown, tried, segments, timeline)
+        report = Report(f"{imitation.name} against {demonstration.name}", *clips, segments, timeline)
         for format in FORMATS:
             paths[format].write_bytes(report.write(format, frames))
     return timeline

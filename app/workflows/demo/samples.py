@@ -23,5 +23,5 @@ def add_samples(workspace: Workspace, copy: bool = True) -> None:
             return
     for name, (ego, *exos) in _SAMPLES.items():
         create_take(workspace, name, FOLDER / ego, [FOLDER / exo for exo in exos], copy)
-    shown, tried = (FOLDER / f"imitation/{name}.mp4" for name in ("demonstration", "imitation"))
-    library.create(workspace, shown, [tried], "Sample: tidy table", copy)
+    demonstration, imitation = (FOLDER / f"imitation/{name}.mp4" for name in ("demonstration", "imitation"))
+    library.create(workspace, demonstration, [imitation], "Sample: tidy table", copy)

@@ -88,7 +88,7 @@ def decode_ahead(workspace: Workspace, request: MomentRequest, shown: Moment) ->
     for view in views:
         if (frame := workspace.frame_at(view, time)) is not None and frame != shown.frames[view.id]:
             with suppress(UserError):
-                workspace.frames.preview_ahead(
+                workspace.frames.prefetch_preview(
                     workspace.clip(view), frame, request.sides[view.id], shown.frames[view.id]
                 )
 

@@ -136,9 +136,9 @@ def match(output: Output, targets: Targets) -> tuple[Tensor, ...]:
 
 def _giou(a: Tensor, b: Tensor) -> Tensor:
     (a_start, a_end), (b_start, b_end) = ((x[..., 0] - x[..., 1] / 2, x[..., 0] + x[..., 1] / 2) for x in (a, b))
-    overlap = (a_end.minimum(b_end) - a_start.maximum(b_start)).clamp(min=0)
-    union, hull = a[..., 1] + b[..., 1] - overlap, a_end.maximum(b_end) - a_start.minimum(b_start)
-    return overlap / (union + 1e-5) - (hull - union) / (hull + 1e-5)
+    intersection = (a_end.minimum(b_end) - a_start.maximum(b_start)).clamp(min=0)
+    union, hull = a[..., 1] + b[..., 1] - intersection, a_end.maximum(b_end) - a_start.minimum(b_start)
+    return intersection / (union + 1e-5) - (hull - union) / (hull + 1e-5)
 
 
 def _focal(logits: Tensor, labels: Tensor, alpha: float, gamma: int) -> Tensor:

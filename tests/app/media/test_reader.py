@@ -52,8 +52,8 @@ def test_a_guess_that_comes_too_late_costs_no_seek(tmp_path, reader, seeks, monk
     monkeypatch.setattr(Decoder, "_open", lambda self: opened.append(self) or open_decoder(self))
     for frame in range(0, 100, 10):
         assert shown(reader, clip, frame) == frame
-        reader.preview_ahead(clip, max(frame - 9, 0), 72, shown=frame - 10)
-        reader.preview_ahead(clip, frame + 1, 72, shown=frame)
+        reader.prefetch_preview(clip, max(frame - 9, 0), 72, current=frame - 10)
+        reader.prefetch_preview(clip, frame + 1, 72, current=frame)
     assert not seeks
     assert len(opened) == 1
 

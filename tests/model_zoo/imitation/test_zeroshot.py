@@ -11,16 +11,16 @@ from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from tests.model_zoo.imitation.procedures import ALL, FPS, Film, colour_detector, from_elsewhere, held, perform
 
 DETECTOR = colour_detector()
-SHOWN = DETECTOR.encode(Film(perform()))
+DEMONSTRATION = DETECTOR.encode(Film(perform()))
 STEPS = [DemoStep(6 * number, 6 * number + 6, f"Move the {name} block") for number, name in enumerate(ALL)]
 FRAMES = perform()
 RED, GREEN, BLUE, YELLOW = (FRAMES[6 * FPS * number : 6 * FPS * (number + 1)] for number in range(4))
 
 
-def judged(frames, steps=(), shown=SHOWN):
+def judged(frames, steps=(), demonstration=DEMONSTRATION):
     """Compare, and check what must hold of every timeline."""
     film = Film(frames)
-    timeline = DETECTOR.compare(shown, DETECTOR.encode(film), steps)
+    timeline = DETECTOR.compare(demonstration, DETECTOR.encode(film), steps)
     json.dumps(timeline.summary(), allow_nan=False)
     assert timeline.steps
     for step in timeline.steps:
@@ -30,10 +30,10 @@ def judged(frames, steps=(), shown=SHOWN):
         assert (step.start is None) == (step.kind == "missed")
         assert (step.demo_start is None) == (step.kind == "extra")
         assert step.start is None or 0 <= step.start < step.end <= film.duration + 1e-6
-        assert step.demo_start is None or 0 <= step.demo_start < step.demo_end <= shown.duration
+        assert step.demo_start is None or 0 <= step.demo_start < step.demo_end <= demonstration.duration
     assert all(a.end <= b.start for a, b in pairwise(step for step in timeline.steps if step.start is not None))
     assert len(timeline.times) == len(timeline.errors) == len(timeline.demo_times)
-    assert 0 <= min(timeline.demo_times) <= max(timeline.demo_times) <= shown.duration + 1e-6
+    assert 0 <= min(timeline.demo_times) <= max(timeline.demo_times) <= demonstration.duration + 1e-6
     return timeline
 
 
@@ -54,7 +54,7 @@ def test_pauses_and_idle_ends_are_no_errors_and_are_not_encoded():
     timeline = judged(frames, STEPS)
     assert [step.kind for step in timeline.steps] == ["ok"] * 4
     assert np.interp(32, timeline.times, timeline.demo_times) == pytest.approx(12, abs=1)
-    assert len(DETECTOR.encode(Film(frames)).arrays["times"]) <= len(SHOWN.arrays["times"]) + 2
+    assert len(DETECTOR.encode(Film(frames)).arrays["times"]) <= len(DEMONSTRATION.arrays["times"]) + 2
 
 
 def test_other_footage_before_and_after_is_no_error():
@@ -123,7 +123,7 @@ def test_a_repeat_is_found_across_views():
 def test_unrelated_and_motionless_videos_are_uncertain():
     noise = list(np.random.default_rng(0).integers(0, 256, (80, 6, 8, 3)).repeat(16, 1).repeat(16, 2))
     still = held(RED[0], 10)
-    for timeline in judged(noise), judged(still), judged(FRAMES, shown=DETECTOR.encode(Film(still))):
+    for timeline in judged(noise), judged(still), judged(FRAMES, demonstration=DETECTOR.encode(Film(still))):
         assert {step.kind for step in timeline.steps} == {"uncertain"}
         assert timeline.note
 
@@ -150,7 +150,7 @@ def test_any_recut_gives_a_well_formed_timeline(seed):
 )
 def test_bad_steps_are_refused(steps, message):
     with pytest.raises(ModelError, match=message):
-        DETECTOR.compare(SHOWN, SHOWN, steps)
+        DETECTOR.compare(DEMONSTRATION, DEMONSTRATION, steps)
 
 
 @pytest.mark.parametrize(
@@ -179,26 +179,27 @@ def test_a_wrong_choice_of_detector_is_explained(name, checkpoint, message):
 
 def test_a_comparison_can_be_cancelled():
     with urgency(Urgency.BATCH, lambda: True), pytest.raises(Cancelled):
-        DETECTOR.compare(SHOWN, SHOWN)
+        DETECTOR.compare(DEMONSTRATION, DEMONSTRATION)
 
 
 @pytest.mark.soak
 def test_two_half_hours_are_compared_within_a_gigabyte():
     random = np.random.default_rng(0)
-    looks = random.standard_normal((1800, 12032), np.float32)
-    for row in range(1, len(looks)):
-        looks[row] += 0.9 * looks[row - 1]
+    embeddings = random.standard_normal((1800, 12032), np.float32)
+    for row in range(1, len(embeddings)):
+        embeddings[row] += 0.9 * embeddings[row - 1]
     patches = random.integers(-40, 40, (1800, 12, 16, 384), np.int8)
 
     def half_hour(rows):
         steps = {"bounds": np.linspace(0, 1800, 181), "things": np.array([""] * 180)}
         return Features(
-            1800, {"times": np.arange(len(rows)) * 1.0, "looks": looks[rows], "patches": patches[rows], **steps}
+            1800,
+            {"times": np.arange(len(rows)) * 1.0, "embeddings": embeddings[rows], "patches": patches[rows], **steps},
         )
 
-    shown, tried = half_hour(np.arange(1800)), half_hour(np.r_[:900, 930:1800])
+    demonstration, imitation = half_hour(np.arange(1800)), half_hour(np.r_[:900, 930:1800])
     tracemalloc.start()
-    missed = errors(DETECTOR.compare(shown, tried))
+    missed = errors(DETECTOR.compare(demonstration, imitation))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (missed[0].demo_start, missed[-1].demo_end) == pytest.approx((900, 930), abs=2)

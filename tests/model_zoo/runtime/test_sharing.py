@@ -24,16 +24,17 @@ from model_zoo.runtime.priority import (
 
 
 def test_matches_take_turns():
-    events = []
+    events, asked = [], threading.Semaphore(0)
 
     def second():
-        with urgency(Urgency.MATCH):
+        with urgency(Urgency.MATCH, cancelled=asked.release):
             give_way()
             events.append("second")
 
     with urgency(Urgency.MATCH):
         (thread := threading.Thread(target=second)).start()
-        thread.join(0.1)
+        # Only work that waits is asked again whether it was cancelled.
+        assert asked.acquire(timeout=60) and asked.acquire(timeout=60)
         give_way()
         events.append("first")
     thread.join()

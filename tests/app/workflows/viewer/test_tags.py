@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.media.lettering import runs_of, set_line
+from app.media.lettering import set_line, spans_of
 from app.workflows.viewer.colours import colour_of
 from app.workflows.viewer.overlay import draw_mask
 from app.workflows.viewer.tags import Tag, Tagger
@@ -36,7 +36,7 @@ def test_letters_are_joined_as_their_script_demands():
     ],
 )
 def test_words_and_numbers_keep_their_reading_order(text, from_left_to_right):
-    assert [run.text.strip() for run in runs_of(text) if run.text.strip()] == from_left_to_right
+    assert [span.text.strip() for span in spans_of(text) if span.text.strip()] == from_left_to_right
 
 
 def tagged(tagger, masks):
