@@ -15,6 +15,7 @@ import typer
 
 from app.cli.options import ProjectOption
 from app.errors import UserError
+from model_zoo import register_matcher
 from model_zoo.runtime import process
 
 Serving = tuple[str, str, Callable[[], None]]
@@ -44,6 +45,10 @@ def serve(
             help="A folder, besides the project's, where accounts may read and write; may be repeated.",
         ),
     ] = None,
+    matcher: Annotated[
+        list[str] | None,
+        typer.Option(help="A matcher to use, such as package.module:Class. Any further ones join the menu."),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, when started from a terminal.")] = True,
 ) -> None:
     """Open the page. This is the default command."""
@@ -53,12 +58,13 @@ def serve(
         raise UserError("A demo never serves a stored project. Leave out --demo or --project.")
     host = host or ("0.0.0.0" if on_a_space else "127.0.0.1")
     root_path = re.sub(r"^(?!/|https?://|$)", "/", root_path.rstrip("/"))
+    in_use, *_ = [register_matcher(each) for each in matcher or ()] or [None]
     stop = threading.Event()
     with ExitStack() as cleanup:
         if demo or (demo is None and on_a_space and not project):
-            url, what, tend = _demo(host, port, root_path, cleanup)
+            url, what, tend = _demo(host, port, root_path, in_use, cleanup)
         else:
-            url, what, tend = _stored(project, host, port, root_path, allow or [])
+            url, what, tend = _stored(project, host, port, root_path, in_use, allow or [])
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         print(f"Crossview is at {url} {what}", flush=True)
@@ -71,12 +77,17 @@ def serve(
     os._exit(0)
 
 
-def _stored(folder: Path | None, host: str, port: int | None, root_path: str, allowed: list[Path]) -> Serving:
+def _stored(
+    folder: Path | None, host: str, port: int | None, root_path: str, matcher: str | None, allowed: list[Path]
+) -> Serving:
+    from app.workflows.runtime.model_choices import use_matcher_for_now
     from app.workflows.runtime.workspace import Workspace
 
     workspace = Workspace(folder)
     workspace.allowed_folders += allowed
     workspace.project.claim_for_serving()
+    if matcher:
+        use_matcher_for_now(workspace, matcher)
 
     from app.ui import server
     from app.workflows.demo.samples import add_samples
@@ -90,17 +101,17 @@ def _stored(folder: Path | None, host: str, port: int | None, root_path: str, al
     return url, f"with the project in {workspace.project.folder}", workspace.notice_other_writers
 
 
-def _demo(host: str, port: int | None, root_path: str, cleanup: ExitStack) -> Serving:
+def _demo(host: str, port: int | None, root_path: str, matcher: str | None, cleanup: ExitStack) -> Serving:
     from app.ui import server, zerogpu
     from app.workflows.demo.host import from_environment, hosting
     from app.workflows.demo.limits import Limits
     from app.workflows.demo.visitors import Visitors
     from app.workflows.runtime.models import Choices
 
-    choices, limits = (
-        from_environment("CROSSVIEW_DEMO_MODELS", Choices),
-        from_environment("CROSSVIEW_DEMO_LIMITS", Limits),
-    )
+    choices = from_environment("CROSSVIEW_DEMO_MODELS", Choices)
+    limits = from_environment("CROSSVIEW_DEMO_LIMITS", Limits)
+    if matcher:
+        choices = choices.model_copy(update={"matcher": matcher})
     gpu = zerogpu.ZeroGpu(choices) if zerogpu.is_active() else None
     workspace = cleanup.enter_context(hosting(choices, cpu_only=bool(gpu)))
     visitors = Visitors(workspace, limits, gpu.models) if gpu else Visitors(workspace, limits)

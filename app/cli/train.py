@@ -11,13 +11,14 @@ import typer
 from app.cli.options import EncoderOption, OverlapsOption, ProjectOption
 from app.errors import UserError
 from app.workflows.runtime.console import counter, follow
+from model_zoo.registry import DETECTORS, MATCHERS
 
 if TYPE_CHECKING:
     from app.workflows.runtime.workspace import Workspace
 
-Trainee = StrEnum("Trainee", "auto zeroshot objectrelator")
+Trainee = StrEnum("Trainee", ["auto", *(kind.name for kind in MATCHERS.added.values() if kind.training)])  # type: ignore[misc]
 Direction = StrEnum("Direction", "joint ego2exo exo2ego")
-Detector = StrEnum("Detector", "savax")
+Detector = StrEnum("Detector", [kind.name for kind in DETECTORS if kind.training])  # type: ignore[misc]
 Fusion = StrEnum("Fusion", "bi exo2ego ego2exo mean ego_only")
 
 
@@ -26,7 +27,7 @@ def train(
     device: Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1 or mps. By default, the project's.")] = None,
     matcher: Annotated[
         Trainee, typer.Option(help="auto is the matcher in use, or objectrelator if one of its options is given.")
-    ] = Trainee.auto,
+    ] = Trainee("auto"),  # noqa: B008
     undo: Annotated[bool, typer.Option("--undo", help="Go back to zeroshot's previous adapter.")] = False,
     checkpoint: Annotated[
         str | None,
@@ -70,7 +71,7 @@ def train(
     data = _given(egome=egome, encoder=encoder, allow_overlaps=allow_overlaps or None)
     errors = _given(error_weight=error_weight)
     if detector:
-        if recipe or undo or matcher != Trainee.auto:
+        if recipe or undo or matcher != "auto":
             raise UserError("--matcher, --undo, --direction, --stage, --mcfuse and --xobjalign are not for a detector.")
         with _opened(project, device) as workspace:
             request = data | {"settings": settings, "checkpoint": checkpoint}
@@ -80,14 +81,17 @@ def train(
         raise UserError(f"--{stray.replace('_', '-')} needs --detector savax.")
 
     recipe |= common
-    asked = {matcher.value} - {"auto"}
-    asked |= {"objectrelator"} if recipe or checkpoint or out else set()
-    asked |= {"zeroshot"} if undo else set()
+    asked = set() if matcher == "auto" else {MATCHERS.get(matcher).training}
+    asked |= {"weights"} if recipe or checkpoint or out else set()
+    asked |= {"head"} if undo else set()
     if len(asked) > 1:
         raise UserError("--undo is for the zeroshot matcher, and the other training options are for objectrelator.")
 
     with _opened(project, device) as workspace:
-        if (asked.pop() if asked else workspace.models.matcher_in_use()[0]) == "objectrelator":
+        fitted = asked.pop() if asked else MATCHERS.get(workspace.models.matcher_in_use()[0]).training
+        if fitted is None:
+            raise UserError("The matcher in use is a plug-in, which Crossview cannot train. Name another: --matcher.")
+        if fitted == "weights":
             _fine_tune(workspace, checkpoint, out, recipe, save_every)
         else:
             from app.workflows.train import zeroshot

@@ -40,8 +40,6 @@ class Job:
     result: Any = None
     """If it is a string, the page shows it when the job ends."""
     error: Exception | None = None
-    ticket: str | None = None
-    """What the page is to hand in to have this job run on a borrowed GPU."""
     followed: bool = False
     """Whoever started it reports its end, so the status bar does not."""
     _finished: threading.Event = field(default_factory=threading.Event)
