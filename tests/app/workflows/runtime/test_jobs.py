@@ -147,11 +147,26 @@ def test_work_of_the_calling_thread_is_listed_until_it_ends_even_by_an_error(job
     assert not jobs.running()
 
 
-def test_waiting_includes_the_jobs_that_jobs_start(jobs):
-    done = []
-    jobs.start("Matching", lambda _: jobs.start("Describing", lambda _: done.append("described")))
+def test_waiting_includes_the_jobs_that_jobs_start(jobs, monkeypatch):
+    noticed = {"Matching": threading.Event(), "Describing": threading.Event()}
+    running = jobs.running
+
+    def notice():
+        """Each job goes on only once the waiting thread has seen it."""
+        found = running()
+        if threading.current_thread() is threading.main_thread():
+            for job in found:
+                noticed[job.label].set()
+        return found
+
+    def match(_):
+        noticed["Matching"].wait(STUCK_SECONDS)
+        return jobs.start("Describing", lambda _: noticed["Describing"].wait(STUCK_SECONDS))
+
+    monkeypatch.setattr(jobs, "running", notice)
+    matching = jobs.start("Matching", match)
     jobs.wait()
-    assert done == ["described"]
+    assert matching.result.result is True
 
 
 def test_closing_stops_what_runs_and_starts_nothing_more(jobs):
