@@ -3,6 +3,7 @@ import os
 import pytest
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+pytest_plugins = ["tests.plugins"]
 
 
 @pytest.fixture(autouse=True)
