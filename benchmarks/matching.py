@@ -49,7 +49,8 @@ class Baseline:
     def _features(self, image: Image) -> torch.Tensor:
         embeddings = self._backbone.embed(image)
         pixels = resize(image, embeddings.columns * 14, embeddings.rows * 14)
-        return self._patches.get(content_key(image), lambda: F.normalize(self._backbone.patch_features(pixels)))
+        encode = self._backbone.encoder.patches
+        return self._patches.get(content_key(image), lambda: F.normalize(torch.from_numpy(encode(pixels))))
 
 
 def _outcome(group: str, row: Row, truth: Mask, match: Match) -> Outcome:

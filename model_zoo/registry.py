@@ -10,7 +10,10 @@ from model_zoo.matcher import Matcher
 from model_zoo.objectrelator.files import is_objectrelator
 
 if TYPE_CHECKING:
+    import torch
+
     from model_zoo.describer import Describer
+    from model_zoo.encoders import PatchEncoder
     from model_zoo.imitation import Detector
     from model_zoo.sam import Segmenter
     from model_zoo.tracking import Tracker
@@ -25,6 +28,18 @@ def _of_type(*types: str) -> Callable[[Source], bool]:
         return pretrained.read_config(source).get("model_type") in types
 
     return recognises
+
+
+def _on_device(spec: Spec[Any], role: catalog.Role) -> tuple[Source, "torch.device"]:
+    from model_zoo.runtime.devices import pick_device
+
+    return spec.checkpoint or catalog.default_for(role, spec.device), pick_device(spec.device)
+
+
+def _dinov2(spec: Spec["PatchEncoder"]) -> "PatchEncoder":
+    from model_zoo import dinov2
+
+    return dinov2.load(*_on_device(spec, "features"))
 
 
 def _sam(spec: Spec["Segmenter"]) -> "Segmenter":
@@ -47,16 +62,14 @@ def _zeroshot_matcher(spec: Spec[Matcher]) -> Matcher:
 
 def _chat(spec: Spec["Describer"]) -> "Describer":
     from model_zoo.describer import chat
-    from model_zoo.runtime.devices import pick_device
 
-    return chat.load(spec.checkpoint or catalog.default_for("describer", spec.device), pick_device(spec.device))
+    return chat.load(*_on_device(spec, "describer"))
 
 
 def _siglip(spec: Spec["Describer"]) -> "Describer":
     from model_zoo.describer import siglip
-    from model_zoo.runtime.devices import pick_device
 
-    return siglip.load(spec.checkpoint or catalog.default_for("describer", spec.device), pick_device(spec.device))
+    return siglip.load(*_on_device(spec, "describer"))
 
 
 def _zeroshot_detector(spec: Spec["Detector"]) -> "Detector":
@@ -73,6 +86,9 @@ def _savax(spec: Spec["Detector"]) -> "Detector":
     return savax.load(spec.checkpoint, spec.device)
 
 
+PATCH_ENCODERS: Family["PatchEncoder"] = Family(
+    "patch encoder", Kind("dinov2", "DINOv2", _dinov2, "features", _of_type("dinov2", "dinov2_with_registers"))
+)
 SEGMENTERS: Family["Segmenter"] = Family(
     "segmenter", Kind("sam2", "SAM 2.1", _sam, "segmenter", _of_type("sam2", "sam2_video"))
 )
@@ -95,7 +111,6 @@ MATCHERS: Family[Matcher] = Family(
         "zeroshot",
         _zeroshot_matcher,
         "features",
-        _of_type("dinov2", "dinov2_with_registers"),
         training="head",
         uses_segmenter=True,
         ranks_clicks=True,
@@ -113,4 +128,4 @@ DETECTORS: Family["Detector"] = Family(
     Kind("zeroshot", "zeroshot", _zeroshot_detector),
     Kind("savax", "SAVA-X", _savax, recognises=lambda source: True, training="weights"),
 )
-FAMILIES: tuple[Family[Any], ...] = SEGMENTERS, TRACKERS, MATCHERS, DESCRIBERS, DETECTORS
+FAMILIES: tuple[Family[Any], ...] = PATCH_ENCODERS, SEGMENTERS, TRACKERS, MATCHERS, DESCRIBERS, DETECTORS

@@ -11,7 +11,7 @@ from benchmarks.gpu_check.bench import Bench, Outputs, shot
 from benchmarks.gpu_check.networks import MINIATURE, noisy
 from model_zoo.describer import views, vocabulary
 from model_zoo.describer.chat import NEW_TOKENS, ChatDescriber
-from model_zoo.describer.siglip import NounDescriber, embed
+from model_zoo.describer.siglip import NounDescriber, SiglipEncoder, embed
 from model_zoo.runtime import pretrained
 from model_zoo.runtime.devices import fast_dtype, half_dtype
 
@@ -27,7 +27,7 @@ def siglip(bench: Bench) -> Outputs:
     words = bench.checkpoint("words", chats.tokenizer().save_pretrained)
     outputs = {"captions": bench.values(embed(model.text_model, words, vocabulary.CAPTIONS[:4]))}
     captions = torch.randn(len(vocabulary.CAPTIONS), model.config.vision_config.hidden_size)
-    describer = NounDescriber(model.vision_model, captions, "noise", (views.CLOSE, views.WIDE))
+    describer = NounDescriber(SiglipEncoder(model.vision_model), captions, "noise", (views.CLOSE, views.WIDE))
     bench.overhear(model.vision_model.head.mlp, "embedding", outputs)
     bench.time("first name", lambda: describer.describe(*shot(0)))
     if not bench.reference:

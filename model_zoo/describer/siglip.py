@@ -15,6 +15,7 @@ from transformers import PreTrainedTokenizerFast, SiglipModel
 
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer import Describer, Description, views, vocabulary
+from model_zoo.encoders import Floats, RegionEncoder
 from model_zoo.runtime import pretrained, weights
 from model_zoo.runtime.atomic_files import replacing
 from model_zoo.runtime.device_guard import on_device, using
@@ -26,24 +27,29 @@ SURROUNDINGS = 0.01
 
 
 class NounDescriber(Describer):
-    def __init__(self, vision: Any, captions: torch.Tensor, name: str, margins: Sequence[float]) -> None:
+    def __init__(self, encoder: RegionEncoder, captions: torch.Tensor, name: str, margins: Sequence[float]) -> None:
         """`captions` has a row for each of `vocabulary.CAPTIONS`, whose product with a unit vector is a logit."""
         self.name = name
-        self.device = vision.head.probe.device
-        self._vision = vision
+        self._encoder = encoder
         self._captions = captions
         self._margins = margins
-        make_pausable(vision.encoder.layers)
 
     def _describe(self, image: Image, mask: Mask) -> Description:
-        looks = [views.close_up(image, mask, self._vision.config.image_size, margin) for margin in self._margins]
-        seen = torch.stack([self._embed(*look) for look in looks]).mean(0)
-        return vocabulary.put_in_words((self._captions @ seen).numpy(), *looks[0])
+        crops = [views.close_up(image, mask, self._encoder.side, margin) for margin in self._margins]
+        embedding = torch.stack([torch.from_numpy(self._encoder.embed(*crop)) for crop in crops]).mean(0)
+        return vocabulary.put_in_words((self._captions @ embedding).numpy(), *crops[0])
+
+
+class SiglipEncoder(RegionEncoder):
+    def __init__(self, vision: Any) -> None:
+        self.side = vision.config.image_size
+        self.device = vision.head.probe.device
+        self._vision = vision
+        make_pausable(vision.encoder.layers)
 
     @on_device("SigLIP")
     @torch.inference_mode()
-    def _embed(self, picture: Image, inside: NDArray[np.uint8]) -> torch.Tensor:
-        """Take what `views.close_up` gives. Return a unit vector, in float32 on the CPU."""
+    def embed(self, picture: Image, inside: NDArray[np.uint8]) -> Floats:
         vision, head, config = self._vision, self._vision.head, self._vision.config
         pixels = (torch.from_numpy(picture).permute(2, 0, 1)[None] / 127.5 - 1).to(head.probe)
         patches = vision.post_layernorm(vision.encoder(vision.embeddings(pixels)).last_hidden_state)
@@ -52,7 +58,7 @@ class NounDescriber(Describer):
         share = cv2.resize(inside / 255, (grid, grid), interpolation=cv2.INTER_AREA).reshape(1, -1)
         bias = torch.from_numpy(np.log(share / max(share.max(), 1e-6) + SURROUNDINGS).astype(np.float32))
         pooled = head.attention(head.probe, patches, patches, key_padding_mask=bias.to(patches))[0]
-        return F.normalize((pooled + head.mlp(head.layernorm(pooled)))[0, 0].float().cpu(), dim=0)
+        return F.normalize((pooled + head.mlp(head.layernorm(pooled)))[0, 0].float().cpu(), dim=0).numpy()
 
 
 def load(
@@ -63,7 +69,7 @@ def load(
     model = pretrained.load(SiglipModel, source, "SigLIP", torch.device("cpu"), torch.float32)
     captions = _captions(model, source, device) * model.logit_scale.exp().item()
     vision = pretrained.move(model.vision_model, source, device, fast_dtype(device))
-    return NounDescriber(vision, captions, str(source), margins)
+    return NounDescriber(SiglipEncoder(vision), captions, str(source), margins)
 
 
 @torch.no_grad()

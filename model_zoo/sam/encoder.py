@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import Image
+from model_zoo.encoders import SamEncoder
 from model_zoo.runtime import private_names
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.priority import give_way
@@ -47,7 +48,7 @@ def normalize(images: Image, like: Tensor) -> Tensor:
     return pixels.sub_(mean).div_(std).to(like.dtype).permute(0, 3, 1, 2)
 
 
-class Encoder:
+class Encoder(SamEncoder):
     """Make it once the model is on its device and in its dtype. It gives way to more urgent work between blocks."""
 
     def __init__(self, model: Any, side: int | None = None) -> None:

@@ -13,6 +13,7 @@ from transformers import Sam2Model
 
 from model_zoo import catalog
 from model_zoo.arrays import Image, Mask, check_image, check_mask
+from model_zoo.encoders import SamEncoder
 from model_zoo.errors import ModelError
 from model_zoo.matcher import Candidate
 from model_zoo.runtime import pretrained
@@ -36,11 +37,11 @@ LEAST_QUALITY = 0.2
 class Segmenter:
     """Pictures are H x W x 3 uint8, masks H x W bool. It holds no prompts, and is safe to share between threads."""
 
-    def __init__(self, model: Any, name: str) -> None:
+    def __init__(self, model: Any, name: str, encoder: SamEncoder | None = None) -> None:
         self.name = name
         self.model = model
         self.device = model.device
-        self._encoder = Encoder(model)
+        self.encoder = encoder or Encoder(model)
         self._decoder = Decoder(model)
         self._encodings: Cache[Features] = device_cache(200 << 20)
         self._proposers: Cache[Proposer] = device_cache(100 << 20)
@@ -55,7 +56,7 @@ class Segmenter:
 
     def encode(self, image: Image) -> Features:
         check_image(image)
-        return self._encodings.get(content_key(image), lambda: self._encoder(image))
+        return self._encodings.get(content_key(image), lambda: self.encoder(image))
 
     def proposer(self, image: Image) -> Proposer:
         """Return the encoded picture, arranged for prompts."""

@@ -12,7 +12,7 @@ from model_zoo.runtime import pretrained
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import device_cache, using
 from model_zoo.sam.decoder import Decoder
-from model_zoo.sam.encoder import Encoder, Features
+from model_zoo.sam.encoder import Features
 from model_zoo.tracking.memory import MemoryNetwork
 from model_zoo.tracking.sam_track import Frame, SamTrack
 from model_zoo.tracking.tracker import Tracker
@@ -24,14 +24,13 @@ class SamTracker(Tracker):
     def __init__(self, segmenter: sam.Segmenter, video_model: Any) -> None:
         self.name = segmenter.name
         self._segmenter = segmenter
-        self._encoder = Encoder(segmenter.model)
         self._decoder = Decoder(segmenter.model)
         self._network = MemoryNetwork(video_model)
         # Apart from the segmenter's, so that a long video does not push out the frames that a person is clicking on.
         self._encodings: Cache[Features] = device_cache(CACHED_BYTES)
 
     def _encode(self, image: Image) -> Frame:
-        encode = self._segmenter.encode if self._segmenter.is_prepared(image) else self._encoder
+        encode = self._segmenter.encode if self._segmenter.is_prepared(image) else self._segmenter.encoder
         return Frame(self._encodings.get(content_key(image), lambda: encode(image)), image.shape[:2])
 
     def _new_track(self) -> SamTrack:

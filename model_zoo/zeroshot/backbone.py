@@ -1,31 +1,30 @@
-"""Describes each patch of a picture by DINOv2 and by colour."""
+"""Describes each patch of a picture by its embedding and by colour."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from transformers import Dinov2Model
 
 from model_zoo.arrays import Image
-from model_zoo.runtime import pretrained
+from model_zoo.encoders import PatchEncoder
+from model_zoo.kinds import AUTO
+from model_zoo.registry import PATCH_ENCODERS
 from model_zoo.runtime.cache import Cache, content_key
-from model_zoo.runtime.device_guard import on_device
 from model_zoo.runtime.pinned_cache import PinnedCache
-from model_zoo.runtime.priority import give_way
-from model_zoo.sam.attention import attend
-from model_zoo.sam.encoder import normalize, resize
+from model_zoo.sam.encoder import resize
 from model_zoo.sam.grids import Grid
 
 PATCHES = 2304
+"""About how many a picture is cut into, whatever its size. More find smaller objects, and take longer."""
 MOST_ELONGATED = 16
 COLOUR_SIDE = 256
+"""Of the thumbnail that colours are read from: that of SAM's masks."""
 LAB_WEIGHTS = (0.3, 1, 1)
 """Two cameras agree less on lightness than on hue."""
 
@@ -73,11 +72,12 @@ class PatchEmbeddings:
 
 
 class Backbone:
-    def __init__(self, model: Any, name: str) -> None:
+    """A patch encoder, and the embeddings that it has made."""
+
+    def __init__(self, encoder: PatchEncoder, name: str) -> None:
         self.name = name
-        self.width: int = model.config.hidden_size
-        self.device = model.device
-        self._model = model
+        self.width = encoder.width
+        self.encoder = encoder
         self._embeddings: Cache[PatchEmbeddings] = PinnedCache(140 << 20)
 
     def embed(self, image: Image) -> PatchEmbeddings:
@@ -86,25 +86,12 @@ class Backbone:
     def _embed(self, image: Image) -> PatchEmbeddings:
         aspect = min(max(image.shape[1] / image.shape[0], 1 / MOST_ELONGATED), MOST_ELONGATED)
         rows, columns = round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))
-        patch = self._model.config.patch_size
+        patch = self.encoder.patch
         image = resize(image, columns * patch, rows * patch)
-        features = self.patch_features(image)
+        features = torch.from_numpy(self.encoder.patches(image))
         # What all patches of a picture share says more about the camera than about any object.
         features = F.normalize(features - features.mean(0) / 2, dim=1)
         return PatchEmbeddings(rows, columns, features, resize(image, COLOUR_SIDE, COLOUR_SIDE))
-
-    @on_device("DINOv2")
-    def patch_features(self, image: Image) -> Tensor:
-        """Return what `Dinov2Model` does for the patches of a picture whose sides are whole numbers of them."""
-        tokens = self._model.embeddings(normalize(image[None], self._model.embeddings.cls_token))
-        for layer in self._model.encoder.layer:
-            give_way()
-            attention, normed = layer.attention, layer.norm1(tokens)
-            parts = attention.q_proj(normed), attention.k_proj(normed), attention.v_proj(normed)
-            attended = attention.o_proj(attend(*parts, attention.num_attention_heads))
-            tokens = torch.addcmul(tokens, attended, layer.layer_scale1.lambda1)
-            tokens = torch.addcmul(tokens, layer.mlp(layer.norm2(tokens)), layer.layer_scale2.lambda1)
-        return self._model.layernorm(tokens)[0, 1:].float().cpu()
 
 
 def to_lab(rgb: Image) -> Tensor:
@@ -115,5 +102,5 @@ def to_lab(rgb: Image) -> Tensor:
 
 @lru_cache(maxsize=1)
 def load(source: str | Path, device: torch.device, dtype: torch.dtype) -> Backbone:
-    """Matchers with and without a light head share the model and its embeddings."""
-    return Backbone(pretrained.load(Dinov2Model, source, "DINOv2", device, dtype), str(source))
+    """Matchers with and without an adapter share the model and its embeddings, while the precision stays."""
+    return Backbone(PATCH_ENCODERS.spec(AUTO, source, str(device)).load(), str(source))

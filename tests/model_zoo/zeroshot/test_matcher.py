@@ -9,9 +9,9 @@ from transformers import Dinov2Model
 
 from model_zoo import Hints, ModelError, load_matcher
 from model_zoo.arrays import iou
+from model_zoo.dinov2 import Dinov2
 from model_zoo.runtime import pretrained
 from model_zoo.sam.encoder import normalize
-from model_zoo.zeroshot.backbone import Backbone
 from model_zoo.zeroshot.correlation import Correlation
 from tests.model_zoo.sam import table
 from tests.model_zoo.sam.table import IN_WRIST, block, overhead, overhead_mask, wrist, wrist_mask
@@ -86,8 +86,8 @@ def test_the_heat_map_peaks_on_the_object(matcher):
 
 def test_a_second_match_encodes_nothing(matcher, monkeypatch):
     first = matcher.match(wrist, wrist_mask("can"), overhead).candidates[0]
-    monkeypatch.setattr(matcher.backbone, "patch_features", None)
-    monkeypatch.setattr(table.segmenter(), "_encoder", None)
+    monkeypatch.setattr(matcher.backbone, "encoder", None)
+    monkeypatch.setattr(table.segmenter(), "encoder", None)
     assert np.array_equal(
         matcher.match(wrist.copy(), wrist_mask("can"), overhead.copy()).candidates[0].mask, first.mask
     )
@@ -98,8 +98,8 @@ def test_the_features_are_those_of_transformers(matcher):
     stock = pretrained.load(Dinov2Model, matcher.backbone.name, "DINOv2", torch.device("cpu"), torch.float32)
     picture = cv2.resize(wrist, (140, 98))
     theirs = stock(normalize(picture[None], torch.zeros(1))).last_hidden_state[0, 1:]
-    torch.testing.assert_close(Backbone(stock, "").patch_features(picture), theirs, atol=2e-3, rtol=1e-3)
-    assert torch.cosine_similarity(matcher.backbone.patch_features(picture), theirs).mean() > 0.99
+    torch.testing.assert_close(Dinov2(stock).patches(picture), theirs.numpy(), atol=2e-3, rtol=1e-3)
+    assert torch.cosine_similarity(torch.from_numpy(matcher.backbone.encoder.patches(picture)), theirs).mean() > 0.99
 
 
 @pytest.mark.parametrize(("shape", "other"), [((1, 1), (3, 5000)), ((4000, 2), (1, 1)), ((2160, 3840), (50, 40))])

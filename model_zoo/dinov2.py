@@ -1,0 +1,47 @@
+"""DINOv2 in torch."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import Dinov2Model
+
+from model_zoo.arrays import Image
+from model_zoo.encoders import Floats, PatchEncoder
+from model_zoo.runtime import pretrained
+from model_zoo.runtime.device_guard import on_device
+from model_zoo.runtime.devices import fast_dtype
+from model_zoo.runtime.priority import give_way, make_pausable
+from model_zoo.sam.attention import attend
+from model_zoo.sam.encoder import normalize
+
+
+class Dinov2(PatchEncoder):
+    def __init__(self, model: Any) -> None:
+        self.patch, self.width = model.config.patch_size, model.config.hidden_size
+        self.device = model.device
+        self._model = model
+        make_pausable(model.encoder.layer)
+
+    @on_device("DINOv2")
+    def tokens(self, images: NDArray[np.uint8]) -> Floats:
+        return self._model(normalize(images, self._model.embeddings.cls_token)).last_hidden_state.float().cpu().numpy()
+
+    @on_device("DINOv2")
+    def patches(self, image: Image) -> Floats:
+        """Compute what `tokens` does, with an attention that is quicker over thousands of patches."""
+        tokens = self._model.embeddings(normalize(image[None], self._model.embeddings.cls_token))
+        for layer in self._model.encoder.layer:
+            give_way()
+            attention, normed = layer.attention, layer.norm1(tokens)
+            parts = attention.q_proj(normed), attention.k_proj(normed), attention.v_proj(normed)
+            attended = attention.o_proj(attend(*parts, attention.num_attention_heads))
+            tokens = torch.addcmul(tokens, attended, layer.layer_scale1.lambda1)
+            tokens = torch.addcmul(tokens, layer.mlp(layer.norm2(tokens)), layer.layer_scale2.lambda1)
+        return self._model.layernorm(tokens)[0, 1:].float().cpu().numpy()
+
+
+def load(source: str | Path, device: torch.device) -> Dinov2:
+    return Dinov2(pretrained.load(Dinov2Model, source, "DINOv2", device, fast_dtype(device)))
