@@ -72,7 +72,7 @@ def million(workspace: Workspace, folder: Path) -> None:
 
 def crowd(workspace: Workspace, folder: Path) -> None:
     size, rng = (1920, 1080), np.random.default_rng(0)
-    take_id = _take(workspace, folder / "crowd", CROWD_FRAMES, size)
+    take_id = _take(workspace, folder / "frames", CROWD_FRAMES, size)
     _suggest(
         workspace, take_id, CROWD, CROWD_FRAMES, lambda: _ellipse(rng.integers(size), rng.integers(15, 60, 2), size)
     )

@@ -18,6 +18,7 @@ from app.masks.run_lengths import check_size, checked_rle
 MAX_OUTLINE = 4_000_000
 """Pixels. pycocotools takes memory for each step along a polygon's edge."""
 _AT_ONCE = 8
+"""Polygons to a merge."""
 
 
 def _as_text(value: Any) -> Any:

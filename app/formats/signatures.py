@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 _HEAD = 1 << 14
+"""The bytes at a file's start in which its format is looked for."""
 _NUMBER = rb"-?\d*\.?\d+(?:e-?\d+)?"
 
 

@@ -10,6 +10,7 @@ from app.formats.words import Findings
 from model_zoo.savax.records import TrueStep
 
 ROUNDING = 1e-3
+"""Seconds by which two times may differ and be the same."""
 _PREFIX = re.compile(r"([A-Z]):\s*")
 View = Literal["ego", "exo"]
 

@@ -24,6 +24,7 @@ from model_zoo.runtime.weights import to_path
 __all__ = ["FORMATS", "Summary", "export", "export_for_download"]
 
 _DOWNLOAD_SECONDS = 3600
+"""How long a file waits to be downloaded."""
 
 
 @dataclass(frozen=True)

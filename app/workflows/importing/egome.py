@@ -20,6 +20,7 @@ from app.workflows.importing.session import Session
 from app.workflows.takes.identity import derived_uid
 
 _LATE_SECONDS = 1
+"""A step that starts later than this after its video's end belongs to another video."""
 
 
 @dataclass(frozen=True)

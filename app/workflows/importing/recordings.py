@@ -22,6 +22,7 @@ from app.workflows.importing.camera_names import (
 from app.workflows.takes import MAX_VIEWS
 
 MAX_UNNAMED_VIEWS = 5
+"""More files than this, with no camera's name among them, are separate takes. Ego-Exo4D's rigs have five."""
 CONTAINER = re.compile(
     r"(rgb_)?frames?|images?|imgs?|jpegimages(_\d+fps)?|rgb|colou?r|pictures|photos|videos?|\d+p|full-resolution"
 )

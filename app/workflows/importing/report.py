@@ -7,6 +7,7 @@ from app.formats.names import printable
 from app.formats.words import counted
 
 _LINES = 200
+"""How many failures, and how many notes, are spelt out."""
 
 
 @dataclass
@@ -44,6 +45,9 @@ class Report:
             if number:
                 parts.append(f"{what} {counted(number, 'take')}.")
         return " ".join([*parts, f"Skipped {self.failed:,}."] if self.failed else parts)
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
 
     def lines(self) -> list[str]:
         more = [f"{self.failed - len(self.failures):,} more were skipped."] if self.failed > len(self.failures) else []

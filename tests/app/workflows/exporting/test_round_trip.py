@@ -105,7 +105,10 @@ def test_any_export_imports_back(workspace, tmp_path, seed):
                 assert timing(new) == timing(workspace)
                 lost = sum(rle is not None for place, (rle, _) in wanted.items() if place not in found)
                 assert any(line.startswith(f"Left out {lost} mask") for line in summary.notes) == bool(lost)
-            require_nothing_new(workspace, export(new, tmp_path / f"back {format}", format, None, suggestions).path)
+            back = export(new, tmp_path / f"back {format}", format, None, suggestions)
+            # A slow camera's one exported frame no longer says how long it lasted, so it may pair with nothing.
+            if format != "objectrelator" or not back.is_empty:
+                require_nothing_new(workspace, back.path)
 
 
 @pytest.fixture
