@@ -17,6 +17,10 @@ from app.workflows.runtime.workspace import Workspace
 from model_zoo.runtime.priority import Urgency
 
 
+class Ticket(str):
+    """As a job's key: the secret that the page is to hand in to have that job done on a borrowed GPU."""
+
+
 class Visit(Workspace):
     """A copy of the host's project in `folder`, which `close` deletes."""
 
