@@ -60,11 +60,15 @@ def rle_to_mask(rle: Rle, shape: tuple[int, ...] | None = None) -> NDArray[np.bo
 
 def rle_to_query(rle: Rle, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     """Like `rle_to_mask`, but a speck in a 4K mask cannot fall between the pixels of a smaller frame."""
-    mask = resize_mask(stored := rle_to_mask(rle), shape)
-    if not mask.any():
-        rows, columns = np.nonzero(stored)
-        mask[rows * shape[0] // rle.height, columns * shape[1] // rle.width] = True
-    return mask
+    return resize_keeping_specks(rle_to_mask(rle), shape)
+
+
+def resize_keeping_specks(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    resized = resize_mask(mask, shape)
+    if resized is not mask and not resized.any():
+        rows, columns = np.nonzero(mask)
+        resized[rows * shape[0] // mask.shape[0], columns * shape[1] // mask.shape[1]] = True
+    return resized
 
 
 def resize_mask(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
@@ -97,8 +101,8 @@ def rle_iou(a: Rle, b: Rle) -> float:
     return max(float(coco.iou([a.to_coco()], [b.to_coco()], [False])[0, 0]), 0)
 
 
-def counts_to_runs(counts: str) -> RunLengths:
-    """Each number takes five bits a character; from the fourth on, it is the change from the number two before."""
+def counts_to_numbers(counts: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the numbers, and where the last character of each is. A character has five bits, the lowest first."""
     codes = np.frombuffer(counts.encode("utf-8", "replace"), np.uint8) - np.uint8(48)
     if not codes.size or codes.max() > 63 or codes[-1] > 31:
         raise UserError("its RLE is broken: it is cut off, or has a character that RLE does not use")
@@ -108,8 +112,14 @@ def counts_to_runs(counts: str) -> RunLengths:
     if lengths.max() > 6:
         raise UserError("its RLE is broken: a run is too long")
     digits = codes.astype(np.int64) & 31
-    runs = np.add.reduceat(digits << 5 * (np.arange(codes.size) - firsts.repeat(lengths)), firsts)
-    runs -= (digits[lasts] >> 4) << 5 * lengths
+    numbers = np.add.reduceat(digits << 5 * (np.arange(codes.size) - firsts.repeat(lengths)), firsts)
+    numbers -= (digits[lasts] >> 4) << 5 * lengths
+    return numbers, lasts
+
+
+def counts_to_runs(counts: str) -> RunLengths:
+    """From the fourth on, each number is the change from the run two before."""
+    runs, _ = counts_to_numbers(counts)
     runs[1::2] = runs[1::2].cumsum()
     runs[2::2] = runs[2::2].cumsum()
     return runs

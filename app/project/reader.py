@@ -15,6 +15,7 @@ from app.project.records import (
     Annotation,
     How,
     Mark,
+    MaskColumns,
     Place,
     State,
     Take,
@@ -39,6 +40,7 @@ _MADE = revisions.c["id", "mark", "state", "how", "author", "model", "score"]
 _CONTENT = *_MADE, revisions.c.height, revisions.c.width, _COUNTS, revisions.c.extra
 _PLACE = masks.c["object_id", "view_id", "frame"]
 _IN_FORCE = select(*_PLACE, *_CONTENT).join(revisions, revisions.c.id == masks.c.revision_id)
+_COLUMNS = *revisions.c["state", "author", "model", "score", "height", "width"], _COUNTS
 _BY_PERSON = revisions.c.how.in_([how.value for how in How if not how.by_model])
 
 # Each edit or imported take runs these, and building a query takes longer than running it.
@@ -137,6 +139,17 @@ class Reader:
         if by_person:
             query = query.where(_BY_PERSON)
         return self._annotations(query)
+
+    def mask_columns(
+        self, take_id: int, object_ids: Collection[int] | None, view_id: int | None, marks: Collection[Mark]
+    ) -> MaskColumns:
+        """Like `annotations`, but several times quicker: no object is made for a row."""
+        query = _IN_FORCE.with_only_columns(*_PLACE, *_COLUMNS).where(masks.c.mark.in_(marks)).order_by(*_PLACE)
+        if object_ids is not None:
+            query = query.where(masks.c.object_id.in_(object_ids))
+        with self.connection.execute(self._within(query, take_id, None, view_id)) as result:
+            rows = result.cursor.fetchall()
+        return MaskColumns(*(zip(*rows, strict=True) if rows else [()] * len(MaskColumns._fields)))
 
     def marks(
         self,

@@ -1,5 +1,6 @@
 """The values that the store takes and gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from pathlib import Path
@@ -118,6 +119,21 @@ class Annotation:
         if self.doubtful:
             return Mark.DOUBTFUL
         return Mark.SUGGESTED if self.rle else Mark.SUGGESTED_NOT_VISIBLE
+
+
+class MaskColumns(NamedTuple):
+    """Many annotations, as one sequence for each field. The last three are None where an object is not visible."""
+
+    object_id: Sequence[int]
+    view_id: Sequence[int]
+    frame: Sequence[int]
+    state: Sequence[str]
+    author: Sequence[str]
+    model: Sequence[str | None]
+    score: Sequence[float | None]
+    height: Sequence[int | None]
+    width: Sequence[int | None]
+    counts: Sequence[str | None]
 
 
 class Version(NamedTuple):

@@ -166,7 +166,7 @@ class Writer(Reader):
     def put(self, step: UndoStep, changes: Iterable[tuple[Place, Annotation | None]]) -> int:
         """Write a revision at each place (None clears it), and return how many were written.
 
-        What a model made is left out wherever a person or an imported file has spoken.
+        What a model made is left out wherever a person or an imported file has labelled the frame.
         """
         self._require_live(step)
         written, changes = 0, iter(changes)
