@@ -13,6 +13,7 @@ RUN grep '^torch' requirements.txt > torch.txt \
  && pip install -r requirements.txt
 
 COPY pyproject.toml README.md LICENSE ./
+COPY crossview crossview
 COPY app app
 COPY model_zoo model_zoo
 COPY assets assets

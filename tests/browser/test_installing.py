@@ -13,12 +13,18 @@ from tests.browser.hands import EGO, on_frame
 from tests.servers import serving
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = ("app", "model_zoo", "assets")
+PACKAGES = ("crossview", "app", "model_zoo", "assets")
 
 
 def files_in(folder):
     found = (path for package in PACKAGES for path in (folder / package).rglob("*"))
     return {path.relative_to(folder): path.read_bytes() for path in found if path.is_file() and path.suffix != ".pyc"}
+
+
+def assert_has_the_api(folder, **options):
+    printed = subprocess.check_output([sys.executable, "-c", "import crossview; print(crossview.__file__)"], **options)
+    assert Path(printed.decode().strip()) == folder / "crossview/__init__.py"
+    assert (folder / "crossview/py.typed").exists()
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +56,12 @@ def test_an_installed_copy_is_whole_and_serves_and_matches(way, source, tmp_path
     pictures = [site / f"assets/tidy_table/{name}.jpg" for name in ("wrist", "overhead")]
     printed = subprocess.check_output([crossview, "match", *pictures, "--point", "350,340", "--json"], **options)
     assert json.loads(printed)["visible"]
+    assert_has_the_api(site, **options)
 
 
 def test_app_py_serves_the_samples_and_keeps_the_project_out_of_the_checkout(source, tmp_path, new_page):
     before = set(source.iterdir())
     with serving([sys.executable, source / "app.py"], cwd=source) as url:
         on_frame(new_page(url), EGO, 0)
+    assert_has_the_api(source, cwd=source)
     assert set(source.iterdir()) == before

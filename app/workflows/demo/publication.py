@@ -13,9 +13,9 @@ from huggingface_hub.utils import httpx
 from app.errors import UserError
 
 ROOT = Path(__file__).parents[3]
-_PACKAGES = ("app", "model_zoo", "assets")
+_PACKAGES = ("crossview", "app", "model_zoo", "assets")
 _BESIDE = ("app.py", "requirements.txt", "README.md", "LICENSE")
-_KINDS = re.compile(r"\.(py|js|svg|css|html|json|jpg|png|gif|mp4|md|txt|npz|tsv)")
+_KINDS = re.compile(r"\.(py|typed|js|svg|css|html|json|jpg|png|gif|mp4|md|txt|npz|tsv)")
 _LOG_IN = "Log in with `hf auth login`, with a token that may write."
 _HINTS = {
     401: _LOG_IN,

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from app.workflows.runtime.progress import Progress
@@ -19,7 +19,7 @@ def follow(job: "Job", progress: Progress | None = None) -> Any:
     Ctrl+C, or an error in `progress`, cancels the job, and is raised once that has stopped.
     """
     try:
-        with nullcontext(progress) if progress else bar(job.label) as show:
+        with bar(job.label, progress) as show:
             while not job.wait(_REDRAW_SECONDS):
                 show(job.done, job.total)
             show(job.done, job.total)
@@ -32,8 +32,11 @@ def follow(job: "Job", progress: Progress | None = None) -> Any:
 
 
 @contextmanager
-def bar(label: str) -> Iterator[Progress]:
+def bar(label: str, instead: Progress | None = None) -> Iterator[Progress]:
     """Only a terminal or a notebook shows it, so that a scheduled command prints nothing but its result."""
+    if instead:
+        yield instead
+        return
     from tqdm import tqdm
 
     with tqdm(desc=label, leave=False, disable=False if "ipykernel" in sys.modules else None) as shown:

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from app.errors import UserError
 from app.formats.names import on_one_line, printable, tidy
-from app.media import Clip, probe
+from app.media import Clip, Probe, probe
 from app.project import Reader, Role, Split, Take, View, Writer
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.uploads import copied
@@ -67,10 +67,11 @@ def create_take(
     copy: bool,
     fps: float | None = None,
     split: str | None = None,
+    probe: Probe = probe,
 ) -> int:
     """Add a take, whole or not at all. A blank name becomes the ego file's; `fps` is for folders of frames."""
     _require_room(1 + len(exos))
-    name, split = _clean(name) if name.strip() else "", _split(split)
+    name, split = checked_name(name) if name.strip() else "", _split(split)
     footage = [probe(path, fps) for path in (ego, *exos)]
     with kept(workspace, footage, copy) as clips, workspace.project.write() as writer:
         take_id = writer.add_take(name or _name_of(clips[0]), split)
@@ -99,6 +100,13 @@ def list_takes(
     with workspace.project.read() as reader:
         found = reader.takes(containing.strip(), removed=removed)
         return [_listed(reader, take) for take in found[start:][:count]], len(found)
+
+
+def takes_in(workspace: Workspace, split: str | None, containing: str) -> list[Take]:
+    """Return the takes of one split, or of "none", or with None of any, whose name contains the text."""
+    splits = [_split(split)] if split else [None, *get_args(Split)]
+    with workspace.project.read() as reader:
+        return [take for take in reader.takes(containing.strip()) if take.split in splits]
 
 
 def describe_take(workspace: Workspace, take_id: int) -> Listed:
@@ -141,7 +149,7 @@ def find_objects(workspace: Workspace, take_id: int, names: Sequence[str | int] 
 
 
 def rename(workspace: Workspace, take_id: int, name: str) -> None:
-    _update(workspace, take_id, name=_clean(name))
+    _update(workspace, take_id, name=checked_name(name))
 
 
 def set_split(workspace: Workspace, take_id: int, split: str | None) -> None:
@@ -198,10 +206,10 @@ def _update(workspace: Workspace, take_id: int, **fields: Any) -> None:
         writer.update_take(writer.take(take_id).id, **fields)
 
 
-def _clean(name: str) -> str:
-    name = on_one_line(name)
+def checked_name(name: str, what: str = "A name") -> str:
+    name = on_one_line(name) if isinstance(name, str) else ""
     if not name or len(name) > MAX_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise UserError(f"A name needs 1 to {MAX_NAME} printable characters.")
+        raise UserError(f"{what} needs 1 to {MAX_NAME} printable characters.")
     return name
 
 

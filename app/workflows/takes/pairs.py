@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from app.masks.rle import Rle, rle_to_query
-from app.project import Mark, Take, TakeObject, View
+from app.project import Mark, Reader, Take, TakeObject, View
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Mask
 from model_zoo.describer.phrases import to_phrase
@@ -19,11 +19,16 @@ Frames = dict[int, dict[int, Rle]]
 def project_pairs(workspace: Workspace) -> list[Pair]:
     """Return an ego-to-exo pair for each moment and exo view with an object accepted in both, in a fixed order.
 
-    Takes in the val and test splits are never read. `Pair.reversed` gives the other direction.
+    `Pair.reversed` gives the other direction.
     """
     with workspace.project.read() as reader:
-        takes = [take for take in reader.takes() if take.split not in ("val", "test")]
+        takes = training_takes(reader)
     return [pair for take in takes for pair in _take_pairs(workspace, take)]
+
+
+def training_takes(reader: Reader) -> list[Take]:
+    """Training never reads a take of the val or the test split."""
+    return [take for take in reader.takes() if take.split not in ("val", "test")]
 
 
 def _take_pairs(workspace: Workspace, take: Take) -> Iterator[Pair]:

@@ -1,0 +1,80 @@
+"""What needs no project: matching two pictures, comparing two videos, and scoring a file of predictions."""
+
+from collections.abc import Sequence
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any
+
+from app.errors import UserError
+from app.workflows.runtime.console import bar
+from app.workflows.runtime.progress import Progress
+from crossview.paths import AnyPath, to_path, to_path_if_given
+from crossview.results import MatchResult, Timeline
+from model_zoo import MatcherSource, arrays
+
+if TYPE_CHECKING:
+    from app.workflows.evaluate.run_report import Evaluation
+
+
+def match(
+    query: arrays.Image | AnyPath,
+    target: arrays.Image | AnyPath,
+    *,
+    mask: arrays.Mask | AnyPath | None = None,
+    point: Sequence[float] | None = None,
+    box: Sequence[float] | None = None,
+    matcher: MatcherSource = "auto",
+    checkpoint: AnyPath | None = None,
+    text: str | None = None,
+    describe: bool = False,
+    device: str | None = None,
+) -> MatchResult:
+    """Find in `target` the object that a `mask`, a `point` (x, y) or a `box` (x0, y0, x1, y1) marks in `query`.
+
+    `matcher` is a name, "package.module:Class", or your own class or object. `text` says what the object is; with
+    `describe`, the describer does.
+    """
+    from app.workflows.predict import single_pair
+
+    match mask, point if point is None else tuple(point), box if box is None else tuple(box):
+        case (None, (_, _) as numbers, None) | (None, None, (_, _, _, _) as numbers):
+            prompt: Any = numbers
+        case (_, None, None) if mask is not None:
+            prompt = _array_or_path(mask)
+        case _:
+            raise UserError("Mark the object with one of mask=, point=(x, y) and box=(x0, y0, x1, y1).")
+    models = single_pair.Named(matcher, fspath(checkpoint) if checkpoint else None, device)
+    pictures = _array_or_path(query), _array_or_path(target)
+    return MatchResult(single_pair.match_pair(*pictures, prompt, models, text, describe))
+
+
+def compare(
+    demonstration: AnyPath,
+    imitation: AnyPath,
+    *,
+    detector: str = "auto",
+    checkpoint: AnyPath | None = None,
+    device: str | None = None,
+    out: AnyPath | None = None,
+    progress: Progress | None = None,
+) -> Timeline:
+    """Find the steps that an imitation got right, got wrong, left out or added. Each is a video or a folder of frames.
+
+    `out` is a folder for the timeline as JSON, CSV, WebVTT and HTML.
+    """
+    from app.workflows.compare.files import compare_files
+
+    shown, tried, weights = to_path(demonstration), to_path(imitation), fspath(checkpoint) if checkpoint else None
+    with bar("Watching", progress) as show:
+        found = compare_files(shown, tried, detector, weights, device, to_path_if_given(out), show)
+    return Timeline(**vars(found), demonstration=shown, imitation=tried)
+
+
+def evaluate(truth: AnyPath, predictions: AnyPath) -> "Evaluation":
+    """Score a submission to the Ego-Exo4D correspondence challenge against its ground truth."""
+    from app.workflows.evaluate import challenge_files, run_report
+
+    return run_report.Evaluation(*challenge_files.score_files(to_path(truth), to_path(predictions)))
+
+
+def _array_or_path(given: Any) -> Any:
+    return to_path(given) if isinstance(given, str | PathLike) else given

@@ -1,0 +1,17 @@
+"""Paths as callers give them."""
+
+from os import PathLike
+from pathlib import Path
+
+from model_zoo.runtime import weights
+
+AnyPath = str | PathLike[str]
+
+
+def to_path(path: AnyPath) -> Path:
+    """It is made absolute, since a notebook may change its working folder before a result is shown."""
+    return weights.to_path(Path(path)).absolute()
+
+
+def to_path_if_given(path: AnyPath | None) -> Path | None:
+    return None if path is None else to_path(path)
