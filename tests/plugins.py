@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from app.masks.rle import mask_to_rle
+from app.project import Annotation, How, Place, State
+from app.project.runs import Runs
 from app.workflows.takes import create_take
 from model_zoo.registry import MATCHERS
 from tests.media_files import write_picture
@@ -51,3 +54,18 @@ def install(folder, **entry_points):
 
 def red_take(workspace, folder):
     return create_take(workspace, "red", folder / "ego.png", [folder / "exo.png"], copy=False)
+
+
+def labelled_red_take(workspace, folder):
+    take_id = red_take(workspace, folder)
+    with workspace.project.write() as writer:
+        step = writer.begin_step(take_id, "set-up", "set-up", undoable=False)
+        place = Place(writer.add_object(step, "cup", "set-up"), writer.views(take_id)[0].id, 0)
+        writer.put(step, [(place, Annotation(State.ACCEPTED, mask_to_rle(IN_EGO), How.IMPORTED, "set-up"))])
+
+
+def answers(workspace, run):
+    """Return the model of each answer, and whether its mask is right."""
+    with workspace.project.read() as reader:
+        found = Runs(reader).answers_in(Runs(reader).get(run).id, 1)
+    return [(answer.model, answer.mask == mask_to_rle(IN_EXO)) for answer in found.values()]

@@ -138,11 +138,12 @@ def compare(workspace: Workspace, object_id: int, frames: Frames) -> list[Opinio
     if query is None:
         raise UserError("The object needs an accepted mask in one view, to be matched from.")
     models = workspace.models
-    in_use, other = models.matcher_in_use()[0], models.next_matcher()
-    models.require(other)
-    opinions = []
     # The default comes last whichever is in use, so that it keeps its colour.
-    for matcher in map(models.matcher, sorted([in_use, other], key=lambda name: name == MATCHERS.default.name)):
+    names = sorted([models.matcher_in_use()[0], models.next_matcher()], key=lambda name: name == MATCHERS.default.name)
+    for name in names:
+        models.require(name)
+    opinions = []
+    for matcher in [models.matcher(name) for name in names]:
         for view in targets:
             found = _ask(workspace, matcher, query, thing, workspace.picture(view, frames[view.id]))
             best = found.candidates[0]

@@ -1,3 +1,5 @@
+import threading
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,9 +15,18 @@ from tests.scenes import photo_take
 LENT = SimpleNamespace(pair=(SimpleNamespace(name="objectrelator"), SimpleNamespace(name="llava")))
 
 
-def test_looking_costs_no_call_of_the_gpu_and_a_selection_costs_one(workspace, squares, tmp_path):
+def test_looking_costs_no_call_of_the_gpu_and_a_selection_costs_one(workspace, squares, tmp_path, monkeypatch):
     picture, mask = np.zeros((8, 8, 3), np.uint8), np.ones((8, 8), bool)
-    calls, describing = [], []
+    calls, describing, queued = [], [], threading.Event()
+
+    @contextmanager
+    def waiting_for_its_turn():
+        if calls:
+            queued.set()
+        with resting():
+            yield
+
+    monkeypatch.setattr("app.workflows.demo.gpu_loans.resting", waiting_for_its_turn)
 
     def describe(_):
         return models.describer().describe(picture, mask)
@@ -25,7 +36,7 @@ def test_looking_costs_no_call_of_the_gpu_and_a_selection_costs_one(workspace, s
         if not describing:
             describing.append(jobs.start("Describing", describe, Urgency.DESCRIBE))
             with resting():
-                describing[0].wait(0.3)
+                assert queued.wait(120)
         return Related(Description("cup", "A cup."), Match(True, [Candidate(mask, 1.0)]))
 
     host = workspace.models

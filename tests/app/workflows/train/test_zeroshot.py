@@ -64,7 +64,7 @@ def test_better_heads_are_used_and_undone_one_at_a_time(workspace, label, monkey
     first = workspace.models.choices.head
     assert "light head" in workspace.models.matcher().name
     assert scored and scored.isdisjoint(head.read(workspace.project.folder / first).takes)
-    assert "with the head in use" in train(workspace) and workspace.models.choices.head != first
+    assert "with the adapter in use" in train(workspace) and workspace.models.choices.head != first
 
     zeroshot.undo(workspace)
     assert workspace.models.choices.head == first
