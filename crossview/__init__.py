@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from app.errors import UserError
 from app.project import StorageError
 from app.workflows.runtime.progress import Progress
-from crossview.functions import compare, evaluate, match
+from crossview.functions import compare, evaluate, evaluate_timelines, match
 from crossview.project import Project, open
 from crossview.results import MatchResult, Timeline
 from crossview.take import Mask, Object, Suggestion, Take, View
@@ -23,6 +23,7 @@ from model_zoo.imitation import Step
 
 if TYPE_CHECKING:
     from app.workflows.annotate.model_masks import Suggested
+    from app.workflows.evaluate.egome_files import Report as TimelineEvaluation
     from app.workflows.evaluate.run_report import Evaluation
     from app.workflows.exporting import Summary as ExportSummary
     from app.workflows.importing import Report as ImportReport
@@ -36,6 +37,7 @@ _IMPORTED_WHEN_USED = {
     "Pair": ("predict.dataset", "Pair"),
     "Pairs": ("predict.dataset", "Pairs"),
     "Suggested": ("annotate.model_masks", "Suggested"),
+    "TimelineEvaluation": ("evaluate.egome_files", "Report"),
 }
 
 __all__ = [
@@ -59,10 +61,12 @@ __all__ = [
     "Suggestion",
     "Take",
     "Timeline",
+    "TimelineEvaluation",
     "UserError",
     "View",
     "compare",
     "evaluate",
+    "evaluate_timelines",
     "match",
     "open",
 ]

@@ -12,6 +12,7 @@ from crossview.results import MatchResult, Timeline
 from model_zoo import MatcherSource, arrays
 
 if TYPE_CHECKING:
+    from app.workflows.evaluate.egome_files import Report
     from app.workflows.evaluate.run_report import Evaluation
 
 
@@ -74,6 +75,13 @@ def evaluate(truth: AnyPath, predictions: AnyPath) -> "Evaluation":
     from app.workflows.evaluate import challenge_files, run_report
 
     return run_report.Evaluation(*challenge_files.score_files(to_path(truth), to_path(predictions)))
+
+
+def evaluate_timelines(truth: AnyPath, predictions: AnyPath, *, allow_overlaps: bool = False) -> "Report":
+    """Score SAVA-X's results against EgoMe's labels. Print the report, or take its `summary()`."""
+    from app.workflows.evaluate import egome_files
+
+    return egome_files.score_files(to_path(truth), to_path(predictions), allow_overlaps)
 
 
 def _array_or_path(given: Any) -> Any:

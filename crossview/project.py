@@ -1,6 +1,7 @@
 """A project. Each method imports its own workflow, so that opening one is quick."""
 
 import warnings
+from collections.abc import Iterable
 from os import fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -44,7 +45,10 @@ class Project:
 
     def take(self, name: str | int) -> Take:
         """Return the take with this name, or this id."""
-        take = takes.find_take(self._workspace, _name_of(name)).take
+        if isinstance(name, str):
+            take = takes.find_take(self._workspace, name).take
+        else:
+            take = takes.describe_take(self._workspace, int(name)).take
         return Take(take.name, take.split, take.id, self._workspace)
 
     def add_take(
@@ -116,7 +120,7 @@ class Project:
         out: AnyPath,
         format: str = "coco",
         *,
-        takes: list[Take] | list[str] | None = None,
+        takes: Iterable[Take | str] | None = None,
         suggestions: bool = False,
         pictures: bool | None = None,
         partial: bool = False,
@@ -204,7 +208,3 @@ class Project:
 
     def _id_of(self, take: Take | str) -> int:
         return take.id if isinstance(take, Take) else self.take(take).id
-
-
-def _name_of(take: str | int) -> str:
-    return take if isinstance(take, str) else f"id:{take}"

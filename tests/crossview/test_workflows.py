@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import signal
 import threading
 from pathlib import Path
@@ -33,11 +34,14 @@ def has(picture, colour):
     return (picture == tuple(colour)).all(-1).any()
 
 
-def test_the_examples_of_the_docs_run(project, take, tmp_path, monkeypatch, squares, scripted):
+def test_the_examples_of_the_docs_run(take, tmp_path, monkeypatch, squares, scripted):
     stand_in(monkeypatch, "tracker", ColourTracker())
     (folder := tmp_path / "notebook").mkdir()
     monkeypatch.chdir(folder)
-    project.export("dataset", "egoexo4d")
+    shutil.copytree(tmp_path / "kitchen", dataset := folder / "dataset/train/kitchen")
+    (dataset / "names.json").write_text('{"1": "cup"}')
+    for mask in take.masks(object="cup"):
+        write_picture(dataset / f"masks/{mask.view}/{mask.frame}.png", mask.array.astype(np.uint8))
     for name in ("ego", "cam01", "demonstration", "imitation"):
         write_video(folder / f"{name}.mp4", 80, fps=10)
     examples, printed = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL), []

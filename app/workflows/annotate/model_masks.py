@@ -1,5 +1,6 @@
 """Stores the masks that somebody's own model made, as suggestions."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.errors import UserError
+from app.formats.names import on_one_line
 from app.masks.rle import Rle, mask_to_rle, same_proportions
 from app.masks.run_lengths import check_size
 from app.project import Annotation, How, Place, State, UndoStep, View, Writer
@@ -60,9 +62,8 @@ def suggest(workspace: Workspace, take_id: int, masks: Iterable[Given], model: s
                 ids = _object_ids(writer, step, dict.fromkeys(each.object for each in checked), model)
             places = [Place(ids[each.object], each.view.id, each.frame) for each in batch]
             if writer.put(step, zip(places, (each.annotation for each in batch), strict=True)) < len(batch):
-                names = {thing.id: thing.name for thing in writer.objects(take_id) + writer.objects(take_id, True)}
                 refused += [
-                    (names[place.object_id], each.view.name, each.frame)
+                    (writer.object(place.object_id).name, each.view.name, each.frame)
                     for place, each in zip(places, batch, strict=True)
                     if (now := writer.annotation(place)) and not now.how.by_model
                 ]
@@ -71,13 +72,15 @@ def suggest(workspace: Workspace, take_id: int, masks: Iterable[Given], model: s
 
 def _object_ids(writer: Writer, step: UndoStep, wanted: Iterable[str | int], model: str) -> dict[str | int, int]:
     """Return the id of each, and add an object for each name that is new."""
-    ids = {}
+    known, ids = defaultdict[str | int, list[int]](list), {}
+    for thing in writer.objects(step.take_id):
+        known[thing.id].append(thing.id)
+        known[thing.name].append(thing.id)
     for key in wanted:
-        things = writer.objects(step.take_id)
-        found = [thing.id for thing in things if key in (thing.id, thing.name)]
+        found = known[key]
         if not found and isinstance(key, str):
             name = checked_name(key, "An object's name")
-            found = [thing.id for thing in things if thing.name == name] or [writer.add_object(step, name, model)]
+            found = known[name] = known[name] or [writer.add_object(step, name, model)]
         if not found:
             raise UserError(f"This take has no object {key}: it was deleted, or is another take's.")
         if len(found) > 1:
@@ -105,7 +108,7 @@ def _rle_of(array: Any, view: View) -> Rle | None:
     try:
         pixels = np.asarray(array)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise UserError(f"NumPy cannot read it ({str(error).partition(chr(10))[0].rstrip('.')})") from None
+        raise UserError(f"NumPy cannot read it ({on_one_line(str(error)).rstrip('.')})") from None
     if pixels.dtype.kind not in "buif":
         raise UserError(f"it must be an H x W array of bool, not a {type(array).__name__} of {pixels.dtype.name}")
     if pixels.ndim != 2:
