@@ -19,16 +19,10 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Find the steps that an imitation got right, got wrong, left out or added."""
-    from tqdm import tqdm
-
     from app.workflows.compare.files import compare_files
+    from app.workflows.runtime.console import bar
 
-    with tqdm(desc="Watching", unit="s", leave=False, disable=None) as bar:
-
-        def progress(done: float, total: float | None) -> None:
-            bar.total = total and round(total)
-            bar.update(max(round(done) - bar.n, 0))
-
+    with bar("Watching") as progress:
         timeline = compare_files(demonstration, imitation, detector, checkpoint, device, out, progress)
     if as_json:
         print(json.dumps(timeline.summary()))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,7 +10,7 @@ from app.errors import UserError
 from app.formats import lzstring
 from app.formats.coco import read_rle
 from app.formats.json_stream import checked
-from app.formats.manifest import Frame, ObjectInfo, Provenance, ViewInfo
+from app.formats.manifest import Frame, ObjectInfo, Provenance, Split, ViewInfo
 from app.formats.names import file_name
 from app.masks.rle import Rle
 from app.masks.run_lengths import checked_rle
@@ -49,7 +49,7 @@ class Additions(BaseModel):
     """As the take is exported, which is another than `origin` if its cameras were renamed or renumbered."""
     origin: str | None = None
     name: str | None = None
-    split: Literal["train", "val", "test"] | None = None
+    split: Split | None = None
     cameras: dict[str, ViewInfo] = {}
     by_number: bool = True
     """Whether its views' frames pair by number, as the data set's do, and not by time."""

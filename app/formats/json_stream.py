@@ -80,10 +80,10 @@ def members(path: Path, prefix: str) -> Iterator[tuple[str, Any]]:
         yield from ijson.kvitems(file, prefix, use_float=True)
 
 
-def load(path: Path) -> Any:
+def load(path: Path, shape: type[Shape] = object) -> Shape:  # type: ignore[assignment]
     # Unpacking reads on to the end, so that anything after the value is an error.
     (document,) = items(path, "")
-    return document
+    return checked(document, shape, path)
 
 
 def top_level(path: Path) -> Iterator[tuple[str, str]]:

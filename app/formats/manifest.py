@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, FiniteFloat
 
 Frame = Annotated[int, Field(ge=0, lt=1 << 40)]
+Split = Literal["train", "val", "test"]
 
 
 class Provenance(BaseModel, frozen=True):
@@ -47,6 +48,6 @@ class ViewInfo(BaseModel):
 class TakeInfo(BaseModel):
     uid: str
     name: str
-    split: Literal["train", "val", "test"] | None = None
+    split: Split | None = None
     views: list[ViewInfo]
     objects: list[ObjectInfo]

@@ -19,8 +19,8 @@ from app.formats.png_bits import one_bit_to_rle
 from app.formats.png_ids import PALETTE, Labels, image_to_labels
 from app.masks.rle import Rle
 from app.masks.run_lengths import MAX_PIXELS, MAX_SIDE, has_pixels, labels_to_rles
+from model_zoo.arrays import Mask
 
-Mask = NDArray[np.bool_]
 _FEW_IDS = 32
 """Even a dark photograph has more greys than this."""
 

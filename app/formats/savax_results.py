@@ -25,7 +25,7 @@ class _Entry(BaseModel):
 
 def read_results(path: Path) -> dict[str, Prediction]:
     """Return each imitation's prediction by its key. One with no guesses has no meaningful score."""
-    document = json_stream.checked(json_stream.load(path), dict, path)
+    document = json_stream.load(path, dict)
     if not isinstance(document.get("results"), dict):
         raise UserError(f'{path} holds no predicted timelines: it has no "results" object.')
     predictions = {}

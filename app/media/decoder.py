@@ -14,7 +14,9 @@ from app.media.timestamps import timestamp_of
 from app.media.video import decoding, open_container, video_stream
 
 _CHEAPER_THAN_SEEKING = 4
+"""Decoding through so many frames costs less than a seek."""
 _FRAMES_HELD = 10
+"""About as many as a decoder keeps, for estimating its memory."""
 _THREADS = min(os.cpu_count() or 1, 4)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from app.errors import UserError
 from app.media.picture import PICTURE_SUFFIXES
 from app.media.video import MAX_FRAMES
+from model_zoo.groups import grouped
 
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -44,9 +45,7 @@ def _numbered(folder: Path, names: list[str]) -> tuple[list[int], list[str]]:
     for before, name in pairwise(names):
         if keys[before] == keys[name]:
             raise UserError(f"{folder} holds both {before} and {name}. Keep one picture for each frame.")
-    patterns: dict[tuple[str, ...], list[str]] = {}
-    for name in names:
-        patterns.setdefault(tuple(parts[name][::2]), []).append(name)
+    patterns = grouped(names, lambda name: tuple(parts[name][::2]))
     common = max(patterns.values(), key=len)
     if len(common) < len(names):
         if len(common) > 1 and len(parts[common[0]]) > 1:

@@ -30,6 +30,7 @@ _SOURCE_BYTES = 30 << 20
 _KEPT_BEHIND_A_SEEK = 4
 _PREVIEWS_BEHIND = 48
 _QUIET_SECONDS = 0.5
+"""Reduced copies are made only when no preview has been asked for in this time."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ _STEPS_A_SECOND = _RATE // _HOP
 _BAND_EDGES = np.geomspace(4, _WINDOW // 2, 13).astype(int)[:-1]
 _LEAST_OVERLAP = 1.0
 _SAME_PEAK = 0.1
+"""Seconds. A lag this near to the best is no rival to it."""
 _CLEAR = 2.0
+"""How many times better than its best rival a lag must fit to be trusted."""
 
 
 @dataclass(frozen=True)

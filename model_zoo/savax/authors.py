@@ -1,4 +1,14 @@
-"""The layout of the authors' checkpoints: their tensors' names, and the options in info.json."""
+"""The layout of the authors' checkpoints: their tensors' names, and the options in info.json.
+
+Their code at commit ba3bc9b has faults. Their checkpoints are read with the first four, as they were trained.
+1. An inverted mask zeroes every row before the transformer.
+2. Time frequencies reach 2**31, where they are rounding noise.
+3. Normalisation includes padding, so results depend on the batch.
+4. Fusion adds the videos' rows by position; we stretch the demonstration first.
+5. The step threshold is tuned for one rule and applied with another.
+6. The class loss is divided by the batch size twice.
+7. The view temperature sinks below its floor, and the view strength is not saved.
+"""
 
 import json
 import re

@@ -8,6 +8,7 @@ from model_zoo.savax.settings import Settings
 
 _TELLING_STEPS = 10
 _TELLING_GAIN = 2
+"""A checkpoint convinces with an AUPRC of so many times chance, on at least `_TELLING_STEPS` wrong steps."""
 
 
 class EncoderRecord(BaseModel):

@@ -2,13 +2,13 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from model_zoo.errors import ModelError
+from model_zoo.groups import grouped
 from model_zoo.imitation import Video
 from model_zoo.imitation.moments import MAX_SIDE
 from model_zoo.runtime import weights
@@ -112,7 +112,7 @@ class Stored(Encoder):
         return _open_rows(self.find(video.stem, video.parent)).shape[1]
 
     def find(self, key: str, beside: Path) -> Path:
-        files = self._files = self._files or _list_features(self._folder)
+        files = self._files = self._files or grouped(sorted(self._folder.rglob("*.npy")), lambda path: path.stem)
         near = [beside / f"{key}.npy"]
         found = sorted({path.resolve() for path in [*files.get(key, []), *filter(Path.is_file, near)]})
         if len(found) > 1:
@@ -120,13 +120,6 @@ class Stored(Encoder):
         if not found:
             raise ModelError(f"The features {key}.npy are not under {self._folder} or beside the video.")
         return found[0]
-
-
-def _list_features(folder: Path) -> dict[str, list[Path]]:
-    files = defaultdict(list)
-    for path in sorted(folder.rglob("*.npy")):
-        files[path.stem].append(path)
-    return files
 
 
 def _open_rows(path: Path) -> np.ndarray:

@@ -10,6 +10,7 @@ from model_zoo.savax.records import Guess, Prediction, TrueStep, Truth
 TIOUS = (0.3, 0.5, 0.7, 0.9)
 """The paper's mean leaves out the last."""
 RECALLS = np.linspace(0, 1, 101)
+_CHANCE_DRAWS = 10
 
 Pairs = Mapping[str, tuple[Truth, Prediction]]
 """By the imitation's key. A video that was not predicted has a prediction with no guesses."""
@@ -100,10 +101,10 @@ def timeline_iou(steps: Sequence[TrueStep], guesses: Sequence[Guess]) -> float:
     return float(2 * totals[-1] / max(len(steps) + len(guesses), 1))
 
 
-def chance(pairs: Pairs, draws: int = 10) -> float | None:
+def chance(pairs: Pairs) -> float | None:
     """Return the mean error AUPRC that the same segments get with random scores."""
     rng, auprcs = np.random.default_rng(0), []
-    for _ in range(draws):
+    for _ in range(_CHANCE_DRAWS):
         blind = {
             key: (truth, Prediction(0, tuple(replace(guess, error_score=rng.random()) for guess in guessed.guesses)))
             for key, (truth, guessed) in pairs.items()
@@ -116,10 +117,10 @@ def _hits(guesses: Sequence[Guess], scores: list[float], targets: list[TrueStep]
     """From the highest score down, each guess takes the free target that it overlaps most."""
     hits, free = [False] * len(guesses), list(targets)
     for index in sorted(range(len(guesses)), key=lambda index: -scores[index]):
-        overlaps = [_tiou(guesses[index], target) for target in free]
-        if overlaps and max(overlaps) > tiou:
+        tious = [_tiou(guesses[index], target) for target in free]
+        if tious and max(tious) > tiou:
             hits[index] = True
-            del free[overlaps.index(max(overlaps))]
+            del free[tious.index(max(tious))]
     return hits
 
 

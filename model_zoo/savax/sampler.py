@@ -9,6 +9,7 @@ from model_zoo.savax.blocks import Block, Stream, take, within
 from model_zoo.savax.settings import Settings
 
 GATE = 0.3
+"""How strongly a row's share scales it in training."""
 
 
 @dataclass(frozen=True)

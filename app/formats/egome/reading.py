@@ -77,7 +77,7 @@ def read_labels(path: Path, overlaps: bool = False) -> list[Video]:
 
 
 def read_entries(path: Path, overlaps: bool = False) -> Iterator[Video | Fault]:
-    document = json_stream.checked(json_stream.load(path), dict, path)
+    document = json_stream.load(path, dict)
     official = "annotations" in document
     entries = json_stream.checked(document["annotations"], dict, f"{path}, annotations") if official else document
     if not entries:

@@ -64,8 +64,10 @@ def without_overlaps(steps: tuple[TrueStep, ...]) -> tuple[TrueStep, ...]:
 
 def pair_up(videos: Collection[Video]) -> list[tuple[Video, Video]]:
     """Return (demonstration, imitation) for each imitation that has one."""
-    shown = {video.pair: video for video in videos if video.view == "exo"}
-    return [(shown[video.pair], video) for video in videos if video.view == "ego" and video.pair in shown]
+    demonstrations = {video.pair: video for video in videos if video.view == "exo"}
+    return [
+        (demonstrations[video.pair], video) for video in videos if video.view == "ego" and video.pair in demonstrations
+    ]
 
 
 def remarks(videos: Collection[Video], paired: bool = True, mended: bool = False) -> list[str]:

@@ -1,6 +1,5 @@
 """Ego-Exo4D's raw and processed labels, and the challenge's ground truth."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +16,7 @@ from app.workflows.exporting.pictures import write_frame
 from app.workflows.exporting.selection import Selection, provenance
 from app.workflows.exporting.views import view_info
 from app.workflows.runtime.output import Output
+from model_zoo.groups import grouped
 
 Pairs = Iterator[tuple[str, Any]]
 Track = dict[int, Annotation]
@@ -72,11 +72,8 @@ def save_ground_truth(selection: Selection, path: Path, takes: Iterable[AlignedT
 
 def by_split(selection: Selection) -> dict[str, list[tuple[Take, str]]]:
     """Return each split's takes, with the folder of each."""
-    splits = defaultdict(list)
     folders = distinct(file_name(selection.identity.of_take(take)) for take in selection.takes)
-    for take, folder in zip(selection.takes, folders, strict=True):
-        splits[take.split or UNSPLIT].append((take, folder))
-    return splits
+    return grouped(zip(selection.takes, folders, strict=True), lambda pair: pair[0].split or UNSPLIT)
 
 
 def _own_shape(view: View) -> Shape:
@@ -204,8 +201,6 @@ def _listed(annotations: Track) -> list[int]:
 
 
 def _makers(annotations: Track) -> list[dict[str, Any]]:
-    frames = defaultdict(list)
-    for number, annotation in annotations.items():
-        frames[tuple(map(provenance(annotation).get, _MAKER))].append(number)
+    frames = grouped(annotations, lambda number: tuple(map(provenance(annotations[number]).get, _MAKER)))
     makers = (dict(zip(_MAKER, maker, strict=True), frames=numbers) for maker, numbers in frames.items())
     return [{key: value for key, value in maker.items() if key != "doubtful" or value is not None} for maker in makers]

@@ -119,15 +119,15 @@ def _videos(selection: Selection, with_videos: bool) -> Iterator[tuple[egome.Vid
 
 def _pair(selection: Selection, pair: str, chosen: _Chosen) -> Iterator[tuple[egome.Video, Footage]]:
     reader, comparison, steps = selection.reader, chosen.comparison, egome_steps.to_steps(chosen.segments)
-    shown, tried = footage_of(selection.workspace, reader, comparison)
-    sides: dict[egome.View, Footage] = {"ego": tried, "exo": shown}
+    demonstration, imitation = footage_of(selection.workspace, reader, comparison)
+    sides: dict[egome.View, Footage] = {"ego": imitation, "exo": demonstration}
     carried = egome_steps.Carried(
         uid=egome_steps.uid_of(reader, selection.identity, comparison),
         name=comparison.name,
         timeline=chosen.segments,
         fps={view: pictures.frame_rate(each.clip) for view, each in sides.items() if each.clip.kind != "video"},
     )
-    split = reader.take(tried.view.take_id).split
+    split = reader.take(imitation.view.take_id).split
     shared = {egome_steps.MAKERS: egome_steps.makers_of(chosen.segments)} | ({"Split": split} if split else {})
     for view, footage in sides.items():
         kept = comparison.extra.get("egome", {}).get(view, {})

@@ -53,7 +53,7 @@ class Importer:
             raise UserError(f"{path} does not exist.")
         if path.suffix.lower() == ".zip" and path.is_file():
             return self.from_uploads([path], progress)
-        return self._run(path.resolve() if path.is_dir() else path.parent.resolve() / path.name, progress)
+        return self._import(path.resolve() if path.is_dir() else path.parent.resolve() / path.name, progress)
 
     def from_uploads(self, files: Sequence[Path], progress: Progress = unwatched) -> Report:
         """Import files as one folder, keeping a copy of their footage in the project."""
@@ -64,11 +64,11 @@ class Importer:
                 with uploads.known_by_name([folder]):
                     garbled = _unload(files, folder, progress)
                     is_one_file = len(files) == 1 and files[0].suffix.lower() != ".zip"
-                    return self._run(folder / files[0].name if is_one_file else folder, progress, garbled)
+                    return self._import(folder / files[0].name if is_one_file else folder, progress, garbled)
             finally:
                 self.report.replace(f"{landing}{os.sep}", "")
 
-    def _run(self, path: Path, progress: Progress, garbled: str | None = None) -> Report:
+    def _import(self, path: Path, progress: Progress, garbled: str | None = None) -> Report:
         root = path if path.is_dir() else path.parent
         if path.is_file() and folded(root.name) in ("annotations", "annotation") and not self._landing:
             # COCO, Ego-Exo4D and EgoMe keep their footage beside this folder.
@@ -132,7 +132,7 @@ class Importer:
             stored = []
             for draft in batch:
                 stored.append(storing := Storing(writer, draft))
-                storing.run()
+                storing.write()
         for storing in stored:
             storing.tell()
 

@@ -21,10 +21,10 @@ from app.workflows.importing.recordings import (
     Footage,
     Group,
     Grouping,
-    by_name,
     is_photo,
     refused,
 )
+from model_zoo.groups import grouped
 
 
 def lone_cameras(held: dict[Path, list[Footage]]) -> list[Footage]:
@@ -76,7 +76,7 @@ def _undecided(folder: Path, held: dict[Path, list[Footage]]) -> Grouping:
     unnumbered = [inner for inner in few if not re.search(r"\d", inner.name) and not names_recording(inner.name)]
     # Beside a folder like `rgb`, the others are streams of one take.
     unnumbered = [inner for inner in unnumbered if not any(CONTAINER.fullmatch(folded(i.name)) for i in held[inner])]
-    by_names = by_name(unnumbered, lambda inner: "/".join(item.name for item in held[inner]))
+    by_names = grouped(unnumbered, lambda inner: "/".join(folded(item.name) for item in held[inner]))
     if not (alike := next((same for same in by_names.values() if len(same) > 1), None)):
         return Grouping()
     (one, other, *_), (first, second, *_) = alike, held[alike[0]]

@@ -73,7 +73,7 @@ class ClipSet:
 
     def _load(self, name: str, shape: Any) -> Any:
         file = self._tree.find(self.folder, name)
-        return json_stream.checked(json_stream.load(file) if file else {}, shape, file)
+        return json_stream.load(file, shape) if file else shape()
 
 
 def split_named(name: str) -> Split | None:

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import takewhile
-from operator import eq
 from pathlib import Path, PureWindowsPath
 
 from app.errors import UserError
@@ -18,7 +16,7 @@ from app.media import VIDEO_SUFFIXES, Clip
 from app.workflows.importing.coco_index import CocoIndex
 from app.workflows.importing.egoexo4d import split_in
 from app.workflows.importing.layout import CONTAINER
-from app.workflows.importing.tree import Tree
+from app.workflows.importing.tree import Tree, shared_ending
 
 _OF_LABELS = re.compile(r"annotations?|labels?|jsons?|coco")
 _SAYS_NOTHING = re.compile(rf"{CONTAINER.pattern}|data|dataset|default|media")
@@ -112,7 +110,7 @@ class CocoFootage:
     def _fit(self, image: Image, path: Path) -> tuple[int, bool, bool] | None:
         """Rank a file of the right name, or return None if its folders say that it is another picture."""
         listed, found = image.parts, [folded(part) for part in path.parts]
-        shared = sum(takewhile(bool, map(eq, reversed(listed), reversed(found))))
+        shared = shared_ending(path, listed)
         way, is_inside = self._way_to(path)
         unlisted = [folder for folder in self._telling(way) if folded(folder.name) not in listed]
         if unlisted and not (is_inside and all(map(_SAYS_NOTHING.fullmatch, listed[:-shared]))):

@@ -68,7 +68,7 @@ def raw_takes(session: Session, root: Path, relations: list[Path], all_takes: bo
 
 
 def processed_take(session: Session, file: Path, splits: dict[str, Split]) -> Draft:
-    labels = checked(json_stream.load(file), ProcessedTake, file)
+    labels = json_stream.load(file, ProcessedTake)
     uid = file.parent.name
     draft = _draft(session, labels.crossview, uid, uid, file, splits.get(uid))
     cameras = _cameras(session.tree, file.parent, uid)
@@ -80,7 +80,7 @@ def processed_take(session: Session, file: Path, splits: dict[str, Split]) -> Dr
 
 def read_splits(folder: Path) -> dict[str, Split]:
     file = folder / "split.json"
-    document = checked(json_stream.load(file), dict[str, Any], file) if file.is_file() else {}
+    document = json_stream.load(file, dict[str, Any]) if file.is_file() else {}
     lists = checked(
         {name: uids for name, uids in document.items() if name.lower() in _SPLITS}, dict[str, list[Id]], file
     )

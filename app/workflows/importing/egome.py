@@ -26,8 +26,8 @@ _LATE_SECONDS = 1
 @dataclass(frozen=True)
 class _Pair:
     source: Path
-    shown: egome.Video
-    tried: egome.Video
+    demonstration: egome.Video
+    imitation: egome.Video
 
 
 def egome_takes(session: Session, files: Sequence[Path]) -> Iterator[Found]:
@@ -53,8 +53,8 @@ def egome_takes(session: Session, files: Sequence[Path]) -> Iterator[Found]:
     session.expected += len(pairs) + len(faults)
     for name, error in faults.items():
         yield name, partial(_refuse, error)
-    for shown, tried in pairs:
-        yield tried.pair, partial(_take, session, _Pair(sources[tried.key], shown, tried), known)
+    for demonstration, imitation in pairs:
+        yield imitation.pair, partial(_take, session, _Pair(sources[imitation.key], demonstration, imitation), known)
 
 
 def _refuse(error: UserError) -> NoReturn:
@@ -73,14 +73,14 @@ def _across_takes(session: Session) -> dict[str, tuple[str, dict[str, int]]]:
 
 
 def _take(session: Session, pair: _Pair, known: dict[str, tuple[str, dict[str, int]]]) -> Draft:
-    source, tried = pair.source, pair.tried
-    where = f"{source}, video {tried.key}, {OWN_FIELD}"
-    carried = json_stream.checked(tried.extra[OWN_FIELD], Carried, where) if OWN_FIELD in tried.extra else None
-    uid, name = (carried.uid, carried.name) if carried else (derived_uid("egome", tried.pair), tried.pair)
-    split: Any = tried.split
+    source, imitation = pair.source, pair.imitation
+    where = f"{source}, video {imitation.key}, {OWN_FIELD}"
+    carried = json_stream.checked(imitation.extra[OWN_FIELD], Carried, where) if OWN_FIELD in imitation.extra else None
+    uid, name = (carried.uid, carried.name) if carried else (derived_uid("egome", imitation.pair), imitation.pair)
+    split: Any = imitation.split
     take_uid, views = known.get(uid, (uid, None))
     draft = Draft(session, take_uid, name, source, split)
-    for video in () if views else (tried, pair.shown):
+    for video in () if views else (imitation, pair.demonstration):
         _add_view(draft, video, carried.fps.get(video.view) if carried else None)
     draft.finish = lambda writer, added: _store(draft, pair, carried, writer, views or added)
     return draft
@@ -106,8 +106,11 @@ def _add_view(draft: Draft, video: egome.Video, fps: float | None) -> None:
 
 def _store(draft: Draft, pair: _Pair, carried: Carried | None, writer: Writer, views: dict[str, int]) -> bool:
     store, segments = Comparisons(writer), _segments(pair, carried, draft.author)
-    kept = {video.view: {"duration": video.duration, "fields": _fields(video)} for video in (pair.shown, pair.tried)}
-    extra = {"egome": kept, "failed_somewhere": pair.tried.failed and not has_error(segments)}
+    kept = {
+        video.view: {"duration": video.duration, "fields": _fields(video)}
+        for video in (pair.demonstration, pair.imitation)
+    }
+    extra = {"egome": kept, "failed_somewhere": pair.imitation.failed and not has_error(segments)}
     earlier = next((each for each in store.of_demonstration(views["exo"]) if each.imitation_id == views["ego"]), None)
     if earlier and earlier.removed:
         draft.notes[f"The comparison {earlier.name} was removed. Compare its videos again to import into it."] += 1
@@ -126,8 +129,8 @@ def _store(draft: Draft, pair: _Pair, carried: Carried | None, writer: Writer, v
 
 
 def _segments(pair: _Pair, carried: Carried | None, author: str) -> list[Segment]:
-    if carried is None or not egome_steps.is_current(carried, pair.shown, pair.tried):
-        return egome_steps.from_steps(pair.shown, pair.tried, author)
+    if carried is None or not egome_steps.is_current(carried, pair.demonstration, pair.imitation):
+        return egome_steps.from_steps(pair.demonstration, pair.imitation, author)
     numbered = enumerate(carried.timeline, 1)
     return [replace(each, id=number, author=author if each.accepted else each.author) for number, each in numbered]
 

@@ -43,7 +43,7 @@ def object_names(draft: Draft, folder: Path) -> Names:
     """Return what the folder's `names.json` calls each value."""
     if not (file := draft.session.tree.find(folder, "names.json")):
         return {}
-    entries = json_stream.checked(json_stream.load(file), dict[str, Any], file)
+    entries = json_stream.load(file, dict[str, Any])
     if entries and not any(key.isdecimal() and isinstance(name, str) for key, name in entries.items()):
         draft.notes[f'Left out {file}: names are given as {{"1": "cup"}}.'] += 1
     return to_names(entries)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from app.workflows.importing.recordings import CONTAINER, Footage, Group
 from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_VIEWS
 from app.workflows.takes.identity import fingerprint
+from model_zoo.groups import grouped
 
 
 class Match(NamedTuple):
@@ -79,16 +81,16 @@ class KnownTakes:
         named = {view.name: view for view in self.views(take)}
         if all(footage.name in named for footage in group.views):
             return Match(take, {footage.path: named[footage.name] for footage in group.views})
-        return self._overlaps(group, take).get(take.id, Match(take, {}))
+        return self._sharing(group, take).get(take.id, Match(take, {}))
 
     def _with_footage(self, group: Group, whole_folder: bool) -> Match | None:
         def rank(match: Match) -> tuple[int, int, bool]:
             return len(match.views), -len(self.views(match.take)), folded(match.take.name) == folded(group.name)
 
-        overlaps = self._overlaps(group).values()
-        matches = [match for match in overlaps if self._fits(match, group, whole_folder)]
+        sharing = self._sharing(group).values()
+        matches = [match for match in sharing if self._fits(match, group, whole_folder)]
         # Where several takes each have a part of the footage, none of them is this one.
-        shared = {path for match in overlaps if match.take.origin or match in matches for path in match.views}
+        shared = {path for match in sharing if match.take.origin or match in matches for path in match.views}
         whole = sorted((match for match in matches if len(match.views) == len(shared)), key=rank, reverse=True)
         if len(whole) > 1 and rank(whole[0]) == rank(whole[1]):
             both = " and ".join(f"{match.take.name} (#{match.take.id})" for match in whole[:2])
@@ -107,7 +109,7 @@ class KnownTakes:
         is_still_here = any((folder / view.path.name).exists() for view in gone for folder in folders)
         return not is_still_here and new.isdisjoint(folded(view.name) for view in gone)
 
-    def _overlaps(self, group: Group, only: Take | None = None) -> dict[int, Match]:
+    def _sharing(self, group: Group, only: Take | None = None) -> dict[int, Match]:
         pairs = [(footage, view) for footage in group.views for view in self._showing(footage, group, only)]
         matches: dict[int, Match] = {}
         # Two cameras of one take may be copies of each other, and then their names decide.
@@ -150,25 +152,18 @@ class KnownTakes:
 
     @cached_property
     def _by_size(self) -> dict[int, list[View]]:
-        views = defaultdict(list)
-        for view in (view for own in self._at.values() for view in own):
-            size = _size(view.path) if view.path.is_file() else self._session.workspace.clip(view).file_size
-            views[size].append(view)
-        return views
+        def size(view: View) -> int:
+            return _size(view.path) if view.path.is_file() else self._session.workspace.clip(view).file_size
+
+        return grouped(chain.from_iterable(self._at.values()), size)
 
     @cached_property
     def _at(self) -> dict[Path, list[View]]:
-        views = defaultdict(list)
-        for view in (view for take in self._takes.values() for view in self.views(take)):
-            views[view.path].append(view)
-        return views
+        return grouped(chain.from_iterable(map(self.views, self._takes.values())), lambda view: view.path)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Take]]:
-        takes = defaultdict(list)
-        for take in self._takes.values():
-            takes[folded(take.name)].append(take)
-        return takes
+        return grouped(self._takes.values(), lambda take: folded(take.name))
 
     @cached_property
     def _by_origin(self) -> dict[str | None, Take]:
@@ -182,11 +177,8 @@ class KnownTakes:
 
     @cached_property
     def _views(self) -> dict[int, list[View]]:
-        views = defaultdict(list)
         with self._session.workspace.project.read() as reader:
-            for view in reader.all_views():
-                views[view.take_id].append(view)
-        return views
+            return grouped(reader.all_views(), lambda view: view.take_id)
 
 
 def _size(path: Path) -> int:

@@ -1,7 +1,6 @@
 """Finds the PNG masks that belong to a view, and reads them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from app.workflows.importing.layout import MASK_AFFIX, is_mask_folder
 from app.workflows.importing.mask_source import MaskSource
 from app.workflows.importing.recordings import CONTAINER, Footage, Group
 from app.workflows.importing.tree import Tree
+from model_zoo.groups import grouped
 
 _PNG = {".png"}
 
@@ -126,7 +126,8 @@ def _named(tree: Tree, folder: Path, parts: Sequence[str]) -> list[Path]:
 @lru_cache(16)
 def _marked(tree: Tree, folder: Path) -> dict[str, list[Path]]:
     """Return a folder's PNG files and folders of masks, by what is left of each name without a word like "mask"."""
-    listing, marked = tree.listing(folder), defaultdict(list)
-    for path in (*listing.files_like(_PNG), *filter(is_mask_folder, listing.subfolders())):
-        marked[MASK_AFFIX.sub("", folded(path.stem if path.suffix.lower() == ".png" else path.name))].append(path)
-    return marked
+    listing = tree.listing(folder)
+    paths = [*listing.files_like(_PNG), *filter(is_mask_folder, listing.subfolders())]
+    return grouped(
+        paths, lambda path: MASK_AFFIX.sub("", folded(path.stem if path.suffix.lower() in _PNG else path.name))
+    )

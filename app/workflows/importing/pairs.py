@@ -31,7 +31,7 @@ class _Row(BaseModel):
 def pair_takes(session: Session, file: Path) -> Iterator[Found]:
     """Each scene is a take, with a view for each of its pictures."""
     scenes = defaultdict(list)
-    for row in json_stream.checked(json_stream.load(file), list[_Row], file):
+    for row in json_stream.load(file, list[_Row]):
         query = PureWindowsPath(row.query_image)
         scenes[query.parent.name or query.stem if row.scene is None else str(row.scene)].append(row)
     session.expected += len(scenes) - 1

@@ -1,11 +1,10 @@
 """Tells from their names which videos, photos and folders of frames were recorded together."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from app.formats.names import folded
 from app.media import PICTURE_SUFFIXES
@@ -20,13 +19,13 @@ from app.workflows.importing.camera_names import (
     recording_of,
 )
 from app.workflows.takes import MAX_VIEWS
+from model_zoo.groups import grouped
 
 MAX_UNNAMED_VIEWS = 5
 """More files than this, with no camera's name among them, are separate takes. Ego-Exo4D's rigs have five."""
 CONTAINER = re.compile(
     r"(rgb_)?frames?|images?|imgs?|jpegimages(_\d+fps)?|rgb|colou?r|pictures|photos|videos?|\d+p|full-resolution"
 )
-_Thing = TypeVar("_Thing")
 _JOINED_EPISODES = re.compile(r"chunk-\d+/file-\d+")
 BY_HAND = "Put each take's cameras in a folder of their own, or add them with `crossview takes add`."
 
@@ -87,7 +86,7 @@ def group_items(folder: Path, items: list[Footage]) -> Grouping:
         other = next(item.name for item in items if not names_recording(item.name))
         cause = f"{in_turn[0].name} and {in_turn[1].name} are named as if recorded in turn"
         return refused(folder, items, f"{cause}, and nothing says which goes with {other}. {BY_HAND}")
-    episodes = by_name(items, lambda item: episode_of(item.name))
+    episodes = grouped(items, lambda item: folded(episode_of(item.name)))
     if in_turn or _repeats_cameras(episodes):
         return Grouping([Group(episode_of(views[0].name), folder, views) for views in episodes.values()])
     if len(items) > MAX_VIEWS and all(is_only_camera(item.name) for item in items):
@@ -101,7 +100,7 @@ def group_items(folder: Path, items: list[Footage]) -> Grouping:
 def _recorded_in_turn(items: list[Footage]) -> list[Footage]:
     """Return recordings that nothing but their count tells apart. Photos so named may well be of one moment."""
     counted = (item for item in items if names_recording(item.name) and (camera_of(item.name) or not is_photo(item)))
-    cameras = by_name(counted, lambda item: camera_of(item.name)).values()
+    cameras = grouped(counted, lambda item: folded(camera_of(item.name))).values()
     return next((own for own in cameras if len({recording_of(item.name) for item in own}) > 1), [])
 
 
@@ -136,10 +135,3 @@ def take_each(folder: Path, items: list[Footage], why: str | None) -> Grouping:
 
 def refused(folder: Path, items: list[Footage], cause: str) -> Grouping:
     return Grouping([Group(folder.name, folder, items, refusal=f"{folder}: {cause}")])
-
-
-def by_name(things: Iterable[_Thing], key: Callable[[_Thing], str]) -> dict[str, list[_Thing]]:
-    groups = defaultdict(list)
-    for thing in things:
-        groups[folded(key(thing))].append(thing)
-    return groups

@@ -23,7 +23,7 @@ _READ_AT_ONCE = 500
 
 
 class Storing:
-    """`run` writes within the caller's transaction; `tell` reports it, once that is on disk."""
+    """`write` works within the caller's transaction; `tell` reports it, once that is on disk."""
 
     def __init__(self, writer: Writer, draft: Draft) -> None:
         self._writer = writer
@@ -35,7 +35,7 @@ class Storing:
         self._known: set[int] = set()
         self._stored: dict[int, dict[Place, Annotation]] = {}
 
-    def run(self) -> None:
+    def write(self) -> None:
         draft, writer = self._draft, self._writer
         if self._take and self._take.removed:
             draft.notes[f"{self._take.name} was removed from the project. Restore it to import into it."] += 1

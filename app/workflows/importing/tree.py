@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,7 +71,7 @@ class Tree:
         if len(wanted) > 1 and self.called(wanted[1]):
             # The folder that it names is here, so a namesake in another is another file.
             namesakes = [path for path in namesakes if wanted[1] in map(folded, path.parts)]
-        scores = {path: _shared_ending(path, wanted) for path in namesakes}
+        scores = {path: shared_ending(path, wanted[::-1]) for path in namesakes}
         ranked = sorted(((score, path.is_relative_to(folder)), path) for path, score in scores.items())
         if len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]:
             raise UserError(f"{name} could be {ranked[-2][1]} or {ranked[-1][1]}")
@@ -154,6 +156,6 @@ def _parts(name: str) -> list[str]:
     return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
 
 
-def _shared_ending(path: Path, wanted: list[str]) -> int:
-    pairs = list(zip(map(folded, reversed(path.parts)), wanted, strict=False))
-    return next((count for count, (has, wants) in enumerate(pairs) if has != wants), len(pairs))
+def shared_ending(path: Path, parts: list[str]) -> int:
+    """Count how many of these folded names end the path."""
+    return sum(takewhile(bool, map(eq, map(folded, reversed(path.parts)), reversed(parts))))

@@ -99,10 +99,11 @@ class Jobs:
         """Run `work` on another thread. A running job with the same `key` is cancelled."""
         job = self._add(Job(label, self._on_change, level, key, take_id, self.owner, step, saves))
         if self._closed.is_set():
+            job.error = UserError("The project has been closed. Open it again.")
             job.end()
         else:
             # Not a pool: a thread keeps its OpenMP workers while it lives, and idle ones slow every other model call.
-            threading.Thread(target=self._run, args=(job, work), name="job").start()
+            threading.Thread(target=self._work, args=(job, work), name="job").start()
         return job
 
     @contextmanager
@@ -147,7 +148,7 @@ class Jobs:
         self._on_change()
         return job
 
-    def _run(self, job: Job, work: Callable[[Job], Any]) -> None:
+    def _work(self, job: Job, work: Callable[[Job], Any]) -> None:
         try:
             with urgency(job.level, lambda: job.cancelled):
                 give_way()

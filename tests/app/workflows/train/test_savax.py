@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from app.cli import cli
 from app.errors import UserError
 from app.formats import egome, json_stream
+from app.workflows.train import savax_data
 from benchmarks.savax_learning import examples
 from model_zoo import ModelError
 from tests.app.workflows.train.test_objectrelator import launch
@@ -82,10 +83,13 @@ def test_it_trains_on_a_projects_timelines_and_compares_videos(tmp_path, monkeyp
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     data, encoder = write_egome(tmp_path / "EgoMe", as_videos=True), write_dinov2(tmp_path / "dinov2", 0)
     run("import", data, "--project", tmp_path / "project")
+    (features := tmp_path / "project/cache/savax").mkdir(parents=True)
+    (features / "earlier.npy").write_bytes(b"of an earlier training")
+    monkeypatch.setattr(savax_data, "_CACHE_BYTES", 1)
     said = run(*training(tmp_path), "--encoder", encoder, "--out", tmp_path / "mine")
     assert "Trained on 4 pairs" in said
     assert "On 1 unseen pairs" in said
-    assert len(list((tmp_path / "project/cache/savax").iterdir())) == 10
+    assert len(list(features.iterdir())) == 10 and not (features / "earlier.npy").exists()
 
     comparing = ["compare", min(data.glob("exo/*")), min(data.glob("ego/*")), "--checkpoint", tmp_path / "mine"]
     assert "by savax (mine). This checkpoint has not been shown" in run(*comparing)
