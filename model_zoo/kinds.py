@@ -80,8 +80,9 @@ class Family(Generic[Model]):
     """The first kind is the default, and runs anywhere. Looking a name up never imports what it names."""
 
     def __init__(
-        self, name: str, *kinds: Kind[Model], installed: Callable[[], Iterable[Kind[Model]]] = lambda: ()
+        self, name: str, *kinds: Kind[Model], installed: Callable[[], Iterable[Kind[Model]]] | None = None
     ) -> None:
+        """`installed` finds the plug-ins of a family that takes any."""
         self.name = name
         self.default = kinds[0]
         self.added = {kind.name: kind for kind in kinds}
@@ -104,9 +105,10 @@ class Family(Generic[Model]):
 
     def explain_missing(self, name: str) -> str:
         choose = f"Choose from {', '.join([AUTO, *(kind.name for kind in self)])}"
-        if ":" in name:
-            given = f"The {self.name} {name!r} is a plug-in that this process was not given."
-            return f"{given} {choose}, or start `serve` or `predict` with --{self.name} and that name."
+        if self._find_installed:
+            choose += f", or start `serve` or `predict` with --{self.name} package.module:Class"
+            if ":" in name:
+                return f"The {self.name} {name!r} is a plug-in that this process was not given. {choose}."
         return f"There is no {self.name} called {name!r}. {choose}."
 
     def spec(self, name: str = AUTO, checkpoint: Source | None = None, device: str | None = None) -> Spec[Model]:
@@ -116,4 +118,4 @@ class Family(Generic[Model]):
 
     @cached_property
     def _installed(self) -> dict[str, Kind[Model]]:
-        return {kind.name: kind for kind in self._find_installed()}
+        return {kind.name: kind for kind in self._find_installed()} if self._find_installed else {}

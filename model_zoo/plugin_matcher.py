@@ -37,7 +37,7 @@ class PluginMatcher(Matcher):
         return self._kind
 
     def prepare(self, image: Image) -> None:
-        if hasattr(self._model, "prepare"):
+        if self._defines("prepare"):
             with self._running():
                 self._model.prepare(image.copy())
 
@@ -56,13 +56,16 @@ class PluginMatcher(Matcher):
         raise ModelError(f"The matcher {self.kind} returned {fault}.")
 
     def _heat_map(self, query: Image, mask: Mask, target: Image, text: str | None) -> NDArray[np.float32]:
-        if not hasattr(self._model, "heat_map"):
+        if not any(self._defines(method) for method in ("heat_map", "_heat_map")):
             return super()._heat_map(query, mask, target, text)
         with self._running():
             heat = np.array(self._model.heat_map(query.copy(), mask.copy(), target.copy()), np.float32)
         if heat.ndim != 2 or not heat.size or not ((heat >= 0) & (heat <= 1)).all():
             raise ModelError(f"The matcher {self.kind} returned a heat map that is not a grid of numbers from 0 to 1.")
         return heat
+
+    def _defines(self, method: str) -> bool:
+        return getattr(type(self._model), method, None) not in (None, getattr(Matcher, method))
 
     @contextmanager
     def _running(self) -> Iterator[None]:

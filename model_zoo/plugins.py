@@ -26,7 +26,8 @@ def is_code(source: MatcherSource) -> bool:
 def to_kind(source: MatcherSource) -> Kind[Matcher]:
     """A `package.module:Class` is imported now, so that a slip shows before any work is done."""
     if isinstance(source, str):
-        name = source
+        if (name := source).partition(":")[0].endswith(".py"):
+            raise ModelError(f"Name the matcher {name} as package.module:Class, with no path and no .py.")
     else:
         its_class = source if isinstance(source, type) else type(source)
         name = f"{its_class.__module__}:{its_class.__qualname__}"

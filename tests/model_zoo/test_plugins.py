@@ -118,6 +118,14 @@ def test_it_gets_only_what_it_asks_for():
 def test_it_may_be_a_subclass_of_matcher(method):
     subclass = type("Mine", (Matcher,), {method: lambda self, query, mask, target, text=None: RIGHT})
     assert ask(subclass).candidates[0].score == 0.5
+    with pytest.raises(ModelError, match="Mine has no heat map"):
+        load_matcher(subclass).heat_map(EGO, IN_EGO, EXO)
+
+
+@pytest.mark.parametrize("name", ["colours.Colours", "./colours.py:Colours"])
+def test_a_slip_in_the_name_shows_the_right_form(name):
+    with pytest.raises(ModelError, match=r"package\.module:Class"):
+        load_matcher(name)
 
 
 def test_it_cannot_spoil_its_input_and_its_candidates_are_sorted():
