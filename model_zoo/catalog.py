@@ -1,4 +1,4 @@
-"""The one table of the models that Crossview knows, and which of them each kind of device gets."""
+"""The one table of the weights that Crossview knows, and which of them each kind of device gets."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args

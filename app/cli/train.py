@@ -104,7 +104,7 @@ def _opened(project: Path | None, device: str | None) -> "Workspace":
 
     workspace = Workspace(project)
     if device:
-        workspace.models.run_on(device)
+        workspace.models.choose_for_now(device=device)
     return workspace
 
 

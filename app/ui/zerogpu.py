@@ -22,6 +22,7 @@ from model_zoo.runtime.borrowed import Relate, Related
 from model_zoo.runtime.priority import give_way, resting
 
 PICKUP_SECONDS = 8
+"""A page that has not handed its ticket in by then is taken to be closed."""
 _POLL = 0.1
 _SECONDS = 30
 """Each call is granted only if this much of the visitor's quota is left. Most of it is for moving the weights."""

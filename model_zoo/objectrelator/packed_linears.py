@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from model_zoo.runtime import private_names
 
 _TYPICAL_ROWS = 128
+"""oneDNN lays weights out for inputs of this length: about a click's tokens."""
 
 
 class _PackedLinear(nn.Module):

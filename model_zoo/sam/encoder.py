@@ -22,6 +22,7 @@ from model_zoo.sam.attention import attend
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
 CPU_BAND_TOKENS = 2048
+"""About as many as stay in a processor's cache through a block."""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ Point = Sequence[float]
 MOST_CANDIDATES = 3
 SAME_MASK_IOU = 0.85
 LEAST_QUALITY = 0.2
+"""An alternative of which SAM expects a lower IoU is not offered."""
 
 
 class Segmenter:

@@ -12,6 +12,7 @@ from model_zoo.sam.proposer import BOX, CLICK, Proposal, Proposer
 
 MOST_POINTS = 6
 CELLS_PER_POINT = 6
+"""A stroke prompts SAM with a point for this much of its length, up to `MOST_POINTS`."""
 
 
 def wholeness(proposal: Proposal) -> float:

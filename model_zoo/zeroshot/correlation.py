@@ -14,13 +14,16 @@ from model_zoo.zeroshot.backbone import PatchEmbeddings
 from model_zoo.zeroshot.layout import Landmarks
 
 DIRECTIONS = 256
+"""The principal components that whitening keeps."""
 WHITENING = 0.35
 """At 0.5, every direction of the features would count the same."""
 COLOUR_BONUS = 0.45
 COLOUR_REACH = 25
+"""Equal colours add `COLOUR_BONUS` to a cosine. That falls by a factor e over this distance in CIELAB."""
 SHARPNESS = 25
 """Turns scores into the logits of one patch's choice of partner."""
 MOST_GAIN = 2
+"""The most that white balance may scale a channel by."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,9 @@ from model_zoo.zeroshot.backbone import COLOUR_SIDE, PatchEmbeddings, to_lab
 from model_zoo.zeroshot.similarity import Similarity, core_of, thin
 
 SAMPLES = 64
+"""Of an object's patches, and of its colours."""
 COLOUR_TOLERANCE = 14
+"""In weighted CIELAB: how far apart two colours still count as the same."""
 
 
 class Cues(NamedTuple):

@@ -1,4 +1,4 @@
-"""A light head: a small change to DINOv2's frozen features, learnt from a project's own pairs."""
+"""An adapter: a low-rank change to DINOv2's frozen features, learnt from a project's own pairs."""
 
 import json
 from dataclasses import dataclass, replace

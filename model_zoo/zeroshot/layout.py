@@ -14,9 +14,13 @@ from model_zoo.zeroshot.backbone import PatchEmbeddings
 MOST_LANDMARKS = 200
 TRIALS = 600
 KEPT_TRIALS = 48
+"""RANSAC draws `TRIALS` pairs of landmarks, and keeps the motions that have the most support."""
 TOLERANCE = 3
+"""In patches: how far a landmark, or the object, may lie from where a motion puts it."""
 NEIGHBOURHOOD = 8
+"""A landmark this many patches beyond the object has half the weight."""
 LEAST_SPAN = 4
+"""Two landmarks that are fewer patches apart give no reliable turn or scale."""
 FLOOR = 0.02
 """The layout can favour a place, but never rule one out: objects move, and stand at other depths."""
 

@@ -121,7 +121,7 @@ def _finish(
 def load(
     checkpoint: str | Path | None = None, device: str | None = None, segmenter: sam.Segmenter | str | None = None
 ) -> ZeroShot:
-    """`checkpoint` holds DINOv2 or a light head. `segmenter` is a loaded SAM, or its weights."""
+    """`checkpoint` holds DINOv2 or an adapter. `segmenter` is a loaded SAM, or its weights."""
     chosen = pick_device(device)
     source = checkpoint or catalog.default_source("features", chosen.type)
     light = head.read(source)

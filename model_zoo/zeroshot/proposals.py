@@ -13,10 +13,12 @@ from model_zoo.zeroshot.similarity import Similarity
 
 PEAKS = 14
 BOXED_PEAKS = 3
+"""Of the `PEAKS` of the heat that SAM is clicked on, how many also get a box."""
 BOX_DEPTHS = (4, 7)
 """How far the heat may fall from a peak within the region that is boxed."""
 SAME_MASK_IOU = 0.85
 LEAST_CELLS = 4
+"""A smaller proposal is a speck."""
 
 
 def search(proposer: Proposer, similarity: Similarity) -> list[Proposal]:

@@ -13,6 +13,7 @@ from model_zoo.zeroshot.proposals import pairwise_iou
 MOST_CANDIDATES = 4
 DISTINCT_IOU = 0.7
 SAME_ANSWER_IOU = 0.5
+"""Proposals with a higher IoU are one object; up to `DISTINCT_IOU`, they are different extents of it."""
 
 Terms = dict[str, float]
 """A weight for each named cue, for `share` or for the constant `one`. Their sum is a logit."""

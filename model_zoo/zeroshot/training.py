@@ -1,4 +1,4 @@
-"""Fits a light head, and scores matchers on pairs.
+"""Fits an adapter, and scores matchers on pairs.
 
 The loss follows ObjectRelator's XObjAlign: an object's two views should have one embedding. With frozen features and
 no other loss, shrinking everything would satisfy that, so each patch must also prefer its object to the rest of the
@@ -27,11 +27,14 @@ RANK = 32
 STEPS = 120
 PAIRS_PER_STEP = 6
 RATE = 4e-3
+"""Adam's learning rate at the first of the `STEPS`."""
 SHARPNESS = 15
+"""Turns cosines into the logits of a patch's choice of partner."""
 STAY = 0.4
 """The weight on leaving features as they are, which protects objects that the pairs do not show."""
 OBJECT_PATCHES = 24
 OTHER_PATCHES = 320
+"""The most patches sampled of each object, and of the rest of a picture."""
 
 
 @dataclass(frozen=True)

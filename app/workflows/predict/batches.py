@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Shot = tuple[int, int]
 """A view's id and one of its frames."""
 _PROBES = 5
+"""With a tracker, how many of an object's frames in a batch the matcher is asked about."""
 
 
 class Ask(NamedTuple):

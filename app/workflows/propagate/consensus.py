@@ -19,11 +19,14 @@ SAME_IOU = 0.5
 STILL_IOU = 0.8
 """Masks that overlap this much in two frames are one thing that has not moved, and need no tracking."""
 LEAST_SCORE = 0.3
+"""A match with a lower score is never tracked from."""
 DOUBTFUL_BELOW = 0.5
-STRANGER_SCORE = 0.7
+UNLINKED_SCORE = 0.7
+"""The same, for a track that never meets the object where that is known."""
 CLOSE_RIVAL = 0.5
 """A rival with this share of the winner's support makes it doubtful."""
 LESS_SURE_BY = 0.15
+"""A larger mask whose score is this far below the surest one's may have spilled."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Anchor:
 
 
 @dataclass(frozen=True, eq=False)
-class _Theory:
+class _Hypothesis:
     """One thing that might be the object."""
 
     masks: list[Mask | None]
@@ -58,21 +61,22 @@ class _Theory:
 def find_anchors(tracker: "Tracker", probes: Sequence[Probe]) -> dict[int, Anchor]:
     """Take frames in order of time. Return the masks to track from, by index: none if the object is not there."""
     known = [probe.known for probe in probes]
-    theories = sorted(_theories(tracker, probes), key=lambda theory: -theory.support)
-    theories = [theory for theory in theories if all(_meetings(theory.masks, known))]
+    hypotheses = sorted(_hypotheses(tracker, probes), key=lambda hypothesis: -hypothesis.support)
+    hypotheses = [hypothesis for hypothesis in hypotheses if all(_meetings(hypothesis.masks, known))]
     believed = [known] if any(mask is not None for mask in known) else []
     anchors: dict[int, Anchor] = {}
-    for theory in theories:
-        meetings = [same for masks in believed for same in _meetings(theory.masks, masks)]
+    for hypothesis in hypotheses:
+        meetings = [same for masks in believed for same in _meetings(hypothesis.masks, masks)]
         # If the tracker never links it to the object that it knows, the matcher must be sure.
-        stranger = bool(believed) and not meetings
-        if not all(meetings) or theory.belief < (STRANGER_SCORE if stranger else LEAST_SCORE):
+        unlinked = bool(believed) and not meetings
+        if not all(meetings) or hypothesis.belief < (UNLINKED_SCORE if unlinked else LEAST_SCORE):
             continue
-        believed.append(theory.masks)
-        rivals = [other.support for other in theories if not all(_meetings(theory.masks, other.masks))]
-        doubtful = stranger or theory.belief < DOUBTFUL_BELOW or max(rivals, default=0) > CLOSE_RIVAL * theory.support
-        surest = max(theory.votes.values(), key=lambda vote: vote.score)
-        for index, vote in theory.votes.items():
+        believed.append(hypothesis.masks)
+        rivals = [other.support for other in hypotheses if not all(_meetings(hypothesis.masks, other.masks))]
+        contested = max(rivals, default=0) > CLOSE_RIVAL * hypothesis.support
+        doubtful = unlinked or contested or hypothesis.belief < DOUBTFUL_BELOW
+        surest = max(hypothesis.votes.values(), key=lambda vote: vote.score)
+        for index, vote in hypothesis.votes.items():
             if vote.score >= LEAST_SCORE and not _may_have_spilled(vote, surest):
                 anchors.setdefault(index, Anchor(vote.mask, float(vote.score), doubtful))
     return anchors
@@ -83,7 +87,7 @@ def _may_have_spilled(vote: Candidate, surest: Candidate) -> bool:
     return vote.score < surest.score - LESS_SURE_BY and bool(vote.mask.sum() > surest.mask.sum())
 
 
-def _theories(tracker: "Tracker", probes: Sequence[Probe]) -> Iterator[_Theory]:
+def _hypotheses(tracker: "Tracker", probes: Sequence[Probe]) -> Iterator[_Hypothesis]:
     """Follow the surest candidate that no track has met yet."""
     left = [(index, m.candidates[0]) for index, probe in enumerate(probes) for m in probe.matches if m.visible]
     left = [(index, candidate) for index, candidate in left if candidate.mask.any()]
@@ -111,7 +115,7 @@ def _follow(tracker: "Tracker", probes: Sequence[Probe], first: Mask) -> list[Ma
     return masks
 
 
-def _weigh(probes: Sequence[Probe], masks: list[Mask | None]) -> _Theory:
+def _weigh(probes: Sequence[Probe], masks: list[Mask | None]) -> _Hypothesis:
     votes: dict[int, Candidate] = {}
     scores = []
     for index, (probe, mask) in enumerate(zip(probes, masks, strict=True)):
@@ -120,7 +124,7 @@ def _weigh(probes: Sequence[Probe], masks: list[Mask | None]) -> _Theory:
             scores.append(met.score if met else 0.0)
             if met and (index not in votes or met.score > votes[index].score):
                 votes[index] = met
-    return _Theory(masks, votes, sum(scores), sum(scores) / len(scores))
+    return _Hypothesis(masks, votes, sum(scores), sum(scores) / len(scores))
 
 
 def _candidates(probe: Probe) -> list[Candidate]:

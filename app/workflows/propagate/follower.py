@@ -18,7 +18,7 @@ COPIED = "copied, as nothing moved"
 """Stands in place of a model's name for a seed's mask that was kept, and before the tracker's for one of its own."""
 
 
-class Finding(NamedTuple):
+class Estimate(NamedTuple):
     mask: Mask | None
     maker: str
     score: float | None
@@ -41,29 +41,29 @@ class Follower:
 
     def __init__(self, lane: Lane, tracker: "Tracker", seed: Seed, other: Seed | None) -> None:
         self._lane, self._tracker, self._seed, self._other = lane, tracker, seed, other
-        self._latest: tuple[Snapshot, Finding] | None = None
+        self._latest: tuple[Snapshot, Estimate] | None = None
         self.passed: deque[tuple[int, Annotation | None]] = deque(maxlen=REPLAYED_FRAMES)
         """The finished frames since the tracker's last step."""
 
-    def find(self, frame: int) -> Finding:
+    def find(self, frame: int) -> Estimate:
         lane, tracker, picture = self._lane, self._tracker, self._lane.picture(frame)
         if (still := self._latest or self._given) and still[0].holds_in(picture):
             return still[1]
         if self._track is None:
-            return Finding(None, tracker.name, 0.0, True)
+            return Estimate(None, tracker.name, 0.0, True)
         while self.passed:
             known, annotation = self.passed.popleft()
             self._track.replay(tracker.encode(lane.picture(known)), lane.mask(annotation))
         seen = self._track.step(tracker.encode(picture))
-        found = Finding(seen.mask, tracker.name, seen.score, seen.doubtful)
+        found = Estimate(seen.mask, tracker.name, seen.score, seen.doubtful)
         if found.mask is not None:
             self._latest = Snapshot.of(picture, found.mask), found._replace(maker=_copied_from(tracker))
         return found
 
     @cached_property
-    def _given(self) -> tuple[Snapshot, Finding] | None:
+    def _given(self) -> tuple[Snapshot, Estimate] | None:
         own = self._lane.example(self._seed.frame)
-        return own and (Snapshot.of(*own), Finding(own[1], COPIED, None, False))
+        return own and (Snapshot.of(*own), Estimate(own[1], COPIED, None, False))
 
     @cached_property
     def _track(self) -> "Track | None":

@@ -22,6 +22,7 @@ REJOIN_FRAMES = 3
 _SETTLED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
 _READ_AT_ONCE = 256
 _TAKEN_IOU = 0.7
+"""A mask with a higher IoU with another object's has probably jumped to that one."""
 
 
 class Outdated(Exception):

@@ -12,6 +12,7 @@ from model_zoo.arrays import Image, Mask
 SIDE = 96
 """A larger object is compared at this size, which also averages the noise away."""
 MARGIN = 0.2
+"""The surroundings that are compared too, as a share of the object's shorter side."""
 NOISE_LEVELS = 4, 24
 """A pixel has changed if it differs by half the window's contrast, but within these bounds."""
 MOST_CHANGED = 0.03
@@ -47,9 +48,9 @@ class Snapshot:
     def holds_in(self, image: Image) -> bool:
         """Say whether the mask is still right in another picture from the same camera."""
         pixels = _reduced(image[self.window])
-        return self._looks_alike(pixels) and self._keeps_its_outline(pixels)
+        return self._keeps_its_pixels(pixels) and self._keeps_its_outline(pixels)
 
-    def _looks_alike(self, pixels: Values) -> bool:
+    def _keeps_its_pixels(self, pixels: Values) -> bool:
         noise = np.clip(cv2.blur(self.pixels, (3, 3)).std((0, 1)).max() / 2, *NOISE_LEVELS)
         changed = np.abs(cv2.blur(pixels - self.pixels, (3, 3))).max(-1) > noise
         near = cv2.dilate(self.cover, np.ones((3, 3), np.uint8)) > 0

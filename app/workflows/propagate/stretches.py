@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from model_zoo.tracking import Tracker
 
 AGREEING_IOU = 0.9
+"""Two tracks' masks that reach this in a frame are the same answer."""
 _END = 2**62
 
 

@@ -13,6 +13,7 @@ from app.workflows.propagate.consensus import Anchor
 from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Seed, origin_of, suggestion
 
 PROBE_SECONDS = 3.0
+"""Where a view has no track, the matcher is asked about this often."""
 WINDOW_PROBES = 5
 """How many probes vote together."""
 _WRITTEN_AT_ONCE = 200

@@ -83,9 +83,6 @@ class Models:
         self._unstored |= changes
         self.choices = self.choices.model_copy(update=changes)
 
-    def run_on(self, device: str) -> None:
-        self.choose_for_now(device=device)
-
     def renew_default(self, role: str) -> None:
         """Let go of the role's default model, so that the default is worked out again at its next use."""
         process.unfreeze_heap()

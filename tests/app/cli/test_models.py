@@ -55,7 +55,7 @@ def test_fetch_asks_before_a_large_download(crossview, hub, monkeypatch, answer,
 
 def test_train_takes_a_device_for_one_run(crossview, monkeypatch):
     used = []
-    monkeypatch.setattr("app.workflows.train.objectrelator.train", lambda *arguments: used.append(arguments[-1]))
+    monkeypatch.setattr("app.workflows.train.objectrelator.train", lambda *arguments: used.append(arguments[-1].device))
     for options in (["--device", "cuda:1"], []):
         assert crossview("train", "--matcher", "objectrelator", *options)[0] == 0
     assert used == ["cuda:1", None]
