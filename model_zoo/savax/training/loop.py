@@ -80,6 +80,8 @@ def _fingerprint(examples: Sequence[Example]) -> str:
     """Reading every file now also finds a bad one before the first step, not hours later."""
     digest = xxhash.xxh3_64()
     for example in examples:
-        for part in (repr(example.truth).encode(), example.demonstration().tobytes(), example.imitation().tobytes()):
+        # As stopped trainings have it on record.
+        truth = repr(example.truth).replace("TrueStep(", "Step(")
+        for part in (truth.encode(), example.demonstration().tobytes(), example.imitation().tobytes()):
             digest.update(part)
     return digest.hexdigest()

@@ -1,6 +1,8 @@
 import json
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import pytest
 
 from benchmarks import savax_learning
@@ -9,8 +11,9 @@ from model_zoo import ModelError, savax
 from model_zoo.runtime.training import Setup
 from model_zoo.savax import checkpoint, metrics
 from model_zoo.savax.card import EncoderRecord
+from model_zoo.savax.records import TrueStep, Truth
 from model_zoo.savax.training import loop
-from model_zoo.savax.training.recipe import Recipe
+from model_zoo.savax.training.recipe import Example, Recipe
 from model_zoo.savax.training.trainer import Trainer
 from tests.model_zoo.savax import goldens
 
@@ -61,6 +64,12 @@ def test_a_stopped_training_resumes_to_the_same_bytes(unbroken, tmp_path, stop_a
     assert seen[0] == stop_at // 2 * 2 + 1
     for name in ("savax.safetensors", "savax.json", "training.json"):
         assert (tmp_path / name).read_bytes() == (unbroken.folder / name).read_bytes()
+
+
+def test_the_fingerprint_of_pairs_is_the_one_that_stopped_trainings_have_on_record():
+    truth = Truth(2.0, (TrueStep(0.0, 1.0, "pour"),), False)
+    rows = partial(np.zeros, (2, 2), np.float32)
+    assert loop._fingerprint([Example("a", rows, rows, truth)]) == "f43be873620d36fc"
 
 
 def test_it_stops_after_enough_epochs_below_the_best(tmp_path, monkeypatch):
