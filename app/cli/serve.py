@@ -58,7 +58,7 @@ def serve(
         raise UserError("A demo never serves a stored project. Leave out --demo or --project.")
     host = host or ("0.0.0.0" if on_a_space else "127.0.0.1")
     root_path = re.sub(r"^(?!/|https?://|$)", "/", root_path.rstrip("/"))
-    in_use, *_ = [register_matcher(each) for each in matcher or ()] or [None]
+    in_use = next(iter([register_matcher(each) for each in matcher or ()]), None)
     stop = threading.Event()
     with ExitStack() as cleanup:
         if demo or (demo is None and on_a_space and not project):

@@ -27,7 +27,7 @@ _LABELLED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
 class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    matcher: str = Field(AUTO, max_length=LONGEST_NAME)
+    matcher: str = Field(default=AUTO, max_length=LONGEST_NAME)
     """Looked up, never imported. `suggestions` runs no model: it takes the suggestions that the project holds."""
     checkpoint: str | None = None
     split: Split | None = None
