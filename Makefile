@@ -17,7 +17,12 @@ setup: .venv/installed
 test: setup
 	$(BIN)/pytest
 
-lint: setup
+node_modules/installed: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
+
+lint: setup node_modules/installed
+	npm run --silent lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

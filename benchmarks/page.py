@@ -19,7 +19,7 @@ from playwright.sync_api import Page
 from app.formats.png import read_masks
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from benchmarks.browser import chromium
+from benchmarks.browser import SESSION, chromium
 
 Point = tuple[float, float]
 """As shares of the picture's width and height."""
@@ -151,7 +151,7 @@ def _click(page: Page, point: Point) -> list[float]:
 
 def _settle(page: Page) -> None:
     page.wait_for_timeout(400)
-    page.wait_for_function("!crossview.session.jobs.some((job) => job.running)", polling=200)
+    page.wait_for_function(f"!{SESSION}.jobs.some((job) => job.running)", polling=200)
 
 
 def _settled_click(page: Page, point: Point) -> list[float]:
@@ -162,7 +162,7 @@ def _settled_click(page: Page, point: Point) -> list[float]:
 
 
 def _open(page: Page, take_id: int) -> None:
-    page.evaluate("(take) => crossview.open(take)", take_id)
+    page.evaluate(f"(take) => {SESSION}.open(take)", take_id)
 
 
 def _new_pair(page: Page, take_id: int, point: Point) -> float:

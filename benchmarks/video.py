@@ -29,7 +29,7 @@ from benchmarks.browser import chromium
 FRAMES = 750
 SIDE = 960
 _IN_THE_PAGE = """async (seeks) => {
-  const { session } = window.crossview;
+  const { session } = document.querySelector("#correspond .cv");
   const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
   const panes = [...document.querySelectorAll("#correspond [data-frame]")];
   async function paint(act, frame) {

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from benchmarks import crowd
-from benchmarks.browser import chromium
+from benchmarks.browser import SESSION, chromium
 from tests.browser.hands import EGO, EXO, at, marked, saved
 from tests.scenes import BASKET, CAN, HOLDER
 
@@ -25,7 +25,7 @@ def record(page):
 
     def settle():
         page.wait_for_timeout(700)
-        page.wait_for_function("!crossview.session.jobs.some((job) => job.running && !job.ahead)")
+        page.wait_for_function(f"!{SESSION}.jobs.some((job) => job.running && !job.ahead)")
         page.wait_for_timeout(500)
 
     def click(point):

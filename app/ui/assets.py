@@ -12,7 +12,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 STATIC = Path(__file__).with_name("static")
-OPEN_TAKE = "(take) => { if (take) window.crossview.open(Number(take)); }"
+OPEN_TAKE = """(take) => {
+  if (take) dispatchEvent(new CustomEvent("crossview:take", { detail: { take_id: Number(take) } }));
+}"""
 """Opens a take in Correspond: `click(None, take_id_component, js=OPEN_TAKE)`."""
 
 

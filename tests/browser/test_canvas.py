@@ -180,7 +180,8 @@ def test_the_names_of_close_objects_hide_neither_each_other_nor_the_objects(page
         const { drawTags } = await import("./crossview/static/tags.js");
         const [context, boxes] = [document.createElement("canvas").getContext("2d"), []];
         context.fillRect = (...box) => boxes.push(box);
-        drawTags(context, { width: 300, height: 200 }, 1, rles.map((rle) => ({ rle, colour: "red", text: "a cup" })));
+        const layer = { context, view: { width: 300, height: 200 }, scale: 1 };
+        drawTags(layer, rles.map((rle) => ({ rle, colour: "red", text: "a cup" })));
         return boxes;
     }"""
     covered, tags = np.zeros((200, 300), int), np.rint(page.evaluate(script, rles)).astype(int).tolist()

@@ -67,7 +67,7 @@ def test_takes_are_made_from_uploads_edited_and_opened(page, workspace, tmp_path
     assert workspace.clip(takes.describe_take(workspace, 2).views[0]).frames.tolist() == [0, 30, 60]
     tab.get_by_role("button", name="Open in Correspond").click()
     expect(page.locator("#tab-correspond")).to_be_visible()
-    page.wait_for_function("window.crossview.session.take?.id === 2")
+    page.wait_for_function("document.querySelector('#correspond .cv').session.take?.id === 2")
 
 
 def test_one_take_among_many_is_found_renamed_and_relinked(page, workspace, tmp_path):

@@ -19,7 +19,7 @@ def progress(
     workspace: CallerWorkspace, containing: TextField, start: IdField, assignee: Choice = None, status: Choice = None
 ) -> Response:
     found = assignments.progress(workspace, containing, assignee, status, start, PAGE)
-    return answer(vars(found) | {"page": PAGE})
+    return answer(vars(found) | {"page": PAGE, "statuses": assignments.STATUSES})
 
 
 @router.post("/team/assign")

@@ -1,6 +1,7 @@
 // Requests to the server.
 
-import { lasting } from "./storage.js";
+import { make } from "./dom.js";
+import { keep, lasting } from "./storage.js";
 
 export class Refused extends Error {}
 // An edit that meets one of these is kept: it can be saved after a login, or once the server is back.
@@ -8,63 +9,100 @@ export class Unreachable extends Error {}
 export class LoggedOut extends Unreachable {}
 export class Replaced extends Unreachable {}
 
+/** @type {Record<number, typeof Unreachable>} */
 const FAILURES = { 401: LoggedOut, 409: Replaced, 502: Unreachable, 503: Unreachable, 504: Unreachable };
 
 // `project` is the one that this page shows, once that is known. `heard` is told of each answer: its failure, or null.
+/** @type {{project: string, heard: (failure: Error | null) => void}} */
 export const server = { project: "", heard: () => {} };
 
 export const randomName = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
 
-// In a demo, this secret is all that says whose scratch project a request is for.
-export const visitor = (lasting["crossview:visitor"] ??= randomName() + randomName());
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
-async function request(name, body = {}, signal = undefined) {
+// In a demo, this secret is all that says whose scratch project a request is for.
+export const visitor = lasting["crossview:visitor"] ?? randomName() + randomName();
+keep(lasting, "crossview:visitor", visitor);
+
+/** @param {string} name @param {object} body @param {AbortSignal} [signal] */
+async function request(name, body = {}, signal) {
   const json = !(body instanceof FormData);
   let response;
   try {
     response = await fetch(new URL(`../api/${name}`, import.meta.url), {
       method: "POST",
-      headers: { "X-Visitor": visitor, "X-Project": encodeURIComponent(server.project), ...(json ? { "Content-Type": "application/json" } : {}) },
+      headers: {
+        "X-Visitor": visitor,
+        "X-Project": encodeURIComponent(server.project),
+        ...(json ? { "Content-Type": "application/json" } : {}),
+      },
       body: json ? JSON.stringify(body) : body,
       signal,
     });
-    if (response.ok) server.heard(null);
-    if (response.ok) return { headers: response.headers, bytes: await response.arrayBuffer() };
+    if (response.ok) {
+      server.heard(null);
+      return { headers: response.headers, bytes: await response.arrayBuffer() };
+    }
   } catch {
     throw new Unreachable("The server does not answer.");
   }
   const { error, detail } = await response.json().catch(() => ({}));
   const Failure = FAILURES[response.status] ?? Refused;
-  const failure = new Failure(error ?? detail ?? `The server failed (${response.status}). Its terminal has the details.`);
+  const failure = new Failure(
+    error ?? detail ?? `The server failed (${response.status}). Its terminal has the details.`,
+  );
   server.heard(failure);
   throw failure;
 }
 
+/** @param {AllowSharedBufferSource} bytes */
 const parse = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
 
-export const post = async (name, body, signal) => parse((await request(name, body, signal)).bytes);
+/**
+ * @template {keyof Routes} R
+ * @param {R} route
+ * @param {Routes[R][0]} [body]
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Routes[R][1]>}
+ */
+export async function post(route, body, signal) {
+  return parse((await request(route, body, signal)).bytes);
+}
 
-export async function fetchPictures(name, wish) {
-  const { bytes } = await request(name, wish);
+/**
+ * @template {keyof PictureRoutes} R
+ * @param {R} route
+ * @param {PictureRoutes[R][0]} body
+ * @returns {Promise<PictureRoutes[R][1] & Bitmaps>}
+ */
+export async function fetchPictures(route, body) {
+  const { bytes } = await request(route, body);
   let at = 4 + new DataView(bytes).getUint32(0, true);
+  /** @type {PictureRoutes[R][1] & {pictures: [view: number | Side, length: number][]}} */
   const moment = parse(new Uint8Array(bytes, 4, at - 4));
   const decoding = moment.pictures.map(async ([view, length]) => {
-    const jpeg = new Blob([new Uint8Array(bytes, (at += length) - length, length)], { type: "image/jpeg" });
-    return [view, await createImageBitmap(jpeg)];
+    const jpeg = new Blob([new Uint8Array(bytes, at, length)], { type: "image/jpeg" });
+    at += length;
+    return /** @type {const} */ ([view, await createImageBitmap(jpeg)]);
   });
   return { ...moment, pictures: new Map(await Promise.all(decoding)) };
 }
 
+/** @param {string} name @param {object} body */
 export const fetchBlob = async (name, body) => new Blob([(await request(name, body)).bytes]);
 
 // Saves the answer as a file, and returns the lines that say what it holds and what it leaves out.
+/** @param {string} name @param {object} body */
 export async function download(name, body) {
   const { headers, bytes } = await request(name, body);
-  const link = document.createElement("a");
-  Object.assign(link, { href: URL.createObjectURL(new Blob([bytes])), download: decodeURIComponent(headers.get("X-Name")) });
+  /** @param {string} name */
+  const header = (name) => decodeURIComponent(headers.get(name) ?? "");
+  const link = make("a", { href: URL.createObjectURL(new Blob([bytes])), download: header("X-Name") });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  return decodeURIComponent(headers.get("X-Summary")).split("\n").filter(Boolean);
+  return header("X-Summary").split("\n").filter(Boolean);
 }
 
+/** @param {number} ms */
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -1,34 +1,93 @@
-// Builds elements. Strings become text nodes, so a name is never read as markup.
+// Finds and builds elements. Strings become text nodes, so a name is never read as markup.
 
+/** @template {Element} [T=HTMLElement] @param {ParentNode} root @param {string} selector @param {new () => T} [kind] */
+export function find(root, selector, kind) {
+  const element = root.querySelector(selector);
+  if (!(element instanceof (kind ?? HTMLElement))) throw new TypeError(`The page has no such ${selector}.`);
+  return /** @type {T} */ (element);
+}
+
+/** @param {Event} event */
+export const targetOf = (event) => /** @type {HTMLElement} */ (event.target);
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | number | boolean | EventListener>} attributes
+ * @param {...(Node | string)} children
+ */
 export function make(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value);
+    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    else element.setAttribute(name, String(value));
   }
   element.append(...children);
   return element;
 }
 
+/** @param {Element} element @param {string} text */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** @param {Element} button @param {unknown} pressed */
+export function setPressed(button, pressed) {
+  button.ariaPressed = String(Boolean(pressed));
+}
+
+// Setting a field to the value that it has would close its menu, or move its caret.
+/** @param {{value: string}} field @param {string} value */
+export function setValue(field, value) {
+  if (field.value !== value) field.value = value;
+}
+
+/** @param {HTMLSelectElement} select @param {string[][]} options */
+export function setOptions(select, options) {
+  const listed = JSON.stringify(options);
+  if (select.dataset.options === listed) return;
+  select.dataset.options = listed;
+  select.replaceChildren(...options.map(([value, label]) => make("option", { value }, label)));
+}
+
+/** @param {HTMLCanvasElement} canvas */
+export const contextOf = (canvas) => /** @type {Context} */ (canvas.getContext("2d"));
+
 // Gives a canvas one pixel for each device pixel of its box.
+/** @param {HTMLCanvasElement} canvas */
 export function fitCanvas(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
   const size = [width, height].map((side) => Math.max(Math.round(side * devicePixelRatio), 1));
   if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-  return canvas.getContext("2d");
+  return contextOf(canvas);
 }
 
+// Follows the pointer that is down. `end` is told whether it was released, and not cancelled.
+/** @param {(event: PointerEvent) => void} move @param {(released: boolean) => void} [end] */
+export function followDrag(move, end) {
+  const dragging = new AbortController();
+  const { signal } = dragging;
+  /** @param {Event} event */
+  function finish({ type }) {
+    dragging.abort();
+    end?.(type === "pointerup");
+  }
+  addEventListener("pointermove", move, { signal });
+  for (const name of ["pointerup", "pointercancel"]) addEventListener(name, finish, { signal });
+}
+
+/** @param {number} value @param {number} low @param {number} high */
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+/** @param {number} seconds */
 export function clock(seconds, digits = 2) {
   const rounded = Number(Math.abs(seconds).toFixed(digits));
   const rest = (rounded % 60).toFixed(digits).padStart(digits ? 3 + digits : 2, "0");
   return `${seconds < 0 ? "−" : ""}${Math.floor(rounded / 60)}:${rest}`;
 }
 
+export const SVG = "http://www.w3.org/2000/svg";
+
+/** @typedef {keyof typeof ICONS} IconName */
 const ICONS = {
   left: "M12 4l-6 6 6 6",
   right: "M8 4l6 6-6 6",
@@ -58,13 +117,15 @@ const ICONS = {
   stepOn: "M15 4v12M5 5l6 5-6 5",
 };
 
+/** @param {IconName} name */
 export function icon(name) {
-  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  const svg = document.createElementNS(SVG, "svg");
   svg.setAttribute("viewBox", "0 0 20 20");
   svg.setAttribute("aria-hidden", "true");
   svg.classList.add("cv-icon");
-  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", ICONS[name]);
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", ICONS[name]);
   return svg;
 }
 
+/** @param {IconName} name @param {string} title @param {EventListener} onclick */
 export const iconButton = (name, title, onclick) => make("button", { title, "aria-label": title, onclick }, icon(name));

@@ -1,20 +1,33 @@
 // What the tabs' dialogs have in common.
 
-import { post } from "./api.js";
-import { make } from "./dom.js";
+import { messageOf, post } from "./api.js";
+import { find, make, targetOf } from "./dom.js";
+import { RequestSeries } from "./requests.js";
 
+// Calls `leave` when Enter or Escape ends the typing in a field.
+/** @param {HTMLElement} field @param {(escaped: boolean) => void} leave */
+export function onTypingEnd(field, leave) {
+  field.addEventListener("keydown", (event) => {
+    if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+    event.preventDefault();
+    leave(event.key === "Escape");
+  });
+}
+
+/** @param {HTMLDialogElement} dialog */
 export function closeOnOutsideClick(dialog) {
   dialog.addEventListener("click", (event) => {
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
     const outside = event.clientX < left || event.clientX > right || event.clientY < top || event.clientY > bottom;
-    if (event.target.matches("button[value=close]") || (event.target === dialog && outside)) dialog.close();
+    if (targetOf(event).matches("button[value=close]") || (event.target === dialog && outside)) dialog.close();
   });
 }
 
 // Runs `act` with the form's fields. The dialog then closes, unless `act` fails or returns lines to show.
+/** @param {HTMLDialogElement} dialog @param {(fields: FormData) => Promise<string[] | void>} act */
 export function onSubmit(dialog, act) {
-  const form = dialog.firstElementChild;
-  const [error, button, leave] = [".cv-error", ".cv-primary", "[value=close]"].map((each) => form.querySelector(each));
+  const form = find(dialog, "form", HTMLFormElement);
+  const [error, button, leave] = [".cv-error", ".cv-primary", "[value=close]"].map((each) => find(form, each));
   const outcome = make("div", { class: "cv-outcome", role: "status" });
   const labels = [button.textContent, leave.textContent];
   error.before(outcome);
@@ -29,41 +42,60 @@ export function onSubmit(dialog, act) {
     if (button.ariaDisabled) return;
     forget();
     // Not `disabled`, which would take the focus out of the dialog.
-    Object.assign(button, { ariaDisabled: true, textContent: "Working…" });
+    button.ariaDisabled = "true";
+    button.textContent = "Working…";
     try {
-      const lines = await act(form.elements);
-      if (!Array.isArray(lines) || !lines.length) return dialog.close();
+      const lines = await act(new FormData(form));
+      if (!lines?.length) return dialog.close();
       outcome.append(...lines.map((line) => make("p", {}, line)));
       leave.textContent = "Close";
       if (!dialog.open) dialog.showModal();
       leave.focus();
     } catch (failure) {
-      error.textContent = failure.message;
+      error.textContent = messageOf(failure);
       // It may have been closed during the wait.
       if (!dialog.open) dialog.showModal();
     } finally {
-      Object.assign(button, { ariaDisabled: null, textContent: labels[0] });
+      button.ariaDisabled = null;
+      button.textContent = labels[0];
     }
   });
 }
 
 // Makes a dialog search by name through a route, and returns the function that opens it.
+/** @param {HTMLDialogElement} dialog @param {"takes" | "imitation/find"} route @param {(id: number) => void} choose */
 export function finder(dialog, route, choose) {
-  const [field, list] = dialog.children;
-  let listing;
-  const entry = ({ id, name }) => make("button", { onclick: () => (dialog.close(), choose(id)) }, name);
+  const field = find(dialog, "input", HTMLInputElement);
+  const list = find(dialog, "[role=listbox]");
+  const searches = new RequestSeries();
+  let searching = Promise.resolve();
+  /** @param {Named} found */
+  function entry({ id, name }) {
+    const onclick = () => {
+      dialog.close();
+      choose(id);
+    };
+    return make("button", { onclick }, name);
+  }
   function search() {
-    const asked = post(route, { containing: field.value }).then((found) => asked === listing && list.replaceChildren(...found.map(entry)));
-    listing = asked;
+    const isLatest = searches.start();
+    searching = post(route, { containing: field.value }).then((found) => {
+      if (isLatest()) list.replaceChildren(...found.map(entry));
+    });
   }
   field.addEventListener("input", search);
   dialog.addEventListener("keydown", async (event) => {
-    const stops = [field, ...list.children];
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    const chooses = event.key === "Enter" && event.target === field;
-    if (step || chooses) event.preventDefault();
-    if (step) stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
-    if (chooses) await listing, list.firstElementChild?.click();
+    if (step) {
+      event.preventDefault();
+      /** @type {HTMLElement[]} */
+      const stops = [field, ...list.querySelectorAll("button")];
+      stops.at((stops.indexOf(targetOf(event)) + step) % stops.length)?.focus();
+    } else if (event.key === "Enter" && event.target === field) {
+      event.preventDefault();
+      await searching;
+      list.querySelector("button")?.click();
+    }
   });
   return () => {
     field.value = "";

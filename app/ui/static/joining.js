@@ -1,12 +1,13 @@
 // What a tab does first: asks which project it shows, and for whom. Also says when that no longer holds.
 
-import { LoggedOut, post, Replaced, server, sleep, Unreachable } from "./api.js";
-import { make } from "./dom.js";
-import { lasting } from "./storage.js";
+import { LoggedOut, messageOf, post, Replaced, server, sleep, Unreachable } from "./api.js";
+import { find, make, targetOf } from "./dom.js";
+import { keep, lasting } from "./storage.js";
 
 const LAST_VISIT = "crossview:visit";
 
 // A demo that is starting, or is full, says so until it lets the visitor in.
+/** @param {HTMLElement} root */
 export async function join(root) {
   const notice = make("p", { class: "cv-waiting", role: "status" });
   for (;;) {
@@ -17,21 +18,25 @@ export async function join(root) {
       return project;
     } catch (error) {
       const passing = error instanceof Unreachable;
-      notice.replaceChildren(error.message, ...(passing ? [make("progress")] : []));
+      notice.replaceChildren(messageOf(error), ...(passing ? [make("progress")] : []));
       root.append(notice);
       await sleep(passing ? 1000 : 30_000);
     }
   }
 }
 
+/** @param {Project} project */
 function enter({ key, account, lifetime }) {
-  Object.assign(server, { project: key, heard: showStanding });
-  const tabs = document.getElementById("tabs");
+  server.project = key;
+  server.heard = showStanding;
+  const tabs = find(document, "#tabs");
   if (account) {
-    const action = new URL("../../logout", import.meta.url);
-    tabs.append(make("form", { id: "account", method: "post", action }, make("b", {}, account), make("button", {}, "Log out")));
+    const action = new URL("../../logout", import.meta.url).href;
+    tabs.append(
+      make("form", { id: "account", method: "post", action }, make("b", {}, account), make("button", {}, "Log out")),
+    );
     // The tabs made of Gradio's components would report an ended login as a broken connection.
-    tabs.addEventListener("click", ({ target }) => target.closest(".cv") || post("project").catch(() => {}));
+    tabs.addEventListener("click", (event) => targetOf(event).closest(".cv") || post("project").catch(() => {}));
   }
   if (lifetime) {
     const text = (forgetOtherVisit(key) ? "Your last visit has expired. " : "") + lifetime;
@@ -40,15 +45,17 @@ function enter({ key, account, lifetime }) {
 }
 
 // Returns whether there was one.
+/** @param {string} key */
 function forgetOtherVisit(key) {
   const last = lasting[LAST_VISIT] ?? key;
-  lasting[LAST_VISIT] = key;
+  keep(lasting, LAST_VISIT, key);
   if (last === key) return false;
   for (const name of Object.keys(lasting)) if (name.startsWith(`crossview:${last}:`)) delete lasting[name];
   return true;
 }
 
 // After an ended login one can work on, since edits are kept. A project that has gone is covered.
+/** @param {Error | null} failure */
 function showStanding(failure) {
   const shown = document.getElementById("standing");
   if (!failure) return shown?.remove();
@@ -56,8 +63,13 @@ function showStanding(failure) {
   if (!(gone || failure instanceof LoggedOut) || shown?.textContent.startsWith(failure.message)) return;
   shown?.remove();
   const reload = make("button", { onclick: () => location.reload() }, gone ? "Start again" : "Log in");
-  const banner = make("dialog", { id: "standing", role: "alert", closedby: "none" }, make("p", {}, failure.message), reload);
-  document.getElementById("tabs").append(banner);
+  const banner = make(
+    "dialog",
+    { id: "standing", role: "alert", closedby: "none" },
+    make("p", {}, failure.message),
+    reload,
+  );
+  find(document, "#tabs").append(banner);
   if (gone) banner.showModal();
   else banner.open = true;
 }

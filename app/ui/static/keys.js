@@ -1,57 +1,84 @@
 // Connects a tab's actions to their keys and buttons, and lists them in its help.
-// Actions come in titled groups, and each is [label, keys, what it does, icon].
 
 import "./clicks.js";
+import { find, icon, make, targetOf } from "./dom.js";
 import { closeOnOutsideClick } from "./forms.js";
-import { icon, make } from "./dom.js";
 
-const REPEATING = /^(step|second|pan[A-Z]|zoom(In|Out)|smaller|larger|fainter|stronger|undo|redo|(next|previous)(Object|Step|Case))/;
+const REPEATING =
+  /^(step|second|pan[A-Z]|zoom(In|Out)|smaller|larger|fainter|stronger|undo|redo|(next|previous)(Object|Step|Case))/;
 const QUICKLY_CLICKED = /^(play|next|previous)/;
+/** @type {Record<string, string>} */
 const PUNCTUATION = { BracketLeft: "[", BracketRight: "]", Comma: ",", Period: ".", Minus: "-", Equal: "=" };
+/** @type {Record<string, string>} */
 const NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 const MAC = navigator.platform.startsWith("Mac");
 
+/** @param {string} key */
 const shown = (key) => key.replace(/Arrow\w+|Escape/, (name) => NAMES[name]).replace("Ctrl", MAC ? "⌘" : "Ctrl");
 
 // On a keyboard with another alphabet, a key is known by its place.
+/** @param {KeyboardEvent} event */
 function characterOf({ key = "", code = "" }) {
   if (key === " ") return "Space";
   if (!/^\P{ASCII}+$/u.test(key)) return key;
   return code.startsWith("Key") ? code.slice(3) : (PUNCTUATION[code] ?? key);
 }
 
+/** @param {KeyboardEvent} event */
 function keyOf(event) {
   const key = characterOf(event);
   const symbol = key.length === 1 && !/[a-z]/i.test(key);
-  if (event.altKey && !symbol) return null;
+  if (event.altKey && !symbol) return "";
   const control = (event.ctrlKey && !event.altKey) || event.metaKey;
   return `${control ? "Ctrl+" : ""}${event.shiftKey && !symbol ? "Shift+" : ""}${key.length === 1 ? key.toUpperCase() : key}`;
 }
 
+/** @param {HTMLElement} button @param {boolean} playing */
+export function showPlaying(button, playing) {
+  const name = playing ? "pause" : "play";
+  if (button.dataset.icon !== name) button.replaceChildren(icon(name));
+  button.dataset.icon = name;
+}
+
 // Returns each action's first button.
-export function connect(root, session, groups, usable = () => true) {
-  const actions = Object.assign({}, ...Object.values(groups));
+/**
+ * @param {HTMLElement} root
+ * @param {Tab} session
+ * @param {ActionGroups} groups
+ * @param {(action: string) => unknown} usable
+ */
+export function connect(root, session, groups, usable) {
+  /** @type {Record<string, Action>} */
+  const actions = Object.fromEntries(Object.values(groups).flatMap(Object.entries));
   const byKey = new Map(Object.entries(actions).flatMap(([name, [, keys]]) => keys.map((key) => [key, name])));
+  /** @type {Buttons} */
   const buttons = {};
+  /** @param {string} name */
   async function run(name) {
     try {
       if (usable(name)) await actions[name][2]();
     } catch (error) {
-      session.say(error.message, true);
+      session.fail(error);
     }
   }
 
-  for (const button of root.querySelectorAll("[data-action]")) {
-    const [label, keys, , picture] = actions[button.dataset.action];
+  for (const button of root.querySelectorAll("button")) {
+    const name = button.dataset.action;
+    if (!name) continue;
+    const [label, keys, , picture] = actions[name];
     button.title = `${label} (${shown(keys[0])})`;
-    if (picture && !button.textContent) button.append(icon(picture)), (button.ariaLabel = label);
-    button.classList.toggle("cv-repeats", [REPEATING, QUICKLY_CLICKED].some((names) => names.test(button.dataset.action)));
-    button.addEventListener("click", () => run(button.dataset.action));
-    buttons[button.dataset.action] ??= button;
+    if (picture && !button.textContent) {
+      button.append(icon(picture));
+      button.ariaLabel = label;
+    }
+    button.classList.toggle("cv-repeats", REPEATING.test(name) || QUICKLY_CLICKED.test(name));
+    button.addEventListener("click", () => run(name));
+    buttons[name] ??= button;
   }
 
   document.addEventListener("keydown", (event) => {
-    const [{ target }, key] = [event, keyOf(event)];
+    const target = targetOf(event);
+    const key = keyOf(event);
     const name = byKey.get(key);
     const presses = target.closest("button") && (key === "Enter" || key === "Space");
     if (!name || presses || target.closest("textarea, select, input, [role=tab]")) return;
@@ -61,17 +88,23 @@ export function connect(root, session, groups, usable = () => true) {
   });
   // A control that has been used gives the keys back.
   const takeKeys = () => root.focus({ preventScroll: true });
-  root.addEventListener("pointerup", ({ target }) => target.closest("dialog, textarea, select, input:not([type=range], [type=checkbox])") || takeKeys());
-  root.addEventListener("change", ({ target }) => target.matches(":is(select, [type=checkbox]):not(dialog *)") && takeKeys());
+  root.addEventListener("pointerup", (event) => {
+    if (!targetOf(event).closest("dialog, textarea, select, input:not([type=range], [type=checkbox])")) takeKeys();
+  });
+  root.addEventListener("change", (event) => {
+    if (targetOf(event).matches(":is(select, [type=checkbox]):not(dialog *)")) takeKeys();
+  });
   for (const dialog of root.querySelectorAll("dialog")) {
     dialog.addEventListener("close", takeKeys);
     closeOnOutsideClick(dialog);
   }
 
   const sections = Object.entries(groups).map(([title, group]) => {
-    const rows = Object.values(group).map(([label, keys]) => make("p", {}, make("span", {}, label), make("kbd", {}, shown(keys[0]))));
+    const rows = Object.values(group).map(([label, keys]) =>
+      make("p", {}, make("span", {}, label), make("kbd", {}, shown(keys[0]))),
+    );
     return make("section", {}, make("h3", {}, title), ...rows);
   });
-  root.querySelector(".cv-help div").append(...sections);
+  find(root, ".cv-help div").append(...sections);
   return buttons;
 }

@@ -1,29 +1,50 @@
 // Edits on their way to the server: sent in order, and kept in the browser until it has saved them.
 
-import { LoggedOut, post, Refused, Replaced, sleep } from "./api.js";
-import { lasting } from "./storage.js";
+import { LoggedOut, messageOf, post, Refused, Replaced, sleep } from "./api.js";
+import { keep, lasting } from "./storage.js";
 
+const RETRY_MS = 1000;
+
+/** @template {keyof Edits} R */
 export class Outbox {
+  /** @type {Entry<Edits[R]>[]} */
   entries = [];
-  trouble = null;
+  trouble = "";
+  /** @type {Promise<void> | null} */
   #sending = null;
   #count = 0;
-  #atRisk = false;
+  #unreachable = false;
+  #onlyInMemory = new WeakSet();
 
   // `subject` is the field in which an edit names what is selected.
+  /**
+   * @param {Tab} session
+   * @param {R} route
+   * @param {keyof Edits[R]} subject
+   * @param {(entry: Entry<Edits[R]>, outcome: Routes[R][1]) => void} answered
+   */
   constructor(session, route, subject, answered) {
-    Object.assign(this, { session, route, subject, answered, prefix: `crossview:${session.project}:${route}:` });
-    addEventListener("beforeunload", (event) => this.#atRisk && event.preventDefault());
+    this.session = session;
+    this.route = route;
+    this.subject = subject;
+    this.answered = answered;
+    this.prefix = `crossview:${session.project}:${route}:`;
+    addEventListener("beforeunload", (event) => {
+      if (this.#unreachable || this.entries.some((entry) => this.#onlyInMemory.has(entry))) event.preventDefault();
+    });
   }
 
   // Takes up what an earlier page left unsaved. The server knows an edit that it has had before.
   resume() {
     const keys = Object.keys(lasting).filter((key) => key.startsWith(this.prefix));
-    this.entries = keys.map((key) => JSON.parse(lasting[key])).sort((a, b) => a.order - b.order);
+    const known = new Set(this.entries.map(({ edit }) => this.prefix + edit.token));
+    const left = keys.filter((key) => !known.has(key)).map((key) => JSON.parse(lasting[key]));
+    this.entries = [...left, ...this.entries].sort((a, b) => a.order - b.order);
     this.#start();
   }
 
   // Edits of one `selection` follow each other: each is for whatever the one before left selected.
+  /** @param {Edits[R]} edit @param {string | null} selection */
   push(edit, selection) {
     const entry = { edit, selection, order: Date.now() + (this.#count++ % 1000) / 1000 };
     this.entries.push(entry);
@@ -36,57 +57,65 @@ export class Outbox {
   }
 
   #start() {
-    if (this.entries.length) this.#sending ??= this.#send();
+    if (this.entries.length) this.#sending ??= this.#sendAll();
     this.session.emit("change");
   }
 
+  /** @param {Entry<Edit>} entry */
   #keep(entry) {
-    try {
-      lasting[this.prefix + entry.edit.token] = JSON.stringify(entry);
-    } catch {
-      // The storage is full. The edit is still in memory, and the page warns before it closes.
-    }
+    if (!keep(lasting, this.prefix + entry.edit.token, JSON.stringify(entry))) this.#onlyInMemory.add(entry);
   }
 
-  // A gesture may select another object. If it fails, the keys pressed after it must not reach the one before.
-  #refused(entry, error) {
-    const isOrphan = (later) => entry.edit.points && later.selection === entry.selection && !later.edit.points;
-    const orphans = this.entries.filter(isOrphan);
-    for (const { edit } of orphans) delete lasting[this.prefix + edit.token];
-    this.entries = this.entries.filter((later) => !orphans.includes(later));
-    this.session.say(error.message + (orphans.length ? " What you pressed after that was not applied." : ""), true);
-    this.session.emit("refused", entry);
+  /** @param {Entry<Edit>} entry */
+  #drop(entry) {
+    this.entries = this.entries.filter((other) => other !== entry);
+    delete lasting[this.prefix + entry.edit.token];
   }
 
-  async #send() {
+  async #sendAll() {
     while (this.entries.length) {
-      const entry = this.entries[0];
-      let outcome;
-      try {
-        outcome = await post(this.route, { project: this.session.project, edit: entry.edit });
-      } catch (error) {
-        if (!(error instanceof Refused)) {
-          this.trouble = error.message;
-          // Only a reload gets past these two.
-          this.#atRisk = !(error instanceof LoggedOut || error instanceof Replaced);
-          this.session.emit("change");
-          await sleep(1000);
-          continue;
-        }
-        this.#refused(entry, error);
-      }
-      this.entries.shift();
-      this.trouble = null;
-      this.#atRisk = false;
-      for (const later of outcome && entry.selection ? this.entries : []) {
-        if (later.selection !== entry.selection) continue;
-        later.edit[this.subject] = outcome.selected;
+      const [entry] = this.entries;
+      const outcome = await this.#deliver(entry);
+      this.trouble = "";
+      this.#unreachable = false;
+      for (const later of this.entries.filter((other) => other !== entry && other.selection === entry.selection)) {
+        if (!outcome || !entry.selection || !("selected" in outcome)) break;
+        later.edit = { ...later.edit, [this.subject]: outcome.selected };
         this.#keep(later);
       }
-      delete lasting[this.prefix + entry.edit.token];
+      this.#drop(entry);
       if (outcome) this.answered(entry, outcome);
       this.session.emit("change");
     }
     this.#sending = null;
+  }
+
+  // Tries until the server has answered. Returns null if it refuses.
+  /** @param {Entry<Edit>} entry */
+  async #deliver(entry) {
+    for (;;) {
+      try {
+        return await post(this.route, { project: this.session.project, edit: entry.edit });
+      } catch (error) {
+        if (error instanceof Refused) {
+          this.#refused(entry, error);
+          return null;
+        }
+        this.trouble = messageOf(error);
+        // Only a reload gets past these two.
+        this.#unreachable = !(error instanceof LoggedOut || error instanceof Replaced);
+        this.session.emit("change");
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  // A gesture may select another object. If it fails, the keys pressed after it must not reach the one before.
+  /** @param {Entry<Edit>} entry @param {Error} error */
+  #refused({ edit, selection }, error) {
+    const orphans = this.entries.filter((later) => edit.points && later.selection === selection && !later.edit.points);
+    for (const orphan of orphans) this.#drop(orphan);
+    this.session.say(error.message + (orphans.length ? " What you pressed after that was not applied." : ""), true);
+    this.session.emit("refused", edit);
   }
 }

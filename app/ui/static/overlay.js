@@ -2,76 +2,92 @@
 
 import { overPicture, shapeOf } from "./shapes.js";
 
+/** @type {Partial<Record<Mark, number[]>>} */
 const DASHES = { suggested: [7, 5], doubtful: [2, 4] };
 export const NEW_COLOUR = "#ffffff";
 export const OPINION_COLOURS = ["#e69f00", "#56b4e9"];
 
+/** @param {Mask} mask */
 export const isSuggestion = (mask) => mask.mark !== "accepted" && mask.mark !== "not_visible";
 
+/** @param {{kind: string}} edit */
 export const isStroke = (edit) => edit.kind === "brush" || edit.kind === "erase";
 
+/** @param {Context} context @param {Size} view @param {Rle} rle @param {string} colour */
 export function fillMask(context, view, rle, colour, alpha = 1) {
   const shape = shapeOf(rle);
   overPicture(context, shape, view, () => {
-    Object.assign(context, { fillStyle: colour, globalAlpha: alpha });
+    context.fillStyle = colour;
+    context.globalAlpha = alpha;
     context.fill(shape.path, "evenodd");
   });
 }
 
-export function outlineMask(context, view, scale, rle, colour, width, mark) {
+/** @param {Context} context @param {Path2D} path @param {string} colour @param {number} width */
+function stroke(context, path, colour, width) {
+  context.strokeStyle = colour;
+  context.lineWidth = width;
+  context.stroke(path);
+}
+
+/** @param {Layer} layer @param {Rle} rle @param {string} colour @param {number} width @param {Mark} mark */
+export function outlineMask({ context, view, scale }, rle, colour, width, mark = "accepted") {
   const shape = shapeOf(rle);
   overPicture(context, shape, view, (stretch) => {
     const pixel = 1 / (scale * stretch);
     context.lineJoin = "bevel";
-    Object.assign(context, { strokeStyle: "#000a", lineWidth: (width + 1.5) * pixel });
-    context.stroke(shape.path);
+    stroke(context, shape.path, "#000a", (width + 1.5) * pixel);
     context.setLineDash((DASHES[mark] ?? []).map((length) => length * pixel));
-    Object.assign(context, { strokeStyle: colour, lineWidth: width * pixel });
-    context.stroke(shape.path);
+    stroke(context, shape.path, colour, width * pixel);
   });
 }
 
 // A line under one device pixel wide, with no dark edge, is drawn many times faster.
-export function hairlineMask(context, view, scale, rle, colour, mark) {
+/** @param {Layer} layer @param {Rle} rle @param {string} colour @param {Mark} mark */
+export function hairlineMask({ context, view, scale }, rle, colour, mark) {
   const shape = shapeOf(rle);
   overPicture(context, shape, view, (stretch) => {
     const pixel = 1 / (scale * stretch);
     context.setLineDash((DASHES[mark] ?? []).map((length) => length * pixel));
-    Object.assign(context, { strokeStyle: colour, lineWidth: (0.99 * pixel) / devicePixelRatio });
-    context.stroke(shape.path);
+    stroke(context, shape.path, colour, (0.99 * pixel) / devicePixelRatio);
   });
 }
 
-function follow(context, points) {
-  context.beginPath();
-  context.moveTo(...points[0]);
+/** @param {Point[]} points */
+function lineThrough(points) {
+  const path = new Path2D();
+  path.moveTo(...points[0]);
   // A line of no length has no caps in some browsers.
-  context.lineTo(points[0][0] + 0.01, points[0][1]);
-  for (const point of points) context.lineTo(...point);
+  path.lineTo(points[0][0] + 0.01, points[0][1]);
+  for (const point of points) path.lineTo(...point);
+  return path;
 }
 
+/** @param {Point[]} points */
+function boxAround(points) {
+  const [first, last] = [points[0], points[points.length - 1]];
+  const path = new Path2D();
+  path.rect(...first, last[0] - first[0], last[1] - first[1]);
+  return path;
+}
+
+/** @param {Context} context @param {Gesture} gesture @param {string} colour */
 export function drawStroke(context, { kind, points, size }, colour) {
   context.save();
-  Object.assign(context, { strokeStyle: colour, lineWidth: size, lineCap: "round", lineJoin: "round" });
+  context.lineCap = context.lineJoin = "round";
   if (kind === "erase") context.globalCompositeOperation = "destination-out";
-  follow(context, points);
-  context.stroke();
+  stroke(context, lineThrough(points), colour, size);
   context.restore();
 }
 
-export function drawPrompt(context, scale, { kind, points }) {
-  const [first, last] = [points[0], points.at(-1)];
+/** @param {Layer} layer @param {Gesture} gesture */
+export function drawPrompt({ context, scale }, { kind, points }) {
+  const path = kind === "box" ? boxAround(points) : lineThrough(points);
+  let width = kind === "box" ? 1.5 : 3;
+  if (points.length === 1) width = 9;
   context.save();
-  Object.assign(context, { lineCap: "round", lineJoin: "round" });
-  follow(context, points);
-  if (kind === "box") {
-    context.beginPath();
-    context.rect(...first, last[0] - first[0], last[1] - first[1]);
-  }
-  const width = points.length === 1 ? 9 : kind === "box" ? 1.5 : 3;
-  for (const [strokeStyle, extra] of [["#000", 2.5], [kind === "remove" ? "#eb5e00" : "#fff", 0]]) {
-    Object.assign(context, { strokeStyle, lineWidth: (width + extra) / scale });
-    context.stroke();
-  }
+  context.lineCap = context.lineJoin = "round";
+  stroke(context, path, "#000", (width + 2.5) / scale);
+  stroke(context, path, kind === "remove" ? "#eb5e00" : "#fff", width / scale);
   context.restore();
 }

@@ -7,14 +7,16 @@ const HEIGHT = 16;
 const GAP = 4;
 const LONGEST = 28;
 
-// Each tag is { rle, colour, text }. The last gets the first choice of place.
-export function drawTags(context, view, scale, wanted) {
+// The last tag gets the first choice of place.
+/** @param {Layer} layer @param {{rle: Rle, colour: string, text: string}[]} wanted */
+export function drawTags({ context, view, scale }, wanted) {
   // A matcher may answer with a mask of no pixels, which has no box.
   const tags = wanted.filter(({ rle }) => shapeOf(rle).box.every(Number.isFinite));
   context.save();
   context.scale(1 / scale, 1 / scale);
   context.font = "11px system-ui, sans-serif";
   const boxes = tags.map(({ rle }) => boxInPicture(shapeOf(rle), view).map((value) => value * scale));
+  /** @type {number[][]} */
   const placed = [];
   for (const [index, { rle, colour, text }] of [...tags.entries()].reverse()) {
     const short = text.length > LONGEST ? `${text.slice(0, LONGEST - 1)}…` : text;
@@ -22,7 +24,9 @@ export function drawTags(context, view, scale, wanted) {
     const places = cornersAround(shapeOf(rle), view, scale, width)
       .map(([x, y]) => [clamp(x, 0, view.width * scale - width), clamp(y, 0, view.height * scale - HEIGHT)])
       .map(([x, y]) => [x, y, x + width, y + HEIGHT]);
-    const costs = places.map((place) => hidden(place, [...placed, ...boxes.toSpliced(index, 1)]) + hidden(place, [boxes[index]]) / 2);
+    const costs = places.map(
+      (place) => hidden(place, [...placed, ...boxes.toSpliced(index, 1)]) + hidden(place, [boxes[index]]) / 2,
+    );
     const best = places[costs.indexOf(Math.min(...costs))];
     placed.push(best);
     context.fillStyle = colour;
@@ -34,9 +38,12 @@ export function drawTags(context, view, scale, wanted) {
 }
 
 // The top left corners of a tag above, below, to the right and to the left of a shape.
+/** @param {Shape} shape @param {Size} view @param {number} scale @param {number} width */
 function cornersAround(shape, view, scale, width) {
-  const onScreen = ([x, y]) => [(x * scale * view.width) / shape.width, (y * scale * view.height) / shape.height];
-  const [top, bottom, right, left] = shape.tips.map(onScreen);
+  const [top, bottom, right, left] = shape.tips.map(([x, y]) => [
+    (x * scale * view.width) / shape.width,
+    (y * scale * view.height) / shape.height,
+  ]);
   return [
     [top[0] - width / 2, top[1] - GAP - HEIGHT],
     [bottom[0] - width / 2, bottom[1] + GAP],
@@ -46,9 +53,11 @@ function cornersAround(shape, view, scale, width) {
 }
 
 // Sums the share of each box that a place covers, so a small object counts for more than a large one.
+/** @param {number[]} place @param {number[][]} boxes */
 function hidden([x0, y0, x1, y1], boxes) {
-  const shared = ([left, top, right, bottom]) =>
-    (Math.max(Math.min(x1, right) - Math.max(x0, left), 0) * Math.max(Math.min(y1, bottom) - Math.max(y0, top), 0)) /
-    ((right - left) * (bottom - top));
-  return boxes.reduce((sum, box) => sum + shared(box), 0);
+  return boxes.reduce((sum, [left, top, right, bottom]) => {
+    const width = Math.max(Math.min(x1, right) - Math.max(x0, left), 0);
+    const height = Math.max(Math.min(y1, bottom) - Math.max(y0, top), 0);
+    return sum + (width * height) / ((right - left) * (bottom - top));
+  }, 0);
 }

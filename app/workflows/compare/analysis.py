@@ -54,10 +54,17 @@ def start(workspace: Workspace, comparison_ids: Sequence[int], for_scoring: bool
     return workspace.jobs.start("Analysing", work, key=batch)
 
 
+def is_new(store: Comparisons, comparison_id: int) -> bool:
+    """Whether it is analysed without being asked: when it is made or, like a sample, first seen.
+
+    One that was imported, emptied by hand or brought back keeps its timeline as it was left.
+    """
+    return not store.history(comparison_id, 1) and not store.detection(comparison_id)
+
+
 def start_on_new(workspace: Workspace, comparison_ids: Sequence[int]) -> None:
-    """One that was brought back keeps its timeline as it was left."""
     with workspace.project.read() as reader:
-        new = [each for each in comparison_ids if not Comparisons(reader).in_force(each)]
+        new = [each for each in comparison_ids if is_new(Comparisons(reader), each)]
     if new:
         start(workspace, new)
 

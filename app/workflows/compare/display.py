@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.project.comparisons import Comparison, Comparisons
-from app.workflows.compare import charts, segments
+from app.workflows.compare import analysis, charts, segments
 from app.workflows.compare.library import Footage, footage_of, frame_at, title_of
 from app.workflows.runtime.ids import Id
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.viewer import moments
 from app.workflows.viewer.summaries import LISTED_TAKES
+from model_zoo.imitation import ERRORS
 from model_zoo.runtime.priority import Urgency, urgency
 
 _HISTORY = 100
@@ -70,6 +71,8 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
                 for side, footage in (("demo_span", shown), ("span", tried))
             },
             "steps": steps,
+            "error_kinds": ERRORS,
+            "needs_analysis": analysis.is_new(store, comparison.id),
             "headline": segments.headline(timeline, detection, comparison.failed_somewhere),
             "figure": charts.errors_over_time(detection, tried.length, shown.length) if detection else None,
             "revision": revision.id if revision else 0,

@@ -18,6 +18,7 @@ from app.workflows.runtime.workspace import Workspace
 _SHOWN = ["id", "take_id", "object_id", "target_view_id", "target_frame", "direction", "take", "camera", "object"]
 _SHOWN += ["visible", "score", "margin", "round_trip", "steadiness", "risk", "model", "truth", "origin", "failure"]
 _SHOWN += ["iou", "location_error", "contour_accuracy", "size", "tags", "note", "scored_revision"]
+_TARGET = ["object_id", "target_view_id", "target_frame"]
 _GROUPS = 40
 _NEED_A_TRUTH = ("failure", "change", "size_class", "iou_min", "iou_max", "size_min", "size_max")
 NOT_ANALYSED = "not analysed"
@@ -136,7 +137,7 @@ def page(workspace: Workspace, wanted: Filter, start: int, count: int) -> dict[s
     cases = selected(workspace, wanted)
     shown = in_order(cases, wanted).iloc[start : start + count]
     extra = [name for name in ("other_id", "other_iou", "change") if name in cases]
-    rows = shown[_SHOWN + extra].astype(object)
+    rows = shown[_SHOWN + extra].assign(settles=_settled_by(shown, cases)).astype(object)
     return {
         "count": len(cases),
         "unfiltered": int(_in_view(table.load(workspace, wanted.run, wanted.against).cases, wanted.view).sum()),
@@ -165,6 +166,17 @@ def overview(workspace: Workspace, wanted: Filter, by: str) -> dict[str, Any]:
     }
 
 
+def _settled_by(shown: pd.DataFrame, cases: pd.DataFrame) -> list[list[int]]:
+    """A decision labels one object in one frame, so it settles every case that asks for that, from whichever view."""
+    # Most of a long run is about other objects, and leaving those out is much cheaper than joining them.
+    near = cases.loc[cases["object_id"].isin(shown["object_id"]), ["id", *_TARGET]]
+    same = shown[["id", *_TARGET]].merge(near, on=_TARGET, suffixes=("", "_settled"))
+    settled: dict[int, list[int]] = {case_id: [] for case_id in shown["id"]}
+    for case_id, other in zip(same["id"], same["id_settled"], strict=True):
+        settled[case_id].append(other)
+    return list(settled.values())
+
+
 def _in_view(cases: pd.DataFrame, view: str) -> "pd.Series[bool]":
     if view == "labels":
         return doubt.likely_label_errors(cases)
@@ -182,8 +194,8 @@ def _badness(cases: pd.DataFrame, wanted: Filter) -> np.ndarray:
     if wanted.view != "scored":
         return -cases["risk"].to_numpy() if wanted.view == "queue" else -score
     failed = (cases["failure"] != "").to_numpy()
-    overlap = cases["iou"].fillna(0).where(cases["visible"].notna(), 1.5).to_numpy()
-    return np.where(failed, overlap, 2 + cases["iou"].fillna(1)) - score * 1e-6
+    iou = cases["iou"].fillna(0).where(cases["visible"].notna(), 1.5).to_numpy()
+    return np.where(failed, iou, 2 + cases["iou"].fillna(1)) - score * 1e-6
 
 
 def _sort_key(cases: pd.DataFrame, wanted: Filter) -> np.ndarray:

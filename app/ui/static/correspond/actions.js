@@ -1,11 +1,23 @@
 // Everything that a key or a button can do in this tab.
 
 import { post } from "../api.js";
-import { clamp } from "../dom.js";
+import { clamp, find } from "../dom.js";
+import { showTab } from "../navigation.js";
 import { showHistory } from "./history.js";
+
+/** @import { MatcherChoice } from "./controls.js" */
+/** @import { Dialogs } from "./dialogs.js" */
+/** @import { Inspector } from "./inspector.js" */
+/** @import { ObjectList } from "./objects.js" */
+/** @import { Session } from "./session.js" */
+/** @import { Stage } from "./stage.js" */
+/** @import { Timeline } from "./timeline.js" */
+/** @import { Viewport } from "./viewport.js" */
+/** @import { IconName } from "../dom.js" */
 
 export const LARGEST_BRUSH = 400;
 
+/** @type {Record<string, string>} */
 export const HINTS = {
   click: "Click an object. Shift+click adds a part, right-click removes one, drag pans.",
   add: "Click or stroke a part to add it to the selected object.",
@@ -17,42 +29,84 @@ export const HINTS = {
   pan: "Drag to pan. The wheel zooms.",
 };
 
-export function actionsFor({ session, stage, list, inspector, timeline, dialogs, matcher }) {
+/**
+ * @param {Session} session
+ * @param {Stage} stage
+ * @param {ObjectList} list
+ * @param {Inspector} inspector
+ * @param {Timeline} timeline
+ * @param {Dialogs} dialogs
+ * @param {MatcherChoice} matcher
+ * @returns {ActionGroups}
+ */
+export function actionsFor(session, stage, list, inspector, timeline, dialogs, matcher) {
   const { settings } = session;
+  /** @param {string} label @param {string} key @param {IconName} name @returns {Action} */
   const tool = (label, key, name) => [label, [key], () => session.set({ tool: name }), name];
+  /** @param {string} kind */
   const edit = (kind) => () => session.edit({ kind });
-  const aimed = (kind, more) => () => session.press(kind, more);
+  /** @param {string} kind */
+  const aimed =
+    (kind, more = {}) =>
+    () =>
+      session.press(kind, more);
+  /** @param {number} factor */
   const resize = (factor) => () => {
     const size = Math.round(settings.size * factor + Math.sign(factor - 1) / 2);
     session.set({ size: clamp(size === settings.size ? size - 1 : size, 1, LARGEST_BRUSH) });
   };
+  /** @param {number} step */
   const fade = (step) => () => session.set({ opacity: clamp(settings.opacity + step, 0, 1), outline: false });
-  const look = (change, panes = () => [stage.current]) => () => panes().forEach((pane) => (change(pane.viewport), pane.moved()));
+  /** @param {(viewport: Viewport) => void} change */
+  const look =
+    (change, everywhere = false) =>
+    () => {
+      for (const pane of stage.panes.filter((each) => everywhere || each === stage.current)) {
+        change(pane.viewport);
+        pane.moved();
+      }
+    };
   const span = () => ({ start: session.place.range?.[0] ?? null, end: session.place.range?.[1] ?? null });
+  /** @param {string} kind */
   const inRange = (kind) => () => session.edit({ kind, ...span() });
-  const setRange = (range) => ((session.place.range = range), session.emit("change"));
+  /** @param {number} index */
   const bound = (index) => () => {
-    const whole = [session.take.start, session.take.end];
-    const range = (session.place.range ?? whole).with(index, session.place.time);
-    setRange(range[0] <= range[1] ? range : whole.with(index, session.place.time));
+    const { extent, place } = session;
+    const range = (place.range ?? extent).with(index, place.time);
+    setRange(range[0] <= range[1] ? range : extent.with(index, place.time));
   };
+  /** @param {string} name @param {Jump} target @param {string} key @returns {Record<string, Action>} */
   const jumps = (name, target, key) => ({
     [`next${name}`]: [`Next ${target} frame`, [key], () => session.jump(target, true)],
     [`previous${name}`]: [`Previous ${target} frame`, [`Shift+${key}`], () => session.jump(target, false)],
   });
-  const seek = (where) => () => ((session.playing = false), session.seek(where()));
+  /** @param {() => number} where */
+  const seek = (where) => () => {
+    session.playing = false;
+    return session.seek(where());
+  };
+  /** @param {keyof Neighbours} side */
   const turnTo = (side) => () => session.take?.[side] && session.open(session.take[side]);
+
+  /** @param {number[] | null} range */
+  function setRange(range) {
+    session.place.range = range;
+    session.emit("change");
+  }
 
   async function propagate() {
     await session.outbox.drained();
     const every = Number(settings.rate) || null;
-    await post("propagate", { take_id: session.take.id, object_id: session.selected?.id ?? null, every, ...span() });
+    await post("propagate", { take_id: session.take?.id, object_id: session.selected?.id ?? null, every, ...span() });
   }
 
   async function acceptAndGoOn() {
     session.edit({ kind: session.isVideo ? "accept_range" : "accept", object_id: null });
-    const { next } = session.take;
-    if (next) await session.open(next);
+    await turnTo("next")();
+  }
+
+  function zoomToObject() {
+    for (const pane of stage.panes) pane.zoomToObject();
   }
 
   async function compare() {
@@ -65,9 +119,11 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
     session.emit("change");
   }
 
-  function escape() {
+  function drop() {
     if (stage.panes.map((pane) => pane.gestures.cancel()).includes(true)) return;
-    session.place.range && !session.opinions ? setRange(null) : session.select(session.opinions ? session.place.selected : null);
+    if (session.opinions) session.select(session.place.selected);
+    else if (session.place.range) setRange(null);
+    else session.select(null);
   }
 
   function nextView() {
@@ -80,7 +136,7 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
   }
 
   function nextRate() {
-    const rates = [...document.querySelectorAll(".cv-rate option")].map((option) => option.value);
+    const rates = [...find(document, ".cv-rate", HTMLSelectElement).options].map((option) => option.value);
     session.set({ rate: rates[(rates.indexOf(settings.rate) + 1) % rates.length] });
   }
 
@@ -113,7 +169,7 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
     },
     Objects: {
       newObject: ["Start a new object", ["N"], () => session.select(null)],
-      escape: ["Drop the gesture, range or selection", ["Escape"], escape],
+      escape: ["Drop the gesture, range or selection", ["Escape"], drop],
       previousObject: ["Previous object", ["ArrowUp"], () => list.selectBeside(-1)],
       nextObject: ["Next object", ["ArrowDown"], () => list.selectBeside(1)],
       rename: ["Rename", ["F2"], () => inspector.focus("name")],
@@ -128,12 +184,12 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
       panRight: ["Pan right", ["Ctrl+ArrowRight"], look((viewport) => viewport.pan(-80, 0))],
       panUp: ["Pan up", ["Ctrl+ArrowUp"], look((viewport) => viewport.pan(0, 80))],
       panDown: ["Pan down", ["Ctrl+ArrowDown"], look((viewport) => viewport.pan(0, -80))],
-      fit: ["Fit", ["F"], look((viewport) => viewport.fit(), () => stage.panes), "fit"],
-      zoomToObject: ["Zoom to the object", ["Z"], () => stage.panes.forEach((pane) => pane.zoomToObject()), "target"],
+      fit: ["Fit", ["F"], look((viewport) => viewport.fit(), true), "fit"],
+      zoomToObject: ["Zoom to the object", ["Z"], zoomToObject, "target"],
       outline: ["Outlines only", ["O"], () => session.set({ outline: !settings.outline }), "outline"],
       fainter: ["Fainter overlay", [","], fade(-0.1)],
       stronger: ["Stronger overlay", ["."], fade(0.1)],
-      enlarge: ["Enlarge this view", ["L"], () => stage.current.enlarge()],
+      enlarge: ["Enlarge this view", ["L"], () => stage.current?.enlarge()],
       nextView: ["Next view", ["Shift+L"], nextView],
     },
     Time: {
@@ -142,8 +198,8 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
       stepOn: ["Next frame", ["ArrowRight"], () => session.step(1), "stepOn"],
       secondBack: ["A second back", ["Shift+ArrowLeft"], seek(() => session.place.time - 1)],
       secondOn: ["A second on", ["Shift+ArrowRight"], seek(() => session.place.time + 1)],
-      start: ["Start", ["Home"], seek(() => session.take.start)],
-      end: ["End", ["End"], seek(() => session.take.end)],
+      start: ["Start", ["Home"], seek(() => -Infinity)],
+      end: ["End", ["End"], seek(() => Infinity)],
       ...jumps("Labelled", "labelled", "J"),
       ...jumps("Unlabelled", "unlabelled", "U"),
       ...jumps("Doubtful", "doubtful", "Q"),
@@ -156,7 +212,11 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
       cancel: ["Cancel", ["Shift+C"], () => session.emit("cancel")],
       rangeStart: ["Start a range here", ["I"], bound(0)],
       rangeEnd: ["End the range here", ["Shift+I"], bound(1)],
-      acceptRange: ["Accept the selected object, or all, but no doubtful mask", ["Shift+Enter"], inRange("accept_range")],
+      acceptRange: [
+        "Accept the selected object, or all, but no doubtful mask",
+        ["Shift+Enter"],
+        inRange("accept_range"),
+      ],
       clearRange: ["Clear the range's suggestions", ["Shift+Backspace"], inRange("clear_range")],
     },
     Takes: {
@@ -166,7 +226,7 @@ export function actionsFor({ session, stage, list, inspector, timeline, dialogs,
       findTake: ["Find a take", ["T"], () => dialogs.findTake()],
       newTake: ["New take from photos or videos", ["Shift+T"], () => dialogs.newTake(), "plus"],
       done: ["Mark the take as done", ["Shift+D"], () => session.mark("done")],
-      review: ["Back to Review", ["Shift+R"], () => session.outbox.drained().then(() => document.getElementById("tab-review-button").click())],
+      review: ["Back to Review", ["Shift+R"], () => session.outbox.drained().then(() => showTab("review"))],
       export: ["Export", ["Ctrl+E"], () => dialogs.export()],
       help: ["Show the keys", ["?"], () => dialogs.help.showModal()],
     },

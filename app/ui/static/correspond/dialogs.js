@@ -1,23 +1,34 @@
 // Finding a take, starting one from dropped files, and exporting.
 
 import { download, post } from "../api.js";
+import { find, make } from "../dom.js";
 import { finder, onSubmit } from "../forms.js";
-import { make } from "../dom.js";
+
+/** @import { Session } from "./session.js" */
 
 export class Dialogs {
+  /** @type {File[]} */
   #files = [];
-  #chosenEgo = null;
+  /** @type {File | undefined} */
+  #chosenEgo;
 
+  /** @param {HTMLElement} root @param {Session} session */
   constructor(root, session) {
-    const find = (name) => root.querySelector(`dialog.cv-${name}`);
-    Object.assign(this, { session, help: find("help"), history: find("history"), creator: find("new"), exporter: find("export") });
-    this.findTake = finder(find("find"), "takes", (id) => session.open(id));
+    /** @param {string} name */
+    const dialog = (name) => find(root, `dialog.cv-${name}`, HTMLDialogElement);
+    this.session = session;
+    this.help = dialog("help");
+    this.history = dialog("history");
+    this.creator = dialog("new");
+    this.exporter = dialog("export");
+    this.picker = find(this.creator, "[type=file]", HTMLInputElement);
+    this.findTake = finder(dialog("find"), "takes", (id) => session.open(id));
     onSubmit(this.creator, (fields) => this.#create(fields));
     onSubmit(this.exporter, (fields) => this.#download(fields));
-    this.creator.querySelector("[type=file]").addEventListener("change", (event) => this.#addFiles(event.target.files));
-    root.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+    this.picker.addEventListener("change", () => this.#addFiles(this.picker.files ?? []));
+    root.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
     root.addEventListener("drop", (event) => {
-      if (!event.dataTransfer.files.length) return;
+      if (!event.dataTransfer?.files.length) return;
       event.preventDefault();
       if (!this.creator.open) this.newTake();
       this.#addFiles(event.dataTransfer.files);
@@ -26,8 +37,8 @@ export class Dialogs {
 
   newTake() {
     this.#files = [];
-    this.#chosenEgo = null;
-    this.creator.firstElementChild.reset();
+    this.#chosenEgo = undefined;
+    find(this.creator, "form", HTMLFormElement).reset();
     this.#addFiles([]);
     this.creator.showModal();
   }
@@ -36,42 +47,60 @@ export class Dialogs {
     this.exporter.showModal();
   }
 
+  /** @param {Iterable<File>} added */
   #addFiles(added) {
-    const files = (this.#files = [...this.#files, ...added]);
-    const form = this.creator.firstElementChild;
-    const guess = Math.max(files.findIndex((file) => /ego|wrist|aria/i.test(file.name)), 0);
-    const ego = files.includes(this.#chosenEgo) ? files.indexOf(this.#chosenEgo) : guess;
-    const choices = files.map((file, index) => {
-      const preview = make(file.type.startsWith("video") ? "video" : "img", { src: URL.createObjectURL(file), alt: "" });
-      for (const name of ["load", "loadeddata", "error"]) preview.addEventListener(name, () => URL.revokeObjectURL(preview.src));
-      const radio = Object.assign(make("input", { type: "radio", name: "ego", value: index }), { checked: index === ego });
-      radio.addEventListener("click", () => (this.#chosenEgo = file));
-      // Inside the label, the click would also choose this file as ego.
-      const leaveOut = (event) => (event.preventDefault(), files.splice(index, 1), this.#addFiles([]));
-      const remove = make("button", { type: "button", onclick: leaveOut, "aria-label": `Leave out ${file.name}` }, "×");
-      return make("label", {}, preview, make("span", {}, radio, make("span", {}, file.name), remove));
-    });
-    form.querySelector(".cv-files").replaceChildren(...choices);
-    form.querySelector("[type=file]").value = "";
-    form.querySelector(".cv-error").textContent = "";
-    if (files.length) form.elements.take.value ||= files[ego].name.replace(/\.[^.]*$/, "");
-    if (files.length > 1) form.elements.take.select();
+    const files = [...this.#files, ...added];
+    const guess = files.find((file) => /ego|wrist|aria/i.test(file.name)) ?? files[0];
+    const ego = files.find((file) => file === this.#chosenEgo) ?? guess;
+    this.#files = files;
+    find(this.creator, ".cv-files").replaceChildren(
+      ...files.map((file, index) => this.#choice(file, index, file === ego)),
+    );
+    this.picker.value = "";
+    find(this.creator, ".cv-error").textContent = "";
+    const name = find(this.creator, "[name=take]", HTMLInputElement);
+    if (ego) name.value ||= ego.name.replace(/\.[^.]*$/, "");
+    if (files.length > 1) name.select();
   }
 
+  /** @param {File} file @param {number} index @param {boolean} isEgo */
+  #choice(file, index, isEgo) {
+    const preview = make(file.type.startsWith("video") ? "video" : "img", { src: URL.createObjectURL(file), alt: "" });
+    for (const name of ["load", "loadeddata", "error"])
+      preview.addEventListener(name, () => URL.revokeObjectURL(preview.src));
+    const radio = make("input", { type: "radio", name: "ego", value: index });
+    radio.checked = isEgo;
+    radio.addEventListener("click", () => {
+      this.#chosenEgo = file;
+    });
+    const remove = make("button", { type: "button", "aria-label": `Leave out ${file.name}` }, "×");
+    remove.addEventListener("click", (event) => {
+      // Inside the label, the click would also choose this file as ego.
+      event.preventDefault();
+      this.#files.splice(index, 1);
+      this.#addFiles([]);
+    });
+    return make("label", {}, preview, make("span", {}, radio, make("span", {}, file.name), remove));
+  }
+
+  /** @param {FormData} fields */
   async #create(fields) {
-    if (this.#files.length < 2) throw new Error("A take needs two files or more: one ego view, and at least one exo view.");
+    if (this.#files.length < 2)
+      throw new Error("A take needs two files or more: one ego view, and at least one exo view.");
     const body = new FormData();
-    body.append("name", fields.take.value);
-    this.#files.forEach((file, index) => body.append(index === Number(fields.ego.value) ? "ego" : "exos", file));
+    body.append("name", String(fields.get("take")));
+    for (const [index, file] of this.#files.entries())
+      body.append(index === Number(fields.get("ego")) ? "ego" : "exos", file);
     const takeId = await post("upload", body);
     // The dialog closes now, not once the pictures have come.
     this.session.open(takeId);
   }
 
-  async #download({ format, scope, pictures, suggestions, partial }) {
+  /** @param {FormData} fields */
+  async #download(fields) {
     await this.session.outbox.drained();
-    const take_id = scope.value === "take" ? this.session.take.id : null;
-    const ticked = { pictures: pictures.checked, suggestions: suggestions.checked, partial: partial.checked };
-    return download("export", { format: format.value, take_id, ...ticked });
+    const take_id = fields.get("scope") === "take" ? this.session.take?.id : null;
+    const ticked = Object.fromEntries(["pictures", "suggestions", "partial"].map((name) => [name, fields.has(name)]));
+    return download("export", { format: fields.get("format"), take_id, ...ticked });
   }
 }

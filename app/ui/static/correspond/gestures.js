@@ -2,29 +2,48 @@
 
 import { isStroke } from "../overlay.js";
 
+/** @import { Pane } from "./pane.js" */
+
+// How many pixels a press may move and still be a click.
+/** @type {Record<string, number>} */
 const SLIP = { mouse: 4, pen: 6, touch: 10 };
 const [MIDDLE, RIGHT, PEN_ERASER] = [1, 2, 5];
 
 export class Gestures {
+  /** @type {Map<number, Point>} */
   #pointers = new Map();
+  /** @type {{from: Point, type: string, left: boolean} | null} */
   #drag = null;
+  /** @type {Point | undefined} */
+  #cursorAt;
 
+  /** @param {Pane} pane */
   constructor(pane) {
-    Object.assign(this, { pane, session: pane.session, viewport: pane.viewport });
-    const on = (name, handle) => pane.surface.addEventListener(name, handle, { passive: false });
-    on("pointerdown", (event) => this.#down(event));
-    on("pointermove", (event) => this.#move(event));
-    on("pointerup", (event) => this.#up(event, true));
-    on("pointercancel", (event) => this.#up(event, false));
-    on("pointerleave", () => (pane.cursor.hidden = true));
-    on("contextmenu", (event) => event.preventDefault());
-    on("wheel", (event) => {
-      event.preventDefault();
-      const speed = event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.002;
-      this.viewport.zoomBy(Math.exp(-event.deltaY * speed), this.#at(event));
-      pane.moved();
-      this.placeCursor();
+    this.pane = pane;
+    this.session = pane.session;
+    this.viewport = pane.viewport;
+    const { surface } = pane;
+    surface.addEventListener("pointerdown", (event) => this.#down(event));
+    surface.addEventListener("pointermove", (event) => this.#move(event));
+    surface.addEventListener("pointerup", (event) => this.#up(event, true));
+    surface.addEventListener("pointercancel", (event) => this.#up(event, false));
+    surface.addEventListener("pointerleave", () => {
+      pane.cursor.hidden = true;
+      pane.fadeKeys();
     });
+    surface.addEventListener("contextmenu", (event) => event.preventDefault());
+    surface.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+  }
+
+  /** @param {WheelEvent} event */
+  #wheel(event) {
+    event.preventDefault();
+    // A touchpad's pinch comes as a wheel with Ctrl, in smaller steps. Some wheels count lines.
+    const perPixel = event.ctrlKey ? 0.01 : 0.002;
+    const speed = event.deltaMode ? 0.05 : perPixel;
+    this.viewport.zoomBy(Math.exp(-event.deltaY * speed), this.#at(event));
+    this.pane.moved();
+    this.placeCursor();
   }
 
   cancel() {
@@ -34,20 +53,22 @@ export class Gestures {
     return begun;
   }
 
-  placeCursor(at = this.cursorAt) {
+  placeCursor(at = this.#cursorAt) {
     const { tool, size } = this.session.settings;
     const { cursor } = this.pane;
-    this.cursorAt = at;
+    this.#cursorAt = at;
     cursor.hidden = !at || !isStroke({ kind: tool }) || !this.pane.surface.matches(":hover");
-    if (cursor.hidden) return;
+    if (!at || cursor.hidden) return;
     const side = Math.max(size * this.viewport.scale, 3);
     cursor.style.cssText = `width:${side}px;height:${side}px;transform:translate(${at[0] - side / 2}px,${at[1] - side / 2}px)`;
   }
 
+  /** @param {MouseEvent} event @returns {Point} */
   #at(event, box = this.pane.surface.getBoundingClientRect()) {
     return [event.clientX - box.left, event.clientY - box.top];
   }
 
+  /** @param {PointerEvent} event */
   #kind(event) {
     const { tool } = this.session.settings;
     if (event.button === MIDDLE || tool === "pan") return "pan";
@@ -56,6 +77,7 @@ export class Gestures {
     return event.shiftKey && (tool === "click" || tool === "scribble") ? "add" : tool;
   }
 
+  /** @param {PointerEvent} event */
   #down(event) {
     const { pane, session } = this;
     const restingHand = event.pointerType === "touch" && this.#drag?.type === "pen";
@@ -78,10 +100,12 @@ export class Gestures {
     pane.render();
   }
 
+  /** @param {PointerEvent} event */
   #move(event) {
     const { pane, viewport } = this;
     const box = pane.surface.getBoundingClientRect();
     const [at, last] = [this.#at(event, box), this.#pointers.get(event.pointerId)];
+    pane.fadeKeys(at);
     this.placeCursor(at);
     if (!last) return;
     this.#pointers.set(event.pointerId, at);
@@ -97,20 +121,24 @@ export class Gestures {
     }
     const events = event.getCoalescedEvents?.() ?? [];
     const fresh = (events.length ? events : [event]).map((each) => viewport.toPicture(this.#at(each, box)));
-    if (isStroke(gesture)) pane.extendStroke([gesture.points.at(-1), ...fresh]);
+    if (isStroke(gesture)) pane.extendStroke({ ...gesture, points: [...gesture.points.slice(-1), ...fresh] });
     else if (drag.left) pane.redraw();
     else return;
-    gesture.kind === "box" ? (gesture.points[1] = fresh.at(-1)) : gesture.points.push(...fresh);
+    if (gesture.kind === "box") gesture.points[1] = fresh[fresh.length - 1];
+    else gesture.points.push(...fresh);
   }
 
+  /** @param {number} id @param {Point} last @param {Point} at */
   #pinch(id, last, at) {
-    const [, other] = [...this.#pointers].find(([key]) => key !== id);
+    const [[, other]] = [...this.#pointers].filter(([key]) => key !== id);
     this.viewport.pan((at[0] - last[0]) / 2, (at[1] - last[1]) / 2);
+    /** @type {Point} */
     const middle = [(at[0] + other[0]) / 2, (at[1] + other[1]) / 2];
     this.viewport.zoomBy(distance(at, other) / Math.max(distance(last, other), 1), middle);
     this.pane.moved();
   }
 
+  /** @param {PointerEvent} event @param {boolean} finished */
   #up(event, finished) {
     if (!this.#pointers.delete(event.pointerId)) return;
     const { gesture } = this.pane;
@@ -119,9 +147,11 @@ export class Gestures {
     const single = gesture.points.length === 1;
     if (single && !isStroke(gesture) && !this.viewport.holds(gesture.points[0])) return;
     const kind = single && (gesture.kind === "box" || gesture.kind === "scribble") ? "click" : gesture.kind;
-    const points = gesture.points.map((point) => point.map((value) => Math.floor(value * 100) / 100));
+    /** @type {Point[]} */
+    const points = gesture.points.map(([x, y]) => [Math.floor(x * 100) / 100, Math.floor(y * 100) / 100]);
     this.session.edit({ kind, points }, gesture);
   }
 }
 
+/** @param {Point} a @param {Point} b */
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);

@@ -1,19 +1,31 @@
 // The selected object's name and description, and the other masks that it could have.
 
-import { make, setText } from "../dom.js";
+import { find, make, setText } from "../dom.js";
+import { onTypingEnd } from "../forms.js";
 import { thumbnail } from "./thumbnail.js";
 
+/** @import { Session } from "./session.js" */
+
 const THUMBNAIL = 58;
+const FIELDS = /** @type {const} */ (["name", "description"]);
 
 export class Inspector {
+  /** @type {{kind: "name" | "description", context: EditContext, about?: Pick<MaskChange, "object_id" | "was">} | null} */
   #typing = null;
+  /** @type {unknown[]} */
   #thumbnails = [];
   #later = 0;
 
-  constructor(element, session) {
-    const find = (name) => element.querySelector(`.cv-${name}`);
-    Object.assign(this, { session, find, fields: { name: find("name"), description: find("description") } });
-    for (const [kind, field] of Object.entries(this.fields)) {
+  /** @param {HTMLElement} root @param {Session} session */
+  constructor(root, session) {
+    this.element = find(root, ".cv-inspector");
+    this.session = session;
+    this.fields = {
+      name: find(root, ".cv-name", HTMLInputElement),
+      description: find(root, ".cv-description", HTMLTextAreaElement),
+    };
+    for (const kind of FIELDS) {
+      const field = this.fields[kind];
       field.addEventListener("input", () => {
         this.#typing ??= { kind, context: session.context() };
         session.emit("change");
@@ -22,16 +34,14 @@ export class Inspector {
         this.commit();
         session.emit("change");
       });
-      field.addEventListener("keydown", (event) => {
-        if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
-        event.preventDefault();
-        if (event.key === "Escape") this.#typing = null;
-        element.closest(".cv").focus();
+      onTypingEnd(field, (escaped) => {
+        if (escaped) this.#typing = null;
+        root.focus();
         session.emit("change");
       });
     }
     session.on("change", () => this.#render());
-    session.on("refused", ({ edit }) => {
+    session.on("refused", (edit) => {
       if (edit.points && this.#typing) this.#typing.about ??= { object_id: null };
     });
     session.on("rename", () => this.focus("name"));
@@ -42,6 +52,7 @@ export class Inspector {
   }
 
   // The field takes the keys even before there is an object to name, so that no letter runs as a shortcut.
+  /** @param {"name" | "description"} kind */
   focus(kind) {
     this.#reveal(true);
     this.fields[kind].focus();
@@ -55,63 +66,87 @@ export class Inspector {
     this.session.edit({ kind, ...about, text: this.fields[kind].value }, context);
   }
 
+  /** @param {boolean} shown */
   #reveal(shown) {
-    this.find("nothing").hidden = shown;
-    this.find("details").hidden = !shown;
+    find(this.element, ".cv-nothing").hidden = shown;
+    find(this.element, ".cv-details").hidden = !shown;
   }
 
   #render() {
     const { selected, selecting, outbox, jobs, place } = this.session;
     // Text that is typed while a click is on its way is for the object that the click selects.
-    if (this.#typing && !selecting) this.#typing.about ??= { object_id: place.selected, was: selected?.[this.#typing.kind] };
+    if (this.#typing && !selecting)
+      this.#typing.about ??= { object_id: place.selected, was: selected?.[this.#typing.kind] };
     const subject = this.#typing?.about?.object_id;
     if (subject && subject !== place.selected) this.commit();
-    this.#reveal(Boolean(selected) || Object.values(this.fields).includes(document.activeElement));
+    this.#reveal(Boolean(selected) || FIELDS.some((kind) => this.fields[kind] === document.activeElement));
+    const credit = find(this.element, ".cv-credit");
     if (!selected) {
-      for (const [kind, field] of Object.entries(this.fields)) if (this.#typing?.kind !== kind) field.value = "";
-      setText(this.find("credit"), "");
+      for (const kind of FIELDS) if (this.#typing?.kind !== kind) this.fields[kind].value = "";
+      setText(credit, "");
       return this.#renderAlternatives();
     }
-    for (const [kind, field] of Object.entries(this.fields)) {
+    for (const kind of FIELDS) {
+      const field = this.fields[kind];
       const sent = outbox.entries.findLast(({ edit }) => edit.kind === kind && edit.object_id === selected.id);
       const text = sent?.edit.text ?? selected[kind];
       if (this.#typing?.kind === kind || field.value === text) continue;
       field.value = text;
       if (field === document.activeElement) field.select();
     }
-    const describing = jobs?.some((job) => job.running && job.label === "Describing");
+    const describing = jobs.some((job) => job.running && job.label === "Describing");
     this.fields.description.placeholder = describing ? "Describing…" : "Description";
     const { named_by: namer, described_by: describer } = selected;
-    const credits = namer === describer ? [namer && `By ${namer}`] : [namer && `Name by ${namer}`, describer && `Description by ${describer}`];
-    setText(this.find("credit"), credits.filter(Boolean).join(" · "));
+    const credits =
+      namer === describer
+        ? [namer && `By ${namer}`]
+        : [namer && `Name by ${namer}`, describer && `Description by ${describer}`];
+    setText(credit, credits.filter(Boolean).join(" · "));
     // The mask itself is painted a frame before its thumbnails.
     this.#later ||= requestAnimationFrame(() => setTimeout(() => this.#renderAlternatives()));
   }
 
+  #offers() {
+    const { selected, take, pictures, playing } = this.session;
+    if (!take || !selected || playing) return [];
+    const offers = take.views.flatMap((view) => {
+      const mask = this.session.maskOf(selected.id, view.id);
+      const bitmap = pictures.get(view.id)?.bitmap;
+      if (!bitmap || !mask?.alternatives || mask.alternatives.length <= (mask.rle ? 1 : 0)) return [];
+      return {
+        view,
+        mask,
+        bitmap,
+        alternatives: mask.alternatives,
+        colour: selected.colour,
+        drawn: mask.how === "drawn",
+      };
+    });
+    return offers.sort((a, b) => Number(a.drawn) - Number(b.drawn));
+  }
+
   #renderAlternatives() {
     this.#later = 0;
-    const { selected, take, pictures, playing } = this.session;
-    const offers = (selected && !playing ? take.views : [])
-      .map((view) => ({ view, mask: this.session.maskOf(selected.id, view.id), bitmap: pictures.get(view.id)?.bitmap }))
-      .filter(({ mask, bitmap }) => bitmap && mask?.alternatives?.length > (mask?.rle ? 1 : 0))
-      .sort((a, b) => (a.mask.how === "drawn") - (b.mask.how === "drawn"));
+    const { session } = this;
+    const offers = this.#offers();
     const shown = offers.flatMap(({ mask, bitmap }) => [mask.revision, bitmap]);
     if (shown.length === this.#thumbnails.length && shown.every((value, i) => value === this.#thumbnails[i])) return;
     this.#thumbnails = shown;
-    const groups = offers.map((offer) => {
-      const drawn = offer.mask.how === "drawn";
-      const caption = make("small", {}, `${offer.view.name}: ${drawn ? "extent" : "match"} `, make("kbd", {}, drawn ? "W" : "A"));
-      const thumbnails = offer.mask.alternatives.map((_, index) => this.#thumbnail(offer, index, selected.colour));
-      return make("div", { "data-kind": drawn ? "extent" : "match" }, caption, make("div", {}, ...thumbnails));
+    const groups = offers.map(({ view, mask, bitmap, alternatives, colour, drawn }) => {
+      const kind = drawn ? "extent" : "match";
+      const caption = make("small", {}, `${view.name}: ${kind} `, make("kbd", {}, drawn ? "W" : "A"));
+      const buttons = alternatives.map((rle, index) => {
+        const onclick = () => session.edit({ kind: "alternative", index }, session.context(view.id));
+        const attributes = {
+          onclick,
+          "aria-pressed": index === mask.choice,
+          "aria-label": `Mask ${index + 1} in ${view.name}`,
+        };
+        const score = drawn ? [] : [make("span", {}, rle.score.toFixed(2))];
+        return make("button", attributes, thumbnail(view, bitmap, rle, colour, THUMBNAIL), ...score);
+      });
+      return make("div", { "data-kind": kind }, caption, make("div", {}, ...buttons));
     });
-    this.find("alternatives").replaceChildren(...groups);
-  }
-
-  #thumbnail({ view, mask, bitmap }, index, colour) {
-    const rle = mask.alternatives[index];
-    const canvas = thumbnail(view, bitmap, rle, colour, THUMBNAIL);
-    const onclick = () => this.session.edit({ kind: "alternative", index }, this.session.context(view.id));
-    const score = mask.how === "drawn" ? [] : [make("span", {}, rle.score.toFixed(2))];
-    return make("button", { onclick, "aria-pressed": index === mask.choice, "aria-label": `Mask ${index + 1} in ${view.name}` }, canvas, ...score);
+    find(this.element, ".cv-alternatives").replaceChildren(...groups);
   }
 }

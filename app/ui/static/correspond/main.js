@@ -1,37 +1,47 @@
 // Starts the Correspond tab.
 
-import { actionsFor } from "./actions.js";
-import { MatcherChoice, showSettings } from "./controls.js";
+import { find } from "../dom.js";
 import { join } from "../joining.js";
 import { connect } from "../keys.js";
+import { showTab } from "../navigation.js";
+import { onReturn, Status } from "../status.js";
+import { actionsFor } from "./actions.js";
+import { MatcherChoice, showSettings } from "./controls.js";
 import { Dialogs } from "./dialogs.js";
 import { Inspector } from "./inspector.js";
 import { ObjectList } from "./objects.js";
 import { Session } from "./session.js";
 import { Stage } from "./stage.js";
-import { onReturn, Status } from "../status.js";
 import { Timeline } from "./timeline.js";
 
+/** @param {HTMLElement} element */
 export async function start(element) {
-  const root = element.querySelector(".cv");
-  const find = (name) => root.querySelector(`.cv-${name}`);
+  const root = find(element, ".cv");
   const session = new Session((await join(root)).key);
+  root.session = session;
   session.on("take", () => {
     root.classList.toggle("cv-video", session.isVideo);
-    find("welcome").hidden = Boolean(session.take);
-    find("stage").hidden = !session.take;
+    find(root, ".cv-welcome").hidden = Boolean(session.take);
+    find(root, ".cv-stage").hidden = !session.take;
   });
-  const stage = new Stage(find("stage"), session);
-  const list = new ObjectList(find("objects"), session);
-  const inspector = new Inspector(find("inspector"), session);
-  const timeline = new Timeline(find("timeline"), session, list);
+  const stage = new Stage(find(root, ".cv-stage"), session);
+  const list = new ObjectList(find(root, ".cv-objects"), session);
+  const inspector = new Inspector(root, session);
+  const timeline = new Timeline(find(root, ".cv-timeline"), session, list);
   const status = new Status(root, session, () => inspector.typing);
-  const [dialogs, matcher] = [new Dialogs(root, session), new MatcherChoice(root, session)];
-  const actions = actionsFor({ session, stage, list, inspector, timeline, dialogs, matcher });
-  const usable = (action) => (session.take && !session.contents.removed) || ["newTake", "findTake", "previousTake", "nextTake", "help"].includes(action);
-  showSettings(root, session, connect(root, session, actions, usable));
+  const matcher = new MatcherChoice(root, session);
+  const actions = actionsFor(session, stage, list, inspector, timeline, new Dialogs(root, session), matcher);
+  const always = ["newTake", "findTake", "previousTake", "nextTake", "help"];
+  const buttons = connect(
+    root,
+    session,
+    actions,
+    (action) => (session.take && !session.contents.removed) || always.includes(action),
+  );
+  showSettings(root, session, buttons);
   addEventListener("pagehide", () => inspector.commit());
 
+  /** @param {number | null} takeId @param {TakeLink["place"]} [where] */
   async function open(takeId, where) {
     await session.open(takeId, where);
     if (session.take) matcher.show().catch(() => {});
@@ -40,20 +50,19 @@ export async function start(element) {
   // Once a borrowed GPU has been asked for, it may have been refused, and another matcher be in use.
   let borrowing = false;
   session.on("change", () => {
-    const now = Boolean(session.jobs?.some((job) => job.ticket));
+    const now = session.jobs.some((job) => job.ticket);
     if (borrowing && !now) matcher.show().catch(() => {});
     borrowing = now;
   });
 
-  window.crossview = {
-    session,
-    async open(takeId, where = {}) {
-      await open(takeId, where);
-      document.getElementById("tab-correspond-button").click();
-    },
-  };
+  addEventListener("crossview:take", async ({ detail }) => {
+    await open(detail.take_id, detail.place);
+    showTab("correspond");
+    session.say(detail.notice ?? "");
+  });
   await open(session.place.take_id);
   session.outbox.resume();
+  /** @param {boolean} restarted */
   const changed = (restarted) => {
     if (restarted) session.prepare(true);
     timeline.fetch();
@@ -62,7 +71,7 @@ export async function start(element) {
   status.watch(changed, () => session.take?.id);
   // Another tab may have changed the take or the models.
   onReturn(root, session, () => open(session.place.take_id).then(() => session.prepare(true)));
-  const followLink = () => location.hash.startsWith("#review") && document.getElementById("tab-review-button").click();
+  const followLink = () => location.hash.startsWith("#review") && showTab("review");
   addEventListener("hashchange", followLink);
   followLink();
   root.dataset.ready = "";

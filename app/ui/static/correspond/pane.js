@@ -1,15 +1,19 @@
 // One view: its picture, the masks over it, and what is known there of the selected object.
 
-import { fitCanvas, iconButton, make, setText } from "../dom.js";
-import { Gestures } from "./gestures.js";
+import { contextOf, fitCanvas, iconButton, make, setText } from "../dom.js";
 import * as overlay from "../overlay.js";
 import { boxInPicture, shapeOf } from "../shapes.js";
 import { drawTags } from "../tags.js";
+import { Gestures } from "./gestures.js";
 import { Viewport } from "./viewport.js";
+
+/** @import { Session } from "./session.js" */
 
 const SIDES = [480, 720, 960, 1280, 1920, 2560, 4096, 8192];
 const MOST_TAGS = 8;
 const MOST_BOLD_OUTLINES = 40;
+// The bar of keys makes way for a pointer or a mask that comes this near, in pixels.
+const KEYS_MARGIN = 20;
 const MARKS = {
   accepted: "Accepted",
   not_visible: "Not visible",
@@ -18,31 +22,59 @@ const MARKS = {
   doubtful: "Doubtful",
 };
 
-const KEYS = { not_visible: ["V", "not visible"], alternative: ["A", "next"], extent: ["W", "extent"], clear: ["⌫", "clear"] };
+const KEYS = {
+  not_visible: ["V", "not visible"],
+  alternative: ["A", "next"],
+  extent: ["W", "extent"],
+  clear: ["⌫", "clear"],
+};
 
 export class Pane {
+  /** @type {Gesture | null} */
   gesture = null;
-  #drawn = [];
+  /** @type {Map<HTMLCanvasElement, unknown[]>} */
+  #drawn = new Map();
   #frame = 0;
-  #sharpening;
-  #keysShown;
+  #sharpening = 0;
+  #keysShown = "";
+  #keysBox = new DOMRect();
 
+  /** @param {Session} session @param {View} view */
   constructor(session, view) {
-    Object.assign(this, { session, view, viewport: new Viewport(view, session.place.zooms[view.id]) });
+    this.session = session;
+    this.view = view;
+    this.viewport = new Viewport(view, session.place.zooms[view.id]);
+    this.picture = make("canvas", { class: "cv-picture" });
     // The selected mask has a layer to itself, so that the brush and the eraser redraw nothing else.
-    [this.picture, this.paint, this.lines] = ["picture", "paint", "lines"].map((name) => make("canvas", { class: `cv-${name}` }));
+    this.paint = make("canvas", { class: "cv-paint" });
+    this.lines = make("canvas", { class: "cv-lines" });
     this.cursor = make("div", { class: "cv-cursor", hidden: "" });
     this.message = make("p", { class: "cv-message" });
     this.keys = make("p", { class: "cv-keys" });
-    this.surface = make("div", { class: "cv-surface" }, this.picture, this.paint, this.lines, this.cursor, this.keys, this.message);
-    [this.counter, this.chip, this.source] = ["counter", "chip", "source"].map((name) => make("span", { class: `cv-${name}` }));
+    this.surface = make(
+      "div",
+      { class: "cv-surface" },
+      this.picture,
+      this.paint,
+      this.lines,
+      this.cursor,
+      this.keys,
+      this.message,
+    );
+    this.counter = make("span", { class: "cv-counter" });
+    this.chip = make("span", { class: "cv-chip" });
+    this.source = make("span", { class: "cv-source" });
+    /** @param {string} kind */
     const here = (kind) => () => session.edit({ kind, only_here: true, overrule: true }, session.context(view.id));
     this.buttons = [
       iconButton("accept", "Accept in this view", here("accept")),
       iconButton("absent", "Not visible in this view", here("not_visible")),
       iconButton("cross", "Clear the mask in this view", here("clear")),
     ];
-    const title = [make("b", {}, view.role), make("span", { class: "cv-view-name" }, view.name === view.role ? "" : view.name)];
+    const title = [
+      make("b", {}, view.role),
+      make("span", { class: "cv-view-name" }, view.name === view.role ? "" : view.name),
+    ];
     const enlarge = iconButton("enlarge", "Enlarge this view (L)", () => this.enlarge());
     const header = make("header", {}, ...title, this.counter, this.chip, this.source, ...this.buttons, enlarge);
     this.element = make("section", { class: "cv-pane", "data-role": view.role }, header, this.surface);
@@ -58,14 +90,17 @@ export class Pane {
 
   measure() {
     const { width, height } = this.surface.getBoundingClientRect();
-    return width > 0 && height > 0 && Object.assign(this.viewport, { width, height });
+    if (!width || !height) return false;
+    this.viewport.width = width;
+    this.viewport.height = height;
+    return true;
   }
 
   // The longer side that a picture needs to look sharp here.
   get side() {
     const longer = Math.max(this.view.width, this.view.height);
     const needed = longer * this.viewport.scale * devicePixelRatio;
-    return Math.max(Math.min(SIDES.find((side) => side >= needed) ?? SIDES.at(-1), longer), 16);
+    return Math.max(Math.min(SIDES.find((side) => side >= needed) ?? Math.max(...SIDES), longer), 16);
   }
 
   get mask() {
@@ -78,7 +113,8 @@ export class Pane {
 
   enlarge() {
     const { place } = this.session;
-    Object.assign(place, { enlarged: place.enlarged === this.view.id ? null : this.view.id, lead: this.view.id });
+    place.enlarged = place.enlarged === this.view.id ? null : this.view.id;
+    place.lead = this.view.id;
     this.session.emit("change");
   }
 
@@ -99,9 +135,10 @@ export class Pane {
   }
 
   // Adds the newest points of the stroke in hand.
-  extendStroke(points) {
-    this.paint.style.opacity = Math.max(this.session.settings.opacity, 0.4);
-    overlay.drawStroke(this.paint.getContext("2d"), { ...this.gesture, points }, this.colour);
+  /** @param {Gesture} newest */
+  extendStroke(newest) {
+    this.paint.style.opacity = String(Math.max(this.session.settings.opacity, 0.4));
+    overlay.drawStroke(contextOf(this.paint), newest, this.colour);
   }
 
   render() {
@@ -111,53 +148,77 @@ export class Pane {
     const { opacity, outline, tool } = session.settings;
     const picture = session.pictures.get(view.id);
     const frame = session.frames[view.id];
-    const waiting = session.outbox.entries.map((entry) => entry.edit).concat(this.gesture ?? []);
-    const pending = waiting.filter((edit) => edit.points && edit.view_id === view.id && edit.frames[view.id] === frame);
+    const waiting = [...session.outbox.entries.map((entry) => entry.edit), this.gesture];
+    const pending = waiting.flatMap((edit) => {
+      if (!edit?.points || edit.view_id !== view.id || edit.frames[view.id] !== frame) return [];
+      return { ...edit, points: edit.points, size: edit.size ?? 0 };
+    });
     const opinions = session.opinions?.filter((opinion) => opinion.view_id === view.id) ?? [];
-    const objects = new Map(session.contents.objects.map((object) => [object.id, object]));
-    const masks = session.contents.masks
-      .filter((mask) => mask.view_id === view.id && mask.rle && !session.place.hidden.includes(mask.object_id))
-      .map((mask) => ({ ...mask, object: objects.get(mask.object_id), selected: mask.object_id === session.place.selected }))
-      .filter(() => !opinions.length)
-      .sort((a, b) => a.selected - b.selected);
+    const masks = opinions.length ? [] : this.#masks();
     const [others, own] = [masks.filter((mask) => !mask.selected), masks.find((mask) => mask.selected)];
-    const alphaOf = (mask) => (outline ? 0 : opacity * (mask && overlay.isSuggestion(mask) ? 0.55 : 1));
+    /** @param {Mask} [mask] */
+    const alphaOf = (mask) => {
+      if (outline) return 0;
+      return mask && overlay.isSuggestion(mask) ? 0.55 * opacity : opacity;
+    };
     const strokes = pending.filter(overlay.isStroke);
-    const named = (list) => list.map((item) => item.token ?? item.revision ?? item.points.length).join();
+    /** @param {{token?: string, revision?: number, points?: Point[]}[]} list */
+    const named = (list) => list.map((item) => item.token ?? item.revision ?? item.points?.length).join();
 
-    this.#layer(0, this.picture, [picture, named(others), opacity, outline], (context) => {
+    this.#layer(this.picture, [picture, named(others), opacity, outline], ({ context }) => {
       if (!picture?.bitmap) return;
       context.imageSmoothingEnabled = (viewport.scale * view.width) / picture.bitmap.width < 6;
       context.drawImage(picture.bitmap, 0, 0, view.width, view.height);
       for (const mask of others) overlay.fillMask(context, view, mask.rle, mask.object.colour, 0.7 * alphaOf(mask));
     });
-    this.paint.style.opacity = strokes.length ? Math.max(opacity, 0.4) : alphaOf(own);
-    this.#layer(1, this.paint, [own?.revision, named(strokes), this.colour, this.gesture], (context) => {
+    this.paint.style.opacity = String(strokes.length ? Math.max(opacity, 0.4) : alphaOf(own));
+    this.#layer(this.paint, [own?.revision, named(strokes), this.colour, this.gesture], ({ context }) => {
       if (own) overlay.fillMask(context, view, own.rle, this.colour);
       for (const stroke of strokes) overlay.drawStroke(context, stroke, this.colour);
     });
     const tagged = !outline && tool !== "brush" && tool !== "erase";
     const prompts = pending.filter((edit) => !overlay.isStroke(edit));
-    const labels = [named(masks), own?.revision, masks.map((mask) => tagged && mask.object.name).join(), session.opinions];
-    this.#layer(2, this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (context) => {
-      const where = [context, view, viewport.scale];
+    const labels = [
+      named(masks),
+      own?.revision,
+      masks.map((mask) => tagged && mask.object.name).join(),
+      session.opinions,
+    ];
+    this.#layer(this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (layer) => {
       for (const { rle, object, selected, mark } of masks) {
-        if (selected || masks.length <= MOST_BOLD_OUTLINES) overlay.outlineMask(...where, rle, object.colour, selected ? 2 : 1, mark);
-        else overlay.hairlineMask(...where, rle, object.colour, mark);
+        if (selected || masks.length <= MOST_BOLD_OUTLINES)
+          overlay.outlineMask(layer, rle, object.colour, selected ? 2 : 1, mark);
+        else overlay.hairlineMask(layer, rle, object.colour, mark);
       }
       const choices = [masks, masks.filter((mask) => mask.selected || mask.mark === "doubtful"), own ? [own] : []];
-      const listed = tagged ? choices.find((choice) => choice.length <= MOST_TAGS) : [];
-      const tags = listed.map(({ rle, object, mark }) => ({ rle, colour: object.colour, text: (mark === "doubtful" ? "? " : "") + object.name }));
+      const listed = choices.find((choice) => tagged && choice.length <= MOST_TAGS) ?? [];
+      const tags = listed.map(({ rle, object, mark }) => ({
+        rle,
+        colour: object.colour,
+        text: (mark === "doubtful" ? "? " : "") + object.name,
+      }));
       opinions.forEach(({ mask, visible, matcher, score }, i) => {
         if (!visible) return;
-        overlay.outlineMask(...where, mask, overlay.OPINION_COLOURS[i], 2, i ? "suggested" : "accepted");
+        overlay.outlineMask(layer, mask, overlay.OPINION_COLOURS[i], 2, i ? "suggested" : "accepted");
         tags.push({ rle: mask, colour: overlay.OPINION_COLOURS[i], text: `${score.toFixed(2)} ${matcher}` });
       });
-      drawTags(...where, tags);
-      for (const prompt of prompts) overlay.drawPrompt(context, viewport.scale, prompt);
+      drawTags(layer, tags);
+      for (const prompt of prompts) overlay.drawPrompt(layer, prompt);
     });
     this.#describe(picture, frame, opinions);
     this.showKeys();
+  }
+
+  // The masks to draw, with the selected one last.
+  #masks() {
+    const { contents, place } = this.session;
+    const objects = new Map(contents.objects.map((object) => [object.id, object]));
+    const masks = contents.masks.flatMap((mask) => {
+      const object = objects.get(mask.object_id);
+      if (mask.view_id !== this.view.id || !mask.rle || !object || place.hidden.includes(object.id)) return [];
+      return { ...mask, rle: mask.rle, object, selected: object.id === place.selected };
+    });
+    return masks.sort((a, b) => Number(a.selected) - Number(b.selected));
   }
 
   // Names the selected object, and the keys that would act on it in this view.
@@ -165,32 +226,59 @@ export class Pane {
     const { selected, targets, outbox, playing } = this.session;
     // Until SAM has answered, it is not known which object is selected.
     const selecting = outbox.entries.some(({ edit }) => edit.points && !overlay.isStroke(edit));
-    const kinds = Object.keys(KEYS).filter((kind) => targets[kind] === this.view.id);
-    const accepts = this.mask && overlay.isSuggestion(this.mask);
-    const keys = selecting || playing ? [] : [...(accepts ? [["↵", "accept"]] : []), ...kinds.map((kind) => KEYS[kind])];
-    const shown = JSON.stringify([keys, selected?.name, this.colour]);
+    const aimed = Object.entries(KEYS)
+      .filter(([kind]) => targets[kind] === this.view.id)
+      .map(([, key]) => key);
+    if (this.mask && overlay.isSuggestion(this.mask)) aimed.unshift(["↵", "accept"]);
+    const keys = selecting || playing ? [] : aimed;
+    const shown = JSON.stringify([keys, selected?.name, this.colour, this.mask?.revision, this.viewport]);
     if (shown === this.#keysShown) return;
     this.#keysShown = shown;
     const name = make("b", { style: `border-color:${this.colour}` }, selected?.name ?? "");
-    const hints = keys.map(([key, does]) => make("span", { "data-key": key }, make("kbd", {}, key), make("small", {}, does)));
+    const hints = keys.map(([key, does]) =>
+      make("span", { "data-key": key }, make("kbd", {}, key), make("small", {}, does)),
+    );
     this.keys.replaceChildren(...(hints.length ? [name, ...hints] : []));
+    if (hints.length) this.#placeKeys();
+  }
+
+  // The bar goes to the top if the selected mask is under it, and not there too.
+  #placeKeys() {
+    const { keys, mask, viewport } = this;
+    const measure = () => new DOMRect(keys.offsetLeft, keys.offsetTop, keys.offsetWidth, keys.offsetHeight);
+    keys.classList.remove("cv-top");
+    this.#keysBox = measure();
+    if (!mask?.rle) return;
+    const [x0, y0, x1, y1] = boxInPicture(shapeOf(mask.rle), this.view);
+    const [from, to] = [viewport.toPane([x0, y0]), viewport.toPane([x1, y1])];
+    if (!isNear(this.#keysBox, from, to) || from[1] < this.#keysBox.height + KEYS_MARGIN) return;
+    keys.classList.add("cv-top");
+    this.#keysBox = measure();
+  }
+
+  /** @param {Point} [pointer] */
+  fadeKeys(pointer) {
+    const inTheWay = pointer && (this.gesture || isNear(this.#keysBox, pointer, pointer));
+    this.keys.classList.toggle("cv-faded", Boolean(inTheWay));
   }
 
   // Redraws a layer if what it shows, or where, has changed.
-  #layer(index, canvas, shows, draw) {
-    const { viewport } = this;
+  /** @param {HTMLCanvasElement} canvas @param {unknown[]} shows @param {(layer: Layer) => void} draw */
+  #layer(canvas, shows, draw) {
+    const { viewport, view } = this;
     const state = [...shows, viewport.scale, viewport.x, viewport.y, viewport.width, viewport.height, devicePixelRatio];
-    if (this.#drawn[index]?.every((value, i) => value === state[i])) return;
-    this.#drawn[index] = state;
+    if (this.#drawn.get(canvas)?.every((value, i) => value === state[i])) return;
+    this.#drawn.set(canvas, state);
     const context = fitCanvas(canvas, viewport.width, viewport.height);
     context.reset();
     viewport.enter(context);
     context.beginPath();
-    context.rect(0, 0, this.view.width, this.view.height);
+    context.rect(0, 0, view.width, view.height);
     context.clip();
-    draw(context);
+    draw({ context, view, scale: viewport.scale });
   }
 
+  /** @param {Picture | undefined} picture @param {number | undefined} frame @param {Opinion[]} opinions */
   #describe(picture, frame, opinions) {
     const { mask, session, view } = this;
     const absent = frame === undefined && Object.keys(session.frames).length > 0;
@@ -198,14 +286,22 @@ export class Pane {
     setText(this.counter, view.frame_count > 1 && frame !== undefined ? `frame ${frame}` : "");
     const score = mask?.rle && mask.score !== null && overlay.isSuggestion(mask) ? ` ${mask.score.toFixed(2)}` : "";
     setText(this.chip, mask ? MARKS[mask.mark] + score : "");
-    const verdicts = opinions.map(({ matcher, visible, score }) => `${matcher}: ${visible ? score.toFixed(2) : "not visible"}`);
+    const verdicts = opinions.map(
+      ({ matcher, visible, score }) => `${matcher}: ${visible ? score.toFixed(2) : "not visible"}`,
+    );
     const makers = mask ? [...new Set([mask.model, mask.author])].filter(Boolean) : [];
     setText(this.source, (opinions.length ? verdicts : makers).join(" · "));
     this.source.title = this.source.textContent;
     const usable = [mask && overlay.isSuggestion(mask), session.selected && mask?.mark !== "not_visible", mask];
-    this.buttons.forEach((button, i) => (button.disabled = !usable[i] || frame === undefined));
-    Object.assign(this.element.dataset, { mark: mask?.mark ?? "", frame: picture?.bitmap ? picture.frame : "" });
+    for (const [i, button] of this.buttons.entries()) button.disabled = !usable[i] || frame === undefined;
+    this.element.dataset.mark = mask?.mark ?? "";
+    this.element.dataset.frame = picture?.bitmap ? String(picture.frame) : "";
     this.element.classList.toggle("cv-lead", session.place.lead === view.id);
     this.surface.dataset.tool = session.settings.tool;
   }
+}
+
+/** @param {DOMRect} box @param {Point} from @param {Point} to */
+function isNear(box, [left, top], [right, bottom]) {
+  return Math.max(box.left - right, left - box.right, box.top - bottom, top - box.bottom) < KEYS_MARGIN;
 }

@@ -1,37 +1,79 @@
 // What this page is looking at, kept in step with the server. It also announces each "take" that it opens.
 
-import { fetchPictures, post, randomName, Refused, sleep } from "../api.js";
+import { fetchPictures, post, Refused, randomName } from "../api.js";
 import { clamp } from "../dom.js";
 import { Outbox } from "../outbox.js";
+import { Playback } from "../playback.js";
+import { LatestRequest, RequestSeries } from "../requests.js";
 import { TabState } from "../state.js";
 
-const SIDE_IN_MOTION = 1280;
-const NOTHING = { revision: 0, objects: [], masks: [], undo: null, redo: null, assignee: null, status: "to do", targets: {}, notices: [] };
-const SETTINGS = { tool: "click", size: 12, opacity: 0.4, outline: false, rate: "1" };
-const PLACE = { take_id: null, time: 0, selected: null, lead: null, enlarged: null, hidden: [], zooms: {}, range: null };
+/**
+ * @typedef {Record<"take_id" | "selected" | "lead" | "enlarged", number | null>} Ids
+ * @typedef {Ids & {time: number, hidden: number[], zooms: Record<number, Zoom>, range: number[] | null}} Place
+ */
 
+const SIDE_IN_MOTION = 1280;
+/** @type {Contents} */
+const NOTHING = {
+  revision: 0,
+  objects: [],
+  masks: [],
+  undo: null,
+  redo: null,
+  assignee: null,
+  status: "to do",
+  selected: null,
+  targets: {},
+  notices: [],
+  removed: false,
+  layout: "",
+};
+const SETTINGS = { tool: "click", size: 12, opacity: 0.4, outline: false, rate: "1" };
+/** @type {Place} */
+const PLACE = {
+  take_id: null,
+  time: 0,
+  selected: null,
+  lead: null,
+  enlarged: null,
+  hidden: [],
+  zooms: {},
+  range: null,
+};
+
+/** @extends {TabState<typeof SETTINGS, Place>} */
 export class Session extends TabState {
+  /** @type {Take | null} */
   take = null;
+  /** @type {Frames} */
   frames = {};
   contents = NOTHING;
+  /** @type {Map<number, Picture>} */
   pictures = new Map();
+  /** @type {Opinion[] | null} */
   opinions = null;
-  playing = false;
   // The view that the keys are aimed at, if the person has pointed at one.
+  /** @type {number | null} */
   pointed = null;
+  /** @type {(most: number) => Record<number, number>} */
   sides = () => ({});
   #page = randomName();
   #selection = randomName();
-  #wish = null;
-  #loading = null;
+  /** @type {LatestRequest<Move>} */
+  #moves = new LatestRequest((move) => this.#load(move));
+  #openings = new RequestSeries();
+  #playback = new Playback(this);
+  #nextTime = 0;
   #answers = 0;
   #stride = 1;
   #prepared = "";
-  #settling;
+  #settling = 0;
   #noticed = new Set();
 
+  /** @param {string} project */
   constructor(project) {
     super(project, "correspond", SETTINGS, PLACE);
+    /** @type {Outbox<"edit">} */
     this.outbox = new Outbox(this, "edit", "object_id", (entry, outcome) => this.#answered(entry, outcome));
   }
 
@@ -50,14 +92,21 @@ export class Session extends TabState {
     return (selected && selected === this.place.selected && targets[this.place.enlarged ?? this.pointed ?? 0]) || {};
   }
 
-  get isVideo() {
-    return this.take?.end > this.take?.start;
+  // The times of the take's first and last frames.
+  get extent() {
+    return [this.take?.start ?? 0, this.take?.end ?? 0];
   }
 
+  get isVideo() {
+    return this.extent[1] > this.extent[0];
+  }
+
+  /** @param {number | null} objectId @param {number} viewId */
   maskOf(objectId, viewId) {
     return this.contents.masks.find((mask) => mask.object_id === objectId && mask.view_id === viewId);
   }
 
+  /** @param {number | null} objectId */
   select(objectId) {
     this.#selection = randomName();
     this.place.selected = objectId;
@@ -66,20 +115,26 @@ export class Session extends TabState {
     this.refresh();
   }
 
-  async open(takeId, where = {}) {
-    const opening = (this.opening = post("take", { take_id: takeId }));
-    const take = await opening;
-    if (opening !== this.opening) return;
+  /** @param {number | null} takeId @param {Partial<Place>} where */
+  async open(takeId = null, where = {}) {
+    const isLatest = this.#openings.start();
+    const take = await post("take", { take_id: takeId });
+    if (!isLatest()) return;
     if (takeId && take && take.id !== takeId) this.say(`That take has been removed. This is “${take.name}”.`, true);
     if (take?.id !== this.place.take_id) {
       this.place = { ...structuredClone(PLACE), take_id: take?.id ?? null, time: take?.start ?? 0 };
     }
-    Object.assign(this.place, where);
+    this.place = { ...this.place, ...where };
     if (JSON.stringify(take?.views) !== JSON.stringify(this.take?.views)) {
       for (const { bitmap } of this.pictures.values()) bitmap?.close();
-      Object.assign(this, { frames: {}, contents: NOTHING, pictures: new Map(), opinions: null, playing: false, pointed: null });
+      this.frames = {};
+      this.contents = NOTHING;
+      this.pictures = new Map();
+      this.opinions = null;
+      this.playing = false;
+      this.pointed = null;
       this.#selection = randomName();
-      this.#wish = null;
+      this.#moves.pending = null;
     }
     for (const [view, picture] of this.pictures) if (picture.error) this.pictures.delete(view);
     this.take = take;
@@ -90,13 +145,15 @@ export class Session extends TabState {
   }
 
   // What an edit depends on, as it is now. A gesture takes this when it begins.
+  /** @returns {EditContext} */
   context(viewId = this.place.lead) {
     const { take_id, hidden } = this.place;
-    const view_id = viewId in this.frames ? viewId : Number(Object.keys(this.frames)[0]);
+    const view_id = viewId !== null && viewId in this.frames ? viewId : Number(Object.keys(this.frames)[0]);
     return { take_id, view_id, frames: this.frames, hidden: [...hidden], seen: this.contents.revision };
   }
 
   // An edit that names its own object leaves the selection alone.
+  /** @param {MaskChange} fields */
   edit(fields, context = this.context()) {
     if (!Object.keys(context.frames).length) return;
     this.playing = false;
@@ -105,6 +162,7 @@ export class Session extends TabState {
     this.outbox.push(edit, "object_id" in fields ? null : this.#selection);
   }
 
+  /** @param {Entry<Edits["edit"]>} entry @param {Routes["edit"][1]} outcome */
   #answered({ edit, selection }, outcome) {
     this.#answers++;
     this.say(outcome.notice, outcome.conflict);
@@ -118,7 +176,9 @@ export class Session extends TabState {
     else if (!this.outbox.entries.length) requestAnimationFrame(() => setTimeout(() => this.refresh()));
   }
 
+  /** @param {Contents} contents */
   #receive(contents) {
+    if (!this.take) return;
     this.contents = contents;
     const take_id = this.take.id;
     if (contents.layout !== this.take.layout && !contents.removed) this.open(take_id);
@@ -131,99 +191,99 @@ export class Session extends TabState {
   }
 
   // Aims a key at the view under the pointer. While one view is enlarged, no key reaches the others.
+  /** @param {string} kind */
   press(kind, fields = {}) {
     const view = this.place.enlarged ?? this.pointed;
-    const aim = { pointed: view in this.frames, only_here: Boolean(this.place.enlarged) };
+    const aim = { pointed: view !== null && view in this.frames, only_here: Boolean(this.place.enlarged) };
     if (aim.only_here && !aim.pointed) return this.say("This camera was not recording at this time.");
     this.edit({ kind, ...aim, ...fields }, this.context(view ?? undefined));
   }
 
+  /** @param {string} status */
   async mark(status) {
-    const take_ids = [this.take.id];
+    const take_ids = this.take ? [this.take.id] : [];
     await this.outbox.drained();
     await post("team/assign", { take_ids, status });
     await this.refresh();
   }
 
   refresh() {
-    return this.#move(this.#wish ?? {});
+    return this.#moves.ask(this.#moves.pending ?? {});
   }
 
+  /** @param {number} time */
   seek(time) {
-    return this.#move({ time: clamp(time, this.take.start, this.take.end) });
+    const [start, end] = this.extent;
+    return this.#moves.ask({ time: clamp(time, start, end) });
   }
 
+  /** @param {number} count */
   step(count) {
+    const { pending } = this.#moves;
     this.playing = false;
     this.#stride = count;
-    return this.#move({ ...this.#wish, step: (this.#wish?.step ?? 0) + count });
+    return this.#moves.ask({ ...pending, step: (pending?.step ?? 0) + count });
   }
 
-  jump(jump, forwards) {
+  /** @param {Jump} jump @param {boolean} forwards */
+  async jump(jump, forwards) {
     this.playing = false;
     if (jump !== "labelled") this.emit("jump");
-    return this.outbox.drained().then(() => this.#move({ jump, forwards }));
+    await this.outbox.drained();
+    await this.#moves.ask({ jump, forwards });
   }
 
   async play() {
-    const run = (this.playing = !this.playing && this.isVideo && {});
-    this.emit("change");
-    if (!run) return this.refresh();
-    post("rest", { page: this.#page }).catch(() => {});
-    this.#prepared = "";
-    if (this.place.time >= this.take.end) await this.seek(this.take.start);
-    const zero = performance.now() / 1000 - this.place.time;
-    // The clock decides which frame is due, so a slow machine drops frames and keeps time.
-    while (this.playing === run && this.place.time < this.take.end) {
-      await sleep(clamp((this.nextTime + zero) * 1000 - performance.now(), 0, 1000));
-      if (this.playing === run) await this.seek(Math.max(performance.now() / 1000 - zero, this.place.time));
-    }
-    if (this.playing === run) this.playing = false;
-    this.emit("change");
-    this.refresh();
+    if (!this.isVideo) return;
+    await this.#playback.toggle(async () => {
+      const [start, end] = this.extent;
+      post("rest", { page: this.#page }).catch(() => {});
+      this.#prepared = "";
+      if (this.place.time >= end) await this.seek(start);
+      const from = this.place.time;
+      return {
+        show: (time) => this.seek(Math.max(from + time, this.place.time)),
+        nextAfter: () => this.#nextTime - from,
+        hasEnded: () => this.place.time >= this.extent[1],
+      };
+    });
+    await this.refresh();
   }
 
-  // One request runs at a time, and wishes made meanwhile become one.
-  #move(wish) {
-    if (!this.take) return;
-    this.#wish = wish;
-    return (this.#loading ??= this.#load().finally(() => (this.#loading = null)));
+  /** @param {Move} move */
+  async #load(move) {
+    const { take, pictures } = this;
+    if (!take) return;
+    const answers = this.#answers;
+    const sides = this.sides(this.playing || "time" in move ? SIDE_IN_MOTION : Infinity);
+    const { time, lead, selected } = this.place;
+    const sharp = [...pictures].filter(([view, picture]) => picture.side >= sides[view]);
+    const held = Object.fromEntries(sharp.map(([view, picture]) => [view, picture.frame]));
+    const request = { take_id: take.id, time, lead, selected, sides, held, ...move };
+    const moment = await fetchPictures("moment", request).catch((error) => {
+      this.playing = false;
+      if (error instanceof Refused || Object.keys(move).length) this.fail(error);
+    });
+    if (!moment || pictures !== this.pictures) return;
+    const outdated = answers !== this.#answers;
+    if (outdated) this.#moves.pending ??= {};
+    this.#show(moment, sides, outdated);
   }
 
-  async #load() {
-    while (this.#wish && this.take) {
-      const [wish, pictures, answers] = [this.#wish, this.pictures, this.#answers];
-      const sides = this.sides(this.playing || "time" in wish ? SIDE_IN_MOTION : Infinity);
-      this.#wish = null;
-      const { take_id, time, lead, selected } = this.place;
-      const sharp = [...pictures].filter(([view, picture]) => picture.side >= sides[view]);
-      const held = Object.fromEntries(sharp.map(([view, picture]) => [view, picture.frame]));
-      let moment;
-      try {
-        moment = await fetchPictures("moment", { take_id, time, lead, selected, sides, held, ...wish });
-      } catch (error) {
-        this.playing = false;
-        if (error instanceof Refused || Object.keys(wish).length) this.say(error.message, true);
-        continue;
-      }
-      if (pictures !== this.pictures) continue;
-      const outdated = answers !== this.#answers;
-      if (outdated) this.#wish ??= {};
-      this.#show(moment, sides, outdated);
-    }
-  }
-
+  /** @param {Moment & Bitmaps} moment @param {Record<number, number>} sides @param {boolean} outdated */
   #show(moment, sides, outdated) {
     const moved = !sameFrames(moment.frames, this.frames);
     if (moved) this.opinions = null;
     if (moved || !outdated) this.#receive(moment.contents);
-    Object.assign(this, { frames: moment.frames, nextTime: moment.next_time });
+    this.frames = moment.frames;
+    this.#nextTime = moment.next_time;
     this.place.time = moment.time;
-    for (const { id } of this.take.views) {
+    for (const { id } of this.take?.views ?? []) {
       const [frame, bitmap, error] = [moment.frames[id], moment.pictures.get(id), moment.errors[id]];
       if (!bitmap && !error && frame === this.pictures.get(id)?.frame) continue;
       this.pictures.get(id)?.bitmap?.close();
-      bitmap || error ? this.pictures.set(id, { frame, bitmap, error, side: sides[id] }) : this.pictures.delete(id);
+      if (bitmap || error) this.pictures.set(id, { frame, bitmap, error, side: sides[id] });
+      else this.pictures.delete(id);
     }
     this.say(moment.notice);
     this.emit("change");
@@ -238,8 +298,9 @@ export class Session extends TabState {
 
   // Fetches larger pictures if those on show are too small for their panes.
   sharpen() {
-    const blurred = ([view, side]) => view in this.frames && !(this.pictures.get(Number(view))?.side >= side);
-    if (!this.playing && Object.entries(this.sides(Infinity)).some(blurred)) this.refresh();
+    const shown = Object.entries(this.sides(Infinity)).filter(([view]) => view in this.frames);
+    const blurred = shown.some(([view, side]) => (this.pictures.get(Number(view))?.side ?? 0) < side);
+    if (blurred && !this.playing) this.refresh();
   }
 
   // Has the server encode what is on show. `again` is for when it may have forgotten, or has another matcher.
@@ -247,9 +308,10 @@ export class Session extends TabState {
     const shown = JSON.stringify(this.frames);
     if (!this.take || this.playing || (shown === this.#prepared && !again)) return;
     this.#prepared = shown;
-    const { take_id, time, lead } = this.place;
-    post("prepare", { page: this.#page, take_id, time, lead, stride: this.#stride }).catch(() => {});
+    const { time, lead } = this.place;
+    post("prepare", { page: this.#page, take_id: this.take.id, time, lead, stride: this.#stride }).catch(() => {});
   }
 }
 
+/** @param {Frames} a @param {Frames} b */
 const sameFrames = (a, b) => JSON.stringify(a) === JSON.stringify(b);

@@ -1,17 +1,26 @@
 // Lays out the panes: ego on the left, and the exo views in a grid beside it.
 
+import { targetOf } from "../dom.js";
 import { Pane } from "./pane.js";
 
+/** @import { Session } from "./session.js" */
+
+// A pointer that has moved less than this was only nudged.
 const DELIBERATE_PIXELS = 24;
 
 export class Stage {
+  /** @type {Pane[]} */
   panes = [];
   #views = "";
+  /** @type {PointerEvent | null} */
   #pointer = null;
+  /** @type {PointerEvent | null} */
   #resting = null;
 
+  /** @param {HTMLElement} element @param {Session} session */
   constructor(element, session) {
-    Object.assign(this, { element, session });
+    this.element = element;
+    this.session = session;
     const shown = () => this.panes.filter((pane) => !pane.element.hidden);
     session.sides = (most) => Object.fromEntries(shown().map((pane) => [pane.view.id, Math.min(pane.side, most)]));
     session.on("take", () => this.#rebuild());
@@ -19,22 +28,27 @@ export class Stage {
     // A jump is to a view that needs a person. A pointer that happens to lie in another must not take the keys.
     session.on("jump", () => this.aimAt(null));
     element.addEventListener("pointerleave", () => this.#point(null));
-    for (const name of ["pointermove", "pointerdown"]) element.addEventListener(name, (event) => this.#follow(event));
+    element.addEventListener("pointermove", (event) => this.#follow(event));
+    element.addEventListener("pointerdown", (event) => this.#follow(event));
   }
 
   // It holds until the pointer has left the spot where it is now.
+  /** @param {number | null} viewId */
   aimAt(viewId) {
     this.#point(viewId);
     this.#resting = this.#pointer;
   }
 
-  #follow({ type, target, clientX: x, clientY: y }) {
-    this.#pointer = { x, y };
+  /** @param {PointerEvent} event */
+  #follow(event) {
+    this.#pointer = event;
     const rest = this.#resting;
-    if (type === "pointermove" && rest && Math.hypot(x - rest.x, y - rest.y) < DELIBERATE_PIXELS) return;
-    this.#point(target.closest(".cv-pane")?.pane.view.id ?? null);
+    if (event.type === "pointermove" && rest && Math.hypot(event.x - rest.x, event.y - rest.y) < DELIBERATE_PIXELS)
+      return;
+    this.#point(this.panes.find((pane) => pane.element.contains(targetOf(event)))?.view.id ?? null);
   }
 
+  /** @param {number | null} viewId */
   #point(viewId) {
     this.#resting = null;
     if (viewId === this.session.pointed) return;
@@ -45,7 +59,9 @@ export class Stage {
   // The pane under the pointer, or else the one last worked in.
   get current() {
     const { panes, session } = this;
-    return panes.find((pane) => pane.element.matches(":hover")) ?? panes.find((pane) => pane.view.id === session.place.lead);
+    return (
+      panes.find((pane) => pane.element.matches(":hover")) ?? panes.find((pane) => pane.view.id === session.place.lead)
+    );
   }
 
   #rebuild() {

@@ -1,26 +1,38 @@
 // The scrubber, and under it a track for each object with a lane for each view.
 
 import { post, sleep } from "../api.js";
-import { clamp, clock, fitCanvas, setText } from "../dom.js";
+import { clamp, clock, find, fitCanvas, followDrag, setText, targetOf } from "../dom.js";
+import { LatestRequest } from "../requests.js";
+
+/** @import { ObjectList } from "./objects.js" */
+/** @import { Session } from "./session.js" */
 
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600];
 const [ACCEPTED, NOT_VISIBLE, SUGGESTED, SUGGESTED_NOT_VISIBLE, DOUBTFUL] = "12345";
+// While a propagation writes masks, the tracks are fetched no more often than this.
+const BETWEEN_FETCHES_MS = 250;
 
 export class Timeline {
+  /** @type {[start: number, end: number]} */
   window = [0, 1];
-  #stale = false;
-  #fetching = false;
+  /** @type {LatestRequest<number[]>} */
+  #tracks = new LatestRequest((window) => this.#load(window));
 
+  /** @param {HTMLElement} element @param {Session} session @param {ObjectList} list */
   constructor(element, session, list) {
-    const find = (name) => element.querySelector(`.cv-${name}`);
-    Object.assign(this, { element, session, list, find, scrubber: find("scrubber") });
+    this.element = element;
+    this.session = session;
+    this.list = list;
+    this.scrubber = find(element, ".cv-scrubber");
     for (const surface of [this.scrubber, list.element]) {
       surface.addEventListener("pointerdown", (event) => this.#drag(event, surface));
     }
-    this.scrubber.addEventListener("wheel", (event) => {
+    /** @param {WheelEvent} event */
+    const wheel = (event) => {
       event.preventDefault();
       this.zoom(Math.exp(-event.deltaY * 0.003), this.#timeAt(event));
-    }, { passive: false });
+    };
+    this.scrubber.addEventListener("wheel", wheel, { passive: false });
     session.on("take", () => this.#look(-Infinity, Infinity));
     session.on("change", () => this.#place());
     session.on("rows", () => this.fetch());
@@ -29,30 +41,31 @@ export class Timeline {
     new MutationObserver(() => this.#look(...this.window)).observe(document.body, { attributeFilter: ["class"] });
   }
 
+  /** @param {number} factor */
   zoom(factor, about = this.session.place.time) {
     const [start, end] = this.window;
     if ((end - start) / factor > 0.5) this.#look(about - (about - start) / factor, about + (end - about) / factor);
   }
 
-  async fetch() {
-    this.#stale = true;
-    if (this.#fetching) return;
-    this.#fetching = true;
-    while (this.#stale && this.session.isVideo) {
-      this.#stale = false;
-      const [start, end] = this.window;
-      const columns = clamp(Math.round(this.scrubber.clientWidth), 1, 8192);
-      const objects = this.list.nearSight();
-      const tracks = await post("tracks", { take_id: this.session.take.id, start, end, columns, objects }).catch(() => null);
-      if (tracks) this.#drawTracks(objects, tracks);
-      await sleep(250);
-    }
-    this.#fetching = false;
+  fetch() {
+    this.#tracks.ask(this.window);
   }
 
+  /** @param {number[]} window */
+  async #load([start, end]) {
+    const { take, isVideo } = this.session;
+    if (!take || !isVideo) return;
+    const columns = clamp(Math.round(this.scrubber.clientWidth), 1, 8192);
+    const objects = this.list.nearSight();
+    const tracks = await post("tracks", { take_id: take.id, start, end, columns, objects }).catch(() => null);
+    if (tracks) this.#drawTracks(objects, tracks);
+    await sleep(BETWEEN_FETCHES_MS);
+  }
+
+  /** @param {number} start @param {number} end @returns {void} */
   #look(start, end) {
     const { take, isVideo } = this.session;
-    if (!isVideo) return;
+    if (!take || !isVideo) return;
     const margin = Math.min((take.end - take.start) / 100, 0.1);
     const length = Math.min(end - start, take.end - take.start + 2 * margin);
     const first = clamp(start, take.start - margin, take.end + margin - length);
@@ -62,54 +75,59 @@ export class Timeline {
     this.fetch();
   }
 
+  /** @param {number} time */
   #share(time) {
     return (time - this.window[0]) / (this.window[1] - this.window[0]);
   }
 
+  /** @param {MouseEvent} event */
   #timeAt(event) {
     const { left, width } = this.scrubber.getBoundingClientRect();
     return this.window[0] + ((event.clientX - left) / width) * (this.window[1] - this.window[0]);
   }
 
+  /** @param {PointerEvent} down @param {HTMLElement} surface */
   #drag(down, surface) {
     const { session } = this;
-    if (down.button || !session.isVideo || (surface !== this.scrubber && down.target.tagName !== "CANVAS")) return;
+    if (down.button || !session.isVideo || (surface !== this.scrubber && targetOf(down).tagName !== "CANVAS")) return;
     session.playing = false;
     const from = this.#timeAt(down);
+    /** @param {PointerEvent} event */
     const move = (event) => {
       const time = this.#timeAt(event);
       if (down.shiftKey) session.place.range = time === from ? null : [Math.min(from, time), Math.max(from, time)];
       session.seek(time);
     };
-    const dragging = new AbortController();
-    addEventListener("pointermove", move, { signal: dragging.signal });
-    for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => dragging.abort(), { signal: dragging.signal });
+    followDrag(move);
     move(down);
   }
 
   #place() {
     const { place, take, isVideo } = this.session;
-    if (!isVideo) return;
+    if (!take || !isVideo) return;
     const [share, length] = [this.#share(place.time), this.window[1] - this.window[0]];
     const inTake = place.time >= take.start && place.time <= take.end;
     if (inTake && (share < 0 || share > 1)) return this.#look(place.time - length / 2, place.time + length / 2);
-    this.find("playhead").style.left = `${100 * share}%`;
-    setText(this.find("clock"), `${clock(place.time)} / ${clock(take.end)}`);
-    Object.assign(this.scrubber, { ariaValueMin: take.start, ariaValueMax: take.end, ariaValueNow: place.time });
-    const range = this.find("range");
+    find(this.element, ".cv-playhead").style.left = `${100 * share}%`;
+    setText(find(this.element, ".cv-clock"), `${clock(place.time)} / ${clock(take.end)}`);
+    this.scrubber.ariaValueMin = String(take.start);
+    this.scrubber.ariaValueMax = String(take.end);
+    this.scrubber.ariaValueNow = String(place.time);
+    const range = find(this.element, ".cv-range");
     range.hidden = !place.range;
     const [left, right] = (place.range ?? [0, 0]).map((time) => 100 * clamp(this.#share(time), 0, 1));
     range.style.cssText = `left:${left}%;right:${100 - right}%`;
   }
 
   #drawTicks() {
-    const canvas = this.scrubber.firstElementChild;
+    const canvas = find(this.scrubber, "canvas", HTMLCanvasElement);
     const context = fitCanvas(canvas);
     const [start, end] = this.window;
-    const gap = TICKS.find((seconds) => (seconds / (end - start)) * canvas.clientWidth > 70) ?? TICKS.at(-1);
+    const gap = TICKS.find((seconds) => (seconds / (end - start)) * canvas.clientWidth > 70) ?? Math.max(...TICKS);
     context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(context, { fillStyle: getComputedStyle(canvas).color, font: "10px system-ui, sans-serif" });
+    context.fillStyle = getComputedStyle(canvas).color;
+    context.font = "10px system-ui, sans-serif";
     for (let tick = Math.ceil(start / gap); tick * gap <= end; tick++) {
       const x = Math.round(this.#share(tick * gap) * canvas.clientWidth);
       context.fillRect(x, 4, 1, canvas.clientHeight);
@@ -117,19 +135,22 @@ export class Timeline {
     }
   }
 
+  /** @param {number[]} objects @param {Record<string, string>} tracks */
   #drawTracks(objects, tracks) {
     const views = this.session.take?.views ?? [];
     const ink = getComputedStyle(this.element).color;
     const { clientWidth: width } = this.scrubber;
     const lane = Math.max(Math.floor(22 / views.length), 4);
     this.list.element.style.setProperty("--track", `${lane * views.length}px`);
-    for (const id of objects.filter((each) => this.list.rows.has(each))) {
-      const { track, colour } = this.list.rows.get(id);
+    for (const id of objects) {
+      const { track, colour = ink } = this.list.rows.get(id) ?? {};
+      if (!track) continue;
       track.style.width = `${width}px`;
       track.title = `Top to bottom: ${views.map((view) => view.name).join(", ")}\nSolid: accepted · Pale: suggested · Line: not visible · Black or white: doubtful`;
       const context = fitCanvas(track, width, lane * views.length);
       context.reset();
       context.scale(devicePixelRatio, devicePixelRatio);
+      /** @type {Record<string, [colour: string, alpha: number, top: number, height: number]>} */
       const looks = {
         [ACCEPTED]: [colour, 1, 0, lane - 1],
         [SUGGESTED]: [colour, 0.45, 0, lane - 1],
@@ -139,8 +160,10 @@ export class Timeline {
       };
       views.forEach((view, row) => {
         for (const run of (tracks[`${id}:${view.id}`] ?? "").matchAll(/([1-9])\1*/g)) {
-          const [fillStyle, globalAlpha, top, height] = looks[run[1]];
-          Object.assign(context, { fillStyle, globalAlpha }).fillRect(run.index, row * lane + top, run[0].length, height);
+          const [style, alpha, top, height] = looks[run[1]];
+          context.fillStyle = style;
+          context.globalAlpha = alpha;
+          context.fillRect(run.index, row * lane + top, run[0].length, height);
         }
       });
     }

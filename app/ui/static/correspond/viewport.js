@@ -7,11 +7,22 @@ const LARGEST_PIXEL = 64;
 export class Viewport {
   width = 1;
   height = 1;
+  zoom = 1;
+  x = 0;
+  y = 0;
 
+  /** @param {Size} view @param {Zoom} [saved] */
   constructor(view, saved) {
     this.view = view;
-    this.fit();
-    Object.assign(this, saved);
+    if (saved) this.#restore(saved);
+    else this.fit();
+  }
+
+  /** @param {Zoom} saved */
+  #restore({ zoom, x, y }) {
+    this.zoom = zoom;
+    this.x = x;
+    this.y = y;
   }
 
   get saved() {
@@ -27,39 +38,47 @@ export class Viewport {
   }
 
   fit() {
-    Object.assign(this, { zoom: 1, x: this.view.width / 2, y: this.view.height / 2 });
+    this.#restore({ zoom: 1, x: this.view.width / 2, y: this.view.height / 2 });
   }
 
+  /** @param {Point} point @returns {Point} */
   toPicture([x, y]) {
     return [this.x + (x - this.width / 2) / this.scale, this.y + (y - this.height / 2) / this.scale];
   }
 
+  /** @param {Point} point @returns {Point} */
   toPane([x, y]) {
     return [this.width / 2 + (x - this.x) * this.scale, this.height / 2 + (y - this.y) * this.scale];
   }
 
+  /** @param {Point} point */
   holds([x, y]) {
     return x >= 0 && y >= 0 && x < this.view.width && y < this.view.height;
   }
 
+  /** @param {number} dx @param {number} dy */
   pan(dx, dy) {
     this.x = clamp(this.x - dx / this.scale, 0, this.view.width);
     this.y = clamp(this.y - dy / this.scale, 0, this.view.height);
   }
 
+  /** @param {number} factor @param {Point} about */
   zoomBy(factor, about = [this.width / 2, this.height / 2]) {
     const anchor = this.toPicture(about);
     this.zoom = clamp(this.zoom * factor, 1, Math.max(LARGEST_PIXEL / this.fitScale, 1));
     const [x, y] = this.toPane(anchor);
-    this.zoom === 1 && factor < 1 ? this.fit() : this.pan(about[0] - x, about[1] - y);
+    if (this.zoom === 1 && factor < 1) this.fit();
+    else this.pan(about[0] - x, about[1] - y);
   }
 
+  /** @param {number[]} box */
   show([x0, y0, x1, y1]) {
     const scale = Math.min(0.6 * Math.min(this.width / (x1 - x0), this.height / (y1 - y0)), LARGEST_PIXEL / 4);
-    Object.assign(this, { zoom: Math.max(scale / this.fitScale, 1), x: (x0 + x1) / 2, y: (y0 + y1) / 2 });
+    this.#restore({ zoom: Math.max(scale / this.fitScale, 1), x: (x0 + x1) / 2, y: (y0 + y1) / 2 });
   }
 
   // Makes the context draw in the picture's pixels.
+  /** @param {Context} context */
   enter(context) {
     const ratio = context.canvas.width / this.width;
     const [x, y] = this.toPane([0, 0]);

@@ -2,40 +2,70 @@
 
 import { post } from "../api.js";
 import { clamp } from "../dom.js";
+import { openTake } from "../navigation.js";
 import { KINDS } from "./session.js";
+
+/** @import { Details } from "./details.js" */
+/** @import { dialogsFor } from "./dialogs.js" */
+/** @import { Lanes } from "./lanes.js" */
+/** @import { Session } from "./session.js" */
 
 const NEW_STEP_SECONDS = 2;
 
-export function actionsFor({ session, lanes, details, dialogs }) {
-  const edit = (kind, more = () => ({})) => () => session.edit({ kind, ...more() });
+/**
+ * @param {Session} session
+ * @param {Lanes} lanes
+ * @param {Details} details
+ * @param {ReturnType<typeof dialogsFor>} dialogs
+ * @returns {ActionGroups}
+ */
+export function actionsFor(session, lanes, details, dialogs) {
+  /** @param {string} kind @param {() => Partial<StepChange>} more */
+  const edit =
+    (kind, more = () => ({})) =>
+    () =>
+      session.edit({ kind, ...more() });
   const lead = () => ({ side: session.place.lead, time: session.place.times[session.place.lead] });
-  const nudge = (seconds) => () => {
-    const { side, time } = lead();
-    session.playing = false;
-    session.move(side, time + seconds(session.comparison.videos[side].interval));
-  };
+  /** @param {number} frames */
+  const nudge =
+    (frames, seconds = 0) =>
+    () => {
+      const { side, time } = lead();
+      session.playing = false;
+      session.move(side, time + seconds + frames * (session.comparison?.videos[side].interval ?? 0));
+    };
+  /** @param {number} edge */
   const edgeHere = (edge) => edit("move", () => ({ side: lead().side, edge, times: [lead().time, 0] }));
-  const threshold = (step) => () => session.set({ threshold: clamp(Math.round(session.settings.threshold * 100 + step) / 100, 0, 1) });
-  const turnTo = (side) => () => session.comparison[side] && session.open(session.comparison[side]);
+  /** @param {number} step */
+  const threshold = (step) => () =>
+    session.set({ threshold: clamp(Math.round(session.settings.threshold * 100 + step) / 100, 0, 1) });
+  /** @param {keyof Neighbours} side */
+  const turnTo = (side) => () => session.comparison?.[side] && session.open(session.comparison[side]);
+  /** @param {Side} side */
   const openFrame = (side) => () => {
+    if (!session.comparison || !session.moment) return;
     const { take_id, view_id } = session.comparison.videos[side];
-    window.crossview.open(take_id, { time: session.moment.take_times[side], lead: view_id });
+    openTake({ take_id, place: { time: session.moment.take_times[side], lead: view_id } });
   };
 
-  function selectBeside(way, wanted, none) {
+  /** @param {number} way @param {"step" | "error"} what */
+  function selectBeside(way, what) {
     const steps = way > 0 ? session.steps : session.steps.toReversed();
-    const next = steps.slice(steps.indexOf(session.selected) + 1).find(wanted);
-    next ? session.select(next) : session.say(`There is no ${way > 0 ? "later" : "earlier"} ${none}.`);
+    const beyond = steps.slice(steps.findIndex(({ id }) => id === session.place.selected) + 1);
+    const next = beyond.find(
+      (step) => what === "step" || session.comparison?.error_kinds.includes(session.kindOf(step)),
+    );
+    if (next) session.select(next);
+    else session.say(`There is no ${way > 0 ? "later" : "earlier"} ${what}.`);
   }
-  const step = (way) => () => selectBeside(way, () => true, "step");
-  const error = (way) => () => selectBeside(way, (each) => !["ok", "uncertain"].includes(session.kindOf(each)), "error");
 
   async function analyse() {
     await session.outbox.drained();
-    await post("imitation/analyse", { comparison_id: session.comparison.id });
+    await post("imitation/analyse", { comparison_id: session.comparison?.id });
   }
 
   async function remove() {
+    if (!session.comparison) return;
     const { id, name } = session.comparison;
     if (!confirm(`Remove “${name}” from the list? Comparing the same videos again brings it back.`)) return;
     await post("imitation/remove", { comparison_id: id });
@@ -47,33 +77,45 @@ export function actionsFor({ session, lanes, details, dialogs }) {
     session.emit("moment");
   }
 
-  const kinds = Object.keys(KINDS).map((verdict, i) => [verdict, [KINDS[verdict], [String(i + 1)], edit("kind", () => ({ verdict }))]]);
+  function editText() {
+    details.text.focus();
+    details.text.select();
+  }
+
+  /** @type {[string, Action][]} */
+  const kinds = Object.entries(KINDS).map(([verdict, label], i) => [
+    verdict,
+    [label, [String(i + 1)], edit("kind", () => ({ verdict }))],
+  ]);
+  const splitHere = edit("split", () => ({ times: [session.place.times.span, session.place.times.demo_span] }));
+  const addHere = edit("add", () => ({ side: lead().side, times: [lead().time, lead().time + NEW_STEP_SECONDS] }));
+  const acceptAll = edit("accept_all", () => ({ shown: session.steps.map(({ id }) => id) }));
   return {
     Moving: {
       play: ["Play or pause", ["Space"], () => session.play(), "play"],
       aligned: ["Keep the two videos in step", ["A"], () => session.set({ aligned: !session.settings.aligned })],
-      stepBack: ["Previous frame", ["ArrowLeft"], nudge((interval) => -interval), "stepBack"],
-      stepOn: ["Next frame", ["ArrowRight"], nudge((interval) => interval), "stepOn"],
-      secondBack: ["A second back", ["Shift+ArrowLeft"], nudge(() => -1)],
-      secondOn: ["A second on", ["Shift+ArrowRight"], nudge(() => 1)],
+      stepBack: ["Previous frame", ["ArrowLeft"], nudge(-1), "stepBack"],
+      stepOn: ["Next frame", ["ArrowRight"], nudge(1), "stepOn"],
+      secondBack: ["A second back", ["Shift+ArrowLeft"], nudge(0, -1)],
+      secondOn: ["A second on", ["Shift+ArrowRight"], nudge(0, 1)],
       otherPlayer: ["Work in the other video", ["L"], otherPlayer],
-      previousStep: ["Previous step", ["ArrowUp"], step(-1)],
-      nextStep: ["Next step", ["ArrowDown"], step(1)],
-      nextError: ["Next error", ["E"], error(1)],
-      previousError: ["Previous error", ["Shift+E"], error(-1)],
+      previousStep: ["Previous step", ["ArrowUp"], () => selectBeside(-1, "step")],
+      nextStep: ["Next step", ["ArrowDown"], () => selectBeside(1, "step")],
+      nextError: ["Next error", ["E"], () => selectBeside(1, "error")],
+      previousError: ["Previous error", ["Shift+E"], () => selectBeside(-1, "error")],
       zoomIn: ["Zoom the timelines in", ["+", "="], () => lanes.zoom(2)],
       zoomOut: ["Zoom the timelines out", ["-"], () => lanes.zoom(0.5)],
     },
     Steps: {
       accept: ["Accept the step", ["Enter"], edit("accept")],
-      acceptAll: ["Accept all steps as shown", ["Shift+Enter"], edit("accept_all", () => ({ shown: session.steps.map(({ id }) => id) }))],
+      acceptAll: ["Accept all steps as shown", ["Shift+Enter"], acceptAll],
       start: ["Start the step here", ["["], edgeHere(0)],
       end: ["End the step here", ["]"], edgeHere(1)],
-      split: ["Split the step here", ["S"], edit("split", () => ({ times: [session.place.times.span, session.place.times.demo_span] }))],
+      split: ["Split the step here", ["S"], splitHere],
       merge: ["Merge with the next step", ["M"], edit("merge")],
-      add: ["Add a step here", ["N"], edit("add", () => ({ side: lead().side, times: [lead().time, lead().time + NEW_STEP_SECONDS] }))],
+      add: ["Add a step here", ["N"], addHere],
       delete: ["Delete the step", ["Delete", "Backspace"], edit("delete"), "bin"],
-      text: ["Edit the text", ["F2"], () => (details.text.focus(), details.text.select())],
+      text: ["Edit the text", ["F2"], editText],
       deselect: ["Select nothing", ["Escape"], () => session.select(null)],
       undo: ["Undo", ["Ctrl+Z"], edit("undo"), "undo"],
       redo: ["Redo", ["Ctrl+Shift+Z", "Ctrl+Y"], edit("redo"), "redo"],

@@ -1,27 +1,34 @@
 // The selected step's kind and text, the detector's verdict, and the toolbar's state.
 
-import { icon, make, setText } from "../dom.js";
+import { find, setOptions, setPressed, setText, setValue } from "../dom.js";
+import { onTypingEnd } from "../forms.js";
+import { showPlaying } from "../keys.js";
 import { KINDS } from "./session.js";
 
+/** @import { Session } from "./session.js" */
+
 export class Details {
+  /** @type {Pick<StepChange, "step_id" | "comparison_id"> | null} */
   typing = null;
 
+  /** @param {HTMLElement} root @param {Session} session */
   constructor(root, session) {
-    const find = (name) => root.querySelector(`.cv-${name}`);
-    Object.assign(this, { session, find, text: find("text") });
-    find("kind").append(...Object.entries(KINDS).map(([value, label]) => make("option", { value }, label)));
-    find("kind").addEventListener("change", (event) => session.edit({ kind: "kind", verdict: event.target.value }));
-    find("threshold").addEventListener("input", (event) => session.set({ threshold: Number(event.target.value) }));
+    this.root = root;
+    this.session = session;
+    this.text = find(root, ".cv-text", HTMLInputElement);
+    this.kind = find(root, ".cv-kind", HTMLSelectElement);
+    this.threshold = find(root, ".cv-threshold", HTMLInputElement);
+    setOptions(this.kind, Object.entries(KINDS));
+    this.kind.addEventListener("change", () => session.edit({ kind: "kind", verdict: this.kind.value }));
+    this.threshold.addEventListener("input", () => session.set({ threshold: this.threshold.valueAsNumber }));
     this.text.addEventListener("input", () => {
       this.typing ??= { step_id: session.place.selected, comparison_id: session.place.comparison_id };
       session.emit("change");
     });
     this.text.addEventListener("blur", () => this.#commit());
     addEventListener("pagehide", () => this.#commit());
-    this.text.addEventListener("keydown", (event) => {
-      if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
-      event.preventDefault();
-      if (event.key === "Escape") this.typing = null;
+    onTypingEnd(this.text, (escaped) => {
+      if (escaped) this.typing = null;
       root.focus();
       session.emit("change");
     });
@@ -33,32 +40,42 @@ export class Details {
     if (subject) this.session.edit({ kind: "text", text: this.text.value, ...subject });
   }
 
+  /** @param {Buttons} buttons */
   render(buttons) {
-    const { session, find } = this;
+    const { session, root } = this;
     const { comparison, selected, settings, outbox } = session;
     if (this.typing && this.typing.step_id !== selected?.id) this.#commit();
-    find("welcome").hidden = Boolean(comparison);
-    find("body").hidden = !comparison;
+    find(root, ".cv-welcome").hidden = Boolean(comparison);
+    find(root, ".cv-body").hidden = !comparison;
     setText(buttons.find, comparison?.name ?? "No comparisons");
-    const usable = { previous: comparison?.previous, next: comparison?.next, undo: comparison?.undo, redo: comparison?.redo };
-    Object.assign(usable, { accept: selected && !selected.accepted, split: selected, merge: selected, delete: selected });
-    Object.assign(usable, { acceptAll: session.steps.some((step) => !step.accepted), export: session.steps.length, analyse: comparison });
+    const usable = {
+      previous: comparison?.previous,
+      next: comparison?.next,
+      undo: comparison?.undo,
+      redo: comparison?.redo,
+      accept: selected && !selected.accepted,
+      split: selected,
+      merge: selected,
+      delete: selected,
+      acceptAll: session.steps.some((step) => !step.accepted),
+      export: session.steps.length,
+      analyse: comparison,
+    };
     for (const [name, can] of Object.entries(usable)) buttons[name].disabled = !can;
-    buttons.aligned.ariaPressed = settings.aligned;
-    const picture = session.playing ? "pause" : "play";
-    if (buttons.play.dataset.icon !== picture) buttons.play.replaceChildren(icon((buttons.play.dataset.icon = picture)));
-    find("threshold").value = settings.threshold;
-    setText(find("threshold").nextElementSibling, settings.threshold.toFixed(2));
+    setPressed(buttons.aligned, settings.aligned);
+    showPlaying(buttons.play, session.playing);
+    this.threshold.valueAsNumber = settings.threshold;
+    setText(find(root, ".cv-threshold + output"), settings.threshold.toFixed(2));
 
-    setText(find("verdict"), (find("verdict").title = comparison?.headline ?? ""));
-    find("kind").disabled = this.text.disabled = !selected;
-    const kind = selected ? session.kindOf(selected) : "";
-    if (find("kind").value !== kind) find("kind").value = kind;
+    const verdict = find(root, ".cv-verdict");
+    verdict.title = comparison?.headline ?? "";
+    setText(verdict, verdict.title);
+    this.kind.disabled = this.text.disabled = !selected;
+    setValue(this.kind, selected ? session.kindOf(selected) : "");
     const sent = outbox.entries.findLast(({ edit }) => edit.kind === "text" && edit.step_id === selected?.id);
-    const text = sent?.edit.text ?? selected?.text ?? "";
-    if (!this.typing && this.text.value !== text) this.text.value = text;
+    if (!this.typing) setValue(this.text, sent?.edit.text ?? selected?.text ?? "");
     this.text.placeholder = selected ? "What happens in this step" : "Select a step";
-    const credit = selected?.accepted ? `Accepted by ${selected.author}` : `Score ${selected?.error_score.toFixed(2)}, suggested by ${selected?.author}`;
-    setText(find("credit"), selected ? credit : "");
+    const credit = selected?.accepted ? "Accepted by" : `Score ${selected?.error_score?.toFixed(2)}, suggested by`;
+    setText(find(root, ".cv-credit"), selected ? `${credit} ${selected.author}` : "");
   }
 }

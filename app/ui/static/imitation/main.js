@@ -1,8 +1,10 @@
 // Starts the Imitation tab.
 
 import { post } from "../api.js";
+import { find } from "../dom.js";
 import { join } from "../joining.js";
 import { connect } from "../keys.js";
+import { takeLinkedComparison } from "../navigation.js";
 import { onReturn, Status } from "../status.js";
 import { actionsFor } from "./actions.js";
 import { Details } from "./details.js";
@@ -11,36 +13,36 @@ import { Lanes } from "./lanes.js";
 import { showPlayers } from "./players.js";
 import { Session } from "./session.js";
 
+/** @param {HTMLElement} element */
 export async function start(element) {
-  const root = element.querySelector(".cv");
+  const root = find(element, ".cv");
   const session = new Session((await join(root)).key);
+  root.session = session;
   const details = new Details(root, session);
   session.on("change", () => details.render(buttons));
-  const [lanes, dialogs] = [new Lanes(root, session), dialogsFor(root, session)];
+  const actions = actionsFor(session, new Lanes(root, session), details, dialogsFor(root, session));
   const status = new Status(root, session, () => details.typing);
-  const usable = (action) => session.comparison || ["create", "find", "help"].includes(action);
-  const buttons = connect(root, session, actionsFor({ session, lanes, details, dialogs }), usable);
+  const buttons = connect(
+    root,
+    session,
+    actions,
+    (action) => session.comparison || ["create", "find", "help"].includes(action),
+  );
   showPlayers(root, session);
 
-  // A comparison with no timeline, such as the sample, is analysed when it is first seen.
+  // Only once, so that an analysis that fails or is cancelled does not start again.
   const seen = new Set();
   session.on("moment", () => {
-    const { id, history, figure } = session.comparison;
-    if (!seen.has(id) && !figure && !history.length) post("imitation/analyse", { comparison_id: id });
+    const { id, needs_analysis } = session.comparison ?? {};
+    if (needs_analysis && !seen.has(id)) post("imitation/analyse", { comparison_id: id });
     seen.add(id);
   });
 
-  // Another tab may have asked for a comparison before this one was first shown.
-  const openWanted = () => {
-    const { wantedComparison: wanted } = window.crossview ?? {};
-    if (wanted) window.crossview.wantedComparison = null;
-    return session.open(wanted || undefined);
-  };
-  root.session = session;
-  await openWanted().catch((error) => session.say(error.message, true));
+  const open = () => session.open(takeLinkedComparison());
+  await open().catch((error) => session.fail(error));
   session.outbox.resume();
   status.watch(() => session.open().catch(() => {}));
-  onReturn(root, session, openWanted);
+  onReturn(root, session, open);
   root.focus({ preventScroll: true });
   root.dataset.ready = "";
 }

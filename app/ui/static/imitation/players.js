@@ -1,21 +1,26 @@
 // The two pictures.
 
-import { clock, fitCanvas, setText } from "../dom.js";
+import { clock, find, fitCanvas, setText } from "../dom.js";
+import { SIDES } from "./session.js";
 
+/** @import { Session } from "./session.js" */
+
+/** @param {HTMLElement} root @param {Session} session */
 export function showPlayers(root, session) {
-  const panes = [...root.querySelectorAll(".cv-pane")];
-  session.side = () => [480, 720, 960].find((side) => side >= panes[0].clientWidth * devicePixelRatio) ?? 1280;
+  const first = find(root, ".cv-pane");
+  session.side = () => [480, 720, 960].find((side) => side >= first.clientWidth * devicePixelRatio) ?? 1280;
 
-  function draw(pane) {
-    const { side } = pane.dataset;
+  /** @param {Side} side */
+  function draw(side) {
+    const pane = find(root, `.cv-pane[data-side=${side}]`);
     const [video, picture] = [session.comparison?.videos[side], session.pictures[side]];
     if (!video) return;
-    setText(pane.querySelector(".cv-source"), video.name);
-    setText(pane.querySelector(".cv-counter"), `${clock(session.place.times[side])} / ${clock(video.length)}`);
-    setText(pane.querySelector(".cv-message"), picture?.error ?? "");
+    setText(find(pane, ".cv-source"), video.name);
+    setText(find(pane, ".cv-counter"), `${clock(session.place.times[side])} / ${clock(video.length)}`);
+    setText(find(pane, ".cv-message"), picture?.error ?? "");
     pane.classList.toggle("cv-lead", session.place.lead === side);
-    pane.dataset.frame = picture?.bitmap ? picture.frame : "";
-    const canvas = pane.querySelector("canvas");
+    pane.dataset.frame = picture?.bitmap ? String(picture.frame) : "";
+    const canvas = find(pane, "canvas", HTMLCanvasElement);
     const context = fitCanvas(canvas);
     context.reset();
     if (!picture?.bitmap) return;
@@ -24,6 +29,6 @@ export function showPlayers(root, session) {
     context.drawImage(picture.bitmap, (canvas.width - width) / 2, (canvas.height - height) / 2, width, height);
   }
 
-  session.on("moment", () => panes.forEach(draw));
-  new ResizeObserver(() => panes.forEach(draw)).observe(panes[0]);
+  session.on("moment", () => SIDES.forEach(draw));
+  new ResizeObserver(() => SIDES.forEach(draw)).observe(first);
 }

@@ -1,33 +1,52 @@
 // The grid of cases. Only the rows near the screen exist, so memory does not follow their number.
 
 import { visitor } from "../api.js";
-import { make, setText } from "../dom.js";
+import { find, make, setText } from "../dom.js";
+
+/** @import { Session } from "./session.js" */
 
 const [CAPTION, GAP, NARROWEST] = [40, 10, 290];
 // Browsers cannot lay out much more than this, so a longer list scrolls proportionally.
 const TALLEST = 8e6;
 const MOST_PICTURE_ROWS = 1200;
-const NO_CASES = { scored: "No case has a truth yet.", queue: "No prediction is waiting for a decision.", labels: "No imported label is confidently contradicted." };
+/** @type {Record<string, string>} */
+const NO_CASES = {
+  scored: "No case has a truth yet.",
+  queue: "No prediction is waiting for a decision.",
+  labels: "No imported label is confidently contradicted.",
+};
 
+/** @param {number | null} [value] */
 export const number = (value) => (value === null || value === undefined ? "–" : value.toFixed(2));
 
+/**
+ * @param {Session} session
+ * @param {Case} each
+ * @param {number} height
+ * @param {{choice?: number, alone?: boolean}} more
+ */
 export function pictureOf(session, each, height, more = {}) {
-  const ids = [each.id, ...(each.other_id && !more.alone ? [each.other_id] : [])].map((id) => ["case", id]);
   const version = `${session.project}.${each.scored_revision}.${each.visible}`;
   const pixels = Math.min(Math.round(height * Math.min(devicePixelRatio, 2)), MOST_PICTURE_ROWS);
-  const query = new URLSearchParams([...ids, ...Object.entries({ height: pixels, version, visitor, ...more })]);
+  const fields = Object.entries({ height: pixels, version, visitor, ...more, case: each.id });
+  const query = new URLSearchParams(fields.map(([name, value]) => [name, String(value)]));
+  if (each.other_id && !more.alone) query.append("case", String(each.other_id));
   return new URL(`../../api/review/picture?${query}`, import.meta.url).href;
 }
 
 export class Gallery {
   columns = 1;
+  /** @type {Map<string, HTMLElement>} */
   #cards = new Map();
   #row = 1;
 
+  /** @param {HTMLElement} element @param {Session} session */
   constructor(element, session) {
-    Object.assign(this, { element, session, sheet: element.firstElementChild });
+    this.element = element;
+    this.session = session;
+    this.sheet = find(element, "div");
     element.addEventListener("scroll", () => this.#render());
-    session.on("filter", () => (element.scrollTop = 0));
+    session.on("filter", () => element.scrollTo({ top: 0 }));
     session.on("cases", () => this.#render());
     session.on("go", () => this.reveal());
     new ResizeObserver(() => element.offsetParent && this.reveal()).observe(element);
@@ -46,7 +65,8 @@ export class Gallery {
     const [top, ratio] = [Math.floor(this.session.place.index / this.columns) * this.#row, this.#extent()[1]];
     const shown = element.scrollTop * ratio;
     if (top < shown) element.scrollTop = top / ratio;
-    else if (top + this.#row > shown + element.clientHeight) element.scrollTop = (top + this.#row + GAP - element.clientHeight) / ratio;
+    else if (top + this.#row > shown + element.clientHeight)
+      element.scrollTop = (top + this.#row + GAP - element.clientHeight) / ratio;
     this.#render();
   }
 
@@ -70,24 +90,35 @@ export class Gallery {
       if (!each) continue;
       const key = JSON.stringify(each);
       const card = this.#cards.get(key) ?? this.sheet.appendChild(this.#card(each));
-      const [x, y] = [GAP + (index % this.columns) * (width + GAP), GAP + Math.floor(index / this.columns) * this.#row - top + element.scrollTop];
+      const x = GAP + (index % this.columns) * (width + GAP);
+      const y = GAP + Math.floor(index / this.columns) * this.#row - top + element.scrollTop;
       card.style.cssText = `left:${x}px;top:${y}px;width:${width}px;--height:${height}px`;
       card.onclick = () => session.go(index, true);
-      card.ariaSelected = index === session.place.index;
-      card.dataset.index = index;
+      card.ariaSelected = String(index === session.place.index);
+      card.dataset.index = String(index);
       cards.set(key, card);
     }
-    // Taking the source away stops a picture that is still on its way.
-    for (const [key, card] of this.#cards) if (!cards.has(key)) card.firstChild.removeAttribute("src"), card.remove();
+    for (const [key, card] of this.#cards) {
+      if (cards.has(key)) continue;
+      // Taking the source away stops a picture that is still on its way.
+      find(card, "img").removeAttribute("src");
+      card.remove();
+    }
     this.#cards = cards;
-    const nothing = session.unfiltered
-      ? `The filter hides all of this view's cases (${session.unfiltered.toLocaleString()}). Backspace clears it.`
-      : session.filter.against ? "The two runs share no case in this view." : NO_CASES[session.filter.view ?? "scored"];
-    setText(element.lastElementChild, session.count ? "" : nothing);
+    setText(find(element, ":scope > .cv-empty"), session.count ? "" : this.#whyEmpty());
   }
 
+  #whyEmpty() {
+    const { unfiltered, filter } = this.session;
+    if (unfiltered)
+      return `The filter hides all of this view's cases (${unfiltered.toLocaleString()}). Backspace clears it.`;
+    return filter.against ? "The two runs share no case in this view." : NO_CASES[filter.view ?? "scored"];
+  }
+
+  /** @param {Case} each */
   #card(each) {
-    const figures = each.truth ? (each.iou === null ? "not visible" : `IoU ${number(each.iou)}`) : `risk ${number(each.risk)}`;
+    const iou = each.iou === null ? "not visible" : `IoU ${number(each.iou)}`;
+    const figures = each.truth ? iou : `risk ${number(each.risk)}`;
     const before = each.other_id ? ` against ${number(each.other_iou)}` : "";
     const verdict = each.change && each.change !== "same" ? each.change : each.failure;
     return make(
@@ -95,7 +126,11 @@ export class Gallery {
       { class: "cv-card", title: `${each.take}, ${each.camera}, frame ${each.target_frame}` },
       make("img", { src: pictureOf(this.session, each, 132), alt: "" }),
       make("p", {}, make("b", { class: "cv-label" }, each.object), make("span", { "data-verdict": verdict }, verdict)),
-      make("small", { class: "cv-label" }, [figures + before, `score ${number(each.score)}`, each.tags || each.direction].join(" · ")),
+      make(
+        "small",
+        { class: "cv-label" },
+        [figures + before, `score ${number(each.score)}`, each.tags || each.direction].join(" · "),
+      ),
     );
   }
 }

@@ -1,6 +1,7 @@
 // Starts the Review tab.
 
 import { post, sleep } from "../api.js";
+import { find } from "../dom.js";
 import { join } from "../joining.js";
 import { connect } from "../keys.js";
 import { onReturn, Status } from "../status.js";
@@ -10,17 +11,38 @@ import { Gallery } from "./gallery.js";
 import { showOverview } from "./overview.js";
 import { Session } from "./session.js";
 
-function actionsFor({ root, session, gallery, view, dialogs }) {
-  const move = (count) => () => session.go(session.place.index + count());
-  const opened = (act) => () => session.current && (session.place.open || session.go(session.place.index, true), act());
+/**
+ * @param {HTMLElement} root
+ * @param {Session} session
+ * @param {Gallery} gallery
+ * @param {CaseView} view
+ * @returns {ActionGroups}
+ */
+function actionsFor(root, session, gallery, view) {
+  const dialogs = dialogsFor(root, session);
+  /** @param {number} count */
+  const move = (count) => session.go(session.place.index + count);
+  /** @param {() => unknown} act */
+  const opened = (act) => () => {
+    if (!session.current) return;
+    if (!session.place.open) session.go(session.place.index, true);
+    return act();
+  };
   // A first press only opens the case, so that nothing is decided from a thumbnail.
+  /** @param {string} kind */
   const decide = (kind) => () => {
     if (!session.current || !session.place.open) return session.go(session.place.index, true);
     if (!session.filter.view) return session.say("This case has a truth already. O opens it in Correspond.");
     if (!view.seen) return session.say("Nothing was decided: that picture had not been on the screen yet.");
-    session.decide({ kind, choice: view.choice });
+    session.decide({ kind, choice: view.choice }, session.current);
   };
+  /** @param {string} name */
   const show = (name) => () => session.narrow({ view: name === "scored" ? null : name });
+
+  function clear() {
+    const { run, against, view } = session.filter;
+    return session.narrow({ run, against, view }, {});
+  }
 
   async function remove() {
     const name = session.filter.run;
@@ -32,15 +54,15 @@ function actionsFor({ root, session, gallery, view, dialogs }) {
 
   return {
     Cases: {
-      previousCase: ["Previous case", ["ArrowLeft"], move(() => -1)],
-      nextCase: ["Next case", ["ArrowRight"], move(() => 1)],
-      stepUp: ["A row up", ["ArrowUp"], move(() => -gallery.columns)],
-      stepDown: ["A row down", ["ArrowDown"], move(() => gallery.columns)],
+      previousCase: ["Previous case", ["ArrowLeft"], () => move(-1)],
+      nextCase: ["Next case", ["ArrowRight"], () => move(1)],
+      stepUp: ["A row up", ["ArrowUp"], () => move(-gallery.columns)],
+      stepDown: ["A row down", ["ArrowDown"], () => move(gallery.columns)],
       close: ["Back to the gallery", ["Escape"], () => session.go(session.place.index, false), "cross"],
-      why: ["Why? Alternatives and heat map", ["W"], opened(() => ((view.why = !view.why), view.render()))],
+      why: ["Why? Alternatives and heat map", ["W"], opened(() => view.toggleReasons())],
       tags: ["Tags", ["T"], opened(() => view.tags.focus())],
       note: ["Note", ["N"], opened(() => view.note.focus())],
-      correspond: ["Open in Correspond; Shift+R there returns", ["O"], () => session.current && (session.opening = session.edit({ kind: "fix", choice: view.choice }).token)],
+      correspond: ["Open in Correspond; Shift+R there returns", ["O"], () => session.fix(view.choice)],
     },
     Deciding: {
       accept: ["Open the case, then accept its mask as the annotation", ["Enter"], decide("accept")],
@@ -52,9 +74,9 @@ function actionsFor({ root, session, gallery, view, dialogs }) {
       scored: ["Cases that have a truth", ["1"], show("scored")],
       queue: ["Cases with none, likeliest to be wrong first", ["2"], show("queue")],
       labels: ["Likely errors in imported labels", ["3"], show("labels")],
-      search: ["Search", ["/"], () => root.querySelector("[name=text]").focus()],
-      reverse: ["Reverse the order", ["R"], () => session.narrow({ reverse: session.filter.reverse ? null : true })],
-      clear: ["Clear the filter", ["Backspace"], () => session.narrow({ run: session.filter.run, against: session.filter.against ?? null, view: session.filter.view ?? null }, {})],
+      search: ["Search", ["/"], () => find(root, "[name=text]").focus()],
+      reverse: ["Reverse the order", ["R"], () => session.narrow({ reverse: session.filter.reverse ? null : "true" })],
+      clear: ["Clear the filter", ["Backspace"], clear],
     },
     Runs: {
       create: ["New run", ["Shift+T"], dialogs.create, "plus"],
@@ -69,22 +91,27 @@ function actionsFor({ root, session, gallery, view, dialogs }) {
   };
 }
 
+/** @param {HTMLElement} element */
 export async function start(element) {
-  const root = element.querySelector(".cv");
-  const session = (root.session = new Session((await join(root)).key));
-  const [gallery, view] = [new Gallery(root.querySelector(".cv-gallery"), session), new CaseView(root, session)];
+  const root = find(element, ".cv");
+  const session = new Session((await join(root)).key);
+  root.session = session;
+  const gallery = new Gallery(find(root, ".cv-gallery"), session);
+  const view = new CaseView(root, session);
   const status = new Status(root, session, () => view.typing);
-  const usable = (action) => session.filter.run || ["create", "import", "help", "analyse", "cancel"].includes(action);
-  showControls(root, session, connect(root, session, actionsFor({ root, session, gallery, view, dialogs: dialogsFor(root, session) }), usable));
+  const always = ["create", "import", "help", "analyse", "cancel"];
+  const actions = actionsFor(root, session, gallery, view);
+  const buttons = connect(root, session, actions, (action) => session.filter.run || always.includes(action));
+  showControls(root, session, buttons);
   showOverview(root, session);
 
   session.need(session.place.index, session.place.index);
-  await session.refresh().catch((error) => session.say(error.message, true));
+  await session.refresh().catch((error) => session.fail(error));
   gallery.reveal();
   session.outbox.resume();
   status.watch(async () => {
     await session.refresh().catch(() => {});
-    if (session.jobs?.some((job) => job.running && job.long)) await sleep(2000);
+    if (session.hasLongJob) await sleep(2000);
   });
   onReturn(root, session, () => {
     session.returning = true;

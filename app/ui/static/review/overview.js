@@ -1,32 +1,66 @@
 // The scores, charts and breakdown beside the gallery, and the list of imitation timelines.
 
 import { plot } from "../charts.js";
-import { make } from "../dom.js";
+import { find, make } from "../dom.js";
+import { openComparison } from "../navigation.js";
 import { number } from "./gallery.js";
 
-const MEASURES = { iou: "IoU", location_error: "Location error", contour_accuracy: "Contour", visibility_balanced_accuracy: "Visibility" };
+/** @import { Session } from "./session.js" */
 
+const MEASURES = {
+  iou: "IoU",
+  location_error: "Location error",
+  contour_accuracy: "Contour",
+  visibility_balanced_accuracy: "Visibility",
+};
+const NO_TIMELINES =
+  "No accepted timeline to score against. Correct one in the Imitation tab, or import EgoMe's labels.";
+
+/** @param {number | null} value */
 const percent = (value) => (value === null ? "–" : (100 * value).toFixed(1));
+/** @param {(Node | string)[]} cells @param {{onclick?: () => void}} attributes @param {"td" | "th"} tag */
 const row = (cells, attributes = {}, tag = "td") => make("tr", attributes, ...cells.map((cell) => make(tag, {}, cell)));
 
+/** @param {Scores} scores @param {string} measure */
 function withInterval({ values, intervals }, measure) {
   const interval = intervals[measure] ? ` ${intervals[measure].map(percent).join("–")}` : "";
-  return make("span", {}, percent(values[measure]), make("small", { title: "95% interval, over whole takes" }, interval));
+  return make(
+    "span",
+    {},
+    percent(values[measure]),
+    make("small", { title: "95% interval, over whole takes" }, interval),
+  );
 }
 
+// The filter for a box that was dragged on a chart. `fields` names the field on each axis.
+/** @param {Record<string, number[]>} box @param {Record<string, string>} fields */
+function filterOf(box, fields = {}) {
+  /** @type {Filter} */
+  const filter = {};
+  for (const [axis, field] of Object.entries(fields)) {
+    if (!box[axis]) continue;
+    const ends = box[axis].map((end) => Number(end.toPrecision(3)));
+    filter[`${field}_min`] = String(Math.min(...ends));
+    filter[`${field}_max`] = String(Math.max(...ends));
+  }
+  return filter;
+}
+
+/** @param {HTMLElement} root @param {Session} session */
 export function showOverview(root, session) {
-  const find = (name) => root.querySelector(`.cv-${name}`);
   let plotted = "";
 
+  /** @param {Figure[]} figures */
   async function draw(figures) {
     const state = JSON.stringify(figures);
     if (state === plotted) return;
     plotted = state;
-    const box = find("charts");
+    const box = find(root, ".cv-charts");
     while (box.children.length < figures.length) box.append(make("div"));
-    [...box.children].forEach((element, index) => (element.hidden = index >= figures.length));
+    for (const [index, element] of [...box.children].entries())
+      element.toggleAttribute("hidden", index >= figures.length);
     for (const [index, figure] of figures.entries()) {
-      const chart = await plot(box.children[index], figure);
+      const chart = await plot(find(box, `:scope > :nth-child(${index + 1})`), figure);
       // One chart a frame leaves room for the gallery's pictures.
       await new Promise(requestAnimationFrame);
       if (!chart) plotted = "";
@@ -34,36 +68,50 @@ export function showOverview(root, session) {
       for (const name of ["plotly_click", "plotly_selected"]) chart.removeAllListeners(name);
       chart.on("plotly_click", ({ points: [{ customdata }] }) => customdata && session.narrow(customdata));
       chart.on("plotly_selected", (selection) => {
-        const axes = Object.entries(figure.layout.meta).filter(([axis]) => selection?.range?.[axis]);
-        const ends = axes.flatMap(([axis, field]) => selection.range[axis].toSorted((a, b) => a - b).map((end, i) => [`${field}_${i ? "max" : "min"}`, Number(end.toPrecision(3))]));
-        if (ends.length) session.narrow(Object.fromEntries(ends));
+        const filter = filterOf(selection?.range ?? {}, figure.layout.meta);
+        if (Object.keys(filter).length) session.narrow(filter);
       });
     }
   }
 
-  function showMasks({ model, scores, remarks, breakdown, charts }) {
+  session.on("run", ({ model, scores, remarks, breakdown, charts }) => {
     const directions = Object.values(scores);
-    const measures = Object.entries(MEASURES).map(([name, label]) => row([label, ...directions.map((each) => withInterval(each, name))]));
-    const table = make("table", {}, row(["", ...Object.keys(scores)], {}, "th"), ...measures, row(["Cases", ...directions.map((each) => each.cases.toLocaleString())]));
+    const measures = Object.entries(MEASURES).map(([name, label]) =>
+      row([label, ...directions.map((each) => withInterval(each, name))]),
+    );
+    const counts = row(["Cases", ...directions.map((each) => each.cases.toLocaleString())]);
+    const table = make("table", {}, row(["", ...Object.keys(scores)], {}, "th"), ...measures, counts);
     const said = [model && `Made by ${model}.`, ...remarks].filter(Boolean).map((text) => make("p", {}, text));
-    find("scores").replaceChildren(...(directions.length ? [table] : []), ...said);
-    const groups = breakdown.map((group) => row([group.name, group.cases.toLocaleString(), withInterval(group, "iou")], { onclick: () => session.narrow({ [session.settings.by]: group.name }) }));
-    find("breakdown").replaceChildren(...(groups.length ? [row(["", "Cases", "IoU"], {}, "th"), ...groups] : []));
+    find(root, ".cv-scores").replaceChildren(...(directions.length ? [table] : []), ...said);
+    const groups = breakdown.map((group) => {
+      const onclick = () => session.narrow({ [session.settings.by]: group.name });
+      return row([group.name, group.cases.toLocaleString(), withInterval(group, "iou")], { onclick });
+    });
+    find(root, ".cv-breakdown").replaceChildren(
+      ...(groups.length ? [row(["", "Cases", "IoU"], {}, "th"), ...groups] : []),
+    );
     draw(charts);
-  }
+  });
 
-  function showTimelines({ pairs, count, remarks, scores, chart }) {
-    const open = (id) => () => {
-      window.crossview.wantedComparison = id;
-      document.getElementById("tab-imitation-button").click();
-    };
-    const rows = pairs.map((pair) => row([pair.name, pair.failed ? "failed" : "correct", number(pair.error_score), number(pair.tiou)], { onclick: open(pair.id) }));
-    const nothing = make("p", { class: "cv-empty" }, remarks.length ? remarks.join(" ") : "No accepted timeline to score against. Correct one in the Imitation tab, or import EgoMe's labels.");
-    find("pairs").replaceChildren(count ? make("table", {}, row(["Comparison, worst first", "Truth", "Error score", "tIoU"], {}, "th"), ...rows) : nothing);
-    const figures = scores ? [["Pairs", String(count)], ["Error AUPRC, mean", percent(scores.mean_auprc_error)], ["tIoU", percent(scores.tiou)], ["Video AUROC", percent(scores.video_auroc)]] : [];
-    find("scores").replaceChildren(make("table", {}, ...figures.map((cells) => row(cells))), ...remarks.map((text) => make("p", {}, text)));
+  session.on("detector", ({ pairs, count, remarks, scores, chart }) => {
+    const rows = pairs.map(({ id, name, failed, error_score, tiou }) =>
+      row([name, failed ? "failed" : "correct", number(error_score), number(tiou)], {
+        onclick: () => openComparison(id),
+      }),
+    );
+    const heading = row(["Comparison, worst first", "Truth", "Error score", "tIoU"], {}, "th");
+    const nothing = make("p", { class: "cv-empty" }, remarks.join(" ") || NO_TIMELINES);
+    find(root, ".cv-pairs").replaceChildren(count ? make("table", {}, heading, ...rows) : nothing);
+    const figures = scores
+      ? [
+          ["Pairs", String(count)],
+          ["Error AUPRC, mean", percent(scores.mean_auprc_error)],
+          ["tIoU", percent(scores.tiou)],
+          ["Video AUROC", percent(scores.video_auroc)],
+        ]
+      : [];
+    const table = make("table", {}, ...figures.map((cells) => row(cells)));
+    find(root, ".cv-scores").replaceChildren(table, ...remarks.map((text) => make("p", {}, text)));
     draw(chart ? [chart] : []);
-  }
-
-  session.on("overview", () => (session.filter.run ? showMasks : showTimelines)(session.overview));
+  });
 }

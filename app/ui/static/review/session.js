@@ -1,30 +1,49 @@
 // The filter, which the address holds, and the stretch of its cases that is near the screen.
-// It announces "filter" when that changes, "cases" when they arrive, and "overview".
+// It announces "filter" when that changes, "cases" when they arrive, and the overview of a "run" or a "detector".
 
 import { post, randomName } from "../api.js";
+import { openTake } from "../navigation.js";
 import { Outbox } from "../outbox.js";
+import { LatestRequest, RequestSeries } from "../requests.js";
 import { TabState } from "../state.js";
 
+const SETTINGS = { by: "object" };
 const PREFIX = "#review?";
+// A few screens of the gallery, of which a quarter is before what is in sight.
 const AT_ONCE = 96;
 
+/** @typedef {{filter: Filter, index: number, open: boolean}} Place */
+
+/** @extends {TabState<typeof SETTINGS, Place>} */
 export class Session extends TabState {
-  listing = { runs: [], detectors: [] };
+  /** @type {Listing} */
+  listing = { runs: [], detectors: [], filter: {}, notice: "" };
+  /** @type {RunOverview | null} */
   overview = null;
   count = 0;
   unfiltered = 0;
+  /** @type {string[]} */
   ignored = [];
+  /** @type {Map<number, Case>} */
   cases = new Map();
-  decided = [];
+  // After an undo or a visit to another tab, the place in the list is kept, and not the case that was open.
+  returning = false;
+  /** @type {Edits["review/edit"][]} */
+  #decided = [];
   #decisions = 0;
-  #version = 0;
+  #fixing = "";
   #around = 0;
-  #wanted = null;
-  #loading = null;
+  #reloads = new RequestSeries();
+  /** @type {LatestRequest<number>} */
+  #fetches = new LatestRequest((first) => this.#load(first));
 
+  /** @param {string} project */
   constructor(project) {
-    super(project, "review", { by: "object" }, { filter: {}, index: 0, open: false });
-    this.outbox = new Outbox(this, "review/edit", "case_id", (entry, outcome) => this.#answered(entry.edit, outcome));
+    super(project, "review", SETTINGS, { filter: {}, index: 0, open: false });
+    /** @type {Outbox<"review/edit">} */
+    this.outbox = new Outbox(this, "review/edit", "case_id", ({ edit }, link) => {
+      if (edit.token === this.#fixing) openTake({ ...link, notice: "Shift+R returns to Review." });
+    });
     this.readAddress();
   }
 
@@ -45,12 +64,21 @@ export class Session extends TabState {
   }
 
   writeAddress(shown = true) {
-    history.replaceState(null, "", location.pathname + location.search + (shown ? PREFIX + new URLSearchParams(this.filter) : ""));
+    history.replaceState(
+      null,
+      "",
+      location.pathname + location.search + (shown ? PREFIX + new URLSearchParams(this.filter) : ""),
+    );
   }
 
+  /** @param {Record<string, string | null | undefined>} changes */
   narrow(changes, base = this.filter) {
-    const entries = Object.entries({ ...base, ...changes }).filter(([, value]) => value !== "" && value !== null);
-    this.place = { filter: Object.fromEntries(entries.map(([name, value]) => [name, String(value)])), index: 0, open: false };
+    const entries = Object.entries({ ...base, ...changes }).filter(([, value]) => (value ?? "") !== "");
+    this.place = {
+      filter: Object.fromEntries(entries.map(([name, value]) => [name, String(value)])),
+      index: 0,
+      open: false,
+    };
     this.#around = 0;
     this.writeAddress();
     this.emit("filter");
@@ -67,88 +95,95 @@ export class Session extends TabState {
   }
 
   async #reload() {
-    const version = ++this.#version;
+    const isLatest = this.#reloads.start();
     const { filter } = this;
     this.emit("change");
-    if (!filter.run && !filter.detector) return;
-    if (filter.run) await this.#fetch(this.#around);
-    if (version !== this.#version) return;
-    const overview = await (filter.run ? post("review/overview", { filter, by: this.settings.by }) : post("review/timelines", filter));
-    if (version !== this.#version) return;
-    this.overview = overview;
-    this.emit("overview");
-    this.emit("change");
-  }
-
-  // Has the cases from `first` to `last` fetched, if they are not here.
-  need(first, last) {
-    this.#around = first;
-    const end = Math.min(last, this.count - 1);
-    if (this.filter.run && end >= first && !(this.cases.has(first) && this.cases.has(end))) this.#fetch(first);
-  }
-
-  #fetch(first) {
-    this.#wanted = Math.max(first - AT_ONCE / 4, 0);
-    return (this.#loading ??= this.#load().finally(() => (this.#loading = null)));
-  }
-
-  async #load() {
-    while (this.#wanted !== null) {
-      const [start, { filter }, decisions] = [this.#wanted, this, this.#decisions];
-      this.#wanted = null;
-      await this.outbox.drained();
-      const { cases, ...counts } = await post("review/cases", { filter, start, count: AT_ONCE });
-      if (filter !== this.filter || decisions !== this.#decisions) continue;
-      const shown = this.place.open && this.current;
-      Object.assign(this, counts);
-      this.cases = new Map(cases.map((each, i) => [start + i, each]));
-      // A run that is still growing must not swap the open case for another.
-      const moved = shown ? cases.findIndex((each) => each.id === shown.id) : -1;
-      const stays = moved >= 0 && !this.returning;
-      this.place.index = stays ? start + moved : Math.max(Math.min(this.place.index, this.count - 1), 0);
-      this.place.open &&= this.count > 0;
-      this.returning = false;
-      this.emit("cases");
+    if (filter.run) {
+      await this.#fetches.ask(this.#around);
+      if (!isLatest()) return;
+      const overview = await post("review/overview", { filter, by: this.settings.by });
+      if (!isLatest()) return;
+      this.overview = overview;
+      this.emit("run", overview);
       this.emit("change");
+    } else if (filter.detector) {
+      const overview = await post("review/timelines", filter);
+      if (!isLatest()) return;
+      this.overview = null;
+      this.emit("detector", overview);
     }
   }
 
+  // Has the cases from `first` to `last` fetched, if they are not here.
+  /** @param {number} first @param {number} last */
+  need(first, last) {
+    this.#around = first;
+    const end = Math.min(last, this.count - 1);
+    if (this.filter.run && end >= first && !(this.cases.has(first) && this.cases.has(end))) this.#fetches.ask(first);
+  }
+
+  /** @param {number} first */
+  async #load(first) {
+    const start = Math.max(first - AT_ONCE / 4, 0);
+    const [filter, decisions] = [this.filter, this.#decisions];
+    await this.outbox.drained();
+    const { cases, count, unfiltered, ignored } = await post("review/cases", { filter, start, count: AT_ONCE });
+    if (filter !== this.filter || decisions !== this.#decisions) return;
+    const shown = this.place.open && this.current;
+    this.count = count;
+    this.unfiltered = unfiltered;
+    this.ignored = ignored;
+    this.cases = new Map(cases.map((each, i) => [start + i, each]));
+    // A run that is still growing must not swap the open case for another.
+    const moved = shown ? cases.findIndex((each) => each.id === shown.id) : -1;
+    const stays = moved >= 0 && !this.returning;
+    this.place.index = stays ? start + moved : Math.max(Math.min(this.place.index, count - 1), 0);
+    this.place.open &&= count > 0;
+    this.returning = false;
+    this.emit("cases");
+    this.emit("change");
+  }
+
+  /** @param {number} index */
   go(index, open = this.place.open) {
-    Object.assign(this.place, { index: Math.max(Math.min(index, this.count - 1), 0), open: open && this.count > 0 });
+    this.place.index = Math.max(Math.min(index, this.count - 1), 0);
+    this.place.open = open && this.count > 0;
     this.emit("go");
     this.emit("change");
   }
 
-  edit(fields, subject = this.current) {
+  /** @param {CaseChange} fields @param {{id: number, scored_revision?: number | null}} subject */
+  edit(fields, subject) {
     const edit = { token: randomName(), case_id: subject.id, revision: subject.scored_revision ?? 0, ...fields };
     if (fields.kind !== "note" && fields.kind !== "fix") this.#decisions++;
     this.outbox.push(edit, null);
     return edit;
   }
 
-  // The case leaves at once, and the next, whose picture is loaded, takes its place.
-  decide(fields) {
+  // Opens the case in Correspond, once the server has put its prediction there.
+  /** @param {number | null} choice */
+  fix(choice) {
+    if (this.current) this.#fixing = this.edit({ kind: "fix", choice }, this.current).token;
+  }
+
+  // The cases that it settles leave at once, and the next, whose picture is loaded, takes their place.
+  /** @param {CaseChange} fields @param {Case} subject */
+  decide(fields, subject) {
     const { index } = this.place;
-    this.decided.push(this.edit(fields));
+    this.#decided.push(this.edit(fields, subject));
     if (this.filter.view === "labels") this.say("Replaced the imported label. Ctrl+Z brings it back.");
-    // The object's other questions about that frame are answered with it.
-    const { object_id, target_view_id, target_frame } = this.current;
-    const same = (each) => each.object_id === object_id && each.target_view_id === target_view_id && each.target_frame === target_frame;
     const [[start]] = this.cases;
-    const left = [...this.cases].filter(([at, each]) => at < index || !same(each)).map(([, each]) => each);
+    const left = [...this.cases].filter(([at, each]) => at < index || !subject.settles.includes(each.id));
     this.count -= this.cases.size - left.length;
-    this.cases = new Map(left.map((each, i) => [start + i, each]));
+    this.cases = new Map(left.map(([, each], i) => [start + i, each]));
     this.emit("cases");
     this.go(index);
   }
 
   undo() {
-    const last = this.decided.pop();
-    last ? this.edit({ kind: "undo", undoes: last.token }, { id: last.case_id }) : this.say("There is nothing to undo.");
+    const last = this.#decided.pop();
+    if (last) this.edit({ kind: "undo", undoes: last.token }, { id: last.case_id });
+    else this.say("There is nothing to undo.");
     this.returning = true;
-  }
-
-  #answered(edit, { take_id, place }) {
-    if (edit.kind === "fix" && this.opening === edit.token) window.crossview.open(take_id, place).then(() => window.crossview.session.say("Shift+R returns to Review."));
   }
 }

@@ -1,0 +1,272 @@
+// What the routes in app/ui/api take and send.
+
+type Point = [x: number, y: number];
+type Size = { width: number; height: number };
+type Named = { id: number; name: string };
+type MenuItem = { name: string; label: string };
+type Rle = { size: [height: number, width: number]; counts: string };
+type Figure = { data: object[]; layout: { meta?: Record<string, string> } };
+type Project = { key: string; account: string | null; lifetime: string | null };
+type Edit = { token: string; kind: string; points?: Point[] };
+type Outcome = { selected: number | null; notice: string; conflict: boolean };
+type Versions = { project: string; jobs: string };
+
+interface Job {
+  id: number;
+  label: string;
+  done: number;
+  total: number | null;
+  seconds_left: number | null;
+  ended_ago: number | null;
+  ticket: string | null;
+  error: string | null;
+  result: string | null;
+  running: boolean;
+  saves: boolean;
+  long: boolean;
+  own: boolean;
+  ahead: boolean;
+}
+
+// Correspond
+
+type View = Named & Size & { role: "ego" | "exo"; frame_count: number };
+type Neighbours = { previous: number | null; next: number | null };
+type Take = Named & Neighbours & { views: View[]; start: number; end: number; layout: string };
+type TakeObject = Named & { description: string; colour: string; named_by: string | null; described_by: string | null };
+type Mark = "accepted" | "not_visible" | "suggested" | "suggested_not_visible" | "doubtful";
+type Opinion = { matcher: string; view_id: number; visible: boolean; score: number; mask: Rle };
+type Frames = Record<number, number>;
+type Jump = "labelled" | "unlabelled" | "doubtful";
+type Move = { time?: number; step?: number; jump?: Jump; forwards?: boolean };
+type Position = { take_id: number; time: number; lead: number | null };
+type EditContext = { take_id: number | null; view_id: number; frames: Frames; hidden: number[]; seen: number };
+
+interface MaskVersion {
+  revision: number;
+  mark: Mark;
+  how: string;
+  author: string;
+  model: string | null;
+  score: number | null;
+  rle: Rle | null;
+}
+
+interface Mask extends MaskVersion {
+  object_id: number;
+  view_id: number;
+  alternatives?: (Rle & { score: number })[];
+  choice?: number | null;
+}
+
+interface Contents {
+  revision: number;
+  objects: TakeObject[];
+  masks: Mask[];
+  undo: string | null;
+  redo: string | null;
+  assignee: string | null;
+  status: string;
+  selected: number | null;
+  targets: Record<number, Record<string, number | null>>;
+  notices: string[];
+  removed: boolean;
+  layout: string;
+}
+
+interface Moment {
+  time: number;
+  next_time: number;
+  frames: Frames;
+  contents: Contents;
+  errors: Record<number, string>;
+  notice: string;
+}
+
+interface MaskChange extends Omit<Edit, "token"> {
+  object_id?: number | null;
+  size?: number;
+  only_here?: boolean;
+  pointed?: boolean;
+  overrule?: boolean;
+  by?: number;
+  index?: number;
+  start?: number | null;
+  end?: number | null;
+  text?: string;
+  was?: string;
+  revision?: number;
+}
+
+// Imitation. "span" is the imitation's side, and "demo_span" the demonstration's.
+
+type Side = "span" | "demo_span";
+type Times = Record<Side, number>;
+type StepKind = "ok" | "wrong" | "missed" | "extra" | "out_of_order" | "uncertain";
+type Video = { name: string; length: number; interval: number; take_id: number; view_id: number };
+type PairMoment = { times: Times; take_times: Times; frames: Times; errors: Partial<Record<Side, string>> };
+
+interface Step extends Record<Side, number[] | null> {
+  id: number;
+  above: StepKind;
+  below: StepKind;
+  text: string;
+  demo_text: string | null;
+  author: string;
+  accepted: boolean;
+  error_score: number | null;
+}
+
+interface Comparison extends Named, Neighbours {
+  videos: Record<Side, Video>;
+  steps: Step[];
+  error_kinds: StepKind[];
+  headline: string;
+  figure: Figure | null;
+  needs_analysis: boolean;
+  revision: number;
+  undo: boolean;
+  redo: boolean;
+  history: { created: number; label: string; author: string; status: string }[];
+}
+
+interface StepChange {
+  kind: string;
+  comparison_id?: number | null;
+  step_id?: number | null;
+  side?: Side;
+  edge?: number;
+  times?: number[];
+  verdict?: string;
+  text?: string;
+  shown?: number[];
+}
+
+// Review
+
+type Filter = Record<string, string>;
+type Listing = { runs: { name: string; imported: boolean }[]; detectors: string[]; filter: Filter; notice: string };
+type Scores = { cases: number; values: Record<string, number | null>; intervals: Record<string, number[] | null> };
+type CasePlace = { time: number; selected: number; lead: number };
+type CaseChange = {
+  kind: string;
+  choice?: number | null;
+  undoes?: string;
+  tags?: string;
+  note?: string;
+  was?: string[];
+};
+type CaseFigure =
+  "iou" | "location_error" | "contour_accuracy" | "score" | "margin" | "round_trip" | "steadiness" | "risk";
+
+interface Case extends Record<CaseFigure, number | null> {
+  id: number;
+  take: string;
+  camera: string;
+  object: string;
+  direction: string;
+  target_frame: number;
+  visible: boolean | null;
+  model: string | null;
+  truth: string;
+  failure: string;
+  tags: string;
+  note: string;
+  scored_revision: number | null;
+  settles: number[];
+  other_id?: number | null;
+  other_iou?: number | null;
+  change?: string;
+}
+
+interface RunOverview {
+  model: string;
+  unanswered: number;
+  counts: Record<string, number>;
+  remarks: string[];
+  scores: Record<string, Scores>;
+  breakdown: (Scores & { name: string })[];
+  charts: Figure[];
+}
+
+interface DetectorOverview {
+  pairs: (Named & { failed: boolean; error_score: number | null; tiou: number })[];
+  count: number;
+  remarks: string[];
+  scores: Record<"mean_auprc_error" | "tiou" | "video_auroc", number | null> | null;
+  chart: Figure | null;
+}
+
+// Team
+
+type Assignment = { assignee?: string | null; status?: string | null };
+type MaskCounts = Record<"decided" | "suggested" | "doubtful", number>;
+
+interface TeamProgress {
+  assignable: string[];
+  statuses: string[];
+  people: { name: string; takes: Record<string, number>; decided: number }[];
+  takes: (MaskCounts & { take_id: number; name: string; assignee: string | null; status: string })[];
+  found: number[];
+  page: number;
+}
+
+// The edits of each route that an outbox serves.
+interface Edits {
+  edit: Edit & MaskChange & EditContext;
+  "imitation/edit": Edit & StepChange & { threshold: number; seen?: number };
+  "review/edit": Edit & CaseChange & { case_id: number; revision: number };
+}
+
+type EditRequest = { project: string; edit: Edit };
+
+// Each route's request and answer.
+interface Routes {
+  project: [undefined, Project];
+  watch: [Versions & { take_id?: number }, { versions: Versions; jobs: Job[] }];
+  cancel: [{ job_id: number }, null];
+  takes: [{ containing: string }, Named[]];
+  take: [{ take_id: number | null }, Take | null];
+  upload: [FormData, number];
+  edit: [EditRequest, Outcome & { time: number | null; contents: Contents }];
+  dismiss: [{ take_id: number; text: string }, null];
+  history: [{ object_id: number; view_id: number; frame: number }, (MaskVersion & { created: number })[]];
+  prepare: [Position & { page: string; stride: number }, null];
+  rest: [{ page: string }, null];
+  tracks: [{ take_id: number; start: number; end: number; columns: number; objects: number[] }, Record<string, string>];
+  propagate: [{ take_id?: number } & Record<"object_id" | "every" | "start" | "end", number | null>, null];
+  compare: [{ object_id: number; frames: Frames }, Opinion[]];
+  matcher: [{ use?: string }, { chosen: string; name: string; reason: string; next: string; options: MenuItem[] }];
+  matchers: [undefined, MenuItem[]];
+  "imitation/find": [{ containing: string }, Named[]];
+  "imitation/open": [{ comparison_id: number | null }, Comparison | null];
+  "imitation/edit": [EditRequest, Outcome & { comparison: Comparison | null }];
+  "imitation/videos": [{ comparison_id?: number; containing: string }, { videos: [number, string][]; more: boolean }];
+  "imitation/create": [FormData, number];
+  "imitation/analyse": [{ comparison_id?: number }, null];
+  "imitation/remove": [{ comparison_id: number }, null];
+  "review/runs": [{ address: Filter }, Listing];
+  "review/cases": [
+    { filter: Filter; start: number; count: number },
+    { cases: Case[]; count: number; unfiltered: number; ignored: string[] },
+  ];
+  "review/overview": [{ filter: Filter; by: string }, RunOverview];
+  "review/timelines": [Filter, DetectorOverview];
+  "review/candidates": [{ case_id: number }, number[]];
+  "review/edit": [EditRequest, { take_id: number; place: CasePlace }];
+  "review/predict": [{ name: string; options?: object }, null];
+  "review/import": [FormData, string];
+  "review/delete": [{ name: string }, null];
+  "review/analyse": [undefined, null];
+  "team/progress": [Assignment & { containing: string; start: number }, TeamProgress];
+  "team/assign": [Assignment & { take_ids: number[] }, null];
+}
+
+// Those whose answer is followed by JPEGs.
+interface PictureRoutes {
+  moment: [Position & Move & { selected: number | null; sides: Record<number, number>; held: Frames }, Moment];
+  "imitation/moment": [
+    { comparison_id: number; time?: number; demo_time?: number; side: number; held: Partial<Times> },
+    PairMoment,
+  ];
+}
