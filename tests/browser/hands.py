@@ -1,5 +1,7 @@
 """What a person does and sees on the Correspond tab, in the pictures' own pixels."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
 
 EGO, EXO = 0, 1
@@ -47,6 +49,17 @@ def all_painted(page, view, points):
         return pane.paint.getContext("2d").getImageData(x, y, 1, 1).data[3] > 128;
     })"""
     return pane(page, view).evaluate(script, [list(point) for point in points])
+
+
+@contextmanager
+def holding_an_edit(page):
+    """Keep the first edit that is made inside from the server. Afterwards its route is in the list."""
+    held = []
+    page.route("**/api/edit", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/edit"):
+        yield held
+    while not held:
+        page.evaluate("0")  # Playwright calls handlers only while it is being called itself.
 
 
 def saved(page):

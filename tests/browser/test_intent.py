@@ -1,14 +1,16 @@
 """Impatient hands: an action changes what the person meant, and the page says what is so."""
 
 import re
+from itertools import product
 
 import pytest
 from playwright.sync_api import expect
 
 from app.project import Mark
 from app.workflows import takes
+from benchmarks.browser import SESSION
 from tests import scenes
-from tests.browser.hands import EGO, EXO, at, click, marked, on_frame, paint, pane, saved, stored
+from tests.browser.hands import EGO, EXO, at, click, holding_an_edit, marked, on_frame, paint, pane, saved, stored
 from tests.media_files import write_picture, write_video
 from tests.scenes import photo_take, suggest_everywhere, video_take
 
@@ -22,9 +24,9 @@ def page(workspace, tmp_path, monkeypatch, url, new_page):
     return new_page(url)
 
 
-def names(workspace):
+def names(workspace, take_id=1):
     with workspace.project.read() as reader:
-        return [thing.name for thing in reader.objects(1)]
+        return [thing.name for thing in reader.objects(take_id)]
 
 
 def test_keys_stay_in_a_dialog_that_shows_an_error_and_escape_closes_it(page, workspace):
@@ -67,16 +69,25 @@ def test_after_a_jump_the_keys_are_shown_at_the_doubtful_view_and_act_there(work
     expect(pane(page, EXO).locator("[data-key=V]")).to_be_visible()
 
 
-@pytest.mark.parametrize("earlier", [False, True], ids=["the first object", "after another"])
-@pytest.mark.parametrize("answered", ["while typing", "after Enter", "with an error"])
-def test_a_name_typed_during_a_click_goes_to_the_clicked_object(page, workspace, earlier, answered):
+def test_a_name_typed_during_a_click_goes_to_the_clicked_object(page, workspace, tmp_path):
+    sent = []
+    page.on("request", lambda request: sent.append(request.url))
+    for earlier, answered in product([False, True], ["while typing", "after Enter", "with an error"]):
+        take_id = photo_take(workspace, tmp_path, name=f"{earlier} {answered}")
+        page.evaluate(f"(take) => {SESSION}.open(take)", take_id)
+        type_during_a_click(page, earlier, answered)
+        expected = ["thing"] * earlier + ["paper"] * (answered != "with an error")
+        assert names(workspace, take_id) == expected, (earlier, answered)
+    assert not any(address.endswith("/propagate") for address in sent)
+
+
+def type_during_a_click(page, earlier, answered):
+    page.locator(".cv-toasts").evaluate("(toasts) => toasts.replaceChildren()")
     if earlier:
         click(page, EGO, (20, 20))
         expect(page.locator(".cv-label")).to_have_text("thing")
-    held, sent = [], []
-    page.route("**/api/edit", lambda route: held.append(route), times=1)
-    page.on("request", lambda request: sent.append(request.url))
-    click(page, EGO, (70, 40))
+    with holding_an_edit(page) as held:
+        click(page, EGO, (70, 40))
     page.keyboard.press("F2")
     page.keyboard.type("pa")
     if answered == "while typing":
@@ -89,8 +100,6 @@ def test_a_name_typed_during_a_click_goes_to_the_clicked_object(page, workspace,
         held[0].fulfill(status=400, json={"error": "SAM failed."})
         expect(page.locator(".cv-failure")).to_contain_text("was not applied")
     saved(page)
-    assert names(workspace) == ["thing"] * earlier + ["paper"] * (answered != "with an error")
-    assert not any(address.endswith("/propagate") for address in sent)
 
 
 def test_a_double_click_counts_once(page, workspace, tmp_path):
@@ -182,6 +191,20 @@ def test_a_failure_is_reported_once_and_not_on_a_page_opened_later(page, workspa
     later = new_page(url)
     fail("Second.")
     expect(later.locator(".cv-failure")).to_have_text(["Trying failed. Second."])
+
+
+def test_the_bar_of_keys_makes_way_for_the_mask_and_for_the_pointer(page):
+    bar = pane(page, EGO).locator(".cv-keys")
+    paint(page, EGO, (5, 62))
+    saved(page)
+    box = pane(page, EGO).locator(".cv-surface").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(bar).to_have_css("opacity", "1")
+    expect(bar).to_have_css("top", "0px")
+    page.mouse.move(box["x"] + 10, box["y"] + 10)
+    expect(bar).to_have_css("opacity", "0.15")
+    page.keyboard.press("z")
+    expect(bar).to_have_css("bottom", "0px")
 
 
 def test_the_brackets_work_on_a_russian_keyboard(page):

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from app.ui import server
 from app.workflows.team import accounts
-from tests.browser.hands import EGO, drag, on_frame, paint, painted, saved
+from tests.browser.hands import EGO, drag, holding_an_edit, on_frame, paint, painted, saved
 from tests.scenes import photo_take
 from tests.servers import proxy, running
 
@@ -27,13 +27,11 @@ def test_two_people_behind_a_prefix_log_in_cross_each_other_and_share_out_takes(
         paint(ana, EGO, (10, 10), (20, 10))
         ben.locator(".cv-objects .cv-row").click()
 
-        held = []
-        ben.route("**/api/edit", lambda route: held.append(route), times=1)
-        ben.keyboard.press("e")
-        drag(ben, EGO, (20, 10), (20, 30))
+        with holding_an_edit(ben) as held:
+            ben.keyboard.press("e")
+            drag(ben, EGO, (20, 10), (20, 30))
         paint(ana, EGO, (20, 30), (80, 30))
         saved(ana)
-        ben.wait_for_timeout(1)
         held[0].continue_()
         expect(ben.locator(".cv-toasts .cv-failure")).to_contain_text("Ana had just edited the same part")
         expect(ana.locator(".cv-toasts .cv-failure")).to_contain_text("Ben edited the same part")

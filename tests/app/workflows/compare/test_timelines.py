@@ -215,3 +215,24 @@ def test_every_video_can_be_found_however_many_are_newer(workspace, tmp_path):
     newest, more = library.videos(workspace, None)
     assert (next(iter(newest.values())), more) == ("take 229% · head", True)
     assert library.videos(workspace, None, "E 0%") == ({1: "take 0% · head"}, False)
+
+
+def test_only_a_comparison_that_never_had_a_timeline_needs_analysis(workspace, tmp_path, scripted):
+    def needs_analysis():
+        return display.open_comparison(workspace, comparison_id)["needs_analysis"]
+
+    shown, tried = videos(tmp_path)
+    [comparison_id] = library.create(workspace, shown, [tried])
+    assert needs_analysis()
+    analysis.start_on_new(workspace, [comparison_id])
+    workspace.jobs.wait()
+    assert not needs_analysis()
+
+    [comparison_id] = library.create(workspace, shown, [write_video(tmp_path / "other.mp4", 81, fps=10)])
+    for kind in ("add", "undo"):
+        edits.apply(workspace, edits.Edit(token=kind, comparison_id=comparison_id, kind=kind, times=(1, 2)))
+        assert not needs_analysis()
+    analysis.start_on_new(workspace, [comparison_id])
+    workspace.jobs.wait()
+    left = display.open_comparison(workspace, comparison_id)
+    assert left["steps"] == [] and left["redo"]
