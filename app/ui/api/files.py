@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from app.errors import UserError
 from app.formats.names import file_name
 from app.ui.api.answers import OptionalIdField, TextField, answer, download_headers, new_router
-from app.ui.api.caller import CallerWorkspace
+from app.ui.api.caller import CallerWorkspace, probe_for
 from app.workflows.exporting import export_for_download
 from app.workflows.runtime.scratch import remove, scratch
 from app.workflows.runtime.workspace import Workspace
@@ -36,7 +36,7 @@ def upload(
     workspace: CallerWorkspace, ego: UploadFile, exos: list[UploadFile], name: Annotated[str, Form()] = ""
 ) -> Response:
     with on_disk(workspace, [ego, *exos]) as paths:
-        return answer(create_take(workspace, name, paths[0], paths[1:], copy=True))
+        return answer(create_take(workspace, name, paths[0], paths[1:], copy=True, probe=probe_for(workspace)))
 
 
 @router.post("/export")

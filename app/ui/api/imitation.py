@@ -1,5 +1,6 @@
 """The Imitation tab's routes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,7 @@ from app.ui.api.answers import (
     new_router,
     with_pictures,
 )
-from app.ui.api.caller import CallerWorkspace, require_project
+from app.ui.api.caller import CallerWorkspace, probe_for, require_project
 from app.ui.api.files import on_disk
 from app.workflows.compare import analysis, display, edits, library, report
 
@@ -75,7 +76,8 @@ def create(
         source: int | Path | None = paths[0] if shown else demonstration
         if source is None:
             raise UserError("Choose a demonstration.")
-        ids = library.create(workspace, source, [imitation] if imitation else paths[len(shown) :], name)
+        imitations: Sequence[library.Source] = [imitation] if imitation else paths[len(shown) :]
+        ids = library.create(workspace, source, imitations, name, probe=probe_for(workspace))
     analysis.start_on_new(workspace, ids)
     return answer(ids[0])
 

@@ -7,7 +7,7 @@ from starlette.background import BackgroundTask
 
 from app.project import Place
 from app.ui.api.answers import IdField, OptionalIdField, TextField, TimeField, answer, new_router, with_pictures
-from app.ui.api.caller import CallerWorkspace, page_key
+from app.ui.api.caller import CallerWorkspace, lifetime_of, page_key
 from app.workflows.runtime.ids import Id
 from app.workflows.takes import timeline
 from app.workflows.viewer import moments, prefetch, summaries
@@ -17,7 +17,7 @@ router = new_router()
 
 @router.post("/project")
 def project(workspace: CallerWorkspace) -> Response:
-    return answer({"key": page_key(workspace), "account": workspace.jobs.owner, "lifetime": workspace.lifetime})
+    return answer({"key": page_key(workspace), "account": workspace.jobs.owner, "lifetime": lifetime_of(workspace)})
 
 
 @router.post("/takes")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.errors import UserError
 from app.formats.names import tidy
-from app.media import Clip, probe
+from app.media import Clip, Probe, probe
 from app.project import Reader, Role, View, Writer
 from app.project.comparisons import Comparison, Comparisons
 from app.workflows.compare import length_of, require_procedure
@@ -44,14 +44,19 @@ def footage_of(workspace: Workspace, reader: Reader, comparison: Comparison) -> 
 
 
 def create(
-    workspace: Workspace, demonstration: Source, imitations: Sequence[Source], name: str = "", copy: bool = True
+    workspace: Workspace,
+    demonstration: Source,
+    imitations: Sequence[Source],
+    name: str = "",
+    copy: bool = True,
+    probe: Probe = probe,
 ) -> list[int]:
     """Compare each imitation with the demonstration: all or none. A pair that exists already is brought back."""
     if not imitations or demonstration in imitations:
         raise UserError("Choose a demonstration, and another video as its imitation.")
     with workspace.project.read() as reader:
         sources = _with_removed_views(reader, demonstration, imitations)
-        clips = [probe(each) if isinstance(each, Path) else workspace.clip(reader.view(each)) for each in sources]
+        clips = [probe(each, None) if isinstance(each, Path) else workspace.clip(reader.view(each)) for each in sources]
     for clip in clips:
         require_procedure(clip)
     new = [clip for clip, each in zip(clips, sources, strict=True) if isinstance(each, Path)]
