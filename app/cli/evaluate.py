@@ -65,20 +65,17 @@ def _masks(
     by: list[str],
     as_json: bool,
 ) -> None:
-    from app.workflows.evaluate import challenge_files, run_report, statistics
+    from app.workflows.evaluate import challenge_files, run_report
     from app.workflows.runtime.workspace import Workspace
 
-    groups = ["size_class" if name == "size" else name for name in by]
-    if unknown := set(groups) - set(statistics.BREAKDOWNS):
-        raise UserError(f"Cannot break scores down by {min(unknown)}. Choose scenario, take, camera, object or size.")
     if files:
         found = run_report.Evaluation(*challenge_files.score_files(*files))
     else:
         with Workspace(project) as workspace:
             found = run_report.of_run(workspace, run, against)
     if as_json:
-        print(json.dumps(found.official() | ({"details": found.details(groups)} if by or against else {})))
+        print(json.dumps(found.official() | ({"details": found.details(by)} if by or against else {})))
     else:
-        print(*found.lines(groups), sep="\n")
+        print(*found.lines(by), sep="\n")
     for remark in found.all_remarks():
         print(remark, file=sys.stderr if as_json else sys.stdout)

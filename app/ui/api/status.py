@@ -17,8 +17,9 @@ from app.workflows.runtime.jobs import Job, Jobs
 from model_zoo.runtime.priority import Urgency
 
 router = new_router()
-_RUN = uuid.uuid4().hex
+_SERVER_ID = uuid.uuid4().hex
 _LONGEST_WAIT = 20
+"""Seconds: less than proxies let a request stay silent."""
 _BETWEEN_PROGRESS_REPORTS = 0.2
 
 
@@ -29,7 +30,7 @@ async def watch(
     """Answers once either version is no longer the one given. With a take, edits of other takes do not count."""
 
     def project_version() -> str:
-        return f"{_RUN}{workspace.key}:{workspace.changes.version(take_id)}"
+        return f"{_SERVER_ID}{workspace.key}:{workspace.changes.version(take_id)}"
 
     def jobs_version() -> str:
         return str(hash(tuple((job.id, job.label, job.done, job.ended) for job in _shown(workspace.jobs))))

@@ -43,8 +43,8 @@ class FootageForm:
                 self._fields[_FILES][role] = gr.File(label=label, file_count=count, **_box(f"{elem_id}-{role}-files"))
         with gr.Row(visible=False) as folders:
             for role in roles:
-                look = _box(f"{elem_id}-{role}-folder")
-                self._fields[_FOLDERS][role] = gr.File(label=f"{role.title()} folder", file_count="directory", **look)
+                style = _box(f"{elem_id}-{role}-folder")
+                self._fields[_FOLDERS][role] = gr.File(label=f"{role.title()} folder", file_count="directory", **style)
         with gr.Column(visible=False) as paths:
             for role in roles:
                 label, lines = ("Ego path", 1) if role == "ego" else ("Exo paths, one a line", 2)

@@ -16,7 +16,7 @@ from app.workflows.viewer.summaries import LISTED_TAKES
 from model_zoo.imitation import ERRORS
 from model_zoo.runtime.priority import Urgency, urgency
 
-_HISTORY = 100
+_LISTED_REVISIONS = 100
 
 
 class PlayerRequest(BaseModel):
@@ -78,7 +78,7 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
             "revision": revision.id if revision else 0,
             "undo": bool(store.to_undo(comparison.id)),
             "redo": bool(store.to_redo(comparison.id)),
-            "history": store.history(comparison.id, _HISTORY),
+            "history": store.history(comparison.id, _LISTED_REVISIONS),
         }
 
 

@@ -9,6 +9,7 @@ from app.workflows.compare.segments import SIDES, TOUCHING, Side, along, kind_at
 from model_zoo.imitation import Kind
 
 SHORTEST = 0.05
+"""Seconds. No edit leaves a shorter step."""
 Result = tuple[list[Segment], int | None]
 
 

@@ -13,6 +13,7 @@ from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Step, Timeline
 Side = Literal["span", "demo_span"]
 SIDES: tuple[Side, Side] = ("span", "demo_span")
 TOUCHING = 1e-3
+"""Seconds. Bounds this close are one boundary."""
 
 
 def from_step(step: Step, segment_id: int, detector: str) -> Segment:

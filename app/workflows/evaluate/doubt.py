@@ -12,8 +12,10 @@ from app.project.cases import Answer, Question
 
 _WEIGHTS = {"score": 2, "margin": 1, "round_trip": 2, "steadiness": 1}
 _CLEAR_MARGIN = 0.5
+"""A lead over the second candidate that leaves no doubt."""
 _SURE = 0.8
 _FAR_IOU = 0.3
+"""A prediction that scores `_SURE`, and has less IoU than this with a label, casts doubt on the label."""
 
 
 def risk(cases: pd.DataFrame) -> "pd.Series[float]":

@@ -81,8 +81,8 @@ def holds_timelines(truth: Path) -> bool:
     return egome.is_labels(truth)
 
 
-def score_files(truth: Path, predictions: Path, overlaps: bool = False) -> Report:
-    return score_videos(egome.read_labels(truth, overlaps), savax_results.read_results(predictions))
+def score_files(truth: Path, predictions: Path, allow_overlaps: bool = False) -> Report:
+    return score_videos(egome.read_labels(truth, allow_overlaps), savax_results.read_results(predictions))
 
 
 def score_videos(videos: Collection[egome.Video], predictions: Mapping[str, Prediction]) -> Report:

@@ -13,7 +13,9 @@ from app.masks.rle import Crop, Rle
 from app.masks.run_lengths import sampled_crop
 
 GOOD_IOU = 0.75
+"""A prediction with less counts as a failure."""
 _ANOTHER_OBJECT_BELOW = 0.2
+"""With precision and recall both below this, a mask is of the wrong object."""
 FAILURES = ("incomplete mask", "spilled mask", "wrong object", "missed", "predicted though not visible")
 _BLOCK = np.ones((2, 2), np.uint8)
 _NOTHING = Crop(np.zeros((0, 0), np.bool_), 0, 0)

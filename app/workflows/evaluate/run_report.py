@@ -29,7 +29,7 @@ class Evaluation:
         return {name: scores.values for name, scores in self._directions().items()}
 
     def details(self, by: list[str]) -> dict[str, Any]:
-        groups = {name: statistics.breakdown(self.cases, name) for name in dict.fromkeys(["direction", *by])}
+        groups = self._breakdowns(by)
         found: dict[str, Any] = {name: {key: asdict(s) for key, s in group.items()} for name, group in groups.items()}
         return {
             "by": found,
@@ -62,8 +62,7 @@ class Evaluation:
 
     def lines(self, by: list[str]) -> list[str]:
         lines = []
-        groups = {"direction": self._directions()} | {name: statistics.breakdown(self.cases, name) for name in by}
-        for name, group in groups.items():
+        for name, group in self._breakdowns(by).items():
             width = max(map(len, [name, *group])) + 2
             lines.append(f"{name.removesuffix('_class'):<{width}}{'Cases':>8}" + "".join(f"{h:>21}" for h in _HEADINGS))
             for key, scores in group.items():
@@ -72,6 +71,12 @@ class Evaluation:
             lines.append("")
         failures = ", ".join(f"{kind} {count:,}" for kind, count in self.failures().items())
         return [*lines, "In percent, with 95% intervals over whole takes.", f"Failures: {failures or 'none'}."]
+
+    def _breakdowns(self, by: list[str]) -> dict[str, dict[str, statistics.Scores]]:
+        columns = ["size_class" if name == "size" else name for name in by]
+        if unknown := min(set(columns) - set(statistics.BREAKDOWNS), default=None):
+            raise UserError(f"Cannot break scores down by {unknown}. Choose scenario, take, camera, object or size.")
+        return {"direction": self._directions()} | {name: statistics.breakdown(self.cases, name) for name in columns}
 
     def _directions(self) -> dict[str, statistics.Scores]:
         return dict(sorted(statistics.breakdown(self.cases, "direction").items()))

@@ -14,7 +14,7 @@ from app.workflows.evaluate.measures import failure_of, measure
 from app.workflows.runtime.workspace import Workspace
 
 NO_PREDICTION = "no prediction"
-_BATCH = 500
+_CASES_AT_ONCE = 500
 _SAME_CONFIDENCE = 1e-6
 """What a score can lose by being written as a 32-bit number."""
 _FIELDS = ("truth", "origin", "iou", "location_error", "contour_accuracy", "size", "failure")
@@ -29,7 +29,7 @@ def rescore(workspace: Workspace, run: Run, progress: Callable[[int], None] = la
         # Within the write, so that an answer cannot arrive between being found missing and being scored so.
         with workspace.project.write() as writer:
             store = Runs(writer)
-            batch = dict(store.unscored(run.id, after, _BATCH))
+            batch = dict(store.unscored(run.id, after, _CASES_AT_ONCE))
             truths, answers = writer.revisions(list(batch.values())), store.answers(batch)
             rows = [
                 {"case": case, "scored_revision": revision, **_judged(run, truths.get(revision), answers.get(case))}

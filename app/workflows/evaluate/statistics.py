@@ -11,7 +11,7 @@ from app.workflows.evaluate.measures import GOOD_IOU
 
 MEASURES = ("iou", "location_error", "contour_accuracy", "visibility_balanced_accuracy")
 BREAKDOWNS = ("direction", "scenario", "take", "camera", "object", "size_class")
-_DRAWS = 1000
+_BOOTSTRAP_SAMPLES = 1000
 Numbers = NDArray[np.float64]
 
 
@@ -87,8 +87,11 @@ def _resampled(by_take: Numbers) -> Numbers | None:
     count = len(by_take)
     if count < 2:
         return None
-    picks = np.random.default_rng(0).integers(count, size=(_DRAWS, count)) + count * np.arange(_DRAWS)[:, None]
-    return np.bincount(picks.ravel(), minlength=_DRAWS * count).reshape(_DRAWS, count) @ by_take
+    picks = (
+        np.random.default_rng(0).integers(count, size=(_BOOTSTRAP_SAMPLES, count))
+        + count * np.arange(_BOOTSTRAP_SAMPLES)[:, None]
+    )
+    return np.bincount(picks.ravel(), minlength=_BOOTSTRAP_SAMPLES * count).reshape(_BOOTSTRAP_SAMPLES, count) @ by_take
 
 
 def _interval(draws: Numbers) -> tuple[float, float] | None:

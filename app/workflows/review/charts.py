@@ -14,6 +14,7 @@ from app.workflows.evaluate.statistics import is_right
 Figure = dict[str, Any]
 _BLUE, _GREY, _GRID = "#3b82c4", "#85858f", "rgba(128,128,128,0.25)"
 _POINTS = 1500
+"""A scatter plot draws a sample of this many, so that it stays quick."""
 _TENTHS = np.linspace(0, 1, 11)
 
 

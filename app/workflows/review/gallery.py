@@ -19,7 +19,7 @@ _SHOWN = ["id", "take_id", "object_id", "target_view_id", "target_frame", "direc
 _SHOWN += ["visible", "score", "margin", "round_trip", "steadiness", "risk", "model", "truth", "origin", "failure"]
 _SHOWN += ["iou", "location_error", "contour_accuracy", "size", "tags", "note", "scored_revision"]
 _TARGET = ["object_id", "target_view_id", "target_frame"]
-_GROUPS = 40
+_BREAKDOWN_ROWS = 40
 _NEED_A_TRUTH = ("failure", "change", "size_class", "iou_min", "iou_max", "size_min", "size_max")
 NOT_ANALYSED = "not analysed"
 
@@ -151,7 +151,9 @@ def overview(workspace: Workspace, wanted: Filter, by: str) -> dict[str, Any]:
     whole = table.load(workspace, wanted.run, wanted.against)
     found = run_report.of_cases(selected(workspace, wanted), whole.run)
     scored = not found.cases.empty
-    groups = {name: statistics.breakdown(found.cases, name, _GROUPS) if scored else {} for name in ("direction", by)}
+    groups = {
+        name: statistics.breakdown(found.cases, name, _BREAKDOWN_ROWS) if scored else {} for name in ("direction", by)
+    }
     return {
         "model": whole.run.model,
         "unanswered": int(whole.cases["visible"].isna().sum()),

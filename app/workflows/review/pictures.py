@@ -12,7 +12,7 @@ from app.media.picture import shrink
 from app.project import State, View
 from app.project.cases import Answer, Question
 from app.project.runs import Runs
-from app.workflows.predict.questions import Options
+from app.workflows.predict.questions import SUGGESTIONS, Options
 from app.workflows.predict.run_jobs import matcher_for
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.pairs import phrase_of
@@ -20,10 +20,11 @@ from app.workflows.viewer.overlay import Colour, draw_label, draw_mask
 from model_zoo.arrays import Image
 
 TRUTH, PREDICTION = (86, 180, 233), (230, 159, 0)
-_ASPECT = 4 / 3
+_PANEL_ASPECT = 4 / 3
 _CONTEXT = 1.6
+"""A crop is this many times the masks' box, to show what is around them."""
 _SIDES = (480, 960, 1920, 4096)
-_BLANK = 40
+_BACKGROUND_GREY = 40
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def draw(workspace: Workspace, case_ids: list[int], height: int, choice: int | N
     first, *_ = cases = [read_case(workspace, case_id) for case_id in case_ids]
     panels = [_panel(workspace, first.query_view, first.question.query_frame, [(first.query, TRUTH, False)], height)]
     panels += [draw_target(workspace, case, height, choice) for case in cases]
-    gap = np.full((height, 2, 3), _BLANK, np.uint8)
+    gap = np.full((height, 2, 3), _BACKGROUND_GREY, np.uint8)
     return np.hstack([part for panel in panels for part in (gap, panel)][1:])
 
 
@@ -71,7 +72,7 @@ def draw_heat(workspace: Workspace, run_name: str, case_id: int, height: int) ->
     case = read_case(workspace, case_id)
     with workspace.project.read() as reader:
         run, thing = Runs(reader).get(run_name), reader.object(case.question.object_id)
-    if run.imported or run.options["matcher"] == "suggestions" or case.query is None:
+    if run.imported or run.options["matcher"] == SUGGESTIONS or case.query is None:
         raise UserError("Only a run that a matcher made here has a heat map.")
     matcher = matcher_for(workspace, Options(**run.options))
     if matcher.name != run.model:
@@ -88,7 +89,7 @@ def draw_heat(workspace: Workspace, run_name: str, case_id: int, height: int) ->
 def _panel(
     workspace: Workspace, view: View, frame: int, layers: list[tuple[Rle | None, Colour, bool]], height: int
 ) -> Image:
-    panel = np.full((height, round(height * _ASPECT), 3), _BLANK, np.uint8)
+    panel = np.full((height, round(height * _PANEL_ASPECT), 3), _BACKGROUND_GREY, np.uint8)
     window = _window(view, [rle for rle, _, _ in layers if rle])
     scale = min(panel.shape[1] / (window[2] - window[0]), height / (window[3] - window[1]))
     side = next((side for side in _SIDES if side >= scale * max(view.width, view.height)), _SIDES[-1])
@@ -121,8 +122,8 @@ def _window(view: View, masks: list[Rle]) -> tuple[float, float, float, float]:
     if not boxes:
         return 0, 0, view.width, view.height
     low, high = np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))
-    tall = max(*(_CONTEXT * (high - low) / (_ASPECT, 1)), view.height / 10, 24)
-    size = np.minimum((tall * _ASPECT, tall), whole)
+    tall = max(*(_CONTEXT * (high - low) / (_PANEL_ASPECT, 1)), view.height / 10, 24)
+    size = np.minimum((tall * _PANEL_ASPECT, tall), whole)
     left, top = ((low + high - size) / 2).clip(0, whole - size)
     return left, top, left + size[0], top + size[1]
 

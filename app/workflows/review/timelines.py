@@ -14,7 +14,7 @@ from model_zoo.imitation import Timeline
 from model_zoo.savax import metrics
 from model_zoo.savax.records import Guess, Prediction, Truth
 
-_LISTED = 200
+_LISTED_PAIRS = 200
 
 
 def review(workspace: Workspace, detector: str) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def review(workspace: Workspace, detector: str) -> dict[str, Any]:
     rankings = {tiou: metrics.rank_steps(pairs, tiou) for tiou in metrics.TIOUS}
     curves = {tiou: ranking.precisions.tolist() for tiou, ranking in rankings.items() if ranking.positives}
     return {
-        "pairs": sorted(rows, key=lambda row: -row["badness"])[:_LISTED],
+        "pairs": sorted(rows, key=lambda row: -row["badness"])[:_LISTED_PAIRS],
         "count": len(rows),
         "own": own,
         "remarks": _remarks(pairs, own, helped),
@@ -89,6 +89,6 @@ def _remarks(pairs: metrics.Pairs, own: int, helped: int) -> list[str]:
         "“Analyse all comparisons” runs it without them.": helped,
         f"Not analysed, and so with every step missed: {counted(unanalysed, 'pair')}.": unanalysed,
         f"{unmoved:,} of {counted(steps, 'true step')} kept the detector's own bounds, which favours it.": unmoved,
-        f"The {_LISTED} worst pairs are listed.": len(pairs) > _LISTED,
+        f"The {_LISTED_PAIRS} worst pairs are listed.": len(pairs) > _LISTED_PAIRS,
     }
     return [remark for remark, count in counts.items() if count]
