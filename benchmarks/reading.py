@@ -1,6 +1,6 @@
 """Masks read a second through `import crossview`, beside pycocotools on the project's COCO export; and the start.
 
-The shapes are the labels in DATA/pairs/people, at three sizes. Each side opens its files and decodes every mask to a
+The shapes are the labels in DATA/pairs/people, at several sizes. Each side opens its files and decodes every mask to a
 full array. It does so again with a use of every pixel, since memory that is never touched costs nothing.
 """
 
@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +27,8 @@ from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take, describe_take
 from model_zoo.arrays import Mask
 
-SIZES = {(256, 256): 5000, (360, 640): 3000, (2160, 3840): 200}
-"""How many masks are read at each height and width."""
+CASES = [((256, 256), 1, 500), ((360, 640), 1, 300), ((2160, 3840), 1, 20), ((480, 640), 200, 1)]
+"""A height and width, the number of takes, and the frames of each. The last is a set of photos."""
 _LABELS = "query_labels", "target_labels"
 _OBJECTS = 10
 _ROUNDS = 5
@@ -51,21 +52,22 @@ def through_pycocotools(folder: Path) -> Iterator[np.ndarray]:
     return map(coco.annToMask, coco.anns.values())
 
 
-def build(folder: Path, shapes: list[Mask], size: tuple[int, int], count: int) -> None:
-    """Make a project of one take with `count` accepted masks, and its export."""
+def build(folder: Path, shapes: list[Mask], size: tuple[int, int], takes: int, frame_count: int) -> None:
+    """Make a project with an accepted mask of each object on each frame, and its export."""
     (frames := folder / "frames").mkdir()
     PIL.Image.new("RGB", size[::-1]).save(frames / "0.jpg")
-    for frame in range(1, count // _OBJECTS):
+    for frame in range(1, frame_count):
         (frames / f"{frame}.jpg").hardlink_to(frames / "0.jpg")
-    rles = [mask_to_rle(mask) for shape in shapes[:count] if (mask := resize_mask(shape, size)).any()]
+    rles = [mask_to_rle(mask) for shape in shapes if (mask := resize_mask(shape, size)).any()]
+    labels = cycle(Annotation(State.ACCEPTED, rle, How.IMPORTED, "benchmark") for rle in rles)
     with Workspace(folder / "project") as workspace:
-        (view,) = describe_take(workspace, create_take(workspace, "take", frames, [], copy=False)).views
-        with workspace.project.write() as writer:
-            step = writer.begin_step(view.take_id, "benchmark", "import")
-            ids = [writer.add_object(step, f"object {number}") for number in range(_OBJECTS)]
-            places = [Place(object_id, view.id, frame) for object_id in ids for frame in range(view.frame_count)]
-            labels = [Annotation(State.ACCEPTED, rle, How.IMPORTED, "benchmark") for rle in rles]
-            writer.put(step, ((place, labels[number % len(labels)]) for number, place in enumerate(places)))
+        for take in range(takes):
+            (view,) = describe_take(workspace, create_take(workspace, f"take {take}", frames, [], copy=False)).views
+            with workspace.project.write() as writer:
+                step = writer.begin_step(view.take_id, "benchmark", "import")
+                ids = [writer.add_object(step, f"object {number}") for number in range(_OBJECTS)]
+                places = [Place(object_id, view.id, frame) for object_id in ids for frame in range(frame_count)]
+                writer.put(step, zip(places, labels, strict=False))
     with crossview.open(folder / "project") as project:
         project.export(folder / "coco.json", "coco")
 
@@ -97,13 +99,13 @@ def main(data: Path) -> None:
     maps = [np.asarray(PIL.Image.open(people / name)) for name in sorted(names)]
     shapes = [labels == number for labels in maps for number in np.unique(labels)[1:]]
     print(f"{len(shapes)} shapes, whose median covers {np.median([shape.mean() for shape in shapes]):.2%} of a picture")
-    print(f"{'Size':<12}{'Masks':>7}  {'Use':<14}{'crossview':>10}{'pycocotools':>13}{'Ratio':>7}")
-    for size, count in SIZES.items():
-        with tempfile.TemporaryDirectory() as name:
-            build(folder := Path(name), shapes, size, count)
+    print(f"{'Size':<11}{'Takes':>6}{'Masks':>7}  {'Use':<14}{'crossview':>10}{'pycocotools':>13}{'Ratio':>7}")
+    with tempfile.TemporaryDirectory() as name:
+        for number, (size, takes, frames) in enumerate(CASES):
+            (folder := Path(name, str(number))).mkdir()
+            build(folder, shapes, size, takes, frames)
+            case = f"{f'{size[1]}x{size[0]}':<11}{takes:>6}{takes * frames * _OBJECTS:>7,}"
             for label, use in (("decode", len), ("count pixels", np.count_nonzero)):
                 ours, theirs = rates(folder, use)
-                figures = f"{ours:>10,.0f}{theirs:>13,.0f}{ours / theirs:>7.1f}"
-                print(f"{f'{size[1]}x{size[0]}':<12}{count:>7,}  {label:<14}{figures}", flush=True)
-            started = start(folder / "project") if size == max(SIZES) else ""
-    print(started)
+                print(f"{case}  {label:<14}{ours:>10,.0f}{theirs:>13,.0f}{ours / theirs:>7.1f}", flush=True)
+        print(start(folder / "project"))

@@ -18,7 +18,7 @@ from crossview.functions import compare, evaluate, evaluate_timelines, match
 from crossview.project import Project, open
 from crossview.results import MatchResult, Timeline
 from crossview.take import Mask, Object, Suggestion, Take, View
-from model_zoo import Candidate, Match, Matcher, ModelError
+from model_zoo import Candidate, Match, Matcher, ModelError, load_matcher
 from model_zoo.imitation import Step
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ __all__ = [
     "compare",
     "evaluate",
     "evaluate_timelines",
+    "load_matcher",
     "match",
     "open",
 ]

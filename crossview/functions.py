@@ -31,8 +31,8 @@ def match(
 ) -> MatchResult:
     """Find in `target` the object that a `mask`, a `point` (x, y) or a `box` (x0, y0, x1, y1) marks in `query`.
 
-    `matcher` is a name, "package.module:Class", or your own class or object. `text` says what the object is; with
-    `describe`, the describer does.
+    `matcher` is a name, "package.module:Class", your own class or object, or what `load_matcher` returned, which is
+    not loaded again. `text` says what the object is; with `describe`, the describer does.
     """
     from app.workflows.predict import single_pair
 

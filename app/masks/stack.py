@@ -1,6 +1,7 @@
 """Decodes many masks. For one small mask NumPy's calls cost more than their work, so a block's are parsed together."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import cv2
@@ -58,14 +59,15 @@ class MaskStack:
 def _spans(counts: list[str]) -> tuple[Numbers, Numbers, Numbers]:
     """Return where each run of an object starts and how long it is, and how many each mask has: at least one."""
     numbers, last_characters = counts_to_numbers("".join(counts))
-    ends = last_characters.searchsorted(np.cumsum(list(map(len, counts))))
-    sizes = np.diff(ends, prepend=0)
-    # A last run of background says nothing. If it is the only run, it is given an empty run of the object.
-    numbers = np.insert(numbers, ends[sizes == 1], 0)
-    sizes += sizes == 1
-    gaps, lengths = np.delete(numbers, sizes.cumsum()[sizes % 2 == 1] - 1).reshape(-1, 2).T
-    sizes //= 2
+    bounds = last_characters.searchsorted(list(accumulate(map(len, counts), initial=0)))
+    # Runs pair up as a gap and a length. A last gap says nothing; if it is the only run, its length is zero.
+    pairs = (bounds[1:] - bounds[:-1]) // 2
+    sizes = np.maximum(pairs, 1)
     firsts = sizes.cumsum() - sizes
+    at = (bounds[:-1] - 2 * firsts).repeat(sizes)
+    at += np.arange(0, 2 * len(at), 2)
+    gaps, lengths = numbers[at], numbers.take(at + 1, mode="clip")
+    lengths[firsts[pairs == 0]] = 0
     # Each number is the change from the last of its kind, but for the first two gaps and the first length.
     leading = gaps[firsts]
     gaps[firsts] = 0
@@ -91,10 +93,13 @@ def _cropped(starts: Numbers, lengths: Numbers, sizes: Numbers, heights: Numbers
     height, left = np.minimum(bottom, heights) - top, columns[firsts]
     width = (starts[lasts] + lengths[lasts] - 1) // heights + 1 - left
     inner = columns * height.repeat(sizes) + rows - (left * height + top).repeat(sizes)
-    gaps = inner - np.roll(inner + lengths, 1)
-    gaps[firsts] = inner[firsts]
-    rest = height * width - inner[lasts] - lengths[lasts]
-    runs = np.insert(np.column_stack([gaps, lengths]).ravel(), 2 * lasts + 2, rest)
-    values = np.insert(np.tile([False, True], len(gaps)), 2 * lasts + 2, False)
-    ends = (2 * sizes + 1).cumsum()
-    return _Block(np.column_stack([top, left, height, width, ends - 2 * sizes - 1, ends]).tolist(), runs, values)
+    # Each mask has a gap and a length for each span, and then the rest of its box.
+    begins = 2 * firsts + np.arange(len(sizes))
+    ends = begins + 2 * sizes + 1
+    at = np.arange(1, len(sizes) + 1).repeat(sizes) + np.arange(0, 2 * len(starts), 2)
+    runs, values = np.empty(ends[-1], np.int64), np.zeros(ends[-1], np.bool_)
+    runs[at], values[at] = lengths, True
+    runs[at[1:] - 1] = inner[1:] - (inner + lengths)[:-1]
+    runs[begins] = inner[firsts]
+    runs[ends - 1] = height * width - inner[lasts] - lengths[lasts]
+    return _Block(np.array([top, left, height, width, begins, ends]).T.tolist(), runs, values)

@@ -1,5 +1,6 @@
 """Queries, all within one snapshot of the project."""
 
+import json
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,6 @@ _MADE = revisions.c["id", "mark", "state", "how", "author", "model", "score"]
 _CONTENT = *_MADE, revisions.c.height, revisions.c.width, _COUNTS, revisions.c.extra
 _PLACE = masks.c["object_id", "view_id", "frame"]
 _IN_FORCE = select(*_PLACE, *_CONTENT).join(revisions, revisions.c.id == masks.c.revision_id)
-_COLUMNS = *revisions.c["state", "author", "model", "score", "height", "width"], _COUNTS
 _BY_PERSON = revisions.c.how.in_([how.value for how in How if not how.by_model])
 
 # Each edit or imported take runs these, and building a query takes longer than running it.
@@ -59,9 +59,17 @@ _HEAD = select(masks.c.revision_id).where(*_given(*_PLACE))
 _VERSIONS = select(*_CONTENT, *revisions.c["previous_id", "object_id", "created"], steps.c.author.label("by")).join(
     steps, steps.c.id == revisions.c.step_id
 )
+_LIVE = select(objects.c.id).where(objects.c.take_id == bindparam("take_id"), ~objects.c.deleted)
 _IN_FRAME = _VERSIONS.join(masks, masks.c.revision_id == revisions.c.id).where(
-    masks.c.object_id.in_(select(objects.c.id).where(objects.c.take_id == bindparam("take_id"), ~objects.c.deleted)),
-    *_given(masks.c.view_id, masks.c.frame),
+    masks.c.object_id.in_(_LIVE), *_given(masks.c.view_id, masks.c.frame)
+)
+_IDS = select(func.json_each(bindparam("ids")).table_valued("value"))
+_MASK_COLUMNS = (
+    _IN_FORCE.with_only_columns(*_PLACE, *revisions.c["state", "author", "model", "score", "height", "width"], _COUNTS)
+    .where(masks.c.object_id.in_(_LIVE.where(or_(bindparam("ids").is_(None), objects.c.id.in_(_IDS)))))
+    .where(or_(bindparam("view").is_(None), masks.c.view_id == bindparam("view")))
+    .where(bindparam("marks").bitwise_rshift(masks.c.mark).bitwise_and(1) == 1)
+    .order_by(*_PLACE)
 )
 
 
@@ -141,13 +149,11 @@ class Reader:
         return self._annotations(query)
 
     def mask_columns(
-        self, take_id: int, object_ids: Collection[int] | None, view_id: int | None, marks: Collection[Mark]
+        self, take_id: int, object_ids: list[int] | None, view_id: int | None, marks: Collection[Mark]
     ) -> MaskColumns:
         """Like `annotations`, but several times quicker: no object is made for a row."""
-        query = _IN_FORCE.with_only_columns(*_PLACE, *_COLUMNS).where(masks.c.mark.in_(marks)).order_by(*_PLACE)
-        if object_ids is not None:
-            query = query.where(masks.c.object_id.in_(object_ids))
-        with self.connection.execute(self._within(query, take_id, None, view_id)) as result:
+        wanted = {"marks": sum(1 << mark for mark in marks), "ids": object_ids and json.dumps(object_ids)}
+        with self.connection.execute(_MASK_COLUMNS, {"take_id": take_id, "view": view_id, **wanted}) as result:
             rows = result.cursor.fetchall()
         return MaskColumns(*(zip(*rows, strict=True) if rows else [()] * len(MaskColumns._fields)))
 

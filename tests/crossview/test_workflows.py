@@ -16,8 +16,10 @@ from app.workflows.compare.report import COLOURS
 from app.workflows.viewer.colours import colour_of
 from model_zoo.runtime.priority import give_way
 from tests import procedures
+from tests.app.cli.test_evaluate_timelines import CASES
 from tests.app.workflows.propagate.world import ColourTracker
 from tests.crossview.labels import CUP, SamePlace, labelled_take
+from tests.datasets import save
 from tests.media_files import write_picture, write_video
 from tests.scenes import stand_in
 
@@ -109,9 +111,19 @@ def test_ctrl_c_stops_the_work_before_it_is_raised_and_the_run_goes_on_later(pro
     assert "5 predictions" in project.predict()
 
 
+def test_timelines_in_files_score_as_the_worked_case(tmp_path):
+    case = CASES[0]
+    truth = save(tmp_path / "truth.json", case["ground_truth"])
+    results = save(tmp_path / "results.json", {"results": case["results"]})
+    found = crossview.evaluate_timelines(str(truth), results).summary()
+    assert found["authors"]["tiou"] == pytest.approx(case["expected"]["tiou"], abs=1e-6)
+
+
 def test_a_match_takes_arrays_or_files_and_shows_its_candidates(take, tmp_path):
     query = take.frame("ego", 0)
-    found = crossview.match(query, str(write_picture(tmp_path / "a.png")), mask=CUP, matcher=SamePlace)
+    found = crossview.match(
+        query, str(write_picture(tmp_path / "a.png")), mask=CUP, matcher=crossview.load_matcher(SamePlace)
+    )
     assert found.visible and np.array_equal(found.candidates[0].mask, CUP) and "SamePlace" in found.models["matcher"]
     assert json.dumps(found.summary()) and has(shown(found)[-100:-40, 150:300], colour_of(1))
     for prompts in ({}, {"mask": CUP, "point": (1, 1)}, {"point": (1, 1, 5, 5)}, {"box": (1, 1)}):
