@@ -8,7 +8,6 @@ import uuid
 from contextlib import closing, suppress
 from pathlib import Path
 
-from app.media import Clip
 from app.workflows.demo.guest_models import ModelsFor
 from app.workflows.demo.limits import Limits
 from app.workflows.runtime.jobs import Job
@@ -34,7 +33,6 @@ class Visit(Workspace):
         shutil.copytree(host.project.cache, folder / "cache")
         super().__init__(folder, lambda project, jobs: models(project, jobs, host.models), host.frames)
         self.author, self.limits = "visitor", limits
-        self.lifetime = limits.lifetime
         with self.project.write() as writer:
             writer.set_setting("key", uuid.uuid4().hex)
         self._begun = self.changes.count
@@ -56,9 +54,6 @@ class Visit(Workspace):
     def measure(self) -> int:
         self.disk_bytes = bytes_in(self.project.folder)
         return self.disk_bytes
-
-    def require_room_for(self, clip: Clip) -> None:
-        self.limits.require_small(clip)
 
     def close(self) -> None:
         self.jobs.close()

@@ -20,9 +20,6 @@ from model_zoo.runtime.cache import Cache
 
 
 class Workspace:
-    lifetime: str | None = None
-    """If its project is not kept for good: what the page says about that."""
-
     def __init__(
         self,
         folder: Path | None = None,
@@ -69,9 +66,6 @@ class Workspace:
         """Have open pages fetch again if a command has written to the project since the last call."""
         if self.project.written_elsewhere():
             self.changes.record()
-
-    def require_room_for(self, clip: Clip) -> None:
-        """Refuse footage that is too large to be kept here. A stored project takes whatever can be read."""
 
     def clip(self, view: View) -> Clip:
         """Return the view's frame numbers and times. Its files are not touched."""

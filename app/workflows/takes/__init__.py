@@ -181,8 +181,6 @@ def set_offset(workspace: Workspace, view_id: int, amount: float, in_frames: boo
 
 def kept(workspace: Workspace, clips: list[Clip], copy: bool) -> AbstractContextManager[list[Clip]]:
     """Yield the clips as views are to name them: where they are, or as copies in the project."""
-    for clip in clips:
-        workspace.require_room_for(clip)
     return copied(workspace, clips) if copy else nullcontext(clips)
 
 

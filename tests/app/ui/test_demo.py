@@ -102,6 +102,10 @@ def test_uploads_disk_and_work_are_limited(demo, visitors, tmp_path):
     assert endless.status_code == 413
     limit(visitors, seconds=1)
     assert "up to 1 seconds" in ana.upload(write_video(tmp_path / "long.mp4", 30, fps=10)).json()["error"]
+    files = [
+        (f"{side}_files", ("long.mp4", (tmp_path / "long.mp4").read_bytes())) for side in ("demonstration", "imitation")
+    ]
+    assert "up to 1 seconds" in ana.http.post("crossview/api/imitation/create", files=files).json()["error"]
     limit(visitors, pixels=1000)
     assert "megapixels" in ana.upload(WRIST).json()["error"]
 

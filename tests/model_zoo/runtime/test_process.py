@@ -24,7 +24,7 @@ def test_each_stays_in_its_one_module(pattern, home):
     assert found == {ROOT / "model_zoo/runtime" / home}
 
 
-def test_a_program_that_imports_us_and_reads_a_picture_keeps_its_settings(tmp_path):
+def test_a_program_that_opens_a_project_and_reads_a_picture_keeps_its_settings(tmp_path):
     program = """
 import gc, os, sys, warnings
 from pathlib import Path
@@ -36,7 +36,8 @@ def settings():
     return own, errors, gc.get_threshold(), sys.getswitchinterval(), PIL.Image.MAX_IMAGE_PIXELS, cv2.getNumThreads()
 
 before = settings()
-import app.workflows.runtime.output, app.workflows.runtime.workspace
+import crossview, app.media
+crossview.open(Path(sys.argv[1]).with_name("project")).close()
 assert app.media.read_picture(Path(sys.argv[1])).shape == (64, 96, 3)
 assert settings() == before and "torch" not in sys.modules
 """
