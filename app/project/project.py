@@ -22,6 +22,7 @@ from model_zoo.runtime.weights import to_path
 
 DATABASE = "project.sqlite"
 _TURN_SECONDS = 0.005
+"""The pause in which a waiting writer gets the lock."""
 
 
 def default_folder() -> Path:

@@ -16,6 +16,7 @@ from app.project.records import Annotation, Extra, How, Mark, Place, Role, Split
 from app.project.schema import masks, metadata, object_revisions, objects, revisions, settings, steps, takes, views
 
 _BATCH = 500
+"""Masks in one statement, which bounds the memory that a long stream of them takes."""
 _new_head = upsert(masks)
 SET_HEAD = _new_head.on_conflict_do_update(
     index_elements=list(masks.primary_key),

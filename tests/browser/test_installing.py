@@ -18,7 +18,9 @@ PACKAGES = ("crossview", "app", "model_zoo", "assets")
 
 def files_in(folder):
     found = (path for package in PACKAGES for path in (folder / package).rglob("*"))
-    return {path.relative_to(folder): path.read_bytes() for path in found if path.is_file() and path.suffix != ".pyc"}
+    # TypeScript's declarations are only for `make lint`.
+    shipped = (path for path in found if path.is_file() and not path.name.endswith((".pyc", ".d.ts")))
+    return {path.relative_to(folder): path.read_bytes() for path in shipped}
 
 
 def assert_has_the_api(folder, **options):

@@ -73,6 +73,12 @@ def test_an_export_imports_whole_and_what_is_skipped_warns(project, take, tmp_pa
             assert len(other.import_(tmp_path / "loose").new_takes) == 1
 
 
+def test_a_closed_project_refuses_to_start_work(project, take, tmp_path):
+    project.close()
+    with pytest.raises(crossview.UserError, match="has been closed"):
+        project.export(tmp_path / "out")
+
+
 def test_a_run_scores_the_same_as_its_files_and_as_their_import(project, take, tmp_path):
     project.predict("mine", matcher=SamePlace())
     scores = project.evaluate().official()

@@ -11,8 +11,8 @@ from app.media import Clip, FrameReader, probe
 from app.workflows.compare import length_of
 from app.workflows.compare.library import frame_at
 from app.workflows.compare.report import COLOURS
-from app.workflows.viewer.overlay import Colour, draw_label, label_of, shortened
-from app.workflows.viewer.stills import DARK, WIDTH
+from app.workflows.viewer.overlay import DARK, Colour, draw_label, label_of, shortened
+from app.workflows.viewer.stills import WIDTH
 from model_zoo.arrays import Image
 from model_zoo.imitation import THRESHOLD, Kind, Timeline
 

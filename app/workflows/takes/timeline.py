@@ -12,6 +12,7 @@ from app.workflows.runtime.workspace import Workspace
 
 Target = Literal["labelled", "unlabelled", "doubtful"]
 _SAME_TIME = 1e-4
+"""Seconds. Times that differ by less differ only by rounding."""
 _REACHES = (2, 30, 600, math.inf)
 """Seconds. A jump looks near first, so that it seldom reads a whole take."""
 

@@ -3,12 +3,12 @@
 from app.project import Reader, Writer
 from app.workflows.runtime.workspace import Workspace
 
-_MOST = 5
+_MOST_KEPT = 5
 
 
 def leave(writer: Writer, person: str, take_id: int, text: str) -> None:
     notices = dict.fromkeys([*waiting(writer, person, take_id), text])
-    writer.set_setting(_key(person, take_id), list(notices)[-_MOST:])
+    writer.set_setting(_key(person, take_id), list(notices)[-_MOST_KEPT:])
 
 
 def waiting(reader: Reader, person: str, take_id: int) -> list[str]:

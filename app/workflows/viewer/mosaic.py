@@ -16,7 +16,9 @@ from app.workflows.viewer.tags import Tag, Tagger
 from model_zoo.arrays import Image
 
 _MIN_TILE, _MAX_TILE = 360, 720
+"""A view's height where the width allows: room for names, and no more than is worth encoding."""
 _LONGEST_HOLD = 1.05
+"""Seconds: Ego-Exo4D's one label a second, with room for uneven timestamps."""
 
 
 @dataclass(frozen=True)

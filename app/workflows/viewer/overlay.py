@@ -12,6 +12,7 @@ from model_zoo.arrays import Image, Mask
 Colour = tuple[int, int, int]
 Points = NDArray[np.int32]
 """N x 2: x and y."""
+DARK = (24, 24, 24)
 _TEXT_SIZE = 14
 _PADDING = 3
 _OUTLINE = 2

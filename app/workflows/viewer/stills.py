@@ -10,13 +10,14 @@ from app.masks.rle import resize_mask, rle_to_query
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.viewer.colours import colour_of
 from app.workflows.viewer.mosaic import Mosaic, Tile
-from app.workflows.viewer.overlay import Colour, draw_label, draw_mask
+from app.workflows.viewer.overlay import DARK, Colour, draw_label, draw_mask
 from model_zoo import Match
 from model_zoo.arrays import Image, Mask
 
 WIDTH = 1200
-_CLOSE_UP = 146
-_GAP = 4
+"""About a notebook cell's, so that names are not shrunk."""
+_CLOSE_UP, _GAP = 146, 4
+"""Eight fill a row."""
 _MOST_CLOSE_UPS = 2 * WIDTH // (_CLOSE_UP + _GAP)
 """Two rows."""
 _CONTEXT = 1.8
@@ -24,7 +25,6 @@ _CONTEXT = 1.8
 _FEWEST_PIXELS = 32
 """The least of a picture that a close-up shows: any less is only a blur."""
 _TEXT_SIZE = 11
-DARK = (24, 24, 24)
 
 
 def take_picture(workspace: Workspace, take_id: int, time: float | None = None) -> Image:

@@ -7,11 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from app.workflows.viewer.overlay import Colour, Points, draw_label, label_of
+from app.workflows.viewer.overlay import DARK, Colour, Points, draw_label, label_of
 from model_zoo.arrays import Image
 
 _TEXT_SIZE, _CAPTION_SIZE = 12, 13
-_CAPTION = (24, 24, 24)
 _SIDES = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
 _GAPS = np.array([3, 14, 34, 56, 80])
 """The directions and the pixels from its object at which a tag is tried, best first."""
@@ -44,7 +43,7 @@ class Tagger:
         objects[:, 2:] += objects[:, :2]
         corners = _boxes(
             np.array([(0, 1), (1, 1), (0, 0), (1, 0)]) * size,
-            label_of(caption, _CAPTION, _CAPTION_SIZE).shape[1::-1],
+            label_of(caption, DARK, _CAPTION_SIZE).shape[1::-1],
             size,
         )
         hidden = _hidden(corners, objects)
@@ -64,7 +63,7 @@ class Tagger:
             _join(picture, box, tag)
         for tag, (left, _, _, bottom) in placed:
             draw_label(picture, tag.text, (left, bottom), tag.colour, _TEXT_SIZE)
-        draw_label(picture, caption, (taken[0, 0], taken[0, 3]), _CAPTION, _CAPTION_SIZE)
+        draw_label(picture, caption, (taken[0, 0], taken[0, 3]), DARK, _CAPTION_SIZE)
 
 
 def _around(box: Boxes, label: tuple[int, ...], size: NDArray[np.int64]) -> Boxes:
