@@ -15,6 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import iou
+from model_zoo.groups import grouped
 from model_zoo.matcher import Matcher
 from model_zoo.pairs import Pair, Shot
 from model_zoo.runtime.priority import give_way
@@ -80,9 +81,7 @@ def ious(matcher: Matcher, pair: Pair) -> Iterator[float]:
 
 def spread_over_takes(pairs: Sequence[Pair], most: int) -> list[Pair]:
     """Pick up to `most` pairs, the takes in turn, so that one long video does not crowd out the rest."""
-    by_take: dict[str, list[Pair]] = {}
-    for pair in random.Random(0).sample(pairs, len(pairs)):
-        by_take.setdefault(pair.take, []).append(pair)
+    by_take = grouped(random.Random(0).sample(pairs, len(pairs)), lambda pair: pair.take)
     return list(islice((own[turn] for turn in range(most) for own in by_take.values() if turn < len(own)), most))
 
 

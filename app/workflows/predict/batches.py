@@ -1,6 +1,5 @@
 """Answers a batch of questions. It knows no project, so that it can run on another machine."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from app.workflows.annotate.suggestions import ALTERNATIVES
 from app.workflows.propagate.consensus import Anchor, Probe, find_anchors
 from model_zoo import Match, Matcher
 from model_zoo.arrays import Image, Mask, iou
+from model_zoo.groups import grouped
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.priority import give_way
 
@@ -90,10 +90,7 @@ class _Predictor:
             yield ask.case_id, Answer(bool(found.visible), masks[0][1], masks, self.matcher.name, back)
 
     def propagate(self, asks: list[Ask], tracker: "Tracker") -> Iterator[tuple[int, Answer]]:
-        tracks = defaultdict(list)
-        for ask in asks:
-            tracks[ask.object_id, ask.query[0], ask.target[0]].append(ask)
-        for track in tracks.values():
+        for track in grouped(asks, lambda ask: (ask.object_id, ask.query[0], ask.target[0])).values():
             probed = np.unique(np.linspace(0, len(track) - 1, _PROBES).round().astype(int)).tolist()
             probes = [Probe(self.picture(track[n].target), list(filter(None, [self._match(track[n])]))) for n in probed]
             anchors = {probed[n]: anchor for n, anchor in find_anchors(tracker, probes).items()}

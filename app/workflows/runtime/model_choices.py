@@ -110,7 +110,9 @@ def menu(labels: Mapping[str, str]) -> list[dict[str, str]]:
 def use_matcher(workspace: Workspace, name: str) -> None:
     """Switch at once. Only a plug-in is tried first, so that a broken one never replaces one that works."""
     workspace.models.require(name)
-    workspace.models.choose_if_they_load(_if_plugin(name), matcher=name)
+    for spec in _if_plugin(name):
+        workspace.models.load(spec)
+    workspace.models.choose(matcher=name)
 
 
 def use_matcher_for_now(workspace: Workspace, name: str) -> None:

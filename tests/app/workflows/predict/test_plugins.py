@@ -3,9 +3,12 @@ import weakref
 
 import pytest
 
+from app.errors import UserError
+from app.workflows.demo.guest_models import GuestModels
 from app.workflows.predict import run_jobs, single_pair
 from app.workflows.predict.questions import options_from
 from app.workflows.runtime import model_choices
+from app.workflows.runtime.workspace import Workspace
 from model_zoo import Candidate, Match, ModelError, register_matcher
 from tests.plugins import EGO, EXO, IN_EGO, IN_EXO, NAME, answers, install, labelled_red_take
 
@@ -47,6 +50,18 @@ def test_switching_goes_round_the_matchers_that_are_at_hand(workspace, plugins, 
     for name in ("red", "zeroshot", "red"):
         model_choices.use_matcher(workspace, workspace.models.next_matcher())
         assert workspace.models.matcher_in_use()[0] == name
+
+
+def test_a_demos_visitors_share_the_hosts_plug_in_and_get_no_other(workspace, plugins, tmp_path):
+    install(plugins, spied="spy:Colours")
+    workspace.models.choose(matcher=register_matcher(NAME))
+    with Workspace(tmp_path / "visit") as visit:
+        visit.models = GuestModels(visit.project, visit.jobs, workspace.models)
+        model_choices.use_matcher(visit, NAME)
+        assert visit.models.matcher() is workspace.models.matcher()
+        with pytest.raises(UserError, match="This demo does not run spied"):
+            model_choices.use_matcher(visit, "spied")
+    assert not (plugins / "imported").exists()
 
 
 def test_a_matcher_chosen_for_now_outlasts_other_choices(workspace, plugins):
