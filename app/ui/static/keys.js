@@ -30,7 +30,8 @@ function keyOf(event) {
   const symbol = key.length === 1 && !/[a-z]/i.test(key);
   if (event.altKey && !symbol) return "";
   const control = (event.ctrlKey && !event.altKey) || event.metaKey;
-  return `${control ? "Ctrl+" : ""}${event.shiftKey && !symbol ? "Shift+" : ""}${key.length === 1 ? key.toUpperCase() : key}`;
+  const modifiers = (control ? "Ctrl+" : "") + (event.shiftKey && !symbol ? "Shift+" : "");
+  return modifiers + (key.length === 1 ? key.toUpperCase() : key);
 }
 
 /** @param {HTMLElement} button @param {boolean} playing */

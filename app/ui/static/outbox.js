@@ -78,16 +78,21 @@ export class Outbox {
       const outcome = await this.#deliver(entry);
       this.trouble = "";
       this.#unreachable = false;
-      for (const later of this.entries.filter((other) => other !== entry && other.selection === entry.selection)) {
-        if (!outcome || !entry.selection || !("selected" in outcome)) break;
-        later.edit = { ...later.edit, [this.subject]: outcome.selected };
-        this.#keep(later);
-      }
+      if (outcome && "selected" in outcome) this.#passOn(entry, outcome.selected);
       this.#drop(entry);
       if (outcome) this.answered(entry, outcome);
       this.session.emit("change");
     }
     this.#sending = null;
+  }
+
+  /** @param {Entry<Edit>} entry @param {number | null} selected */
+  #passOn(entry, selected) {
+    if (!entry.selection) return;
+    for (const later of this.entries.filter((other) => other !== entry && other.selection === entry.selection)) {
+      later.edit = { ...later.edit, [this.subject]: selected };
+      this.#keep(later);
+    }
   }
 
   // Tries until the server has answered. Returns null if it refuses.

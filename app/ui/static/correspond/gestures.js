@@ -29,7 +29,7 @@ export class Gestures {
     surface.addEventListener("pointercancel", (event) => this.#up(event, false));
     surface.addEventListener("pointerleave", () => {
       pane.cursor.hidden = true;
-      pane.fadeKeys();
+      pane.keys.fade();
     });
     surface.addEventListener("contextmenu", (event) => event.preventDefault());
     surface.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -60,7 +60,8 @@ export class Gestures {
     cursor.hidden = !at || !isStroke({ kind: tool }) || !this.pane.surface.matches(":hover");
     if (!at || cursor.hidden) return;
     const side = Math.max(size * this.viewport.scale, 3);
-    cursor.style.cssText = `width:${side}px;height:${side}px;transform:translate(${at[0] - side / 2}px,${at[1] - side / 2}px)`;
+    cursor.style.width = cursor.style.height = `${side}px`;
+    cursor.style.transform = `translate(${at[0] - side / 2}px, ${at[1] - side / 2}px)`;
   }
 
   /** @param {MouseEvent} event @returns {Point} */
@@ -105,7 +106,7 @@ export class Gestures {
     const { pane, viewport } = this;
     const box = pane.surface.getBoundingClientRect();
     const [at, last] = [this.#at(event, box), this.#pointers.get(event.pointerId)];
-    pane.fadeKeys(at);
+    pane.keys.fade(at);
     this.placeCursor(at);
     if (!last) return;
     this.#pointers.set(event.pointerId, at);

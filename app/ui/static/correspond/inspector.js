@@ -10,7 +10,7 @@ const THUMBNAIL = 58;
 const FIELDS = /** @type {const} */ (["name", "description"]);
 
 export class Inspector {
-  /** @type {{kind: "name" | "description", context: EditContext, about?: Pick<MaskChange, "object_id" | "was">} | null} */
+  /** @type {{kind: (typeof FIELDS)[number], context: EditContext, about?: Partial<MaskChange>} | null} */
   #typing = null;
   /** @type {unknown[]} */
   #thumbnails = [];

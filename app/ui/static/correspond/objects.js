@@ -3,7 +3,10 @@
 import { iconButton, make, setText } from "../dom.js";
 
 /** @import { Session } from "./session.js" */
-/** @typedef {Record<"element" | "label" | "signs", HTMLElement> & {track: HTMLCanvasElement, colour: string, shown?: string}} Row */
+/**
+ * @typedef {Record<"element" | "label" | "signs", HTMLElement>} RowElements
+ * @typedef {RowElements & {track: HTMLCanvasElement, colour: string, shown?: string}} Row
+ */
 
 const SIGNS = { accepted: "●", not_visible: "–", suggested: "◌", suggested_not_visible: "–?", doubtful: "?" };
 

@@ -5,6 +5,7 @@ import * as overlay from "../overlay.js";
 import { boxInPicture, shapeOf } from "../shapes.js";
 import { drawTags } from "../tags.js";
 import { Gestures } from "./gestures.js";
+import { KeyBar } from "./keybar.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Session } from "./session.js" */
@@ -12,21 +13,12 @@ import { Viewport } from "./viewport.js";
 const SIDES = [480, 720, 960, 1280, 1920, 2560, 4096, 8192];
 const MOST_TAGS = 8;
 const MOST_BOLD_OUTLINES = 40;
-// The bar of keys makes way for a pointer or a mask that comes this near, in pixels.
-const KEYS_MARGIN = 20;
 const MARKS = {
   accepted: "Accepted",
   not_visible: "Not visible",
   suggested: "Suggested",
   suggested_not_visible: "Not visible?",
   doubtful: "Doubtful",
-};
-
-const KEYS = {
-  not_visible: ["V", "not visible"],
-  alternative: ["A", "next"],
-  extent: ["W", "extent"],
-  clear: ["⌫", "clear"],
 };
 
 export class Pane {
@@ -36,8 +28,6 @@ export class Pane {
   #drawn = new Map();
   #frame = 0;
   #sharpening = 0;
-  #keysShown = "";
-  #keysBox = new DOMRect();
 
   /** @param {Session} session @param {View} view */
   constructor(session, view) {
@@ -50,7 +40,7 @@ export class Pane {
     this.lines = make("canvas", { class: "cv-lines" });
     this.cursor = make("div", { class: "cv-cursor", hidden: "" });
     this.message = make("p", { class: "cv-message" });
-    this.keys = make("p", { class: "cv-keys" });
+    this.keys = new KeyBar(this);
     this.surface = make(
       "div",
       { class: "cv-surface" },
@@ -58,7 +48,7 @@ export class Pane {
       this.paint,
       this.lines,
       this.cursor,
-      this.keys,
+      this.keys.element,
       this.message,
     );
     this.counter = make("span", { class: "cv-counter" });
@@ -206,7 +196,7 @@ export class Pane {
       for (const prompt of prompts) overlay.drawPrompt(layer, prompt);
     });
     this.#describe(picture, frame, opinions);
-    this.showKeys();
+    this.keys.render();
   }
 
   // The masks to draw, with the selected one last.
@@ -219,47 +209,6 @@ export class Pane {
       return { ...mask, rle: mask.rle, object, selected: object.id === place.selected };
     });
     return masks.sort((a, b) => Number(a.selected) - Number(b.selected));
-  }
-
-  // Names the selected object, and the keys that would act on it in this view.
-  showKeys() {
-    const { selected, targets, outbox, playing } = this.session;
-    // Until SAM has answered, it is not known which object is selected.
-    const selecting = outbox.entries.some(({ edit }) => edit.points && !overlay.isStroke(edit));
-    const aimed = Object.entries(KEYS)
-      .filter(([kind]) => targets[kind] === this.view.id)
-      .map(([, key]) => key);
-    if (this.mask && overlay.isSuggestion(this.mask)) aimed.unshift(["↵", "accept"]);
-    const keys = selecting || playing ? [] : aimed;
-    const shown = JSON.stringify([keys, selected?.name, this.colour, this.mask?.revision, this.viewport]);
-    if (shown === this.#keysShown) return;
-    this.#keysShown = shown;
-    const name = make("b", { style: `border-color:${this.colour}` }, selected?.name ?? "");
-    const hints = keys.map(([key, does]) =>
-      make("span", { "data-key": key }, make("kbd", {}, key), make("small", {}, does)),
-    );
-    this.keys.replaceChildren(...(hints.length ? [name, ...hints] : []));
-    if (hints.length) this.#placeKeys();
-  }
-
-  // The bar goes to the top if the selected mask is under it, and not there too.
-  #placeKeys() {
-    const { keys, mask, viewport } = this;
-    const measure = () => new DOMRect(keys.offsetLeft, keys.offsetTop, keys.offsetWidth, keys.offsetHeight);
-    keys.classList.remove("cv-top");
-    this.#keysBox = measure();
-    if (!mask?.rle) return;
-    const [x0, y0, x1, y1] = boxInPicture(shapeOf(mask.rle), this.view);
-    const [from, to] = [viewport.toPane([x0, y0]), viewport.toPane([x1, y1])];
-    if (!isNear(this.#keysBox, from, to) || from[1] < this.#keysBox.height + KEYS_MARGIN) return;
-    keys.classList.add("cv-top");
-    this.#keysBox = measure();
-  }
-
-  /** @param {Point} [pointer] */
-  fadeKeys(pointer) {
-    const inTheWay = pointer && (this.gesture || isNear(this.#keysBox, pointer, pointer));
-    this.keys.classList.toggle("cv-faded", Boolean(inTheWay));
   }
 
   // Redraws a layer if what it shows, or where, has changed.
@@ -299,9 +248,4 @@ export class Pane {
     this.element.classList.toggle("cv-lead", session.place.lead === view.id);
     this.surface.dataset.tool = session.settings.tool;
   }
-}
-
-/** @param {DOMRect} box @param {Point} from @param {Point} to */
-function isNear(box, [left, top], [right, bottom]) {
-  return Math.max(box.left - right, left - box.right, box.top - bottom, top - box.bottom) < KEYS_MARGIN;
 }

@@ -53,7 +53,7 @@ export class Stage {
     this.#resting = null;
     if (viewId === this.session.pointed) return;
     this.session.pointed = viewId;
-    for (const pane of this.panes) pane.showKeys();
+    for (const pane of this.panes) pane.keys.render();
   }
 
   // The pane under the pointer, or else the one last worked in.
@@ -82,7 +82,8 @@ export class Stage {
     const rows = Math.max(Math.ceil(Math.sqrt(beside)), 1);
     const columns = Math.ceil(beside / rows);
     const first = columns > 1 ? 1.4 : 1;
-    this.element.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / minmax(0, ${first}fr) ${"minmax(0, 1fr) ".repeat(columns)}`;
+    this.element.style.gridTemplateRows = `repeat(${rows}, minmax(0, 1fr))`;
+    this.element.style.gridTemplateColumns = `minmax(0, ${first}fr) ${"minmax(0, 1fr) ".repeat(columns)}`;
   }
 
   #render() {

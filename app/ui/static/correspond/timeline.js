@@ -9,6 +9,7 @@ import { LatestRequest } from "../requests.js";
 
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600];
 const [ACCEPTED, NOT_VISIBLE, SUGGESTED, SUGGESTED_NOT_VISIBLE, DOUBTFUL] = "12345";
+const LEGEND = "Solid: accepted · Pale: suggested · Line: not visible · Black or white: doubtful";
 // While a propagation writes masks, the tracks are fetched no more often than this.
 const BETWEEN_FETCHES_MS = 250;
 
@@ -146,7 +147,7 @@ export class Timeline {
       const { track, colour = ink } = this.list.rows.get(id) ?? {};
       if (!track) continue;
       track.style.width = `${width}px`;
-      track.title = `Top to bottom: ${views.map((view) => view.name).join(", ")}\nSolid: accepted · Pale: suggested · Line: not visible · Black or white: doubtful`;
+      track.title = `Top to bottom: ${views.map((view) => view.name).join(", ")}\n${LEGEND}`;
       const context = fitCanvas(track, width, lane * views.length);
       context.reset();
       context.scale(devicePixelRatio, devicePixelRatio);
