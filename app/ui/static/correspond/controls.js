@@ -51,8 +51,6 @@ export function showSettings(root, session, buttons) {
 
 // The choice of matcher, with the one that it comes to and why.
 export class MatcherChoice {
-  #next = "";
-
   /** @param {HTMLElement} root @param {Session} session */
   constructor(root, session) {
     this.session = session;
@@ -63,8 +61,7 @@ export class MatcherChoice {
 
   /** @param {string} [use] */
   async show(use) {
-    const { chosen, name, reason, next, options } = await post("matcher", { use });
-    this.#next = next;
+    const { chosen, name, reason, options } = await post("matcher", { use });
     setOptions(
       this.select,
       options.map((option) => [option.name, option.label]),
@@ -73,8 +70,9 @@ export class MatcherChoice {
     this.why.title = this.why.textContent = `Matcher: ${name}. ${reason}`;
   }
 
-  switch() {
-    return this.#use(this.#next);
+  async switch() {
+    const { next } = await post("matcher", {});
+    await this.#use(next);
   }
 
   /** @param {string} name */
