@@ -181,4 +181,6 @@ def test_closing_stops_what_runs_and_starts_nothing_more(jobs):
     assert begun.wait(STUCK_SECONDS)
     jobs.close()
     assert job.cancelled and job.wait(0)
-    assert jobs.owned_by("Ana").start("Late", late.append).wait(0) and late == []
+    with pytest.raises(UserError, match="has been closed"):
+        jobs.owned_by("Ana").start("Late", late.append).wait(0)
+    assert late == []
