@@ -28,7 +28,7 @@ def test_each_model_keeps_apples_rules_and_survives_a_full_gpu(name, monkeypatch
     with apple_gpu(monkeypatch) as gpu:
         assert trial.run(TRIALS[name], MPS, tmp_path, small=True) == 0
         if name != "sharing":
-            shutil.rmtree(tmp_path / "run", ignore_errors=True)
+            shutil.rmtree(tmp_path / "trained", ignore_errors=True)
             gpu.full_at = gpu.operations + gpu.operations // 2
             with pytest.raises(ModelError, match="ran out of GPU memory"):
                 TRIALS[name].work(Bench(MPS, tmp_path, small=True))

@@ -85,7 +85,7 @@ def test_a_visitor_finds_something_real_in_each_tab_and_the_api_answers(environm
 # The real `spaces` package forks and pickles. Only its last step, which needs a GPU, is left out.
 ON_ZERO_GPU = """
 import runpy, spaces.zero.torch
-from app.workflows import samples
+from app.workflows.demo import samples
 from app.workflows.demo import showcase
 
 spaces.zero.torch.init = lambda uuid: None

@@ -27,7 +27,7 @@ _OPEN = re.compile(
     r"|gradio_api/(info|app_id|cancel|reset|queue/(join|data)|heartbeat/[\w-]+|call/[\w/-]+))"
 )
 _ROUTES = {
-    Need(): """project takes take moment history rest tracks watch cancel dismiss
+    Need(): """project takes take moment history rest tracks watch cancel dismiss matchers
         imitation/find imitation/open imitation/moment imitation/videos imitation/remove
         review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
     Need(costly=True): "prepare compare matcher export imitation/export review/heat review/export",

@@ -105,6 +105,6 @@ def test_training_runs_on_the_named_card(monkeypatch):
 
 
 def test_no_matrix_product_is_left_to_triton_even_if_torch_was_imported_first():
-    code = "import torch, model_zoo.running; print(torch._C._dispatch_dump('aten::bmm'))"
+    code = "import torch, model_zoo.runtime.device_guard; print(torch._C._dispatch_dump('aten::bmm'))"
     kernels = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "CPU: registered" in kernels and "_native" not in kernels
