@@ -3,15 +3,13 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.cli.options import JsonOption, ProjectOption
+from app.cli.project import opened
 from app.errors import UserError
-
-if TYPE_CHECKING:
-    from app.workflows.runtime.workspace import Workspace
 
 cli = typer.Typer(help="List, add and edit takes.", rich_markup_mode=None)
 
@@ -20,12 +18,6 @@ TakeArgument = Annotated[
 ]
 CopyOption = Annotated[bool, typer.Option("--copy", help="Keep a copy in the project, not a reference.")]
 FpsOption = Annotated[float | None, typer.Option(help="In a folder, frame N is at N / FPS seconds. By default, 30.")]
-
-
-def _open(project: Path | None) -> "Workspace":
-    from app.workflows.runtime.workspace import Workspace
-
-    return Workspace(project)
 
 
 @cli.callback(invoke_without_command=True)
@@ -48,7 +40,7 @@ def list_takes(
     """List takes and their views."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         found, _ = takes.list_takes(workspace, containing, removed)
     if as_json:
         kept = ("name", "role", "path", "width", "height", "frame_count", "offset")
@@ -83,7 +75,7 @@ def add(
     """Add a take."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         print(f"Added take {takes.create_take(workspace, name, ego, exos or [], copy, fps, split)}.")
 
 
@@ -94,7 +86,7 @@ def add_view(
     """Add exo views to a take."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         takes.add_exos(workspace, takes.find_take(workspace, take).take.id, exos, copy, fps)
 
 
@@ -109,7 +101,7 @@ def relink(
     from app.workflows import takes
     from app.workflows.takes.relinks import relink_folder, relink_view
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         if take and view:
             relink_view(workspace, takes.find_view(takes.find_take(workspace, take), view).id, path)
             return
@@ -134,7 +126,7 @@ def offset(
     """Set a view's time offset."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         takes.set_offset(workspace, takes.find_view(takes.find_take(workspace, take), view).id, amount, frames)
 
 
@@ -147,7 +139,7 @@ def ego(
     """Say which view is the first-person one."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         listed = takes.find_take(workspace, take)
         takes.set_ego(workspace, listed.take.id, None if view is None else takes.find_view(listed, view).id)
 
@@ -158,7 +150,7 @@ def sync(take: TakeArgument, project: ProjectOption = None) -> None:
     from app.workflows import takes
     from app.workflows.takes.sound_offsets import sync_by_sound
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         outcomes = sync_by_sound(workspace, takes.find_take(workspace, take).take.id)
     for outcome in outcomes:
         print(outcome.message, file=sys.stdout if outcome.applied else sys.stderr)
@@ -175,7 +167,7 @@ def split(
     """Set a take's split."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         takes.set_split(workspace, takes.find_take(workspace, take).take.id, split)
 
 
@@ -184,7 +176,7 @@ def rename(take: TakeArgument, name: str, project: ProjectOption = None) -> None
     """Rename a take."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         takes.rename(workspace, takes.find_take(workspace, take).take.id, name)
 
 
@@ -193,7 +185,7 @@ def remove(take: TakeArgument, project: ProjectOption = None) -> None:
     """Hide a take. Its masks and files stay."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         take_id = takes.find_take(workspace, take).take.id
         takes.set_removed(workspace, take_id, True)
     print(f"Removed. To bring it back: crossview takes restore id:{take_id}")
@@ -204,5 +196,5 @@ def restore(take: TakeArgument, project: ProjectOption = None) -> None:
     """Bring a removed take back."""
     from app.workflows import takes
 
-    with _open(project) as workspace:
+    with opened(project) as workspace:
         takes.set_removed(workspace, takes.find_take(workspace, take).take.id, False)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli.options import EncoderOption, OverlapsOption, ProjectOption
+from app.cli.project import opened
 from app.errors import UserError
 from app.workflows.runtime.console import counter, follow
 from model_zoo.registry import DETECTORS, MATCHERS
@@ -73,7 +74,7 @@ def train(
     if detector:
         if recipe or undo or matcher != "auto":
             raise UserError("--matcher, --undo, --direction, --stage, --mcfuse and --xobjalign are not for a detector.")
-        with _opened(project, device) as workspace:
+        with opened(project, device) as workspace:
             request = data | {"settings": settings, "checkpoint": checkpoint}
             _train_savax(workspace, request, common | errors, out, save_every)
         return
@@ -87,7 +88,7 @@ def train(
     if len(asked) > 1:
         raise UserError("--undo is for the zeroshot matcher, and the other training options are for objectrelator.")
 
-    with _opened(project, device) as workspace:
+    with opened(project, device) as workspace:
         fitted = asked.pop() if asked else MATCHERS.get(workspace.models.matcher_in_use()[0]).training
         if fitted is None:
             raise UserError("The matcher in use is a plug-in, which Crossview cannot train. Name another: --matcher.")
@@ -97,15 +98,6 @@ def train(
             from app.workflows.train import zeroshot
 
             print(zeroshot.undo(workspace) if undo else follow(zeroshot.start(workspace)))
-
-
-def _opened(project: Path | None, device: str | None) -> "Workspace":
-    from app.workflows.runtime.workspace import Workspace
-
-    workspace = Workspace(project)
-    if device:
-        workspace.models.choose_for_now(device=device)
-    return workspace
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import JsonOption, ProjectOption
+from app.cli.project import opened
 from app.errors import UserError
 from app.formats.words import counted
 
@@ -24,22 +25,20 @@ def default(context: typer.Context) -> None:
 @cli.command()
 def add(name: Name, password_stdin: FromInput = False, project: ProjectOption = None) -> None:
     """Add an account. From then on, the page needs a login."""
-    from app.workflows.runtime.workspace import Workspace
     from app.workflows.team import accounts
 
     password = _password(password_stdin)
-    with Workspace(project) as workspace:
+    with opened(project) as workspace:
         print(f"Added {accounts.add(workspace.project, name, password)}.")
 
 
 @cli.command()
 def password(name: Name, password_stdin: FromInput = False, project: ProjectOption = None) -> None:
     """Give an account a new password, and log it out everywhere."""
-    from app.workflows.runtime.workspace import Workspace
     from app.workflows.team import accounts
 
     new = _password(password_stdin)
-    with Workspace(project) as workspace:
+    with opened(project) as workspace:
         accounts.set_password(workspace.project, name, new)
     print(f"Changed the password of {name}.")
 
@@ -47,10 +46,9 @@ def password(name: Name, password_stdin: FromInput = False, project: ProjectOpti
 @cli.command("list")
 def list_(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """List the accounts."""
-    from app.workflows.runtime.workspace import Workspace
     from app.workflows.team import accounts
 
-    with Workspace(project) as workspace:
+    with opened(project) as workspace:
         names = accounts.names(workspace.project)
     print(json.dumps(names) if as_json else "\n".join(names) or "This project has no accounts.")
 
@@ -58,10 +56,9 @@ def list_(project: ProjectOption = None, as_json: JsonOption = False) -> None:
 @cli.command()
 def remove(name: Name, project: ProjectOption = None) -> None:
     """Remove an account. Its work stays."""
-    from app.workflows.runtime.workspace import Workspace
     from app.workflows.team import accounts
 
-    with Workspace(project) as workspace:
+    with opened(project) as workspace:
         accounts.remove(workspace.project, name)
         last = not accounts.names(workspace.project)
     print(f"Removed {name}." + " No account is left, so the project is served only on localhost." * last)
@@ -77,11 +74,10 @@ def assign(
     """Give takes to someone, or set their status."""
     if to is None and status is None:
         raise UserError("Give --to, --status or both.")
-    from app.workflows.runtime.workspace import Workspace
     from app.workflows.takes import find_take
     from app.workflows.team import assignments
 
-    with Workspace(project) as workspace:
+    with opened(project) as workspace:
         assignments.assign(workspace, [find_take(workspace, take).take.id for take in takes], to, status)
     print(f"Changed {counted(len(takes), 'take')}.")
 
@@ -89,10 +85,9 @@ def assign(
 @cli.command()
 def progress(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show each person's takes by status. The JSON lists each take too."""
-    from app.workflows.runtime.workspace import Workspace
     from app.workflows.team import assignments
 
-    with Workspace(project) as workspace:
+    with opened(project) as workspace:
         found = assignments.progress(workspace, count=None if as_json else 0)
     if as_json:
         print(json.dumps({"people": found.people, "takes": found.takes}))
