@@ -12,5 +12,5 @@ def opened(folder: Path | None, device: str | None = None) -> "Workspace":
 
     workspace = Workspace(folder)
     if device:
-        workspace.models.run_on(device)
+        workspace.models.choose_for_now(device=device)
     return workspace

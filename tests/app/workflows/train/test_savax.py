@@ -62,7 +62,7 @@ def write_dinov2(folder, seed):
 @pytest.mark.parametrize("converted", [False, True])
 def test_it_trains_on_stored_features_and_scores_the_test_split(tmp_path, converted):
     data, folder = write_egome(tmp_path / "EgoMe", converted=converted), tmp_path / "project/models/savax-1"
-    said = run(*training(tmp_path), "--egome", data, "--no-sampler", "--fusion", "exo2ego")
+    said = run(*training(tmp_path), "--egome", data, "--device", "cpu", "--no-sampler", "--fusion", "exo2ego")
     assert f"Trained on 5 pairs. Epoch 1 and loss.html are in {folder}.\nOn 2 unseen pairs" in said
     assert "does not show that it finds errors better than chance" in said
     card = json.loads((folder / "savax.json").read_bytes())
