@@ -68,14 +68,15 @@ def _masks(
     from app.workflows.evaluate import challenge_files, run_report
     from app.workflows.runtime.workspace import Workspace
 
+    columns = run_report.breakdown_columns(by)  # A mistake is told before the scoring, which can be long.
     if files:
         found = run_report.Evaluation(*challenge_files.score_files(*files))
     else:
         with Workspace(project) as workspace:
             found = run_report.of_run(workspace, run, against)
     if as_json:
-        print(json.dumps(found.official() | ({"details": found.details(by)} if by or against else {})))
+        print(json.dumps(found.official() | ({"details": found.details(columns)} if by or against else {})))
     else:
-        print(*found.lines(by), sep="\n")
+        print(*found.lines(columns), sep="\n")
     for remark in found.all_remarks():
         print(remark, file=sys.stderr if as_json else sys.stdout)

@@ -77,10 +77,10 @@ def analyse(
     with workspace.project.read() as reader:
         store = Comparisons(reader)
         comparison = store.get(comparison_id)
-        shown, tried = footage_of(workspace, reader, comparison)
+        demo, imitation = footage_of(workspace, reader, comparison)
         blind = for_scoring and is_accepted(store.segments(comparison_id))
-        steps = _given_steps(store, comparison, shown.length) if detector.takes_steps and not blind else []
-    timeline = compare.compare(detector, shown.clip, tried.clip, workspace.project.cache, steps, progress)
+        steps = _given_steps(store, comparison, demo.length) if detector.takes_steps and not blind else []
+    timeline = compare.compare(detector, demo.clip, imitation.clip, workspace.project.cache, steps, progress)
     with workspace.project.write() as writer:
         store = Comparisons(writer)
         store.put_detection(comparison_id, timeline, guided=bool(steps))

@@ -4,7 +4,14 @@ from typing import Any
 
 from model_zoo.imitation import Timeline
 
-_LINE, _GRID = "#d55e00", "rgba(128,128,128,0.25)"
+_LINE, GREY, GRID = "#d55e00", "#85858f", "rgba(128,128,128,0.25)"
+PLAIN_LAYOUT = {
+    "font": {"size": 10, "color": GREY},
+    "showlegend": False,
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+}
+"""It suits both the light and the dark theme."""
 
 
 def errors_over_time(timeline: Timeline, length: float, demo_length: float) -> dict[str, Any]:
@@ -18,16 +25,13 @@ def errors_over_time(timeline: Timeline, length: float, demo_length: float) -> d
             tick = {"symbol": "line-ns-open", "size": 7, "color": "#56b4e9"}
             ticks = {"x": times, "y": [height] * len(times), "xaxis": axis, "mode": "markers", "marker": tick}
             data.append(ticks | {"hovertemplate": f"Frame of the {name} that was kept, %{{x:.1f}} s<extra></extra>"})
-    fixed = {"fixedrange": True, "zeroline": False, "gridcolor": _GRID}
+    fixed = {"fixedrange": True, "zeroline": False, "gridcolor": GRID}
     inside = {"ticklabelposition": "inside bottom"}
     layout = {
         "xaxis": fixed | {"range": [0, length], "ticksuffix": " s"},
         "xaxis2": fixed | {"range": [0, demo_length], "overlaying": "x", "visible": False},
         "yaxis": fixed | inside | {"range": [-0.22, 1.22] if timeline.kept else [0, 1.05], "tickvals": [0.5, 1]},
         "margin": {"l": 0, "r": 0, "t": 0, "b": 18},
-        "font": {"size": 10, "color": "#85858f"},
-        "showlegend": False,
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
+        **PLAIN_LAYOUT,
     }
     return {"data": data, "layout": layout}

@@ -53,7 +53,7 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
         comparison = store.beside(wanted - 1, forwards=True) or store.beside(wanted, forwards=False)
         if comparison is None:
             return None
-        shown, tried = footage_of(workspace, reader, comparison)
+        demo, imitation = footage_of(workspace, reader, comparison)
         timeline, detection = store.segments(comparison.id), store.detection(comparison.id)
         revision = store.in_force(comparison.id)
         beside = [other.id if (other := store.beside(comparison.id, way)) else None for way in (False, True)]
@@ -68,13 +68,13 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
             **dict(zip(("previous", "next"), beside, strict=True)),
             "videos": {
                 side: _video(title_of(reader, footage.view), footage)
-                for side, footage in (("demo_span", shown), ("span", tried))
+                for side, footage in (("demo_span", demo), ("span", imitation))
             },
             "steps": steps,
             "error_kinds": ERRORS,
             "needs_analysis": analysis.is_new(store, comparison.id),
             "headline": segments.headline(timeline, detection, comparison.failed_somewhere),
-            "figure": charts.errors_over_time(detection, tried.length, shown.length) if detection else None,
+            "figure": charts.errors_over_time(detection, imitation.length, demo.length) if detection else None,
             "revision": revision.id if revision else 0,
             "undo": bool(store.to_undo(comparison.id)),
             "redo": bool(store.to_redo(comparison.id)),
@@ -85,18 +85,18 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
 def show(workspace: Workspace, request: PlayerRequest) -> Moment:
     with urgency(Urgency.CLICK), workspace.project.read() as reader:
         store = Comparisons(reader)
-        shown, tried = footage_of(workspace, reader, store.get(request.comparison_id))
+        demo, imitation = footage_of(workspace, reader, store.get(request.comparison_id))
         time, demo_time = request.time, request.demo_time
         if time is None or demo_time is None:
             stored = store.segments(request.comparison_id), store.detection(request.comparison_id)
-            own, theirs = segments.alignment(*stored, tried.length, shown.length)
+            own, theirs = segments.alignment(*stored, imitation.length, demo.length)
             if demo_time is None:
                 demo_time = float(np.interp(time or 0, own, theirs))
             if time is None:
                 dense = np.linspace(own[0], own[-1], 20_000)
                 time = float(dense[abs(np.interp(dense, own, theirs) - demo_time).argmin()])
-        videos = {"span": tried, "demo_span": shown}
-        times = {"span": min(max(time, 0), tried.length), "demo_span": min(max(demo_time, 0), shown.length)}
+        videos = {"span": imitation, "demo_span": demo}
+        times = {"span": min(max(time, 0), imitation.length), "demo_span": min(max(demo_time, 0), demo.length)}
         frames = {side: frame_at(video.clip, times[side]) for side, video in videos.items()}
         wanted = {
             side: (videos[side].clip, n, request.side) for side, n in frames.items() if n != request.held.get(side)

@@ -60,7 +60,7 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
         store = Comparisons(writer)
         if made := store.by_token(edit.token):
             return Outcome(made.selected)
-        shown, tried = footage_of(workspace, writer, store.get(edit.comparison_id))
+        demo, imitation = footage_of(workspace, writer, store.get(edit.comparison_id))
         if edit.kind in ("undo", "redo"):
             revision = (store.to_undo if edit.kind == "undo" else store.to_redo)(edit.comparison_id)
             if revision is None:
@@ -70,7 +70,7 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
             store.travel(edit.comparison_id, revision, workspace.author, edit.token)
             return Outcome(revision.selected, f"{'Undid' if edit.kind == 'undo' else 'Redid'} the {revision.label}.")
         before = store.segments(edit.comparison_id)
-        editor = Editor(before, {"span": tried.length, "demo_span": shown.length}, workspace.author, edit.threshold)
+        editor = Editor(before, {"span": imitation.length, "demo_span": demo.length}, workspace.author, edit.threshold)
         unseen = set(before).difference(store.segments(edit.comparison_id, edit.seen))
         after, selected = _change(editor, edit, unseen)
         if after == before:

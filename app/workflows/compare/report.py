@@ -87,9 +87,9 @@ class Report:
 
 def report_of(workspace: Workspace, reader: Reader, comparison: Comparison, threshold: float = THRESHOLD) -> Report:
     store = Comparisons(reader)
-    shown, tried = footage_of(workspace, reader, comparison)
+    demo, imitation = footage_of(workspace, reader, comparison)
     stored = store.segments(comparison.id), store.detection(comparison.id)
-    return Report(comparison.name, shown.clip, tried.clip, *stored, threshold, comparison.failed_somewhere)
+    return Report(comparison.name, demo.clip, imitation.clip, *stored, threshold, comparison.failed_somewhere)
 
 
 def download(

@@ -32,10 +32,10 @@ def accepted_timelines(workspace: Workspace) -> list[Accepted]:
             segments = store.segments(comparison.id)
             if not is_accepted(segments):
                 continue
-            shown, tried = footage_of(workspace, reader, comparison)
-            take, truth = reader.take(tried.view.take_id), truth_of(comparison, segments, tried.length)
+            demo, imitation = footage_of(workspace, reader, comparison)
+            take, truth = reader.take(imitation.view.take_id), truth_of(comparison, segments, imitation.length)
             if truth.steps and not take.removed:
-                found.append(Accepted(comparison, take.split, shown.clip, tried.clip, truth))
+                found.append(Accepted(comparison, take.split, demo.clip, imitation.clip, truth))
     return found
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from pycocotools import mask as coco
 
 from app.masks.rle import rle_iou
 from app.project.cases import Answer, Question
+from model_zoo.groups import grouped
 
 _WEIGHTS = {"score": 2, "margin": 1, "round_trip": 2, "steadiness": 1}
 _CLEAR_MARGIN = 0.5
@@ -37,10 +39,9 @@ def likely_label_errors(cases: pd.DataFrame) -> "pd.Series[bool]":
 
 def steadiness(questions: dict[int, Question], answers: dict[int, Answer]) -> dict[int, float]:
     """Return how well each answer agrees with those before and after it for the same object and views."""
-    tracks = defaultdict(list)
-    for case_id in sorted(answers, key=lambda case_id: questions[case_id].target_frame):
-        question = questions[case_id]
-        tracks[question.object_id, question.query_view_id, question.target_view_id].append(case_id)
+    track_of = attrgetter("object_id", "query_view_id", "target_view_id")
+    in_order = sorted(answers, key=lambda case_id: questions[case_id].target_frame)
+    tracks = grouped(in_order, lambda case_id: track_of(questions[case_id]))
     agreements = defaultdict(list)
     for earlier, later in (pair for track in tracks.values() for pair in pairwise(track)):
         agreement = _agreement(answers[earlier], answers[later])

@@ -73,13 +73,18 @@ class Evaluation:
         return [*lines, "In percent, with 95% intervals over whole takes.", f"Failures: {failures or 'none'}."]
 
     def _breakdowns(self, by: list[str]) -> dict[str, dict[str, statistics.Scores]]:
-        columns = ["size_class" if name == "size" else name for name in by]
-        if unknown := min(set(columns) - set(statistics.BREAKDOWNS), default=None):
-            raise UserError(f"Cannot break scores down by {unknown}. Choose scenario, take, camera, object or size.")
+        columns = breakdown_columns(by)
         return {"direction": self._directions()} | {name: statistics.breakdown(self.cases, name) for name in columns}
 
     def _directions(self) -> dict[str, statistics.Scores]:
         return dict(sorted(statistics.breakdown(self.cases, "direction").items()))
+
+
+def breakdown_columns(by: list[str]) -> list[str]:
+    columns = ["size_class" if name == "size" else name for name in by]
+    if unknown := set(columns) - set(statistics.BREAKDOWNS):
+        raise UserError(f"Cannot break scores down by {min(unknown)}. Choose scenario, take, camera, object or size.")
+    return columns
 
 
 def cell(scores: statistics.Scores, measure: str) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from app.workflows.compare.charts import GREY, GRID, PLAIN_LAYOUT
 from app.workflows.evaluate.measures import FAILURES, GOOD_IOU
 from app.workflows.evaluate.statistics import is_right
 
 Figure = dict[str, Any]
-_BLUE, _GREY, _GRID = "#3b82c4", "#85858f", "rgba(128,128,128,0.25)"
+_BLUE = "#3b82c4"
 _POINTS = 1500
 """A scatter plot draws a sample of this many, so that it stays quick."""
 _TENTHS = np.linspace(0, 1, 11)
@@ -94,7 +95,7 @@ def _calibration(cases: pd.DataFrame) -> Figure:
         "x": [0, 1],
         "y": [0, 1],
         "mode": "lines",
-        "line": {"color": _GREY, "dash": "dot", "width": 1},
+        "line": {"color": GREY, "dash": "dot", "width": 1},
         "hoverinfo": "skip",
     }
     title = f"Share with IoU of {GOOD_IOU} or more, against confidence"
@@ -106,16 +107,13 @@ def _tenths(field: str) -> list[dict[str, float]]:
 
 
 def _figure(title: str, data: list[Any], xaxis: dict[str, Any], yaxis: dict[str, Any], **fields: str) -> Figure:
-    plain = {"gridcolor": _GRID, "zeroline": False}
+    plain = {"gridcolor": GRID, "zeroline": False}
     layout = {
         "title": {"text": title, "x": 0.01, "font": {"size": 11}},
         "xaxis": plain | xaxis,
         "yaxis": plain | yaxis,
         "margin": {"l": 34, "r": 10, "t": 22, "b": 20},
-        "font": {"size": 10, "color": _GREY},
-        "showlegend": False,
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
+        **PLAIN_LAYOUT,
         "dragmode": "select",
         "selectdirection": "any" if "y" in fields else "h",
         "bargap": 0.1,

@@ -100,8 +100,13 @@ def _undo(writer: Writer, author: str, question: Question, edit: Edit) -> None:
     writer.begin_step(step.take_id, author, "undo", token=edit.token, undoable=False)
 
 
+def chosen_candidate(answer: Answer, choice: int | None) -> int | None:
+    """Return the index of the mask that is shown, and that accepting takes. None is "not visible"."""
+    return (choice or 0) % len(answer.masks) if answer.masks and (answer.visible or choice is not None) else None
+
+
 def _suggestion(answer: Answer, choice: int | None) -> Annotation:
-    index = (choice or 0) % len(answer.masks) if answer.masks and (answer.visible or choice is not None) else None
+    index = chosen_candidate(answer, choice)
     rle, score = (None, answer.score) if index is None else answer.masks[index]
     offered = [each.to_coco() | {"score": score} for each, score in answer.masks if has_pixels(each)]
     extra = {"alternatives": offered, "choice": index} if offered and len(offered) == len(answer.masks) else {}

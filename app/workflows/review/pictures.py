@@ -14,6 +14,7 @@ from app.project.cases import Answer, Question
 from app.project.runs import Runs
 from app.workflows.predict.questions import SUGGESTIONS, Options
 from app.workflows.predict.run_jobs import matcher_for
+from app.workflows.review.decisions import chosen_candidate
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.pairs import phrase_of
 from app.workflows.viewer.overlay import Colour, draw_label, draw_mask
@@ -57,9 +58,9 @@ def draw(workspace: Workspace, case_ids: list[int], height: int, choice: int | N
 
 def draw_target(workspace: Workspace, case: Case, height: int, choice: int | None = None) -> Image:
     """`choice` is a candidate to show in place of the model's answer."""
-    masks = case.answer.masks if case.answer else []
-    said_visible = case.answer is not None and case.answer.visible
-    shown = masks[(choice or 0) % len(masks)][0] if masks and (said_visible or choice is not None) else None
+    shown = None
+    if case.answer and (index := chosen_candidate(case.answer, choice)) is not None:
+        shown, _ = case.answer.masks[index]
     layers = [(case.truth, TRUTH, False), (shown, PREDICTION, True)]
     panel = _panel(workspace, case.target_view, case.question.target_frame, layers, height)
     if shown is None:

@@ -4,7 +4,6 @@ import base64
 from html import escape
 from typing import Any, Literal
 
-import cv2
 import numpy as np
 import pandas as pd
 
@@ -16,6 +15,7 @@ from app.workflows.evaluate import run_report, table
 from app.workflows.review import charts, gallery, pictures
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.viewer.overlay import draw_label, shortened
+from app.workflows.viewer.stills import to_png
 
 Format = Literal["csv", "html", "png"]
 REPORTED, IN_A_FIGURE = 200, 12
@@ -100,7 +100,7 @@ def _figure(workspace: Workspace, cases: pd.DataFrame) -> bytes:
     sheet = np.pad(sheet, ((0, 34), (0, 0), (0, 0)), constant_values=255)
     draw_label(sheet, "query and truth (solid)", (6, len(sheet) - 4), pictures.TRUTH)
     draw_label(sheet, "prediction (dashed)", (210, len(sheet) - 4), pictures.PREDICTION)
-    return cv2.imencode(".png", cv2.cvtColor(sheet, cv2.COLOR_RGB2BGR))[1].tobytes()
+    return to_png(sheet)
 
 
 def _ids(case: "pd.Series[Any]") -> list[int]:
