@@ -4,7 +4,7 @@ Importing this package is quick: torch is imported when a model is first loaded.
 """
 
 from model_zoo.errors import ModelError
-from model_zoo.loading import (
+from model_zoo.loaders import (
     load_describer,
     load_detector,
     load_matcher,

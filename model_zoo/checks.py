@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from model_zoo import catalog, loading
+from model_zoo import catalog, loaders
 from model_zoo.arrays import Image, Mask, iou
 from model_zoo.catalog import Role
 from model_zoo.errors import ModelError
@@ -52,13 +52,13 @@ def check(source: str, device: str | None = None) -> Iterator[Finding]:
 def _try_out(role: Role, source: str, device: str | None) -> tuple[bool, str]:
     picture, ball = _ball_at(110, 120)
     if role == "describer":
-        said = loading.load_describer(source, device).describe(picture, ball)
+        said = loaders.load_describer(source, device).describe(picture, ball)
         return bool(said.name), f"Shown a drawn red ball, it says: {said.sentence or 'nothing.'}"
     if role == "segmenter":
-        agreement = iou(loading.load_segmenter(source, device).click(picture, (110, 120))[0].mask, ball)
+        agreement = iou(loaders.load_segmenter(source, device).click(picture, (110, 120))[0].mask, ball)
         return agreement > 0.8, f"A click on a drawn ball outlines it with IoU {agreement:.2f}."
     target, moved = _ball_at(220, 140)
-    match = loading.load_matcher(checkpoint=source, device=device).match(picture, ball, target)
+    match = loaders.load_matcher(checkpoint=source, device=device).match(picture, ball, target)
     agreement = iou(match.candidates[0].mask, moved)
     return agreement > 0.8, f"It finds a drawn ball that has moved, with IoU {agreement:.2f}."
 

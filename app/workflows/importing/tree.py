@@ -54,7 +54,7 @@ class Tree:
         self._fingerprints: dict[str, dict[str, Path]] = {}
 
     def name_of(self, path: Path) -> str:
-        return printable(path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name)
+        return printable(path.relative_to(self.root).as_posix() if self.root in path.parents else path.name)
 
     def find(self, folder: Path, name: str) -> Path | None:
         """Return what the relative path `name` means in `folder`, whatever its case and its slashes."""

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from app.errors import UserError
 from app.project import Project, Reader
 from app.workflows.runtime.jobs import Job, Jobs
-from model_zoo import Matcher, ModelError, loading
+from model_zoo import Matcher, ModelError, loaders
 from model_zoo.catalog import format_size
 from model_zoo.kinds import AUTO, Kind, Model, Spec
 from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, TRACKERS
@@ -54,7 +54,7 @@ class Models:
         self._unstored: dict[str, str] = {}
         self._broken: set[Kind[Any]] = set()
         # Kept, because a loaded matcher takes the very GPU memory that the answer depends on.
-        self._auto = lru_cache(1)(lambda checkpoint, device, _downloaded: loading.choose_matcher(checkpoint, device))
+        self._auto = lru_cache(1)(lambda checkpoint, device, _downloaded: loaders.choose_matcher(checkpoint, device))
         with project.read() as reader:
             self.choices = self._stored_choices(reader)
 

@@ -1,10 +1,10 @@
 // Starts the Correspond tab.
 
 import { find } from "../dom.js";
-import { join } from "../joining.js";
 import { connect } from "../keys.js";
 import { showTab } from "../navigation.js";
 import { onReturn, Status } from "../status.js";
+import { join } from "../visit.js";
 import { actionsFor } from "./actions.js";
 import { MatcherChoice, showSettings } from "./controls.js";
 import { Dialogs } from "./dialogs.js";

@@ -2,10 +2,10 @@
 
 import { post } from "../api.js";
 import { find } from "../dom.js";
-import { join } from "../joining.js";
 import { connect } from "../keys.js";
 import { takeLinkedComparison } from "../navigation.js";
 import { onReturn, Status } from "../status.js";
+import { join } from "../visit.js";
 import { actionsFor } from "./actions.js";
 import { Details } from "./details.js";
 import { dialogsFor } from "./dialogs.js";

@@ -2,9 +2,9 @@
 
 import { post, sleep } from "../api.js";
 import { find } from "../dom.js";
-import { join } from "../joining.js";
 import { connect } from "../keys.js";
 import { onReturn, Status } from "../status.js";
+import { join } from "../visit.js";
 import { CaseView } from "./case.js";
 import { dialogsFor, showControls } from "./controls.js";
 import { Gallery } from "./gallery.js";

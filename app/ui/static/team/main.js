@@ -2,11 +2,11 @@
 
 import { post, sleep } from "../api.js";
 import { find, make, setOptions, setText } from "../dom.js";
-import { join } from "../joining.js";
 import { openTake } from "../navigation.js";
 import { RequestSeries } from "../requests.js";
 import { TabState } from "../state.js";
 import { Status } from "../status.js";
+import { join } from "../visit.js";
 
 // While others work, the tables are counted again no more often than this.
 const BETWEEN_REFRESHES_MS = 3000;

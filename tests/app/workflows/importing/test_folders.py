@@ -144,3 +144,13 @@ def test_the_project_itself_is_not_imported(workspace, tmp_path):
     make(workspace.project.media, "old/ego.jpg")
     with pytest.raises(UserError, match="Found nothing to import"):
         Importer(workspace).from_path(tmp_path)
+
+
+def test_names_from_the_imported_folder_itself_are_credited_to_it(workspace, tmp_path):
+    write_picture(tmp_path / "kitchen/ego.jpg")
+    (tmp_path / "kitchen/masks").mkdir()
+    write_labels(tmp_path / "kitchen/masks/ego.png", ring().astype(np.uint8))
+    save(tmp_path / "kitchen/names.json", {"1": "cup"})
+    imported(workspace, tmp_path / "kitchen")
+    with workspace.project.read() as reader:
+        assert [(thing.name, thing.named_by) for thing in reader.objects(1)] == [("cup", "kitchen")]

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from model_zoo import ModelError, load_matcher
-from model_zoo.loading import choose_matcher
+from model_zoo.loaders import choose_matcher
 from model_zoo.objectrelator import hardware
 from model_zoo.runtime import weights
 
