@@ -12,6 +12,14 @@ def private_data_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.getbasetemp() / "data"))
 
 
+@pytest.fixture(autouse=True)
+def own_plugins(monkeypatch):
+    """A matcher that one test registers is unknown to the next."""
+    from model_zoo.registry import MATCHERS
+
+    monkeypatch.setattr(MATCHERS, "added", dict(MATCHERS.added))
+
+
 @pytest.fixture
 def workspace(tmp_path):
     from app.workflows.runtime.workspace import Workspace

@@ -34,7 +34,6 @@ def plugins(tmp_path, monkeypatch):
     (folder / "spy.py").write_text(SPY)
     monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
-    monkeypatch.setattr(MATCHERS, "added", dict(MATCHERS.added))
     vars(MATCHERS).pop("_installed", None)
     yield folder
     vars(MATCHERS).pop("_installed", None)

@@ -166,9 +166,8 @@ def test_a_take_that_is_changed_or_removed_elsewhere_says_so(page, workspace, tm
     page.locator("#export-start").click()
     expect(page.locator("#export-file")).to_be_visible()
 
-    page.get_by_role("tab", name="Correspond").click()
-    on_frame(page, EGO, 0)
-    page.wait_for_load_state()
+    with page.expect_response("**/api/take"):
+        page.get_by_role("tab", name="Correspond").click()
     takes.set_removed(workspace, 1, True)
     page.get_by_role("button", name="Open another take").click()
     expect(page.locator(".cv-take-name")).to_have_text("video")

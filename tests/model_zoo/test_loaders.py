@@ -43,7 +43,7 @@ def test_a_folder_decides_by_its_config(tmp_path, folder, kind, matcher):
 
 
 def test_choosing_imports_no_model_code():
-    code = "import sys, model_zoo; model_zoo.loading.choose_matcher(); sys.exit('transformers' in sys.modules)"
+    code = "import sys, model_zoo; model_zoo.loaders.choose_matcher(); sys.exit('transformers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -211,6 +211,6 @@ def test_one_copy_of_the_weights_is_picked(wanted, unwanted):
 
 
 def test_the_light_modules_import_neither_torch_nor_the_hubs_client():
-    code = "import sys, model_zoo.weights, model_zoo.describer.phrases; "
+    code = "import sys, model_zoo.runtime.weights, model_zoo.describer.phrases; "
     code += "sys.exit('torch' in sys.modules or 'huggingface_hub' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
