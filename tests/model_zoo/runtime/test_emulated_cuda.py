@@ -16,7 +16,7 @@ SCRIPT = """
 import sys, spaces, torch
 import model_zoo
 from app.media import read_picture
-from model_zoo import borrowed
+from model_zoo.runtime import borrowed
 from tests.scenes import CAN, OVERHEAD, WRIST
 
 ego, exo = read_picture(WRIST), read_picture(OVERHEAD)
