@@ -8,7 +8,7 @@ from app.project import Annotation, How, Place, State
 from app.workflows.annotate.edits import Decision, Pick, Plain, Restore, Text
 from app.workflows.annotate.scene import Change, Scene, is_settled
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.viewer.targets import target
+from app.workflows.viewer.targets import is_undecided, target
 
 
 def accept(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
@@ -46,7 +46,7 @@ def rematch(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
     view_id = next((key for key in (edit.view_id, *scene.views) if is_settled(scene.of(key))), None)
     if view_id is None:
         raise UserError("The object needs an accepted mask in one view, to be matched from.")
-    open_views = [key for key in scene.views if (now := scene.of(key)) is None or now.state == State.SUGGESTED]
+    open_views = [key for key in scene.views if is_undecided(scene.of(key))]
     if not open_views:
         return Change(None, object_id, view_id, notice="Every view is decided. Clear a mask to match it again.")
     return Change("match", object_id, view_id, masks=dict.fromkeys(scene.place(object_id, key) for key in open_views))

@@ -15,8 +15,10 @@ from app.workflows.propagate.lanes import Frames, Lane, Outdated
 from app.workflows.propagate.search import search
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes.timeline import frames_between
 
-_ROUNDING = 1e-4
+_SHORTEST_INTERVAL = 1e-4
+"""Seconds between labelled frames."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Schedule:
         clip = workspace.clip(view)
         if clip.kind == "picture":
             return clip.frames
-        times = clip.times + view.offset
-        return clip.frames[(times >= self.start - _ROUNDING) & (times <= self.end + _ROUNDING)]
+        if (span := frames_between(workspace, view, self.start, self.end)) is None:
+            return clip.frames[:0]
+        return clip.frames[(clip.frames >= span[0]) & (clip.frames <= span[1])]
 
     def due(self, workspace: Workspace, view: View) -> Frames:
         """Return the frames nearest to each whole multiple of `every`, which all views share."""
@@ -70,7 +73,7 @@ def start(
     Frames that an earlier propagation finished are kept, unless a person's mask has since made them stale.
     """
     schedule = Schedule(every_seconds, -math.inf if start is None else start, math.inf if end is None else end)
-    if every_seconds is not None and not _ROUNDING <= every_seconds < math.inf:
+    if every_seconds is not None and not _SHORTEST_INTERVAL <= every_seconds < math.inf:
         raise UserError("The time between labelled frames must be a number of seconds above zero.")
     if not schedule.start <= schedule.end:
         raise UserError("The range to propagate over must start before it ends.")
