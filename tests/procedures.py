@@ -28,7 +28,7 @@ class Scripted(Detector):
     def encode(self, video):
         return Features(video.duration, {"nothing": np.zeros(1)})
 
-    def _compare(self, demonstration, imitation, steps):
+    def _compare(self, demonstration, imitation, steps, guidance):
         self.given.append(steps)
         return Timeline(self.name, 0.9, STEPS, [0, 1, 3, 6, 8], [0.1, 0.1, 0.6, 0.8, 0], [0, 1.5, 3, 6, 6])
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Protocol
@@ -11,7 +11,7 @@ import numpy as np
 
 from model_zoo.arrays import Image
 from model_zoo.errors import ModelError
-from model_zoo.imitation.timeline import DemoStep, Timeline
+from model_zoo.imitation.timeline import DemoStep, Step, Timeline
 
 _ROUNDING = 1e-3
 
@@ -35,6 +35,45 @@ class Features:
     arrays: dict[str, np.ndarray]
     """Whatever the detector needs, in arrays that NumPy saves without pickling."""
 
+    @property
+    def rows(self) -> np.ndarray:
+        """Rows x width, from any encoder. Each row stands for an equal share of the duration."""
+        return self.arrays["rows"]
+
+    @property
+    def rate(self) -> float:
+        """Rows a second."""
+        return len(self.rows) / self.duration
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A moment of the imitation, and the moment of the demonstration that a person says it answers."""
+
+    time: float
+    demo_time: float
+
+
+@dataclass(frozen=True)
+class Example:
+    """Another performance of the procedure, with its corrected timeline against the same demonstration."""
+
+    features: Features
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What people have said, besides the demonstration's steps."""
+
+    pins: Sequence[Pin] = ()
+    accepted: Sequence[Step] = ()
+    """The steps of this timeline that are settled. The rest is aligned around them."""
+    examples: Sequence[Example] = ()
+
+
+UNGUIDED = Guidance()
+
 
 class Detector(ABC):
     """Safe to share between threads. It gives way to more urgent work."""
@@ -51,12 +90,20 @@ class Detector(ABC):
     @abstractmethod
     def encode(self, video: Video) -> Features: ...
 
-    def compare(self, demonstration: Features, imitation: Features, steps: Sequence[DemoStep] = ()) -> Timeline:
+    def compare(
+        self,
+        demonstration: Features,
+        imitation: Features,
+        steps: Sequence[DemoStep] = (),
+        guidance: Guidance = UNGUIDED,
+    ) -> Timeline:
         """Judge the imitation. `steps` are the demonstration's; without them, the detector finds its own."""
-        return self._compare(demonstration, imitation, checked_steps(steps, demonstration.duration))
+        return self._compare(demonstration, imitation, checked_steps(steps, demonstration.duration), guidance)
 
     @abstractmethod
-    def _compare(self, demonstration: Features, imitation: Features, steps: list[DemoStep]) -> Timeline: ...
+    def _compare(
+        self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
+    ) -> Timeline: ...
 
 
 def checked_steps(steps: Sequence[DemoStep], duration: float) -> list[DemoStep]:
@@ -66,8 +113,15 @@ def checked_steps(steps: Sequence[DemoStep], duration: float) -> list[DemoStep]:
             raise ModelError(f"The step from {step.start:g} s to {step.end:g} s does not end after it starts.")
         if step.start < 0 or step.start >= duration:
             raise ModelError(f"The step at {step.start:g} s is outside the demonstration, which lasts {duration:g} s.")
-    ordered = sorted(steps, key=lambda step: step.start)
+        if not set(step.after or ()) <= set(range(len(steps))):
+            raise ModelError(f"The step at {step.start:g} s must come after a step that the list does not have.")
+    order = sorted(range(len(steps)), key=lambda number: steps[number].start)
+    ordered = [steps[number] for number in order]
     for first, second in pairwise(ordered):
         if second.start < first.end - _ROUNDING:
             raise ModelError(f"The steps that start at {first.start:g} s and {second.start:g} s overlap.")
-    return [DemoStep(step.start, min(step.end, duration), step.text) for step in ordered]
+    place = {number: position for position, number in enumerate(order)}
+    return [
+        replace(step, end=min(step.end, duration), after=step.after and tuple(place[number] for number in step.after))
+        for step in ordered
+    ]

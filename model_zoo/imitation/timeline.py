@@ -8,6 +8,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 ERRORS: tuple[Kind, ...] = ("wrong", "missed", "extra", "out_of_order")
 THRESHOLD = 0.5
 """The score from which a detector calls a step an error."""
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the upright picture."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,22 @@ class DemoStep:
     start: float
     end: float
     text: str = ""
+    after: tuple[int, ...] | None = None
+    """The steps that must be done before it, by position in their list. None stands for all that were shown earlier."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Why a step is flagged."""
+
+    reason: str
+    """One sentence on the check that failed."""
+    time: float | None
+    demo_time: float | None
+    """The moments that show it best. None in a video that has no such moment."""
+    box: Box | None = None
+    demo_box: Box | None = None
+    """Where the work is at each, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,12 @@ class Step:
     """In the demonstration; None for an extra step."""
     error_score: float
     text: str
+    evidence: Evidence | None = None
+
+    def summary(self) -> dict[str, Any]:
+        fields = asdict(self)
+        del fields["evidence"]
+        return fields | {"reason": self.evidence.reason if self.evidence else ""}
 
     def kind_at(self, threshold: float) -> Kind:
         """Return the kind under another threshold. A step that one video lacks cannot be `ok`, only `uncertain`."""
@@ -58,4 +82,4 @@ class Timeline:
     """A sentence for the user, if the whole result needs a caution."""
 
     def summary(self) -> dict[str, Any]:
-        return {"detector": self.detector, "error_score": self.error_score, "steps": list(map(asdict, self.steps))}
+        return {"detector": self.detector, "error_score": self.error_score, "steps": [s.summary() for s in self.steps]}

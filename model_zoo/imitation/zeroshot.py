@@ -7,7 +7,7 @@ import numpy as np
 from model_zoo import catalog
 from model_zoo.describer import Describer, siglip, views
 from model_zoo.imitation.cuts import split
-from model_zoo.imitation.detector import Detector, Features, Video
+from model_zoo.imitation.detector import Detector, Features, Guidance, Video
 from model_zoo.imitation.frames import FrameEncoder
 from model_zoo.imitation.moments import embed_frames, moments_of
 from model_zoo.imitation.step_names import name_things
@@ -35,7 +35,9 @@ class ZeroShot(Detector):
         things = np.array(name_things(video, moments, bounds, self._namer))
         return Features(video.duration, features.arrays | {"bounds": moments.edges[bounds], "things": things})
 
-    def _compare(self, demonstration: Features, imitation: Features, steps: list[DemoStep]) -> Timeline:
+    def _compare(
+        self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
+    ) -> Timeline:
         bounds, things = demonstration.arrays["bounds"], demonstration.arrays["things"]
         named = []
         for number, step in enumerate(steps or [DemoStep(*span) for span in pairwise(bounds.tolist())], 1):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from model_zoo.errors import ModelError
-from model_zoo.imitation import THRESHOLD, DemoStep, Detector, Features, Step, Timeline, Video
+from model_zoo.imitation import THRESHOLD, DemoStep, Detector, Features, Guidance, Step, Timeline, Video
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import pick_device
 from model_zoo.savax import checkpoint
@@ -45,7 +45,9 @@ class Savax(Detector):
                 raise ModelError(f"The features are {rows.shape[1]} wide, but {self.name} reads {width}.")
         return predict(self.network, self._vocabulary, [imitation], [demonstration], [duration])[0]
 
-    def _compare(self, demonstration: Features, imitation: Features, steps: list[DemoStep]) -> Timeline:
+    def _compare(
+        self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
+    ) -> Timeline:
         reading = self.read(demonstration.arrays["rows"], imitation.arrays["rows"], imitation.duration)
         pace, times, demo_times = demonstration.duration / imitation.duration, _times(imitation), _times(demonstration)
         found, errors = [], np.zeros(len(times))

@@ -30,7 +30,16 @@ def test_the_real_models_find_the_step_that_the_sample_leaves_out(run):
     status, out, _ = run(FOLDER / "imitation/demonstration.mp4", FOLDER / "imitation/imitation.mp4", "--json")
     result = json.loads(out)
     assert (status, list(result)) == (0, ["detector", "error_score", "steps"])
-    assert list(result["steps"][0]) == ["kind", "start", "end", "demo_start", "demo_end", "error_score", "text"]
+    assert list(result["steps"][0]) == [
+        "kind",
+        "start",
+        "end",
+        "demo_start",
+        "demo_end",
+        "error_score",
+        "text",
+        "reason",
+    ]
     assert "dinov2" in result["detector"]
     assert result["error_score"] > 0.5
     missed = [step for step in result["steps"] if step["kind"] == "missed"]
