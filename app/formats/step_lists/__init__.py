@@ -1,0 +1,50 @@
+"""A procedure's steps as a table, as subtitles, as typed lines, or as one of our exported timelines."""
+
+import json
+import re
+
+from app.errors import UserError
+from app.formats.step_lists.cues import cues_to_list, steps_to_cues
+from app.formats.step_lists.lines import lines_to_list, steps_to_lines
+from app.formats.step_lists.listing import Finder, StepList
+from app.formats.step_lists.orders import require_no_circle
+from app.formats.step_lists.tables import csv_to_rows, json_to_rows, rows_to_list, steps_to_table
+
+__all__ = [
+    "MAX_BYTES",
+    "Finder",
+    "StepList",
+    "read_step_list",
+    "require_no_circle",
+    "steps_to_cues",
+    "steps_to_lines",
+    "steps_to_table",
+]
+
+MAX_BYTES = 4_000_000
+"""Room for the JSON timeline of the longest video."""
+_JSON = re.compile(r"\s*(\{\s*[\"}]|\[\s*[{\]])")
+_CUES = re.compile(r"\s*(WEBVTT\b|\d+[ \t]*\n[\d:,.]+ --> )")
+_BINARY = re.compile(r"[\x00-\x08]")
+
+
+def read_step_list(data: bytes | str) -> StepList:
+    """Take a file's bytes, or typed text. The content decides how it is read."""
+    if len(data) > MAX_BYTES:
+        raise UserError(f"The step list is past the limit of {MAX_BYTES // 10**6} MB.")
+    text = re.sub(r"\r\n?", "\n", data if isinstance(data, str) else _decoded(data))
+    if _BINARY.search(text):
+        raise UserError("The step list is not text. Save it as CSV, in UTF-8.")
+    if _JSON.match(text):
+        return rows_to_list(json_to_rows(text))
+    if _CUES.match(text):
+        return cues_to_list(text)
+    rows = csv_to_rows(text)
+    return lines_to_list(text) if rows is None else rows_to_list(rows)
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError as error:
+        raise UserError("The step list is not Unicode text. Save it as CSV, in UTF-8.") from error
