@@ -13,7 +13,7 @@ SMALL_SIDE = 160
 """Movement is looked for in pictures of this size."""
 _CHANGED_LEVELS = 16
 """Of 255. Compression and a sensor's noise stay below it."""
-_FIXED_SHARE = 0.4
+_FIXED_SHARE = 0.33
 """From a fixed camera, less than this share of a frame's edges are out of their usual place."""
 _EDGE_LEVELS = 60, 120
 _BLACK_LEVELS = 24
