@@ -20,9 +20,15 @@ class _Report:
 
 
 def auroc(results: list[Result]) -> float:
+    scores = np.array([timeline.error_score for _, timeline in results])
+    return area_under_roc(scores, np.array([bool(case.error) for case, _ in results]))
+
+
+def area_under_roc(scores: np.ndarray, failed: np.ndarray) -> float:
     """How often a failure scores above a success. Ties count half."""
-    failed, good = ([t.error_score for c, t in results if bool(c.error) == side] for side in (True, False))
-    return mannwhitneyu(failed, good).statistic / len(failed) / len(good) if failed and good else np.nan
+    if failed.all() or not failed.any():
+        return np.nan
+    return mannwhitneyu(scores[failed], scores[~failed]).statistic / failed.sum() / (~failed).sum()
 
 
 def f1(results: list[Result]) -> float:

@@ -1,0 +1,110 @@
+"""How well wrongly done steps are told from right ones in people's cooking, and how often that is a false alarm."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.cooking_data import TUNED_ON, Recording, pairs, recordings
+from benchmarks.imitation_scores import area_under_roc
+from model_zoo.imitation import THRESHOLD, Example, Timeline
+from model_zoo.imitation.wrong_steps import judge
+
+_FEW = 3
+_BINS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.7])
+
+
+@dataclass(frozen=True)
+class Trial:
+    demonstration: Recording
+    imitation: Recording
+    others: list[Recording]
+
+    @property
+    def examples(self) -> list[Example]:
+        return [other.corrected(self.demonstration) for other in self.others]
+
+
+Scorer = Callable[[Trial], list[float]]
+"""Gives a score for each of the imitation's labels."""
+
+
+def main(data: Path) -> None:
+    every = recordings(data)
+    scorers = {"true segments": on_true_segments, "the step's error rate": error_rate, "the likest room": likest_room}
+    for title, tuned in (("Tuned on", True), ("Held out", False)):
+        among = [each for each in every if (each.recipe in TUNED_ON) == tuned]
+        report(title, among, scorers)
+
+
+def report(title: str, among: list[Recording], scorers: dict[str, Scorer]) -> None:
+    print(f"\n{title}. AUROC pooled, within a recording and within a step; shares flagged; calibration error.")
+    columns = "pooled", "recording", "step", "wrong", "right", "flawless", "ECE", "CPU ms"
+    print(f"{'':<34}", *(f"{column:>9}" for column in columns))
+    for name, scorer in scorers.items():
+        for amount, count in (("none", 0), (str(_FEW), _FEW), ("all", len(among))):
+            figures = _measures(list(trials(among, count)), scorer)
+            print(f"{name:<24}{amount:>10}", *(f"{figure:>9.2f}" for figure in figures), flush=True)
+
+
+def trials(among: list[Recording], examples: int) -> Iterator[Trial]:
+    random = np.random.default_rng(0)
+    for shown, tried in pairs(among):
+        others = [each for each in among if each.recipe == shown.recipe and each not in (shown, tried)]
+        yield Trial(shown, tried, [others[number] for number in random.permutation(len(others))[:examples]])
+
+
+def on_true_segments(trial: Trial) -> list[float]:
+    truth = trial.imitation.corrected(trial.demonstration).steps
+    steps = [step if step.kind == "missed" else replace(step, kind="ok", error_score=0) for step in truth]
+    timeline = Timeline("truth", 0, steps, [], [], [])
+    return _scores(trial, judge(timeline, trial.demonstration.features, trial.imitation.features, trial.examples))
+
+
+def error_rate(trial: Trial) -> list[float]:
+    """A baseline that never sees the imitation."""
+    labels = [label for other in trial.others for label in other.labels]
+    outcomes = [[each.wrong for each in labels if each.node == label.node] for label in trial.imitation.labels]
+    return [(sum(wrong) + 0.3) / (len(wrong) + 1) for wrong in outcomes]
+
+
+def likest_room(trial: Trial) -> list[float]:
+    """A baseline that only knows a kitchen or a person: the share of wrong steps in the recording that looks likest."""
+    room = trial.imitation.features.rows.mean(0)
+    likest = min([trial.demonstration, *trial.others], key=lambda x: np.linalg.norm(x.features.rows.mean(0) - room))
+    return [float(np.mean([label.wrong for label in likest.labels]))] * len(trial.imitation.labels)
+
+
+def _scores(trial: Trial, timeline: Timeline) -> list[float]:
+    """Each label takes the score of the timeline's step of the same name, wherever that was found."""
+    shown = {label.node: span[0] for label, span in zip(trial.demonstration.labels, trial.demonstration.spans)}  # noqa: B905
+    return [
+        max((step.error_score for step in timeline.steps if step.demo_start == shown[label.node]), default=0)
+        for label in trial.imitation.labels
+    ]
+
+
+def _measures(every: list[Trial], scorer: Scorer) -> list[float]:
+    started = time.process_time()
+    scores = np.concatenate([scorer(trial) for trial in every])
+    milliseconds = 1000 * (time.process_time() - started) / len(every)
+    labels = [(number, trial, label) for number, trial in enumerate(every) for label in trial.imitation.labels]
+    wrong = np.array([label.wrong for _, _, label in labels])
+    flawless = np.array([not trial.imitation.has_error for _, trial, _ in labels])
+    pair = np.array([number for number, _, _ in labels])
+    step = np.array([f"{trial.demonstration.name} {label.node}" for _, trial, label in labels])
+    flagged = scores >= THRESHOLD
+    calibration = np.abs(np.bincount(_BINS.searchsorted(scores), scores - wrong)).sum() / len(scores)
+    ranks = area_under_roc(scores, wrong), _within(pair, scores, wrong), _within(step, scores, wrong)
+    return [*ranks, flagged[wrong].mean(), flagged[~wrong].mean(), flagged[flawless].mean(), calibration, milliseconds]
+
+
+def _within(groups: np.ndarray, scores: np.ndarray, wrong: NDArray[np.bool_]) -> float:
+    """The AUROC over those pairs of a wrong and a right step that share a group."""
+    members = [groups == group for group in np.unique(groups)]
+    mixed = [member for member in members if 0 < wrong[member].mean() < 1]
+    weights = [wrong[member].sum() * (~wrong[member]).sum() for member in mixed]
+    return float(np.average([area_under_roc(scores[member], wrong[member]) for member in mixed], weights=weights))
