@@ -1,6 +1,7 @@
 """Names an object by the captions that SigLIP finds most like it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,14 @@ from model_zoo.describer import Describer, Description, views, vocabulary
 from model_zoo.encoders import Floats, RegionEncoder
 from model_zoo.runtime import pretrained, weights
 from model_zoo.runtime.atomic_files import replacing
+from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.device_guard import on_device, using
-from model_zoo.runtime.devices import fast_dtype
+from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.runtime.priority import make_pausable
 
 SURROUNDINGS = 0.01
 """How much a patch outside the mask counts when the patches are pooled."""
+_REMEMBERED_BYTES = 4 << 20
 
 
 class NounDescriber(Describer):
@@ -61,12 +64,41 @@ class SiglipEncoder(RegionEncoder):
         return F.normalize((pooled + head.mlp(head.layernorm(pooled)))[0, 0].float().cpu(), dim=0).numpy()
 
 
+class TextEncoder:
+    """Embeds a few texts in the space of `SiglipEncoder`. Its weights are read at the first."""
+
+    def __init__(self, source: str | Path, device: str | None) -> None:
+        self._source, self._device = source, device
+        self._model: Cache[Any] = Cache(1)
+        self._vectors: Cache[Floats] = Cache(_REMEMBERED_BYTES)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Return a unit vector for each text."""
+        return np.stack([self._vectors.get(text, partial(self._embed, text)) for text in texts])
+
+    def _embed(self, text: str) -> Floats:
+        return embed(self._model.get(None, self._load), self._source, [text.lower()])[0].numpy()
+
+    def _load(self) -> Any:
+        return text_half(whole(self._source), self._source, pick_device(self._device))
+
+
+def whole(source: str | Path) -> Any:
+    # In float32 on the CPU the file is only mapped, so a half that is not used is never read.
+    return pretrained.load(SiglipModel, source, "SigLIP", torch.device("cpu"), torch.float32)
+
+
+def text_half(model: Any, source: str | Path, device: torch.device) -> Any:
+    text_model = pretrained.move(model.text_model, source, device, fast_dtype(device))
+    make_pausable(text_model.encoder.layers)
+    return text_model
+
+
 def load(
     source: str | Path, device: torch.device, margins: Sequence[float] = (views.CLOSE, views.WIDE)
 ) -> NounDescriber:
     """Each of `margins` costs a pass of the network. The first is the one that colour and shape are checked in."""
-    # In float32 on the CPU the file is only mapped, so the text half is never read if its work is at hand.
-    model = pretrained.load(SiglipModel, source, "SigLIP", torch.device("cpu"), torch.float32)
+    model = whole(source)
     captions = _captions(model, source, device) * model.logit_scale.exp().item()
     vision = pretrained.move(model.vision_model, source, device, fast_dtype(device))
     return NounDescriber(SiglipEncoder(vision), captions, str(source), margins)
@@ -92,9 +124,7 @@ def _captions(model: Any, source: str | Path, device: torch.device) -> torch.Ten
     if not path.is_file():
         path = cached_assets_path("crossview") / path.name
     if not path.is_file():
-        text_model = pretrained.move(model.text_model, source, device, fast_dtype(device))
-        make_pausable(text_model.encoder.layers)
-        vectors = embed(text_model, source, vocabulary.CAPTIONS).half().numpy()
+        vectors = embed(text_half(model, source, device), source, vocabulary.CAPTIONS).half().numpy()
         with replacing(path, disposable=True) as draft, draft.open("wb") as file:
             np.savez(file, vectors=vectors)
     with np.load(path) as kept:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from app.formats.step_lists.entries import MAX_STEPS, MAX_TEXT, Entry
 from app.formats.step_lists.lines import split_after, with_after
-from app.formats.step_lists.listing import MAX_STEPS, MAX_TEXT, Entry, StepList, entries_to_list
+from app.formats.step_lists.listing import StepList, entries_to_list
 from app.formats.step_lists.times import to_seconds
 from app.formats.timelines import VERDICT, cues_to_vtt
 from model_zoo.imitation import DemoStep
@@ -21,13 +22,12 @@ def cues_to_list(text: str) -> StepList:
     verdicts = [found for entry in entries if (found := VERDICT.match(entry.text))]
     if len(verdicts) < len(entries):
         return entries_to_list([_with_order(entry) for entry in entries])
-    done = [
-        replace(entry, text=entry.text[verdict.end() :])
+    steps = [
+        replace(entry, text=entry.text[verdict.end() :], kind=verdict["kind"].replace(" ", "_"))
         for entry, verdict in zip(entries, verdicts, strict=True)
-        if verdict["kind"] != "missed"
     ]
     note = "These subtitles hold an imitation's times. For its demonstration's, use the timeline's CSV or JSON."
-    return entries_to_list(done, [note])
+    return entries_to_list(steps, [note])
 
 
 def steps_to_cues(steps: Sequence[DemoStep]) -> bytes:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from app.formats.names import on_one_line
 from app.formats.step_lists import orders
-from app.formats.step_lists.listing import MAX_STEPS, MAX_TEXT, Entry, StepList, entries_to_list
+from app.formats.step_lists.entries import MAX_STEPS, MAX_TEXT, Entry
+from app.formats.step_lists.listing import StepList, entries_to_list
 from app.formats.step_lists.times import CLOCK, NUMBER, UNIT, to_clock, to_seconds
 from model_zoo.imitation import DemoStep
 

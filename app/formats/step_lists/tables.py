@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import cast
 
 from app.errors import UserError
 from app.formats.step_lists import orders
-from app.formats.step_lists.listing import MAX_STEPS, Entry, StepList, entries_to_list
+from app.formats.step_lists.entries import MAX_STEPS, Entry, checked
+from app.formats.step_lists.listing import StepList, entries_to_list
 from app.formats.step_lists.times import is_time, to_seconds
 from app.formats.timelines import from_text, rows_to_csv
-from model_zoo.imitation import ERRORS, KINDS, DemoStep, Kind, Step
+from model_zoo.imitation import ERRORS, DemoStep, Step
 
 _HEADINGS = {
     "start": ("start", "start time", "begin", "from"),
@@ -168,11 +168,17 @@ def _entry(row: Row) -> Entry:
     if not row.cells.keys() & {"start", "text"}:
         raise UserError(f"{row.where} has neither a start nor a text. {_COLUMNS_NEEDED}")
     number = int(row["number"]) if re.fullmatch(r"\d{1,9}", row["number"]) else None
-    return Entry(row.where, row["text"], *row.span(), orders.to_numbers(row["after"], row.where), number)
+    kind = re.sub(r"[ -]", "_", row["kind"].lower())
+    return Entry(row.where, row["text"], *row.span(), orders.to_numbers(row["after"], row.where), number, kind)
 
 
 def _step(row: Row) -> Step:
-    kind = cast(Kind, re.sub(r"[ -]", "_", row["kind"].lower()))
-    if kind not in KINDS:
-        raise UserError(f"{row.where}: {row['kind'][:40]!r} is not a kind of step. Choose from {', '.join(KINDS)}.")
-    return Step(kind, *row.span(), *row.span("demo_"), float(kind in ERRORS), row["text"])
+    own, shown = checked(_entry(row)), checked(Entry(row.where, "", *row.span("demo_")))
+    kind = own.as_kind()
+    # Whoever corrects a kind in a spreadsheet may well leave the times that it no longer has.
+    span = (None, None) if kind == "missed" else (own.start, own.end)
+    demo_span = (None, None) if kind == "extra" else (shown.start, shown.end)
+    lacking = (None in span and kind != "missed") or (None in demo_span and kind != "extra")
+    if lacking and kind != "uncertain":
+        raise UserError(f"{row.where}: a step that is {kind} needs more of start, end, demo_start and demo_end.")
+    return Step(kind, *span, *demo_span, float(kind in ERRORS), own.text)

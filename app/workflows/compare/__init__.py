@@ -15,7 +15,7 @@ from app.media.disk_cache import DiskCache
 from app.media.files import status_of
 from app.workflows.runtime.progress import Progress, unwatched
 from model_zoo.arrays import Image
-from model_zoo.imitation import DemoStep, Detector, Features, Timeline
+from model_zoo.imitation import UNGUIDED, DemoStep, Detector, Features, Guidance, Timeline
 from model_zoo.imitation.detector import checked_steps
 from model_zoo.runtime.atomic_files import replacing
 
@@ -33,23 +33,14 @@ def compare(
     cache: Path,
     steps: Sequence[DemoStep] = (),
     progress: Progress = unwatched,
+    guidance: Guidance = UNGUIDED,
 ) -> Timeline:
     """Return the timeline, in seconds from each clip's first frame. Features are kept under the `cache` folder."""
     require_procedure(demonstration)
     require_procedure(imitation)
     checked_steps(steps, length_of(demonstration))
-    first, total = length_of(demonstration), length_of(demonstration) + length_of(imitation)
-    furthest = 0.0
-
-    def report(done: float) -> None:
-        # A detector may read a video twice.
-        nonlocal furthest
-        furthest = max(furthest, done)
-        progress(furthest, total)
-
-    demo_features = features_of(detector, demonstration, cache, lambda done, _: report(done))
-    imitation_features = features_of(detector, imitation, cache, lambda done, _: report(first + done))
-    return detector.compare(demo_features, imitation_features, steps)
+    demo_features, imitation_features = features_of_all(detector, [demonstration, imitation], cache, progress)
+    return detector.compare(demo_features, imitation_features, steps, guidance)
 
 
 def length_of(clip: Clip) -> float:
@@ -70,14 +61,30 @@ def require_procedure(clip: Clip) -> None:
         raise UserError(f"{clip.path} is past the limit of {LONGEST_HOURS} hours for a comparison. Cut it into parts.")
 
 
+def features_of_all(
+    detector: Detector, clips: Sequence[Clip], cache: Path, progress: Progress = unwatched
+) -> list[Features]:
+    """`progress` counts the seconds of all the clips together."""
+    total, finished, furthest = sum(map(length_of, clips)), 0.0, 0.0
+
+    def report(done: float, _: float | None) -> None:
+        # A detector may read a video twice.
+        nonlocal furthest
+        furthest = max(furthest, finished + done)
+        progress(furthest, total)
+
+    found = []
+    for clip in clips:
+        found.append(features_of(detector, clip, cache, report))
+        finished += length_of(clip)
+    return found
+
+
 def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress = unwatched) -> Features:
     """Return the detector's features of the clip, from under the `cache` folder if they are there."""
-    disk = DiskCache(cache / "features", _CACHE_BYTES)
-    key = ascii([detector.encoding, RENDERING, clip.tick_seconds, stamps_of(clip)]).encode()
-    path = disk.entry(key + clip.ticks.tobytes(), ".npz")
-    if disk.use(path):
-        with suppress(*_DAMAGE), path.open("rb") as file, np.load(file) as kept:
-            return Features(length_of(clip), dict(kept))
+    if kept := cached_features(detector, clip, cache):
+        return kept
+    disk, path = _entry(detector, clip, cache)
     with closing(FrameReader(cache)) as reader:
         features = detector.encode(ClipVideo(clip, reader, progress))
     if detector.encoding:
@@ -86,6 +93,21 @@ def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress 
                 np.savez(output, allow_pickle=False, **features.arrays)
             disk.make_room({path})
     return features
+
+
+def cached_features(detector: Detector, clip: Clip, cache: Path) -> Features | None:
+    """Return them if that needs no encoding."""
+    disk, path = _entry(detector, clip, cache)
+    if disk.use(path):
+        with suppress(*_DAMAGE), path.open("rb") as file, np.load(file) as kept:
+            return Features(length_of(clip), dict(kept))
+    return None
+
+
+def _entry(detector: Detector, clip: Clip, cache: Path) -> tuple[DiskCache, Path]:
+    disk = DiskCache(cache / "features", _CACHE_BYTES)
+    key = ascii([detector.encoding, RENDERING, clip.tick_seconds, stamps_of(clip)]).encode()
+    return disk, disk.entry(key + clip.ticks.tobytes(), ".npz")
 
 
 @dataclass(frozen=True)

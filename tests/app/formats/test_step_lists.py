@@ -87,7 +87,7 @@ def test_the_allowed_orders_follow_their_steps_into_order_of_time():
 def test_a_step_that_the_video_leaves_out_is_named_and_hands_on_its_order():
     steps, notes = placed("start,end,text,after\n0,10,Chop,\n-1,-1,Rinse it well,1\n20,30,Fry,2")
     assert steps == [DemoStep(0, 10, "Chop"), DemoStep(20, 30, "Fry", (0,))]
-    assert notes == ["Left out 1 step with negative times: 'Rinse it well'."]
+    assert notes == ["Left out 1 step that the video does not show: 'Rinse it well'."]
 
 
 @pytest.mark.parametrize(
