@@ -7,7 +7,8 @@ import numpy as np
 
 from model_zoo.arrays import Image
 from model_zoo.encoders import PatchEncoder
-from model_zoo.imitation.attempts import Floats, unit
+from model_zoo.imitation.attempts import Floats
+from model_zoo.imitation.scenes import patch_grid
 
 Polygon = list[tuple[float, float]]
 """Corners as x and y, in shares of the picture."""
@@ -32,20 +33,12 @@ class Outlines:
 
 def outline_differences(picture: Image, demo_picture: Image, encoder: PatchEncoder) -> Outlines:
     """Patches are matched by what they show, so a thing that has only moved does not differ."""
-    ours, theirs = _patches(picture, encoder), _patches(demo_picture, encoder)
+    ours, theirs = patch_grid(picture, encoder, _PATCHES), patch_grid(demo_picture, encoder, _PATCHES)
     distances = 1 - np.tensordot(ours, theirs, (2, 2))
     lacks = distances.min((2, 3)), distances.min((0, 1))
     if max((lack > _NO_COUNTERPART).mean() for lack in lacks) > _MOST_DIFFERENT:
         return Outlines()
     return Outlines(*map(_polygons, lacks))
-
-
-def _patches(picture: Image, encoder: PatchEncoder) -> Floats:
-    height, width = picture.shape[:2]
-    rows = int(np.clip(round(np.sqrt(_PATCHES * height / width)), 1, _PATCHES))
-    columns = _PATCHES // rows
-    resized = cv2.resize(picture, (columns * encoder.patch, rows * encoder.patch), interpolation=cv2.INTER_AREA)
-    return unit(encoder.patches(resized)).reshape(rows, columns, -1)
 
 
 def _polygons(lack: Floats) -> list[Polygon]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from model_zoo.imitation.attempts import attempts, is_paired, span_in_demonstration
 from model_zoo.imitation.detector import Example, Features
+from model_zoo.imitation.outcomes import Outcome, check_outcome
 from model_zoo.imitation.step_odds import weigh
 from model_zoo.imitation.telling_moments import telling_moments
-from model_zoo.imitation.timeline import THRESHOLD, Step, Timeline
+from model_zoo.imitation.timeline import THRESHOLD, Evidence, Step, Timeline
 
 _NOT_CHECKED = "How the steps were done was not checked, as one camera is fixed and the other moves."
 
@@ -22,26 +23,43 @@ def judge(
     spans = sorted({span_in_demonstration(step) for step in found})
     if not spans:
         return timeline
-    as_shown = Example(demonstration, [Step("ok", *span, *span, 0, "") for span in spans])
-    tried = attempts(imitation, found, spans)
-    others = [attempts(other.features, other.steps, spans) for other in (as_shown, *examples)]
-    alike = [_seen_alike(imitation, other.features) for other in (as_shown, *examples)]
-    scores, reasons = weigh(tried, others, alike, timeline.steps)
+    procedure = sorted({span_in_demonstration(step) for step in timeline.steps if step.demo_start is not None})
+    shown = Example(demonstration, [Step("ok", *span, *span, 0, "") for span in procedure])
+    others = [attempts(other.features, other.steps, spans) for other in (shown, *examples)]
+    alike = [_seen_alike(imitation, other.features) for other in (shown, *examples)]
+    scores, reasons = weigh(attempts(imitation, found, spans), others, alike, timeline.steps)
 
-    def judged(step: Step) -> Step:
-        if step.kind != "ok":
-            return step
-        number = spans.index(span_in_demonstration(step))
-        if scores[number] < step.error_score and step.evidence:
-            return step
-        evidence = telling_moments(reasons[number], step, demonstration, imitation)
-        score = float(scores[number])
-        return replace(step, kind="wrong" if score >= THRESHOLD else "ok", error_score=score, evidence=evidence)
+    steps = list(timeline.steps)
+    for position, step in enumerate(steps):
+        if step.kind == "ok" and is_paired(step):
+            number = spans.index(span_in_demonstration(step))
+            evidence = telling_moments(reasons[number], step, demonstration, imitation)
+            steps[position] = _with_check(step, float(scores[number]), evidence)
+    outcome = check_outcome(shown, Example(imitation, steps), examples)
+    if outcome:
+        steps = _with_outcome(steps, outcome)
 
-    steps = [judged(step) for step in timeline.steps]
     note = timeline.note if any(alike) else f"{timeline.note} {_NOT_CHECKED}".strip()
-    overall = max(timeline.error_score, *(step.error_score for step in steps if step.kind != "uncertain"))
+    overall = max(outcome.score if outcome else 0, *(step.error_score for step in steps if step.kind != "uncertain"))
     return replace(timeline, error_score=overall, steps=steps, errors=_raised(timeline, steps), note=note)
+
+
+def _with_check(step: Step, score: float, evidence: Evidence) -> Step:
+    if step.evidence and step.error_score > score:
+        return step
+    return replace(step, kind="wrong" if score >= THRESHOLD else "ok", error_score=score, evidence=evidence)
+
+
+def _with_outcome(steps: list[Step], outcome: Outcome) -> list[Step]:
+    """A step that was missed or moved is reason enough for another outcome, and no other is blamed for it."""
+    if any(step.kind in ("missed", "out_of_order") for step in steps):
+        return steps
+    return [
+        _with_check(step, outcome.score, outcome.evidence)
+        if step.kind in ("ok", "wrong") and (step.demo_start, step.demo_end) == outcome.span
+        else step
+        for step in steps
+    ]
 
 
 def _seen_alike(one: Features, other: Features) -> bool:
