@@ -1,146 +1,64 @@
-"""How well the `zeroshot` detector finds real and planted errors, beside a plain stretch and plain time-warping."""
+"""Whether the `zeroshot` detector tells a failed imitation from a successful one, and how often it cries wolf."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from functools import cache, lru_cache, partial
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from app.media import FrameReader, probe
-from app.workflows.compare import ClipVideo
-from benchmarks import imitation_cases as cases
-from benchmarks.imitation_baselines import stretch, time_warp
-from benchmarks.imitation_cases import Case, Recording
-from benchmarks.imitation_scores import Result, auroc, f1, misalignment, share_with
-from model_zoo.arrays import Image
-from model_zoo.imitation import ERRORS, DemoStep, Features
-from model_zoo.imitation.cuts import split
-from model_zoo.imitation.frames import FrameEncoder
-from model_zoo.imitation.moments import Floats, Tokens, embed_frames, moments_of
-from model_zoo.imitation.verdicts import judge
-from model_zoo.runtime.cache import Cache, content_key
+from app.media import probe
+from benchmarks import imitation_cases
+from benchmarks.edits import Piece, features_of
+from benchmarks.imitation_cases import Case
+from benchmarks.imitation_scores import area_under_roc
+from model_zoo import load_detector
+from model_zoo.imitation import ERRORS, Example, Features, Guidance, Timeline
 
-_RATE = 4
-_SIDE = 320
-_SENSOR_NOISE = 8
-
-Results = dict[str, list[Result]]
+_COLUMNS = "failures", "successes", "AUROC", "caught", "false alarm", "false wrong", "any step ok"
 
 
 def main(data: Path) -> None:
-    report(run(cases.read_recordings(data / "videos"), _remembering(FrameEncoder())))
+    videos = data.resolve() / "videos"
+    people = imitation_cases.people(data.resolve() / "procedures/cooking/clips")
+    report(run(data, [*imitation_cases.robots(videos), *people, *imitation_cases.unrelated(videos)]))
 
 
-def run(recordings: list[Recording], tokens: Tokens) -> Results:
-    @cache
-    def whole(recording: Recording) -> Features:
-        return embed_frames(
-            _Replay(Case(recording, recording, "", [(0, recording.duration, recording.duration)])), tokens
-        )
+def run(data: Path, cases: Iterable[Case]) -> list[tuple[Case, Timeline]]:
+    detector = load_detector("zeroshot")
 
     @cache
-    def steps_of(recording: Recording) -> list[DemoStep]:
-        moments = moments_of(whole(recording))
-        return [DemoStep(*span, "step") for span in pairwise(moments.edges[split(moments)].tolist())]
+    def features(path: Path) -> Features:
+        return features_of(detector, data, (Piece(str(path), 0, probe(path).duration),))
 
-    results: Results = defaultdict(list)
-    every = [*cases.outcome_cases(recordings), *cases.edited_cases(recordings)]
-    for case in [*sorted(every, key=lambda case: case.source.path), *cases.unrelated_cases(recordings)]:
-        demonstration = whole(case.demonstration)
-        imitation = (
-            whole(case.source) if case.edit in ("as recorded", "unrelated") else embed_frames(_Replay(case), tokens)
-        )
-        ours = judge(
-            "zeroshot", moments_of(demonstration), moments_of(imitation), steps_of(case.demonstration), given=False
-        )
-        for timeline in (ours, stretch(demonstration, imitation), time_warp(demonstration, imitation)):
-            results[timeline.detector].append((case, timeline))
-    return results
+    def approved(demonstration: Path, path: Path) -> Example:
+        steps = detector.compare(features(demonstration), features(path)).steps
+        paired = [step for step in steps if step.start is not None and step.demo_start is not None]
+        return Example(features(path), [replace(step, kind="ok", error_score=0) for step in paired])
+
+    def compare(case: Case) -> Timeline:
+        guidance = Guidance(examples=[approved(case.demonstration, path) for path in case.examples])
+        return detector.compare(features(case.demonstration), features(case.imitation), guidance=guidance)
+
+    return [(case, compare(case)) for case in cases]
 
 
-def report(results: Results) -> None:
-    real, planted = ("as recorded", "slowed", "paused"), ("uneven", "idle", "missed", "extra", "out_of_order")
-    _table("Failed or not: AUROC", results, auroc, lambda case: case.edit in real)
-    _table("Planted errors: F1", results, f1, lambda case: case.edit in planted)
-    _table("Uneven pace: misalignment, %", results, misalignment, lambda case: case.edit in planted[:2])
-    _table(
-        "As recorded: misalignment, %",
-        results,
-        misalignment,
-        lambda case: (
-            case.edit == real[0] and not case.error and len(cases.anchors(case.source, case.demonstration)[0]) > 2
-        ),
-    )
-    ours = {"zeroshot": results["zeroshot"]}
-    for title, kinds, wanted in [
-        ("Pairs that were judged", ("ok", "wrong", "missed"), lambda case: case.edit == real[0]),
-        ("Failures with an error reported", ERRORS, lambda case: case.error == "failed"),
-        ("Successes with an error reported", ERRORS, lambda case: case.edit in real and not case.error),
-        ("Unrelated with a step called ok", ("ok",), lambda case: case.edit == "unrelated"),
-        ("Unrelated with an error reported", ERRORS, lambda case: case.edit == "unrelated"),
-    ]:
-        _table(title, ours, partial(share_with, kinds=kinds), wanted)
+def report(results: Sequence[tuple[Case, Timeline]]) -> None:
+    groups = defaultdict(list)
+    for case, timeline in results:
+        groups[case.group].append((case, timeline))
+    print(f"{'':<30}", *(f"{column:>11}" for column in _COLUMNS))
+    for group, own in groups.items():
+        failures, successes = ([timeline for case, timeline in own if case.failed == side] for side in (True, False))
+        scores = np.array([timeline.error_score for _, timeline in own])
+        area = area_under_roc(scores, np.array([case.failed for case, _ in own]))
+        shares = [_share(failures, ERRORS), _share(successes, ERRORS), _share(successes, ["wrong"])]
+        figures = area, *shares, _share(failures + successes, ["ok"])
+        print(f"{group:<30} {len(failures):>11} {len(successes):>11}", *(f"{figure:>11.2f}" for figure in figures))
 
 
-def _table(
-    title: str, results: Results, measure: Callable[[list[Result]], float], wanted: Callable[[Case], bool]
-) -> None:
-    def row_of(case: Case) -> tuple[str, str, str]:
-        tuned = "tuned on" if case.source.procedure in cases.TUNED_ON else "held out"
-        return case.views, "same execution" if case.same_execution else "another execution", tuned
-
-    print(f"\n{title:<44}{'cases':>6}", *(f"{name:>13}" for name in results))
-    for row in sorted({row_of(case) for case, _ in results["zeroshot"] if wanted(case)}):
-        groups = [[(c, t) for c, t in found if wanted(c) and row_of(c) == row] for found in results.values()]
-        print(f"{', '.join(row):<44}{len(groups[0]):>6}", *(f"{measure(group):>13.2f}" for group in groups))
-
-
-@dataclass(frozen=True)
-class _Replay:
-    """A case's imitation. A frame that is held gets fresh noise, as a camera would give it."""
-
-    case: Case
-
-    @property
-    def path(self) -> Path:
-        return self.case.source.path
-
-    @property
-    def duration(self) -> float:
-        return self.case.duration
-
-    def frames(self, times: Sequence[float], max_side: int) -> Iterator[Image]:
-        footage = _footage(self.case.source)
-        numbers = np.minimum(np.round(self.case.source_times(np.array(times)) * _RATE), len(footage) - 1).astype(int)
-        for position, number in enumerate(numbers):
-            frame = footage[number]
-            if position and number == numbers[position - 1]:
-                frame = cv2.add(frame, _noise(frame.shape, position % 4), dtype=cv2.CV_8U)
-            yield frame
-
-
-@cache
-def _noise(shape: tuple[int, ...], seed: int) -> np.ndarray:
-    return np.random.default_rng(seed).integers(-_SENSOR_NOISE, _SENSOR_NOISE + 1, shape, np.int8)
-
-
-@lru_cache(8)
-def _footage(recording: Recording) -> list[Image]:
-    with closing(FrameReader()) as reader:
-        video = ClipVideo(probe(recording.path), reader, lambda done, total: None)
-        return list(video.frames(np.arange(0, video.duration - 0.01, 1 / _RATE).tolist(), _SIDE))
-
-
-def _remembering(encoder: FrameEncoder) -> Tokens:
-    """The cases share their frames, so each is encoded once."""
-    known: Cache[tuple[Floats, Floats]] = Cache(1 << 30)
-
-    def encode(frame: Image) -> tuple[Floats, Floats]:
-        return known.get(content_key(frame), lambda: next(encoder.tokens([frame])))
-
-    return lambda frames: map(encode, frames)
+def _share(timelines: Sequence[Timeline], kinds: Collection[str]) -> float:
+    """Of the timelines that have a step of these kinds."""
+    found = [any(step.kind in kinds for step in timeline.steps) for timeline in timelines]
+    return sum(found) / len(found) if found else np.nan

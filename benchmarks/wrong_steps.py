@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmarks.cooking_data import TUNED_ON, Recording, pairs, recordings
-from benchmarks.imitation_scores import area_under_roc
+from benchmarks.imitation_scores import area_under_roc, area_within, calibration_error
 from model_zoo.imitation import THRESHOLD, Example, Timeline
 from model_zoo.imitation.wrong_steps import judge
 
 _FEW = 3
-_BINS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.7])
 
 
 @dataclass(frozen=True)
@@ -97,14 +95,6 @@ def _measures(every: list[Trial], scorer: Scorer) -> list[float]:
     pair = np.array([number for number, _, _ in labels])
     step = np.array([f"{trial.demonstration.name} {label.node}" for _, trial, label in labels])
     flagged = scores >= THRESHOLD
-    calibration = np.abs(np.bincount(_BINS.searchsorted(scores), scores - wrong)).sum() / len(scores)
-    ranks = area_under_roc(scores, wrong), _within(pair, scores, wrong), _within(step, scores, wrong)
+    calibration = calibration_error(scores, wrong)
+    ranks = area_under_roc(scores, wrong), area_within(pair, scores, wrong), area_within(step, scores, wrong)
     return [*ranks, flagged[wrong].mean(), flagged[~wrong].mean(), flagged[flawless].mean(), calibration, milliseconds]
-
-
-def _within(groups: np.ndarray, scores: np.ndarray, wrong: NDArray[np.bool_]) -> float:
-    """The AUROC over those pairs of a wrong and a right step that share a group."""
-    members = [groups == group for group in np.unique(groups)]
-    mixed = [member for member in members if 0 < wrong[member].mean() < 1]
-    weights = [wrong[member].sum() * (~wrong[member]).sum() for member in mixed]
-    return float(np.average([area_under_roc(scores[member], wrong[member]) for member in mixed], weights=weights))
