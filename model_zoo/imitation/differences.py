@@ -4,22 +4,28 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from model_zoo.arrays import Image
 from model_zoo.encoders import PatchEncoder
 from model_zoo.imitation.attempts import Floats
-from model_zoo.imitation.scenes import patch_grid
+from model_zoo.imitation.scenes import SAME_VIEW, patch_grid
 
 Polygon = list[tuple[float, float]]
 """Corners as x and y, in shares of the picture."""
 
 _PATCHES = 576
-_NO_COUNTERPART = 0.45
-"""The cosine distance from the other picture's nearest patch at which a patch has no counterpart."""
-_MOST_DIFFERENT = 0.25
-"""If a greater share of either picture differs, so does the scene, and no part of it is to blame."""
-_SMALLEST = 0.005
-"""Of the picture's area."""
+_COLOUR_WEIGHT = 0.01
+"""The distance added for each unit of CIELAB's a and b, as DINOv2 hardly tells a green block from a blue one."""
+_NO_COUNTERPART = 0.48
+"""A region is outlined if a patch of it is so far from all of the other picture's."""
+_EDGE = 0.38
+"""The distance at which such a region ends."""
+_MARGIN = 0.12
+"""What has its middle so near the picture's edge may only lie outside the other picture."""
+_SMALLEST = 1.5
+"""In patches."""
 _FINER = 8
 
 
@@ -32,19 +38,35 @@ class Outlines:
 
 
 def outline_differences(picture: Image, demo_picture: Image, encoder: PatchEncoder) -> Outlines:
-    """Patches are matched by what they show, so a thing that has only moved does not differ."""
+    """Patches are matched by what they show, so a thing that has only moved does not differ.
+
+    In another room or from another viewpoint, what differs most is the furniture, so nothing is outlined.
+    """
     ours, theirs = patch_grid(picture, encoder, _PATCHES), patch_grid(demo_picture, encoder, _PATCHES)
     distances = 1 - np.tensordot(ours, theirs, (2, 2))
-    lacks = distances.min((2, 3)), distances.min((0, 1))
-    if max((lack > _NO_COUNTERPART).mean() for lack in lacks) > _MOST_DIFFERENT:
+    if max(np.median(distances.min(other)) for other in ((2, 3), (0, 1))) > SAME_VIEW:
         return Outlines()
-    return Outlines(*map(_polygons, lacks))
+    hues = cdist(_colours(picture, ours), _colours(demo_picture, theirs))
+    distances += _COLOUR_WEIGHT * hues.reshape(distances.shape)
+    return Outlines(_polygons(distances.min((2, 3))), _polygons(distances.min((0, 1))))
+
+
+def _colours(picture: Image, grid: Floats) -> Floats:
+    """Return each patch's a and b, less the picture's cast."""
+    small = cv2.resize(picture, grid.shape[1::-1], interpolation=cv2.INTER_AREA)
+    colours = cv2.cvtColor(small, cv2.COLOR_RGB2LAB)[:, :, 1:].reshape(-1, 2)
+    return colours - np.median(colours, axis=0)
 
 
 def _polygons(lack: Floats) -> list[Polygon]:
-    fine = cv2.resize(lack, None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_CUBIC)
-    mask = (cv2.GaussianBlur(fine, (0, 0), _FINER / 2) > _NO_COUNTERPART).astype(np.uint8)
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    large = [contour for contour in contours if cv2.contourArea(contour) >= _SMALLEST * mask.size]
-    corners = [(cv2.approxPolyDP(contour, 1, True)[:, 0] + 0.5) / mask.shape[::-1] for contour in large]
-    return [[(x, y) for x, y in polygon.tolist()] for polygon in corners]
+    enlarged = cv2.resize(lack, None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_CUBIC)
+    fine = cv2.GaussianBlur(enlarged, (0, 0), _FINER / 3)
+    regions = ndimage.binary_propagation(fine > _NO_COUNTERPART, mask=fine > _EDGE)
+    contours, _ = cv2.findContours(regions.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    size, polygons = fine.shape[::-1], []
+    for contour in contours:
+        middle = contour[:, 0].mean(0) / size
+        if cv2.contourArea(contour) >= _SMALLEST * _FINER**2 and np.abs(middle - 0.5).max() < 0.5 - _MARGIN:
+            corners = (cv2.approxPolyDP(contour, 1, closed=True)[:, 0] + 0.5) / size
+            polygons.append([(x, y) for x, y in corners.tolist()])
+    return polygons

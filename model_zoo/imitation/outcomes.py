@@ -13,13 +13,13 @@ from scipy.special import expit
 
 from model_zoo.imitation.attempts import Floats, Span, unit
 from model_zoo.imitation.detector import Example, Features
-from model_zoo.imitation.scenes import scene_times, scenes_of
+from model_zoo.imitation.scenes import SAME_VIEW, scene_times, scenes_of
 from model_zoo.imitation.timeline import Box, Evidence, Step
 
 _TELLING_PATCHES = 12
 """A difference is that of so many patches which differ most, as the thing worked on is a small part of the picture."""
-_SAME_VIEW = 0.2
-"""Past this mean distance of their patches, two pictures show another view, or one is covered or faded out."""
+_COVERED = 0.1
+"""A scene so much further than usual from the video's mean is covered, as by a clapperboard, or faded out."""
 _LAST_SCENES = 2
 """So many count as the demonstration's end, as no two videos stop at the same moment."""
 _ALLOWED = 0.34
@@ -76,7 +76,7 @@ def _course(video: Example) -> _Course | None:
         return None
     scenes = scenes_of(video.features)
     apart = 1 - np.einsum("spc,pc->s", scenes, unit(scenes.mean(0))) / scenes.shape[1]
-    clear = apart < np.median(apart) + _SAME_VIEW / 2
+    clear = apart < np.median(apart) + _COVERED
     times = scene_times(video.features.duration)[clear]
     first = max(times.searchsorted(min(bounds), "right") - 1, 0)
     last = min(times.searchsorted(max(bounds)), len(times) - 1)
@@ -84,7 +84,7 @@ def _course(video: Example) -> _Course | None:
 
 
 def _same_view(one: _Course, other: _Course) -> bool:
-    return bool(_lack(one.scenes[0], other.scenes[0]).mean() < _SAME_VIEW)
+    return bool(_lack(one.scenes[0], other.scenes[0]).mean() < SAME_VIEW)
 
 
 def _departure(shown: _Course, tried: _Course) -> tuple[float, int]:

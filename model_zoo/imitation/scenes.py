@@ -10,6 +10,8 @@ from model_zoo.encoders import PatchEncoder
 from model_zoo.imitation.attempts import Floats, unit
 from model_zoo.imitation.detector import Features, Video
 
+SAME_VIEW = 0.2
+"""Two pictures show another room or viewpoint if a patch is usually so far from the other's nearest."""
 _MOMENTS = 24
 _PATCHES = 192
 _MAX_SIDE = 448
