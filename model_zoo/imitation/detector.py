@@ -11,8 +11,9 @@ import numpy as np
 
 from model_zoo.arrays import Image
 from model_zoo.errors import ModelError
-from model_zoo.imitation.timeline import DemoStep, Step, Timeline
+from model_zoo.imitation.timeline import Box, DemoStep, Step, Timeline
 
+MOST_STEPS = 200
 _ROUNDING = 1e-3
 
 
@@ -44,6 +45,12 @@ class Features:
     def rate(self) -> float:
         """Rows a second."""
         return len(self.rows) / self.duration
+
+    def box_at(self, time: float | None) -> Box | None:
+        """Return where the work is at that second, if the encoder says."""
+        if time is None or "boxes" not in self.arrays:
+            return None
+        return tuple(self.arrays["boxes"][min(int(time * self.rate), len(self.rows) - 1)].tolist())
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,17 @@ class Detector(ABC):
     @abstractmethod
     def encode(self, video: Video) -> Features: ...
 
+    def find_steps(self, demonstration: Features, texts: Sequence[str] = ()) -> list[DemoStep]:
+        """Return a step for each text, in their order, or else the steps that the video seems to have, with no text."""
+        from model_zoo.imitation.step_finder import find_steps
+
+        _check_count(len(texts))
+        return find_steps(demonstration, texts, self._text_scores(demonstration, texts) if texts else None)
+
+    def _text_scores(self, demonstration: Features, texts: Sequence[str]) -> np.ndarray | None:
+        """Return rows x texts: how well each text describes each row, if this detector can tell."""
+        return None
+
     def compare(
         self,
         demonstration: Features,
@@ -108,6 +126,7 @@ class Detector(ABC):
 
 def checked_steps(steps: Sequence[DemoStep], duration: float) -> list[DemoStep]:
     """Return the steps in order of time. They may leave gaps, but not overlap."""
+    _check_count(len(steps))
     for step in steps:
         if not step.start < step.end:
             raise ModelError(f"The step from {step.start:g} s to {step.end:g} s does not end after it starts.")
@@ -125,3 +144,8 @@ def checked_steps(steps: Sequence[DemoStep], duration: float) -> list[DemoStep]:
         replace(step, end=min(step.end, duration), after=step.after and tuple(place[number] for number in step.after))
         for step in ordered
     ]
+
+
+def _check_count(count: int) -> None:
+    if count > MOST_STEPS:
+        raise ModelError(f"A procedure can have {MOST_STEPS} steps, not {count:,}. Cut the videos into parts.")

@@ -1,143 +1,101 @@
-"""Reduces a video to the moments at which something has changed, so that a pause counts for nothing."""
+"""A video's rows, brought to a fixed number of moments, so that its rate, its length and its pauses do not matter."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
-
-from model_zoo.arrays import Image
-from model_zoo.imitation.detector import Features, Video
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
-Tokens = Callable[[Iterable[Image]], Iterator[tuple[Floats, Floats]]]
 
-MAX_SIDE = 448
-"""Frames need be no larger than this."""
-_MOST_FRAMES = 1800
-"""A longer video is sampled more thinly, which bounds the similarity matrices."""
-_SHORT_SECONDS = 15
-"""A video no longer than this is sampled twice as often."""
-_THUMBNAIL = 48, 36
-_CHANGED_LEVELS = 14
-_CHANGED_CELLS = 4
-"""A frame is encoded if so many of its thumbnail's pixels have changed by more than `_CHANGED_LEVELS` of 255."""
-_CHANNELS = 64
-"""Patches are projected to so many, to keep an embedding small."""
-_INT8_SCALE = 400
-"""A unit vector's components seldom pass 0.3, so this fills the range of int8."""
-_NOISE = 0.3
-"""A frame begins a moment once it is this far from the last, as a share of the usual distance between two."""
+_PER_STEP = 30
+_FEWEST, _MOST = 180, 1200
+_STILL = 0.15
+"""A row that changes by less than this share of the video's usual change counts for less time."""
+_LEAST_WEIGHT = 0.02
+"""Of a row in a pause. Above zero, so that every second maps to a place of its own."""
+_JITTER_STEPS = 0.06
+"""What changes within this share of a step is mostly the head turning, and not the work."""
+_SLOW_KEPT = 0.2
+"""How much of the slower change is whitened too, so that no one long scene outweighs the others."""
+_SHRINKAGE = 2.5
+"""In mean eigenvalues. More whitens less."""
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    duration: float
+    """A place in the video runs from 0 to the number of moments."""
+
+    rows: Floats
+    """One unit vector a moment."""
+    places: Floats
     times: Floats
-    """The second at which each moment begins, ascending."""
-    patches: NDArray[np.int8]
-    """Moments x rows x columns x channels: unit vectors, scaled to int8."""
-    embeddings: Floats
-    """One vector for each moment, of what is where in the picture."""
-    gram: Floats
-    """The products of the embeddings, less their mean, in units of the mean square distance between two."""
+    """The place and the second at which each of the encoder's rows begins, and the last one ends."""
 
     def __len__(self) -> int:
-        return len(self.times)
+        return len(self.rows)
 
-    @property
-    def strides(self) -> Floats:
-        """How much the picture changes from each moment to the next."""
-        own = np.diag(self.gram)
-        return np.sqrt(np.maximum(own[:-1] + own[1:] - 2 * np.diag(self.gram, 1), 1e-12))
+    def place_of(self, time: ArrayLike) -> Floats:
+        return np.interp(np.asarray(time, float), self.times, self.places)
 
-    @property
-    def weights(self) -> Floats:
-        """Each moment's share of the change. It stands in for time, which depends on the pace."""
-        strides = np.minimum(self.strides, 1)
-        return np.convolve(np.pad(strides, 1, "edge"), [0.5, 0.5], "valid")
+    def time_of(self, place: ArrayLike) -> Floats:
+        return np.interp(np.asarray(place, float), self.places, self.times)
 
-    @property
-    def edges(self) -> Floats:
-        """The time at which each moment begins, and the last one ends."""
-        return np.append(self.times, self.duration)
-
-    def grid(self, moment: int) -> Floats:
-        """Return the moment's patches as unit vectors, rows x columns x channels."""
-        return unit(self.patches[moment].astype(np.float32))
+    def within(self, start: float, end: float) -> slice:
+        """Return the moments between two seconds: at least one."""
+        first, last = self.place_of([start, end]).round().astype(int).tolist()
+        first = min(first, len(self) - 1)
+        return slice(first, max(last, first + 1))
 
 
-def sample_times(duration: float) -> Floats:
-    interval = max(0.25 if duration <= _SHORT_SECONDS else 0.5, duration / _MOST_FRAMES)
-    return np.arange(0, duration - 0.01, interval)
-
-
-def embed_frames(video: Video, tokens: Tokens) -> Features:
-    """Encode the frames that differ visibly from the last one encoded."""
-    wanted, times = sample_times(video.duration), []
-
-    def changed() -> Iterator[Image]:
-        last = np.full((*_THUMBNAIL[::-1], 3), -255, np.int16)
-        for time, frame in zip(wanted, video.frames(wanted.tolist(), MAX_SIDE), strict=True):
-            small = cv2.resize(frame, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.int16)
-            if np.count_nonzero(np.abs(small - last).max(2) > _CHANGED_LEVELS) >= _CHANGED_CELLS:
-                last = small
-                times.append(time)
-                yield frame
-
-    patches, embeddings = [], []
-    for _, grid in tokens(changed()):
-        grid = unit(grid)
-        patches.append(np.rint(grid * _INT8_SCALE).clip(-127, 127).astype(np.int8))
-        embeddings.append(_embedding(grid))
-    arrays = {"times": np.array(times), "patches": np.stack(patches), "embeddings": np.stack(embeddings)}
-    return Features(video.duration, arrays)
-
-
-def moments_of(features: Features) -> Moments:
-    """Leave out the frames that only differ as a shaking camera or a flickering lamp makes them."""
-    times, patches, embeddings = (features.arrays[name] for name in ("times", "patches", "embeddings"))
-    centred = embeddings - embeddings.mean(0)
-    gram = centred @ centred.T
-    gram /= 2 * np.diag(gram).mean() + 1e-9
-    distances, kept = distances_of(gram), [0]
-    for frame in range(1, len(times)):
-        if distances[kept[-1], frame] > _NOISE:
-            kept.append(frame)
-    return Moments(features.duration, times[kept], patches[kept], embeddings[kept], gram[np.ix_(kept, kept)])
+def moments_of(rows: Floats, duration: float, step_count: int) -> Moments:
+    count = int(np.clip(_PER_STEP * step_count, _FEWEST, _MOST))
+    places = np.append(0, np.cumsum(_weights(rows, count)))
+    places *= count / places[-1]
+    pooled = pool(rows, np.interp(np.arange(count + 1), places, np.arange(len(places))))
+    whitened = _whitened(unit(pooled - pooled.mean(0)), count / step_count, rank=min(*rows.shape, count))
+    return Moments(whitened, places, np.linspace(0, duration, len(places)))
 
 
 def unit(vectors: Floats) -> Floats:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
-def distances_of(gram: Floats) -> Floats:
-    own = np.diag(gram)
-    return np.sqrt(np.maximum(own[:, None] + own - 2 * gram, 0))
+def standard(values: Floats, axis: int | None = None) -> Floats:
+    return (values - values.mean(axis, keepdims=True)) / (values.std(axis, keepdims=True) + 1e-6)
 
 
-def _embedding(grid: Floats) -> Floats:
-    rows, columns, channels = grid.shape
-    return (_pooling(rows, columns) @ (grid.reshape(-1, channels) @ _projection(channels))).ravel()
+def smooth(values: Floats, sigma: float) -> Floats:
+    """Blur along the first axis."""
+    offsets = np.arange(len(values), dtype=np.float32)
+    kernel = np.exp(-np.minimum(((offsets[:, None] - offsets) / np.float32(sigma)) ** 2 / 2, 30))
+    return kernel / kernel.sum(1, keepdims=True) @ values
 
 
-@cache
-def _projection(channels: int) -> Floats:
-    # The legacy generator's numbers never change, and kept features depend on them.
-    return np.linalg.qr(np.random.RandomState(0).randn(channels, _CHANNELS))[0].astype(np.float32)
+def pool(values: Floats, edges: Floats) -> Floats:
+    """Return the mean along the first axis between each two edges, which ascend and need not be whole."""
+    whole = np.minimum(edges.astype(np.intp), len(values) - 1)
+    before = np.cumsum(values, 0, float)[whole]
+    totals = before - (values[whole].T * (whole + 1 - edges)).T
+    return (np.diff(totals, axis=0).T / np.maximum(np.diff(edges), 1e-9)).T.astype(np.float32)
 
 
-@cache
-def _pooling(rows: int, columns: int) -> Floats:
-    """Pool a grid of any shape into fine cells, which see a pose, and coarse ones, which forgive another layout."""
+def _weights(rows: Floats, count: int) -> Floats:
+    """Return how much time each row counts for. A pause counts for almost none."""
+    lag = max(len(rows) // count, 1)
+    if len(rows) <= lag:
+        return np.ones(len(rows))
+    change = np.pad(np.linalg.norm(rows[lag:] - rows[:-lag], axis=1), (0, lag), "edge")
+    usual = (change**2).sum() / (change.sum() + 1e-9)
+    return np.clip((change / (_STILL * usual + 1e-9)) ** 2, _LEAST_WEIGHT, 1).astype(float)
 
-    def blur(count: int, cells: int) -> Floats:
-        offsets = (np.arange(count) + 0.5) / count * cells - (np.arange(cells)[:, None] + 0.5)
-        shares = np.exp(-4 * (offsets**2 - (offsets**2).min(1, keepdims=True)))
-        return shares / shares.sum(1, keepdims=True)
 
-    fine, coarse = np.kron(blur(rows, 11), blur(columns, 16)), np.kron(blur(rows, 3), blur(columns, 4))
-    return np.vstack([fine, 4 * coarse]).astype(np.float32)
+def _whitened(rows: Floats, per_step: float, rank: int) -> Floats:
+    """Shrink the directions in which the video jitters. The eigenvectors are found among moments, which are fewer."""
+    jitter = rows - (1 - _SLOW_KEPT) * smooth(rows, _JITTER_STEPS * per_step)
+    values, vectors = np.linalg.eigh(jitter @ jitter.T)
+    floor = _SHRINKAGE * max(values.sum(), 1e-9) / rank
+    values = np.maximum(values, 1e-6 * floor)
+    directions = vectors.T @ jitter
+    shrunk = (1 - np.sqrt(floor / (values + floor))) / values
+    return unit(rows - (rows @ directions.T * shrunk) @ directions)

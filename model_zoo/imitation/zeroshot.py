@@ -1,52 +1,51 @@
-"""The detector that needs no training."""
+"""The detector that needs no training on the user's footage."""
 
-from itertools import pairwise
-
-import numpy as np
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from model_zoo import catalog
-from model_zoo.describer import Describer, siglip, views
-from model_zoo.imitation.cuts import split
+from model_zoo.errors import ModelError
+from model_zoo.imitation.alignment import align
 from model_zoo.imitation.detector import Detector, Features, Guidance, Video
-from model_zoo.imitation.frames import FrameEncoder
-from model_zoo.imitation.moments import embed_frames, moments_of
-from model_zoo.imitation.step_names import name_things
+from model_zoo.imitation.moments import Floats
 from model_zoo.imitation.timeline import DemoStep, Timeline
-from model_zoo.imitation.verdicts import judge
-from model_zoo.runtime.devices import pick_device
+from model_zoo.imitation.wrong_steps import judge
 
-_VERSION = 2
-"""Rises whenever `encode` would give something else."""
+if TYPE_CHECKING:
+    from model_zoo.imitation.video_encoder import VideoEncoder
 
 
 class ZeroShot(Detector):
-    takes_steps = True
-
-    def __init__(self, encoder: FrameEncoder, namer: Describer) -> None:
-        self._encoder = encoder
-        self._namer = namer
-        self.name = f"zeroshot ({encoder.name}, {namer.name})"
-        self.encoding = f"{self.name} {_VERSION}"
+    def __init__(
+        self, encoder: "VideoEncoder | None" = None, embed_texts: Callable[[Sequence[str]], Floats] | None = None
+    ) -> None:
+        """With no encoder, it compares only stored features."""
+        self._encoder, self._embed_texts = encoder, embed_texts
+        self.name = f"zeroshot ({encoder.name if encoder else 'stored features'})"
+        self.encoding = encoder.encoding if encoder else ""
 
     def encode(self, video: Video) -> Features:
-        features = embed_frames(video, self._encoder.tokens)
-        moments = moments_of(features)
-        bounds = split(moments)
-        things = np.array(name_things(video, moments, bounds, self._namer))
-        return Features(video.duration, features.arrays | {"bounds": moments.edges[bounds], "things": things})
+        if self._encoder is None:
+            raise ModelError("This detector was loaded for stored features, and reads no video.")
+        return self._encoder.encode(video)
+
+    def _text_scores(self, demonstration: Features, texts: Sequence[str]) -> Floats | None:
+        if self._embed_texts is None or "meanings" not in demonstration.arrays:
+            return None
+        return demonstration.arrays["meanings"] @ self._embed_texts(texts).T
 
     def _compare(
         self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
     ) -> Timeline:
-        bounds, things = demonstration.arrays["bounds"], demonstration.arrays["things"]
-        named = []
-        for number, step in enumerate(steps or [DemoStep(*span) for span in pairwise(bounds.tolist())], 1):
-            thing = things[bounds.searchsorted((step.start + step.end) / 2) - 1]
-            named.append(DemoStep(step.start, step.end, step.text or f"Step {number}" + f": {thing}" * bool(thing)))
-        return judge(self.name, moments_of(demonstration), moments_of(imitation), named, given=bool(steps))
+        found = align(self.name, demonstration, imitation, steps or self.find_steps(demonstration), guidance)
+        judged = judge(found, demonstration, imitation, guidance.examples)
+        pairs = zip(found.steps, judged.steps, strict=True)
+        return replace(judged, steps=[own if own in guidance.accepted else step for own, step in pairs])
 
 
 def load(device: str | None) -> ZeroShot:
-    # One crop, not two: every step of both videos is named while the user waits.
-    namer = siglip.load(catalog.STEP_NAMER, pick_device(device), [views.CLOSE])
-    return ZeroShot(FrameEncoder(device=device), namer)
+    from model_zoo.describer.siglip import TextEncoder
+    from model_zoo.imitation import video_encoder
+
+    return ZeroShot(video_encoder.load(device), TextEncoder(catalog.STEP_NAMER, device).embed)

@@ -1,0 +1,90 @@
+"""What the drawn timelines agree on, and the one timeline that fits them best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model_zoo.imitation.lattice import DRAWS, Draws
+from model_zoo.imitation.moments import Floats, Indices, smooth
+
+IDLE, REPEAT, FOREIGN = range(3)
+"""The kinds of interlude: time between steps, a step done again, and work that the procedure does not have."""
+_IDLE_WORTH = 0.3
+"""Of a block rightly left out of every step, against one given to the right step. Fetching a tool may go either way."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chances:
+    steps: Floats
+    interludes: Floats
+    """Of each step, and each kind of interlude, being in each block."""
+    missed: Floats
+    too_early: Floats
+    """Steps x steps: of the first being done before the second, which it needs."""
+    out_of_order: Floats
+    """Of each step being the one to blame for that."""
+
+
+def chances_of(draws: Draws, needs: NDArray[np.bool_], repeated: Indices) -> Chances:
+    """`repeated` says, from edge to edge, which step a repeat would be of."""
+    starts, ends, interludes = _repeats_last(draws, repeated)
+    blocks, done = len(repeated) - 1, draws.done
+    steps = np.array([_occupancy(*edges, blocks) for edges in zip(starts.T, ends.T, strict=True)])
+    between = np.array([_occupancy(kind[..., 0], kind[..., 1], blocks) for kind in interludes])
+    early = (starts[:, :, None] < starts[:, None]) & needs & done[:, :, None] & done[:, None]
+    return Chances(steps, between, 1 - done.mean(0), early.mean(0), _blamed(early).mean(0))
+
+
+def best_stretches(chances: Chances, placed: list[int], allowed: NDArray[np.bool_]) -> dict[int, tuple[int, int]]:
+    """Give each of these steps one stretch of edges, so that the most blocks are expected to be right."""
+    blocks = chances.steps.shape[1]
+    peaks = smooth(chances.steps.T, blocks / len(chances.steps) / 4).argmax(0)
+    order = sorted(placed, key=lambda number: peaks[number])
+    between = _IDLE_WORTH * chances.interludes[IDLE] + chances.interludes[IDLE + 1 :].sum(0)
+    worth = np.where(allowed, np.vstack([chances.steps, between]), -blocks)
+    rows = [-1, *(row for number in order for row in (number, -1))]
+    running = np.insert(np.cumsum(worth[rows], 1), 0, 0, 1)
+    best, arrivals = running[0], []
+    for row, gained in zip(rows[1:], running[1:], strict=True):
+        arrivals.append(best - gained)
+        # The time between two steps may be none, but a step takes at least one block.
+        reached = np.maximum.accumulate(arrivals[-1])
+        best = gained + (reached if row < 0 else np.append(-np.inf, reached[:-1]))
+    stretches, end = {}, blocks
+    for row, arrival in zip(rows[:0:-1], arrivals[::-1], strict=True):
+        start = int(arrival[: end + (row < 0)].argmax())
+        if row >= 0:
+            stretches[row] = start, end
+        end = start
+    return stretches
+
+
+def _occupancy(starts: Indices, ends: Indices, blocks: int) -> Floats:
+    opened, closed = (np.bincount(edges.ravel(), minlength=blocks + 1) for edges in (starts, ends))
+    return np.cumsum(opened - closed)[:-1] / DRAWS
+
+
+def _repeats_last(draws: Draws, repeated: Indices) -> tuple[Indices, Indices, Indices]:
+    """Of a step done twice in a row, either can be drawn as the repeat. It is the second."""
+    starts, ends, interludes = draws.starts.copy(), draws.ends.copy(), draws.interludes.copy()
+    repeats = interludes[REPEAT]
+    for draw, turn in np.argwhere(repeats[..., 1] > repeats[..., 0]):
+        start, end = repeats[draw, turn]
+        step = repeated[start, end]
+        if draws.ranks[draw, step] == turn and draws.done[draw, step]:
+            repeats[draw, turn] = starts[draw, step], ends[draw, step]
+            starts[draw, step], ends[draw, step] = start, end
+    return starts, ends, interludes
+
+
+def _blamed(early: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Blame the step that breaks the most rules, until none is broken. One moved step is then one error, not many."""
+    early, blamed, draws = early.copy(), np.zeros(early.shape[:2], bool), np.arange(len(early))
+    while early.any():
+        # Of two that are just swapped, the one that came too soon.
+        broken = early.sum(1) + early.sum(2) + 0.5 * early.any(2)
+        worst = broken.argmax(1)
+        blamed[draws, worst] |= broken[draws, worst] > 0
+        early[draws, worst] = early[draws, :, worst] = False
+    return blamed

@@ -1,0 +1,153 @@
+"""The cues for a stretch of the imitation being a step, or none. A weighted sum of them is its log-odds.
+
+A stretch runs from one edge to a later one, so each cue broadcasts to steps x edges x edges, or to edges x edges.
+Time is counted in mean steps.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model_zoo.imitation.likeness import PHASES, Likeness
+from model_zoo.imitation.moments import Floats, Moments, pool, smooth, standard, unit
+from model_zoo.imitation.procedure import Procedure
+
+Named = Iterator[tuple[str, Floats]]
+WEIGHTS = {
+    "step": -1.09,
+    "likeness": 1.27,
+    "balanced likeness": 0.75,
+    "coverage": 0.81,
+    "direction": 0.64,
+    "opening": 0.27,
+    "closing": 0.24,
+    "length": 0.18,
+    "odd length": -0.62,
+    "coherence": 1.61,
+    "boundary": 0.17,
+    "change": 0.50,
+    "gap": -0.28,
+    "idle time": -0.39,
+    "idle likeness": 3.72,
+    "idle habit": 0.96,
+    "unusual order": -0.48,
+    "unmet needs": -1.02,
+    "any unmet need": -1.49,
+}
+"""Of a conditional random field, as `python -m benchmarks cooking_fit` fits it."""
+_FINE_BLOCKS = 10
+"""A step, in blocks, as the weights were fitted."""
+_LENGTH_SLACK = 0.5
+"""The log of a step's length may be so far off at little cost. Beyond it the cost grows only linearly."""
+_CHANGE_STEPS = 0.15
+"""A change is measured over so much time to either side."""
+_LEAST_IDLE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    procedure: Procedure
+    imitation: Moments
+    edges: Floats
+    """The places at which a step may begin or end. A block lies between two."""
+    likeness: Likeness
+
+    @property
+    def widths(self) -> Floats:
+        return (np.diff(self.edges) * len(self.procedure.steps) / len(self.imitation)).astype(np.float32)
+
+    @property
+    def crowding(self) -> float:
+        """The log of how many more ways there are to put a boundary than there were in the fit."""
+        return float(np.log(len(self.widths) / len(self.procedure.steps) / _FINE_BLOCKS))
+
+    def of_looks(self) -> Named:
+        """Yield the cues that compare the imitation with the performances."""
+        likeness = self.likeness
+        yield "likeness", self._totals(_below_best(likeness.steps)[:, :-1].T)
+        yield "balanced likeness", self._totals(_below_best(likeness.balanced)[:, :-1].T)
+        yield "coverage", _coverage(likeness.phases)
+        early, late = np.split(likeness.phases, [PHASES // 2], 1)
+        yield "direction", _first_half_less_second(self._running(early.mean(1) - late.mean(1)))
+        yield "opening", np.pad(likeness.phases[:, 0], ((0, 0), (0, 1)))[:, :, None]
+        yield "closing", np.pad(likeness.phases[:, -1], ((0, 0), (1, 0)))[:, None, :]
+        yield "boundary", _at_both_ends(likeness.boundaries)
+
+    def of_shape(self) -> Named:
+        """Yield the cues that need no likeness between the videos."""
+        lengths = np.maximum(self._totals(np.ones_like(self.widths)), 1e-3)
+        usual = (self.likeness.shares[:-1] * len(self.procedure.steps)).astype(np.float32)
+        ratios = np.log(lengths) - np.log(usual)[:, None, None]
+        yield "step", np.ones((1, 1), np.float32)
+        yield "length", ratios
+        yield "odd length", np.sqrt(ratios**2 + _LENGTH_SLACK**2)
+        yield "coherence", self._coherence(lengths)
+        yield "change", _at_both_ends(self._changes())
+
+    def of_gaps(self) -> Named:
+        lengths = self._totals(np.ones_like(self.widths))
+        yield "gap", np.ones_like(lengths)
+        yield "idle time", lengths
+        yield "idle likeness", self._totals(_below_best(self.likeness.balanced)[:, -1])
+        yield "idle habit", lengths * float(np.log(self.likeness.shares[-1] + _LEAST_IDLE))
+
+    def of_order(self, undone: NDArray[np.bool_]) -> Named:
+        """Take any number of sets of steps that are still to do. Yield cues for each step coming next."""
+        unmet = undone @ self.procedure.needs.T.astype(float)
+        yield "unusual order", np.log1p(undone @ self.procedure.follows.T)
+        yield "unmet needs", np.sqrt(unmet)
+        yield "any unmet need", np.minimum(unmet, 1)
+
+    def _running(self, values: Floats) -> Floats:
+        return np.insert(np.cumsum(values * self.widths, -1), 0, 0, -1).astype(np.float32)
+
+    def _totals(self, values: Floats) -> Floats:
+        running = self._running(values)
+        return running[..., None, :] - running[..., :, None]
+
+    def _coherence(self, lengths: Floats) -> Floats:
+        """Return less the scatter of a stretch about its own mean, which is low where it shows one thing."""
+        blocks = pool(self.imitation.rows, self.edges)
+        sums = self._running(blocks.T).T
+        products = sums @ sums.T
+        squares = np.diag(products)[:, None] + np.diag(products) - 2 * products
+        return np.triu(squares / lengths - lengths * (blocks**2).sum(1).mean())
+
+    def _changes(self) -> Floats:
+        rows = self.imitation.rows
+        reach = max(_CHANGE_STEPS * len(rows) / len(self.procedure.steps), 1)
+        soft, places = unit(smooth(rows, reach / 3)), np.clip([self.edges - reach / 2, self.edges + reach / 2], 0, None)
+        before, after = soft[np.minimum(places.astype(np.intp), len(rows) - 1)]
+        return standard(-(before * after).sum(1))
+
+
+def weighed(cues: Named, weights: dict[str, float]) -> Floats:
+    total: Floats = np.zeros((), np.float32)
+    for name, values in cues:
+        total = total + np.float32(weights[name]) * values
+    return total
+
+
+def _below_best(scores: Floats) -> Floats:
+    """Measure from each block's best step, which keeps the odds of a long video within range."""
+    return scores - scores[:, :-1].max(1, keepdims=True)
+
+
+def _at_both_ends(values: Floats) -> Floats:
+    return (values[:, None] + values).astype(np.float32)
+
+
+def _first_half_less_second(running: Floats) -> Floats:
+    edges = np.arange(running.shape[-1])
+    return 2 * running[:, (edges[:, None] + edges) // 2] - running[:, :, None] - running[:, None, :]
+
+
+def _coverage(phases: Floats) -> Floats:
+    """Return the mean, over a step's phases, of each one's best match within the stretch."""
+    count, _, blocks = phases.shape
+    coverage = np.zeros((count, blocks + 1, blocks + 1), np.float32)
+    for start in range(blocks):
+        coverage[:, start, start + 1 :] = np.maximum.accumulate(phases[..., start:], -1).mean(1)
+    return coverage

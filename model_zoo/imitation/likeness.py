@@ -1,0 +1,92 @@
+"""How much each block of the imitation looks like each step, on average over the procedure's performances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from model_zoo.imitation.moments import Floats, Moments, pool, smooth, standard, unit
+from model_zoo.imitation.procedure import Performance, Procedure
+from model_zoo.runtime.priority import give_way
+
+PHASES = 6
+"""Each step is also looked for in so many equal parts."""
+_BLUR_STEPS = 0.03
+_NEAREST_STEPS = 0.1
+"""In mean steps: how far moments are blurred, and how many of a step's nearest ones score a moment."""
+_BOUNDARY_STEPS = 0.04
+_BOUNDARY_RIDGE = 5
+_BALANCING_ROUNDS = 5
+_SHARPNESS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """Scores are standardised, so that they mean the same with any encoder."""
+
+    steps: Floats
+    """Blocks x (steps + 1). The last column is for the time between steps."""
+    balanced: Floats
+    """The same, less a price for each step that gives it its share of the video: one may look a bit like anything."""
+    phases: Floats
+    """Steps x `PHASES` x blocks."""
+    boundaries: Floats
+    """How much each edge looks like the moments at which steps begin and end."""
+    shares: Floats
+    """Each column's usual share of a performance."""
+
+
+def likeness_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Likeness:
+    count = len(procedure.steps)
+    seen = blurred(imitation, count)
+    each = [_against(performance, count, imitation, seen) for performance in procedure.performances]
+    scores, phases, boundaries, shares = (_mean_where_known(np.array(parts)) for parts in zip(*each, strict=True))
+    scores, shares = standard(scores), np.maximum(shares, 1 / len(imitation))
+    return Likeness(
+        pool(scores, edges),
+        pool(_balanced(scores, shares), edges),
+        standard(pool(phases.reshape(len(imitation), -1), edges), 0).T.reshape(count, PHASES, -1),
+        np.interp(edges, np.arange(len(imitation)) + 0.5, standard(boundaries)),
+        shares,
+    )
+
+
+def blurred(moments: Moments, step_count: int) -> Floats:
+    return unit(smooth(moments.rows, _BLUR_STEPS * len(moments) / step_count))
+
+
+def _against(performance: Performance, count: int, imitation: Moments, seen: Floats) -> tuple[Floats, ...]:
+    """Return what `Likeness` holds, for each moment, with NaN for a step that this performance lacks."""
+    give_way()
+    moments, per_step = performance.moments, len(imitation) / count
+    cosines = standard(seen @ blurred(moments, count).T)
+    nearest = max(round(_NEAREST_STEPS * per_step), 1)
+    scores, shares = np.full((len(seen), count + 1), np.nan), np.full(count + 1, np.nan)
+    phases, is_boundary = np.full((len(seen), count, PHASES), np.nan), np.zeros(len(moments), np.float32)
+    for number, span in performance.spans.items():
+        own = moments.within(*span)
+        inside = cosines[:, own]
+        scores[:, number] = np.sort(inside)[:, -nearest:].mean(1)
+        phases[:, number] = np.maximum.reduceat(inside, np.arange(PHASES) * inside.shape[1] // PHASES, 1)
+        shares[number] = inside.shape[1] / len(moments)
+        is_boundary[[own.start, own.stop - 1]] = 1
+    if performance.idle.any():
+        scores[:, count] = np.sort(cosines[:, performance.idle])[:, -nearest:].mean(1)
+        shares[count] = performance.idle.mean()
+    marks = standard(smooth(is_boundary, _BOUNDARY_STEPS * per_step))
+    ridge = moments.rows @ moments.rows.T + _BOUNDARY_RIDGE * np.eye(len(moments), dtype=np.float32)
+    direction = moments.rows.T @ np.linalg.solve(ridge, marks)
+    return scores, phases, smooth(imitation.rows @ direction, _BLUR_STEPS * per_step), shares
+
+
+def _mean_where_known(values: Floats) -> Floats:
+    return np.nansum(values, 0) / np.maximum(np.isfinite(values).sum(0), 1)
+
+
+def _balanced(scores: Floats, shares: Floats) -> Floats:
+    """Sinkhorn's iteration for optimal transport. The root allows for steps that take longer or shorter than shown."""
+    wanted = np.sqrt(shares) / np.sqrt(shares).sum()
+    odds, prices = np.exp(_SHARPNESS * (scores - scores.max(1, keepdims=True))), np.ones(len(shares))
+    for _ in range(_BALANCING_ROUNDS):
+        chances = odds * prices
+        prices *= wanted / (chances / chances.sum(1, keepdims=True)).mean(0)
+    return scores + np.log(prices) / _SHARPNESS
