@@ -38,7 +38,9 @@ class ZeroShot(Detector):
     def _compare(
         self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
     ) -> Timeline:
-        found = align(self.name, demonstration, imitation, steps or self.find_steps(demonstration), guidance)
+        steps = steps or self.find_steps(demonstration)
+        named = [replace(step, text=step.text or f"Step {number}") for number, step in enumerate(steps, 1)]
+        found = align(self.name, demonstration, imitation, named, guidance)
         judged = judge(found, demonstration, imitation, guidance.examples)
         pairs = zip(found.steps, judged.steps, strict=True)
         return replace(judged, steps=[own if own in guidance.accepted else step for own, step in pairs])

@@ -10,7 +10,6 @@ import torch
 from model_zoo.errors import ModelError
 from model_zoo.groups import grouped
 from model_zoo.imitation import Video
-from model_zoo.imitation.moments import MAX_SIDE
 from model_zoo.runtime import weights
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import pick_device
@@ -20,6 +19,7 @@ from model_zoo.savax.card import Card, EncoderRecord
 from model_zoo.savax.settings import Settings
 
 RATE = tsp.FPS / tsp.STRIDE
+_MAX_SIDE = 448
 _FULL_SIZE = 1 << 16
 
 
@@ -89,7 +89,7 @@ class Frames(Encoder):
 
     def rows(self, video: Video, settings: Settings) -> np.ndarray:
         times = (grid(max(int(video.duration * RATE), 1), settings) + 0.5) / RATE
-        return self._encoder.rows(video.frames(times.tolist(), MAX_SIDE))
+        return self._encoder.rows(video.frames(times.tolist(), _MAX_SIDE))
 
 
 class Stored(Encoder):

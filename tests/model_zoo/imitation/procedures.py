@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from model_zoo.describer import Description
+from model_zoo.imitation import Features
 from model_zoo.imitation.zeroshot import ZeroShot
 
 FPS = 8
@@ -14,6 +14,7 @@ STEP_SECONDS = 6
 COLOURS = {"red": (220, 30, 30), "green": (30, 190, 40), "blue": (40, 60, 230), "yellow": (240, 220, 30)}
 ALL = tuple(COLOURS)
 _WAVES = np.random.default_rng(0).normal(0, 1 / 70, (3, 48))
+_PLACES = np.random.default_rng(1).normal(0, 1 / 40, (2, 4))
 
 
 def perform(order=ALL, dropped=None, pace=1.0):
@@ -69,25 +70,26 @@ class Film:
 
 
 class ColourEncoder:
-    name = "colours"
+    """A row says which colours are near the hand, and where the hand is."""
+
+    name = encoding = "colours"
     seen = 0
 
-    def tokens(self, frames):
-        for frame in frames:
-            self.seen += 1
-            phases = cv2.resize(frame, (16, 12), interpolation=cv2.INTER_AREA) @ _WAVES
-            grid = np.dstack([np.sin(phases), np.cos(phases)]).astype(np.float32)
-            yield grid.mean((0, 1)), grid
+    def encode(self, video):
+        count = round(2 * video.duration)
+        times = (np.arange(count) + 0.5) * video.duration / count
+        self.seen += count
+        return Features(video.duration, {"rows": np.array([_row(frame) for frame in video.frames(times, 128)])})
 
 
-class ColourNamer:
-    name = "namer"
-
-    def describe(self, image, mask):
-        colour = np.median(image[mask], axis=0)
-        near = [name for name, own in COLOURS.items() if np.abs(colour - own).max() < 60]
-        return Description(f"{near[0]} block" if near else "", "")
+def _row(frame):
+    dark = np.argwhere(frame.max(2) < 60)
+    hand = dark.mean(0) if len(dark) else np.zeros(2)
+    near = np.exp(-((np.indices(frame.shape[:2]).T - hand) ** 2).sum(2).T / 300)
+    phases = np.concatenate([frame @ _WAVES, np.broadcast_to(hand @ _PLACES, (*frame.shape[:2], 4))], 2)[::3, ::3]
+    row = np.tensordot(near[::3, ::3], np.dstack([np.sin(phases), np.cos(phases)]), 2)
+    return (row / np.linalg.norm(row)).astype(np.float32)
 
 
 def colour_detector():
-    return ZeroShot(ColourEncoder(), ColourNamer())
+    return ZeroShot(ColourEncoder())

@@ -13,7 +13,7 @@ from model_zoo.imitation.zeroshot import ZeroShot
 from model_zoo.savax.encoders import Stored
 from model_zoo.savax.settings import Settings
 from tests.media_files import write_picture, write_video
-from tests.model_zoo.imitation.procedures import FPS, ColourEncoder, ColourNamer, perform
+from tests.model_zoo.imitation.procedures import FPS, ColourEncoder, perform
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def encoder():
 
 @pytest.fixture
 def detector(encoder):
-    return ZeroShot(encoder, ColourNamer())
+    return ZeroShot(encoder)
 
 
 def test_another_imitation_costs_only_its_own_frames(clips, detector, encoder, tmp_path):
