@@ -33,6 +33,8 @@ class Draws:
     """Each is draws x steps. The first two are edges."""
     interludes: Indices
     """Kinds x draws x (steps + 1) x 2: the edges of each interlude, at the start and after each step in turn."""
+    log_odds: float
+    """Of all timelines together."""
 
     @property
     def done(self) -> NDArray[np.bool_]:
@@ -67,14 +69,16 @@ def draw(steps: Floats, interludes: Floats, order: OrderScore) -> Draws:
     outlooks = _outlooks(steps.mean(0, float), between, count)
     prospects = steps @ outlooks.T.astype(np.float32)
     odds, undone, levels = between[:1], np.ones((1, count), bool), []
+    log_odds = 0.0
     for left in reversed(range(count)):
         give_way()
         turn = np.exp(order(undone)) * undone
         level, undone = _advance(steps, odds, undone, turn, prospects[:, :, left].T)
         odds = _by_child(level) @ between
+        log_odds += np.log(odds.max())
         odds /= odds.max()
         levels.append(level)
-    return _backwards(steps, interludes, levels)
+    return Draws(*_backwards(steps, interludes, levels), log_odds + np.log(odds[0, -1]))
 
 
 def _outlooks(any_step: Floats, between: Floats, count: int) -> Floats:
@@ -107,7 +111,7 @@ def _by_child(level: _Level) -> Floats:
     return (np.arange(level.children.max() + 1)[:, None] == level.children) @ level.after
 
 
-def _backwards(steps: Floats, interludes: Floats, levels: Sequence[_Level]) -> Draws:
+def _backwards(steps: Floats, interludes: Floats, levels: Sequence[_Level]) -> tuple[Indices, Indices, Indices, Indices]:
     count, edges, _ = steps.shape
     # Seeded, so that the same question always gets the same answer.
     random, draws = np.random.default_rng(0), np.arange(DRAWS)
@@ -136,4 +140,4 @@ def _backwards(steps: Floats, interludes: Floats, levels: Sequence[_Level]) -> D
         starts[draws, added] = edge = pick(level.before[moves] * steps[added, :, edge])
         states = level.parents[moves]
     through_interludes(np.eye(edges)[:1], states, edge, 0)
-    return Draws(starts, ends, ranks, spans)
+    return starts, ends, ranks, spans
