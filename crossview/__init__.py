@@ -19,7 +19,7 @@ from crossview.project import Project, open
 from crossview.results import MatchResult, Timeline
 from crossview.take import Mask, Object, Suggestion, Take, View
 from model_zoo import Candidate, Match, Matcher, ModelError, load_matcher
-from model_zoo.imitation import Step
+from model_zoo.imitation import DemoStep, Evidence, Pin, Step
 
 if TYPE_CHECKING:
     from app.workflows.annotate.model_masks import Suggested
@@ -42,7 +42,9 @@ _IMPORTED_WHEN_USED = {
 
 __all__ = [
     "Candidate",
+    "DemoStep",
     "Evaluation",
+    "Evidence",
     "ExportSummary",
     "ImportReport",
     "Mask",
@@ -53,6 +55,7 @@ __all__ = [
     "Object",
     "Pair",
     "Pairs",
+    "Pin",
     "Progress",
     "Project",
     "Step",

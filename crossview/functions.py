@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 from app.errors import UserError
 from app.workflows.runtime.console import bar
 from app.workflows.runtime.progress import Progress
-from crossview.paths import AnyPath, to_path, to_path_if_given
+from crossview.paths import AnyPath, AnySteps, to_path, to_path_if_given, to_steps
 from crossview.results import MatchResult, Timeline
 from model_zoo import MatcherSource, arrays
+from model_zoo.imitation import Pin
 
 if TYPE_CHECKING:
     from app.workflows.evaluate.egome_files import Report
@@ -52,22 +53,31 @@ def compare(
     demonstration: AnyPath,
     imitation: AnyPath,
     *,
+    steps: AnySteps = (),
+    pins: Sequence[Pin] = (),
+    examples: Sequence[tuple[AnyPath, AnyPath]] = (),
+    rate: float | None = None,
     detector: str = "auto",
     checkpoint: AnyPath | None = None,
     device: str | None = None,
     out: AnyPath | None = None,
     progress: Progress | None = None,
 ) -> Timeline:
-    """Find the steps that an imitation got right, got wrong, left out or added. Each is a video or a folder of frames.
+    """Find the steps that an imitation got right, got wrong, left out or added.
 
-    `out` is a folder for the timeline as JSON, CSV, WebVTT and HTML.
+    Each is a video, a folder of frames, or stored features (.npz or .npy) with `rate` rows a second, 1 by default.
+    `steps` are the demonstration's: a file, `DemoStep`s, or a line of text for each. Each of `examples` is another
+    performance, and its step list or corrected timeline. `out` is a folder for the timeline as JSON, CSV, WebVTT
+    and HTML.
     """
-    from app.workflows.compare.files import compare_files
+    from app.workflows.compare.files import Request, compare_files
 
     shown, tried, weights = to_path(demonstration), to_path(imitation), fspath(checkpoint) if checkpoint else None
+    others = [(to_path(recording), to_path(listed)) for recording, listed in examples]
+    request = Request(shown, tried, to_steps(steps), pins, others, rate)
     with bar("Watching", progress) as show:
-        found = compare_files(shown, tried, detector, weights, device, to_path_if_given(out), show)
-    return Timeline(**vars(found), demonstration=shown, imitation=tried)
+        found = compare_files(request, detector, weights, device, to_path_if_given(out), show)
+    return Timeline(**vars(found), demonstration=shown, imitation=tried, rate=rate)
 
 
 def evaluate(truth: AnyPath, predictions: AnyPath) -> "Evaluation":

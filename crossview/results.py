@@ -58,11 +58,13 @@ class Timeline(Detection, Pictured):
 
     demonstration: Path
     imitation: Path
+    rate: float | None = None
+    """Of stored features, if one was given."""
 
     def picture(self) -> arrays.Image:
         from app.workflows.compare.picture import timeline_picture
 
-        return timeline_picture(self, self.demonstration, self.imitation)
+        return timeline_picture(self, self.demonstration, self.imitation, self.rate)
 
     def __repr__(self) -> str:
         return f"Timeline({self.detector!r}, error_score={self.error_score:.2f}, steps={len(self.steps)})"

@@ -61,6 +61,8 @@ class Spec(Generic[Model]):
     checkpoint: Source | None = None
     device: str | None = None
     segmenter: "Segmenter | str | None" = None
+    encodes: bool = True
+    """False for a detector that will be given stored features, and so needs no encoder."""
 
     def load(self) -> Model:
         role, source = self.kinds[0].role, self.checkpoint

@@ -74,6 +74,11 @@ def load_describer(checkpoint: Source | None = None, device: str | None = None) 
     return DESCRIBERS.spec(AUTO, checkpoint, device).load()
 
 
-def load_detector(name: str = AUTO, checkpoint: Source | None = None, device: str | None = None) -> "Detector":
-    """Return the named detector of imitation errors. `auto` is SAVA-X if there is a checkpoint, else `zeroshot`."""
-    return DETECTORS.spec(name, checkpoint, device).load()
+def load_detector(
+    name: str = AUTO, checkpoint: Source | None = None, device: str | None = None, encodes: bool = True
+) -> "Detector":
+    """Return the named detector of imitation errors. `auto` is SAVA-X if there is a checkpoint, else `zeroshot`.
+
+    Unless it `encodes`, it only compares stored features, and no encoder is loaded.
+    """
+    return replace(DETECTORS.spec(name, checkpoint, device), encodes=encodes).load()

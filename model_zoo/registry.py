@@ -77,7 +77,7 @@ def _zeroshot_detector(spec: Spec["Detector"]) -> "Detector":
         raise ModelError("The zeroshot detector takes no checkpoint. Leave it out, or choose the savax detector.")
     from model_zoo.imitation import zeroshot
 
-    return zeroshot.load(spec.device)
+    return zeroshot.load(spec.device) if spec.encodes else zeroshot.ZeroShot()
 
 
 def _savax(spec: Spec["Detector"]) -> "Detector":

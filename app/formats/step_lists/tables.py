@@ -33,7 +33,7 @@ _DELIMITERS = "\t;,|"
 _TITLE_ROWS = 10
 _HEAD = 20_000
 """Characters, in which the heading is looked for."""
-_MOST_ROWS = 4 * MAX_STEPS
+_MOST_ROWS = 10 * MAX_STEPS
 """A timeline has more rows than its demonstration has steps."""
 _COLUMNS_NEEDED = "Give it the columns start, end and text."
 

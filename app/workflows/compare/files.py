@@ -1,49 +1,141 @@
-"""Compares two videos with no project."""
+"""Compares two videos, or their stored features, with no project."""
 
 import json
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 import model_zoo
-from app.media import FrameReader, probe
-from app.workflows.compare import compare, require_procedure
-from app.workflows.compare.report import FORMATS, Report
-from app.workflows.compare.segments import from_step
-from app.workflows.runtime.output import output_folder
+from app.errors import UserError
+from app.formats.step_lists import StepList, blaming, load_step_list, to_list
+from app.media import Clip, FrameReader, probe
+from app.workflows.compare import features_of_all, length_of, require_procedure
+from app.workflows.compare.example_files import example_steps
+from app.workflows.compare.stored_features import DEFAULT_RATE, is_stored, read_features
 from app.workflows.runtime.progress import Progress
-from model_zoo.imitation import Timeline
+from model_zoo.imitation import DemoStep, Detector, Example, Features, Guidance, Pin, Timeline
+
+Recording = Clip | Features
+Steps = Path | Sequence[DemoStep] | Sequence[str]
+"""A file, or steps, or lines as a person types them."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each recording is a video, a folder of frames, or stored features."""
+
+    demonstration: Path
+    imitation: Path
+    steps: Steps = ()
+    pins: Sequence[Pin] = ()
+    examples: Sequence[tuple[Path, Path]] = ()
+    """Other performances, each with its step list or corrected timeline."""
+    rate: float | None = None
+    """Of stored features, in rows a second."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.demonstration, self.imitation, *(recording for recording, _ in self.examples)]
 
 
 def compare_files(
-    demonstration: Path,
-    imitation: Path,
-    detector: str,
-    checkpoint: str | None,
-    device: str | None,
-    out: Path | None,
-    progress: Progress,
+    request: Request, detector: str, checkpoint: str | None, device: str | None, out: Path | None, progress: Progress
 ) -> Timeline:
-    """Each is a video or a folder of frames."""
-    clips = probe(demonstration), probe(imitation)
-    for clip in clips:
-        require_procedure(clip)
+    recordings = opened(request.paths, request.rate)
+    require_pins(request.pins, *map(duration_of, recordings[:2]))
+    lists = [load_step_list(path) for _, path in request.examples]
+    listed = to_step_list(request.steps) or _shown_in(lists)
+    if listed and listed.is_timed:
+        listed.placed(duration_of(recordings[0]))  # A faulty list is refused before the work, not after.
 
     def analyse() -> Timeline:
-        model = model_zoo.load_detector(detector, checkpoint, device)
-        return compare(model, *clips, user_cache_path("crossview", appauthor=False), progress=progress)
+        clips = [each for each in recordings if isinstance(each, Clip)]
+        model = model_zoo.load_detector(detector, checkpoint, device, bool(clips))
+        features = [each for each in recordings if isinstance(each, Features)]
+        features += features_of_all(model, clips, user_cache_path("crossview", appauthor=False), progress)
+        return _compared(model, request, features, listed, lists)
 
-    if out is None:
-        return analyse()
+    return analyse() if out is None else _written(out, request, recordings[:2], analyse)
+
+
+def duration_of(recording: Recording) -> float:
+    return length_of(recording) if isinstance(recording, Clip) else recording.duration
+
+
+def to_step_list(steps: Steps) -> StepList | None:
+    if isinstance(steps, Path):
+        return load_step_list(steps)
+    return to_list(steps) if steps else None
+
+
+def require_pins(pins: Sequence[Pin], demo_duration: float, duration: float) -> None:
+    for pin in pins:
+        for role, time, length in ("demonstration", pin.demo_time, demo_duration), ("imitation", pin.time, duration):
+            if not 0 <= time <= length:
+                raise UserError(f"A pin at {time:g} s is outside the {role}, which lasts {length:g} s.")
+
+
+def opened(paths: list[Path], rate: float | None) -> list[Recording]:
+    stored, videos = [path for path in paths if is_stored(path)], [path for path in paths if not is_stored(path)]
+    if stored and videos:
+        raise UserError(f"{stored[0]} holds features, and {videos[0]} does not. Compare only videos, or only features.")
+    if videos:
+        if rate is not None:
+            raise UserError("The rate is for stored features. Leave it out for videos.")
+        clips = [probe(path) for path in paths]
+        for clip in clips:
+            require_procedure(clip)
+        return [*clips]
+    features = [read_features(path, DEFAULT_RATE if rate is None else rate) for path in paths]
+    widths = [each.rows.shape[1] for each in features]
+    for path, width in zip(paths, widths, strict=True):
+        if width != widths[0]:
+            raise UserError(f"{paths[0]} is {widths[0]:,} wide, and {path} {width:,}. Make both with the same encoder.")
+    return [*features]
+
+
+def _shown_in(examples: list[StepList]) -> StepList | None:
+    """A corrected timeline also holds the demonstration's steps."""
+    found = next((each for each in examples if each.timeline), None)
+    if examples and not found:
+        raise UserError("An example's step list needs the demonstration's steps too.")
+    return found
+
+
+def _compared(
+    detector: Detector, request: Request, features: list[Features], listed: StepList | None, lists: list[StepList]
+) -> Timeline:
+    demonstration, imitation, *others = features
+    find = partial(detector.find_steps, demonstration)
+    steps, notes = listed.placed(demonstration.duration, find) if listed else ([], [])
+    examples = []
+    for (_, path), own, other in zip(request.examples, lists, others, strict=True):
+        with blaming(path):
+            done = example_steps(own, other.duration, partial(detector.find_steps, other), steps)
+        examples.append(Example(other, done))
+    timeline = detector.compare(demonstration, imitation, steps, Guidance(request.pins, examples=examples))
+    return replace(timeline, note=" ".join([timeline.note, *notes]).strip())
+
+
+def _written(out: Path, request: Request, recordings: list[Recording], analyse: Callable[[], Timeline]) -> Timeline:
+    # These import the store, which would double the time of comparing stored features.
+    from app.workflows.compare.report import FORMATS, Report
+    from app.workflows.compare.segments import from_step
+    from app.workflows.runtime.output import output_folder
+
     with output_folder(out, "compare") as output, closing(FrameReader()) as frames:
         # Asking for the names now finds a file in the way before the work, not after.
         paths = {format: output.path(f"timeline.{format}") for format in ("json", *FORMATS)}
         timeline = analyse()
         paths["json"].write_text(json.dumps(asdict(timeline)), encoding="utf-8")
         segments = [from_step(step, number, timeline.detector) for number, step in enumerate(timeline.steps)]
-        report = Report(f"{imitation.name} against {demonstration.name}", *clips, segments, timeline)
+        shown, tried = (each if isinstance(each, Clip) else each.duration for each in recordings)
+        name = f"{request.imitation.name} against {request.demonstration.name}"
+        report = Report(name, shown, tried, segments, timeline)
         for format in FORMATS:
             paths[format].write_bytes(report.write(format, frames))
     return timeline

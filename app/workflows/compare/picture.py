@@ -7,8 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from app.media import Clip, FrameReader, probe
+from app.media import Clip, FrameReader
 from app.workflows.compare import length_of
+from app.workflows.compare.files import Recording, duration_of, opened
 from app.workflows.compare.library import frame_at
 from app.workflows.compare.report import COLOURS
 from app.workflows.viewer.overlay import DARK, Colour, draw_label, label_of, shortened
@@ -23,9 +24,9 @@ _GREY = (153, 153, 153)
 Bar = tuple[Kind, float | None, float | None]
 
 
-def timeline_picture(timeline: Timeline, demonstration: Path, imitation: Path) -> Image:
-    """Each video fills the width, whatever its length."""
-    shown, tried = probe(demonstration), probe(imitation)
+def timeline_picture(timeline: Timeline, demonstration: Path, imitation: Path, rate: float | None = None) -> Image:
+    """Each video fills the width, whatever its length. Stored features have no frames."""
+    shown, tried = opened([demonstration, imitation], rate)
     above = [(step.kind, step.demo_start, step.demo_end) for step in timeline.steps]
     below = [(step.kind, step.start, step.end) for step in timeline.steps]
     links = _band(_LINKS)
@@ -36,11 +37,11 @@ def timeline_picture(timeline: Timeline, demonstration: Path, imitation: Path) -
     return np.vstack(
         [
             *map(_title, filter(None, titles)),
-            _film(shown, "Demonstration"),
+            _film(shown, "Demonstration", demonstration),
             _steps(above, shown),
             links,
             _steps(below, tried),
-            _film(tried, "Imitation"),
+            _film(tried, "Imitation", imitation),
             _curve(timeline, tried),
         ]
     )
@@ -55,9 +56,9 @@ def _colour(kind: Kind) -> Colour:
     return red, green, blue
 
 
-def _columns(bar: Bar, clip: Clip) -> tuple[int, int] | None:
+def _columns(bar: Bar, recording: Recording) -> tuple[int, int] | None:
     _, start, end = bar
-    scale = WIDTH / length_of(clip)
+    scale = WIDTH / duration_of(recording)
     return None if start is None or end is None else (round(start * scale), round(end * scale))
 
 
@@ -66,20 +67,24 @@ def _title(text: str) -> Image:
     return band
 
 
-def _film(clip: Clip, role: str) -> Image:
+def _film(recording: Recording, role: str, path: Path) -> Image:
+    film = _frames(recording) if isinstance(recording, Clip) else _band(_TITLE)
+    draw_label(film, f"{role} · {shortened(path.name)} · {duration_of(recording):.1f} s", (0, 0), DARK, _TEXT_SIZE)
+    return film
+
+
+def _frames(clip: Clip) -> Image:
     count = max(round(WIDTH * clip.height / (_FILM * clip.width)), 1)
     times = (np.arange(count) + 0.5) * length_of(clip) / count
     with closing(FrameReader()) as frames:
         strip = np.hstack([frames.read(clip, frame_at(clip, time), 2 * max(_FILM, WIDTH // count)) for time in times])
-    film = cv2.resize(strip, (WIDTH, _FILM), interpolation=cv2.INTER_AREA)
-    draw_label(film, f"{role} · {shortened(clip.path.name)} · {length_of(clip):.1f} s", (0, 0), DARK, _TEXT_SIZE)
-    return film
+    return cv2.resize(strip, (WIDTH, _FILM), interpolation=cv2.INTER_AREA)
 
 
-def _steps(bars: Sequence[Bar], clip: Clip) -> Image:
+def _steps(bars: Sequence[Bar], recording: Recording) -> Image:
     band = _band(_STEPS)
     for bar in bars:
-        if columns := _columns(bar, clip):
+        if columns := _columns(bar, recording):
             left, right = columns[0], max(columns[1] - 2, columns[0] + 1)
             colour, words = _colour(bar[0]), bar[0].replace("_", " ")
             band[2:-2, left:right] = colour
@@ -88,10 +93,10 @@ def _steps(bars: Sequence[Bar], clip: Clip) -> Image:
     return band
 
 
-def _curve(timeline: Timeline, clip: Clip) -> Image:
+def _curve(timeline: Timeline, recording: Recording) -> Image:
     band, foot = _band(_CURVE), _CURVE - 4
     band[round(foot - THRESHOLD * (foot - 4)), ::4] = _GREY
-    across = np.array(timeline.times) * WIDTH / length_of(clip)
+    across = np.array(timeline.times) * WIDTH / duration_of(recording)
     points = np.column_stack([across, foot - np.array(timeline.errors) * (foot - 4)]).round().astype(np.int32)
     draw_label(band, f"Error score, 0 to 1; dots at {THRESHOLD}", (0, 0), DARK, _TEXT_SIZE)
     cv2.polylines(band, [points], False, _colour("wrong"), 2, cv2.LINE_AA)

@@ -178,7 +178,7 @@ def test_exported_subtitles_give_the_imitations_steps_and_say_so():
         ('{"images": []}', 'no list of "steps"'),
         ("Sauté".encode("cp1252"), "not Unicode text"),
         (b"PK\x03\x04\x14\x00", "not text"),
-        pytest.param("A\n" * 501, "limit of 500 steps", id="many"),
+        pytest.param("A\n" * 201, "limit of 200 steps", id="many"),
         pytest.param("A" * 2001, "limit of 2,000 characters", id="long"),
         pytest.param(b" " * (MAX_BYTES + 1), "limit of 4 MB", id="large"),
     ],
