@@ -5,23 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from model_zoo.imitation import lattice
-from model_zoo.imitation.anchors import Anchors, anchors_of
+from model_zoo.imitation.anchors import anchors_of
+from model_zoo.imitation.appearance import by_appearance
 from model_zoo.imitation.bridge import comparable
 from model_zoo.imitation.chances import chances_of
-from model_zoo.imitation.cues import WEIGHTS, Cues, weighed
 from model_zoo.imitation.detector import UNGUIDED, Features, Guidance
 from model_zoo.imitation.findings import Findings, in_order
-from model_zoo.imitation.likeness import blurred, likeness_of
-from model_zoo.imitation.moments import Floats, Indices, moments_of, standard
-from model_zoo.imitation.procedure import procedure_of
+from model_zoo.imitation.moments import Floats, Moments, moments_of
+from model_zoo.imitation.procedure import Procedure, procedure_of
 from model_zoo.imitation.timeline import DemoStep, Step, Timeline
 from model_zoo.imitation.warping import warp
-
-REPEAT_PRICE = 7
-FOREIGN_PRICE = 6
-FOREIGN_LEVEL = 0.8
-FOREIGN_WEIGHT = 4
 
 
 def align(
@@ -31,44 +24,28 @@ def align(
 
     `steps` are checked, and at least one. The accepted steps come back as they are.
     """
-    cues, anchors = cues_of(demonstration, imitation, steps, guidance)
-    shown, tried = cues.procedure.performances[0].moments, cues.imitation
-    draws, repeated = drawn(cues, anchors, WEIGHTS)
-    chances = chances_of(draws, cues.procedure.needs, repeated)
-    found = Findings(steps, chances, anchors, tried.time_of(anchors.edges), repeated).listed()
+    procedure, tried = prepared(demonstration, imitation, steps, guidance)
+    anchors = anchors_of(steps, tried, guidance)
+    stretches = by_appearance(procedure, tried, anchors.edges)
+    repeated = stretches.steps.argmax(0)
+    chances = chances_of(stretches.draw(anchors, steps), procedure.needs, repeated)
+    found = Findings(steps, chances, anchors, tried.time_of(anchors.edges), repeated, bool(stretches.doubt)).listed()
     timeline = in_order([*guidance.accepted, *(_with_boxes(step, demonstration, imitation) for step in found)])
-    cosines = standard(blurred(tried, len(steps)) @ blurred(shown, len(steps)).T)
-    times, demo_times = warp(timeline, guidance.pins, shown, tried, cosines)
-    notes = [f"The pin at {pin.time:.1f} s is not followed: it contradicts another." for pin in anchors.unmet]
-    worst = max(step.error_score for step in timeline)
-    errors = _errors(timeline, times)
-    return Timeline(name, worst, timeline, times.tolist(), errors.tolist(), demo_times.tolist(), note=" ".join(notes))
+    times, demo_times = warp(timeline, guidance.pins, procedure.performances[0].moments, tried, stretches.answers)
+    unmet = [f"The pin at {pin.time:.1f} s is not followed: it contradicts another." for pin in anchors.unmet]
+    note = " ".join([stretches.doubt, *unmet]).strip()
+    worst, errors = max(step.error_score for step in timeline), _errors(timeline, times)
+    return Timeline(name, worst, timeline, times.tolist(), errors.tolist(), demo_times.tolist(), note=note)
 
 
-def cues_of(
+def prepared(
     demonstration: Features, imitation: Features, steps: Sequence[DemoStep], guidance: Guidance
-) -> tuple[Cues, Anchors]:
+) -> tuple[Procedure, Moments]:
     others = [example.features for example in guidance.examples]
     videos = zip(comparable(demonstration, imitation, others), [demonstration, imitation, *others], strict=True)
     shown, tried, *examples = (moments_of(rows, video.duration, len(steps)) for rows, video in videos)
     timelines = [example.steps for example in guidance.examples]
-    procedure = procedure_of(steps, shown, list(zip(examples, timelines, strict=True)))
-    anchors = anchors_of(steps, tried, guidance)
-    return Cues(procedure, tried, anchors.edges, likeness_of(procedure, tried, anchors.edges)), anchors
-
-
-def drawn(cues: Cues, anchors: Anchors, weights: dict[str, float]) -> tuple[lattice.Draws, Indices]:
-    """Return timelines drawn by their odds and, from edge to edge, which step a repeat would be of."""
-    steps = weighed(cues.of_looks(), weights) + weighed(cues.of_shape(), weights) - np.float32(cues.crowding)
-    repeated, repeat = steps.argmax(0), steps.max(0) - REPEAT_PRICE - cues.crowding
-    foreign = FOREIGN_WEIGHT * cues._totals(FOREIGN_LEVEL - cues.likeness.steps.max(1)) - FOREIGN_PRICE - cues.crowding
-    interludes = np.array([weighed(cues.of_gaps(), weights) - cues.crowding, repeat, foreign])
-    anchors.limit(steps, cues.procedure.steps)
-    interludes[:, anchors.barred(-1)] = -np.inf
-    edges = np.arange(len(anchors.edges))
-    steps[:, edges, edges] = interludes[:, edges, edges] = 0
-    odds = lattice.odds_of(steps), lattice.odds_of(interludes)
-    return lattice.draw(*odds, lambda undone: weighed(cues.of_order(undone), weights)), repeated
+    return procedure_of(steps, shown, list(zip(examples, timelines, strict=True))), tried
 
 
 def _with_boxes(step: Step, demonstration: Features, imitation: Features) -> Step:

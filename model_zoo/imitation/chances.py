@@ -23,7 +23,7 @@ class Chances:
     too_early: Floats
     """Steps x steps: of the first being done before the second, which it needs."""
     out_of_order: Floats
-    """Of each step being the one to blame for that."""
+    """Of each step being either of such a pair: a video cannot say which of the two was meant to move."""
 
 
 def chances_of(draws: Draws, needs: NDArray[np.bool_], repeated: Indices) -> Chances:
@@ -33,7 +33,7 @@ def chances_of(draws: Draws, needs: NDArray[np.bool_], repeated: Indices) -> Cha
     steps = np.array([_occupancy(*edges, blocks) for edges in zip(starts.T, ends.T, strict=True)])
     between = np.array([_occupancy(kind[..., 0], kind[..., 1], blocks) for kind in interludes])
     early = (starts[:, :, None] < starts[:, None]) & needs & done[:, :, None] & done[:, None]
-    return Chances(steps, between, 1 - done.mean(0), early.mean(0), _blamed(early).mean(0))
+    return Chances(steps, between, 1 - done.mean(0), early.mean(0), (early.any(1) | early.any(2)).mean(0))
 
 
 def best_stretches(chances: Chances, placed: list[int], allowed: NDArray[np.bool_]) -> dict[int, tuple[int, int]]:
@@ -76,15 +76,3 @@ def _repeats_last(draws: Draws, repeated: Indices) -> tuple[Indices, Indices, In
             repeats[draw, turn] = starts[draw, step], ends[draw, step]
             starts[draw, step], ends[draw, step] = start, end
     return starts, ends, interludes
-
-
-def _blamed(early: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Blame the step that breaks the most rules, until none is broken. One moved step is then one error, not many."""
-    early, blamed, draws = early.copy(), np.zeros(early.shape[:2], bool), np.arange(len(early))
-    while early.any():
-        # Of two that are just swapped, the one that came too soon.
-        broken = early.sum(1) + early.sum(2) + 0.5 * early.any(2)
-        worst = broken.argmax(1)
-        blamed[draws, worst] |= broken[draws, worst] > 0
-        early[draws, worst] = early[draws, :, worst] = False
-    return blamed

@@ -25,6 +25,8 @@ class Findings:
     times: Floats
     """The second of each edge."""
     repeated: Indices
+    doubtful: bool
+    """The videos are too unlike for anything to be sure but what a person has pinned."""
 
     def listed(self) -> list[Step]:
         """Return the steps that no person has settled, in no order."""
@@ -36,6 +38,9 @@ class Findings:
             for number in range(len(self.steps))
             if number not in anchors.settled
         ]
+        if self.doubtful:
+            pinned = {self.steps[number].start for number, _, _ in anchors.pins}
+            return [_as_guess(step, step.demo_start in pinned) for step in found]
         return [*found, *self._extras(stretches)]
 
     def _missed(self, number: int) -> Step:
@@ -97,6 +102,13 @@ class Findings:
         if not step.text:
             return f"the step shown at {int(step.start // 60)}:{int(step.start % 60):02}"
         return f"“{step.text[: _LONGEST_NAME - 1]}…”" if len(step.text) > _LONGEST_NAME else f"“{step.text}”"
+
+
+def _as_guess(step: Step, pinned: bool) -> Step:
+    if pinned:
+        return step
+    evidence = step.evidence and replace(step.evidence, reason="The videos are too unlike to tell where it is.")
+    return replace(step, kind="uncertain", error_score=THRESHOLD, evidence=evidence)
 
 
 def in_order(steps: Sequence[Step]) -> list[Step]:

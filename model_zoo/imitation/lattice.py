@@ -111,7 +111,9 @@ def _by_child(level: _Level) -> Floats:
     return (np.arange(level.children.max() + 1)[:, None] == level.children) @ level.after
 
 
-def _backwards(steps: Floats, interludes: Floats, levels: Sequence[_Level]) -> tuple[Indices, Indices, Indices, Indices]:
+def _backwards(
+    steps: Floats, interludes: Floats, levels: Sequence[_Level]
+) -> tuple[Indices, Indices, Indices, Indices]:
     count, edges, _ = steps.shape
     # Seeded, so that the same question always gets the same answer.
     random, draws = np.random.default_rng(0), np.arange(DRAWS)

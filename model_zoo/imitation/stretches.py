@@ -1,0 +1,38 @@
+"""The log-odds of each stretch of an imitation being each step, or none, and the timelines that follow from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from model_zoo.imitation import lattice
+from model_zoo.imitation.anchors import Anchors
+from model_zoo.imitation.moments import Floats
+from model_zoo.imitation.timeline import DemoStep
+
+
+@dataclass(frozen=True, eq=False)
+class Stretches:
+    """Each runs from one edge to a later one. Leaving a step out, or an interlude, has log-odds of 0."""
+
+    steps: Floats
+    """Steps x edges x edges."""
+    idle: Floats
+    foreign: Floats
+    """Edges x edges: of time between steps, and of work that the procedure does not have."""
+    repeat: float
+    """Added to a step's log-odds for doing it once more."""
+    order: lattice.OrderScore
+    answers: Floats
+    """The imitation's moments x the demonstration's: how well they answer each other, in standard deviations."""
+    doubt: str = ""
+    """If the videos are too unlike for any step to be sure, a sentence that says so."""
+
+    def draw(self, anchors: Anchors, steps: Sequence[DemoStep]) -> lattice.Draws:
+        scores = self.steps.copy()
+        anchors.limit(scores, steps)
+        interludes = np.array([self.idle, self.steps.max(0) + self.repeat, self.foreign])
+        interludes[:, anchors.barred(-1)] = -np.inf
+        edges = np.arange(len(anchors.edges))
+        scores[:, edges, edges] = interludes[:, edges, edges] = 0
+        return lattice.draw(lattice.odds_of(scores), lattice.odds_of(interludes), self.order)
