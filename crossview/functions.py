@@ -57,6 +57,7 @@ def compare(
     pins: Sequence[Pin] = (),
     examples: Sequence[tuple[AnyPath, AnyPath]] = (),
     rate: float | None = None,
+    describe: bool = False,
     detector: str = "auto",
     checkpoint: AnyPath | None = None,
     device: str | None = None,
@@ -67,14 +68,14 @@ def compare(
 
     Each is a video, a folder of frames, or stored features (.npz or .npy) with `rate` rows a second, 1 by default.
     `steps` are the demonstration's: a file, `DemoStep`s, or a line of text for each. Each of `examples` is another
-    performance, and its step list or corrected timeline. `out` is a folder for the timeline as JSON, CSV, WebVTT
-    and HTML.
+    performance, and its step list or corrected timeline. With `describe`, a language model names the steps that
+    have no text. `out` is a folder for the timeline as JSON, CSV, WebVTT and HTML.
     """
     from app.workflows.compare.files import Request, compare_files
 
     shown, tried, weights = to_path(demonstration), to_path(imitation), fspath(checkpoint) if checkpoint else None
     others = [(to_path(recording), to_path(listed)) for recording, listed in examples]
-    request = Request(shown, tried, to_steps(steps), pins, others, rate)
+    request = Request(shown, tried, to_steps(steps), pins, others, rate, describe)
     with bar("Watching", progress) as show:
         found = compare_files(request, detector, weights, device, to_path_if_given(out), show)
     return Timeline(**vars(found), demonstration=shown, imitation=tried, rate=rate)

@@ -28,6 +28,8 @@ class Entry:
     """The least free GPU memory for this to be a default, with room left for the other roles."""
     estimated: bool = False
     """The size is two bytes for each parameter, and was not read from the hub."""
+    names_steps: bool = False
+    """A describer that is good enough to say what is being done."""
 
     @property
     def size(self) -> str:
@@ -38,6 +40,13 @@ def _objectrelator(variant: str, default_on: tuple[str, ...] = ()) -> Entry:
     return Entry("objectrelator", f"wangzeze/ObjectRelator-{variant}", 3200, UNVERIFIED, default_on, estimated=True)
 
 
+def _llava(variant: str, megabytes: int, licence: str, default_on: tuple[str, ...], gpu_gigabytes: int) -> Entry:
+    source = f"llava-hf/llava-{variant}-hf"
+    return Entry("describer", source, megabytes, licence, default_on, gpu_gigabytes, estimated=True, names_steps=True)
+
+
+STEP_WRITER = Entry("describer", "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 2035, APACHE, names_steps=True)
+"""It names steps where the describer cannot."""
 MODELS = (
     Entry("segmenter", "facebook/sam2.1-hiera-tiny", 156, APACHE, ("cpu",)),
     Entry("segmenter", "facebook/sam2.1-hiera-small", 184, APACHE, GPUS),
@@ -45,8 +54,9 @@ MODELS = (
     Entry("segmenter", "facebook/sam2.1-hiera-large", 898, APACHE, ("cuda",), 3),
     Entry("features", "facebook/dinov2-small", 88, APACHE, ("cpu",)),
     Entry("features", "facebook/dinov2-base", 346, APACHE, GPUS),
-    Entry("describer", "llava-hf/llava-1.5-7b-hf", 14100, "Llama 2 (not checked)", ("cuda",), 22, estimated=True),
-    Entry("describer", "llava-hf/llava-onevision-qwen2-0.5b-ov-hf", 1800, UNVERIFIED, GPUS, 10, estimated=True),
+    _llava("1.5-7b", 14100, "Llama 2 (not checked)", ("cuda",), 22),
+    _llava("onevision-qwen2-0.5b-ov", 1800, UNVERIFIED, GPUS, 10),
+    STEP_WRITER,
     Entry("describer", "HuggingFaceTB/SmolVLM-256M-Instruct", 518, APACHE),
     Entry("describer", "HuggingFaceTB/SmolVLM-500M-Instruct", 1020, APACHE),
     Entry("describer", "google/siglip-base-patch16-224", 815, APACHE, ("cpu",)),
@@ -87,6 +97,12 @@ def default_for(role: str, device: str | None) -> str:
     suited = _suited_here(role, device)
     unasked = (each for each in suited if each.megabytes <= MOST_UNASKED_MEGABYTES or weights.is_cached(each.source))
     return next(unasked, suited[0]).source
+
+
+def step_writer(describer: str | None, device: str | None) -> str:
+    """Return the model that names steps: the chosen or default describer if it can, so that only one is loaded."""
+    entry = find(describer or default_for("describer", device))
+    return (entry if entry and entry.names_steps else STEP_WRITER).source
 
 
 def _suited_here(role: str, device: str | None) -> list[Entry]:

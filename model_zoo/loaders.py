@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from model_zoo import plugins
+from model_zoo import catalog, plugins
 from model_zoo.kinds import AUTO, Source, Spec
 from model_zoo.matcher import Matcher
 from model_zoo.plugins import MatcherSource
-from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, TRACKERS
+from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, STEP_WRITERS, TRACKERS
 
 if TYPE_CHECKING:
     from model_zoo.describer import Describer
@@ -72,6 +72,11 @@ def load_tracker(checkpoint: Source | None = None, device: str | None = None) ->
 def load_describer(checkpoint: Source | None = None, device: str | None = None) -> "Describer":
     """Return the model that names and describes objects: SigLIP over a list of nouns, or one that writes text."""
     return DESCRIBERS.spec(AUTO, checkpoint, device).load()
+
+
+def load_step_writer(device: str | None = None) -> "Describer":
+    """Return the language model whose `name_action` names steps: the device's describer, if that can."""
+    return STEP_WRITERS.spec(AUTO, catalog.step_writer(None, device), device).load()
 
 
 def load_detector(

@@ -1,6 +1,7 @@
 """Every kind of model, and the only code that knows them by name. A model's own code is imported when it loads."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from model_zoo import catalog, objectrelator, plugins, savax
@@ -66,6 +67,10 @@ def _chat(spec: Spec["Describer"]) -> "Describer":
     return chat.load(*_on_device(spec, "describer"))
 
 
+def _step_writer(spec: Spec["Describer"]) -> "Describer":
+    return _chat(replace(spec, checkpoint=spec.checkpoint or catalog.STEP_WRITER.source))
+
+
 def _siglip(spec: Spec["Describer"]) -> "Describer":
     from model_zoo.describer import siglip
 
@@ -123,9 +128,10 @@ DESCRIBERS: Family["Describer"] = Family(
     Kind("chat", "An image-text-to-text model", _chat, "describer"),
     Kind("siglip", "SigLIP", _siglip, "describer", _of_type("siglip")),
 )
+STEP_WRITERS: Family["Describer"] = Family("step naming", Kind("chat", "An image-text-to-text model", _step_writer))
 DETECTORS: Family["Detector"] = Family(
     "detector",
     Kind("zeroshot", "zeroshot", _zeroshot_detector),
     Kind("savax", "SAVA-X", _savax, recognises=lambda source: True, training="weights"),
 )
-FAMILIES: tuple[Family[Any], ...] = PATCH_ENCODERS, SEGMENTERS, TRACKERS, MATCHERS, DESCRIBERS, DETECTORS
+FAMILIES: tuple[Family[Any], ...] = PATCH_ENCODERS, SEGMENTERS, TRACKERS, MATCHERS, DESCRIBERS, STEP_WRITERS, DETECTORS

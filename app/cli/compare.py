@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _RECORDING = "A video, a folder of frames, or stored features (.npz or .npy)."
 _STEPS = "The demonstration's steps: CSV with start, end and text, WebVTT, or a line of text for each."
 _PIN = "Two moments that answer each other, such as 12.5=1:05. Repeat it for more."
+_DESCRIBE = "Have a language model name the steps that have no text. It is a large download."
 _EXAMPLE = "Another performance of the procedure. Repeat it for more."
 _EXAMPLE_STEPS = "Each example's step list or corrected timeline. By default, the .csv of its name."
 
@@ -28,6 +29,7 @@ def compare(
     example: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_EXAMPLE)] = None,
     example_steps: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=_EXAMPLE_STEPS)] = None,
     rate: Annotated[float | None, typer.Option(help="Rows a second in stored features: 1 by default.")] = None,
+    describe: Annotated[bool, typer.Option("--describe", help=_DESCRIBE)] = False,
     detector: Annotated[str, typer.Option(help="zeroshot, savax, or auto: savax if there is a checkpoint.")] = "auto",
     checkpoint: Annotated[str | None, typer.Option(help="SAVA-X's weights.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write the timeline.")] = None,
@@ -39,7 +41,7 @@ def compare(
     from app.workflows.runtime.console import bar
 
     pins, examples = [_to_pin(text) for text in pin or ()], _paired(example or [], example_steps or [])
-    request = Request(demonstration, imitation, steps or (), pins, examples, rate)
+    request = Request(demonstration, imitation, steps or (), pins, examples, rate, describe)
     with bar("Watching") as progress:
         timeline = compare_files(request, detector, checkpoint, device, out, progress)
     if not as_json:
@@ -56,9 +58,7 @@ def _to_pin(text: str) -> "Pin":
 
     demo_time, time = (to_seconds(part.strip(), "--pin") for part in text.partition("=")[::2])
     if demo_time is None or time is None:
-        raise UserError(
-            f"--pin takes a time in each video, the demonstration first, as 12.5=1:05, not {text!r}."
-        )
+        raise UserError(f"--pin takes a time in each video, the demonstration first, as 12.5=1:05, not {text!r}.")
     return Pin(time, demo_time)
 
 

@@ -1,6 +1,7 @@
-"""Names and describes a selected object. Importing this package does not import torch."""
+"""Names and describes a selected object, or a step. Importing this package does not import torch."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from model_zoo.arrays import Image, Mask, check_image, check_mask
@@ -25,6 +26,10 @@ class Describer(ABC):
         check_image(image)
         check_mask(mask, image)
         return self._describe(image, mask)
+
+    def name_action(self, frames: Sequence[Image]) -> str:
+        """Return a verb and an object for what these frames of one step show. Empty if it is unsure, or cannot."""
+        return ""
 
     @abstractmethod
     def _describe(self, image: Image, mask: Mask) -> Description: ...

@@ -1,6 +1,7 @@
-"""Asks an image-text-to-text model, such as LLaVA or SmolVLM, what an object is."""
+"""Asks an image-text-to-text model, such as LLaVA or SmolVLM, what an object is, or what is being done."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,10 @@ PAINTED = (
 """ObjectRelator's way of asking LLaVA: a question, and the opening of its answer."""
 CLOSE_UP = ("What is the object in the center of the image?", "It is")
 """For other models: small ones describe the paint, or the whole scene."""
+ACTION = ("What are the hands doing in this video?", "The hands are being used to")
+"""After this opening come a bare verb and its object."""
+SURE_VERB = 0.3
+"""Where the model gives its verb less probability, the name is mostly wrong."""
 
 
 class ChatDescriber(Describer):
@@ -38,21 +43,26 @@ class ChatDescriber(Describer):
 
     def _describe(self, image: Image, mask: Mask) -> Description:
         if self.paints:
-            said = phrases.unpaint(f"{PAINTED[1]} {self._ask(views.painted(image, mask), *PAINTED)}")
+            said = phrases.unpaint(f"{PAINTED[1]} {self._ask([views.painted(image, mask)], *PAINTED)[0]}")
         else:
-            said = phrases.unframe(self._ask(views.close_up(image, mask, 512)[0], *CLOSE_UP))
+            said = phrases.unframe(self._ask([views.close_up(image, mask, 512)[0]], *CLOSE_UP)[0])
         sentence = phrases.first_sentence(said).rstrip(" .,;:!?")
         if not (name := phrases.short_name(sentence)):
             return Description("", "")
         return Description(name, f"{sentence[0].upper()}{sentence[1:]}.")
 
+    def name_action(self, frames: Sequence[Image]) -> str:
+        # LLaVA 1.5 was trained on single pictures.
+        said, probability = self._ask([frames[len(frames) // 2]] if self.paints else frames, *ACTION)
+        return phrases.to_action(said) if probability >= SURE_VERB else ""
+
     @on_device("The describer")
     @torch.inference_mode()
-    def _ask(self, picture: Image, question: str, opening: str) -> str:
-        """Return how the model goes on from `opening`, up to the end of its sentence."""
-        shown = {"type": "image", "image": PIL.Image.fromarray(picture)}
+    def _ask(self, pictures: Sequence[Image], question: str, opening: str) -> tuple[str, float]:
+        """Return how the model goes on from `opening`, up to the end of its sentence, and its first token's chance."""
+        shown = [{"type": "image", "image": PIL.Image.fromarray(picture)} for picture in pictures]
         chat = [
-            {"role": "user", "content": [shown, {"type": "text", "text": question}]},
+            {"role": "user", "content": [*shown, {"type": "text", "text": question}]},
             {"role": "assistant", "content": [{"type": "text", "text": opening}]},
         ]
         inputs = self._processor.apply_chat_template(
@@ -67,7 +77,10 @@ class ChatDescriber(Describer):
 
         limits = {"max_new_tokens": NEW_TOKENS, "stopping_criteria": StoppingCriteriaList([has_ended])}
         # Some checkpoints' settings would have CUDA compile the model, which needs a C compiler.
-        return answer(self._model.generate(**inputs, **limits, do_sample=False, disable_compile=True))
+        written = self._model.generate(
+            **inputs, **limits, do_sample=False, disable_compile=True, return_dict_in_generate=True, output_logits=True
+        )
+        return answer(written.sequences), float(written.logits[0].float().softmax(-1).max())
 
 
 def load(source: str | Path, device: torch.device) -> ChatDescriber:

@@ -15,6 +15,10 @@ _AFTER_NAME = re.compile(
     r"[,;:.!?(](?:\s|$)| (?:with|without|on|in|at|by|for|from|to|near|next|under|inside|against|that|which|is|are|has"
     r"|made|used|placed|filled|sitting|lying|standing|resting|hanging|holding|wearing|containing)\b"
 )
+_FURTHER_ACTION = re.compile(r"^((?:\S+ and )?+\S+ .+?) (?:and|or|while|to|by|that|which)\b.*")
+_PLACE = re.compile(r"^(\S+ .+?) (?:on|onto|in|into|at|from|with|using|near|over|for) .*")
+_NO_THING = re.compile(r"\b(?:objects?|items?|something|things?|it|them|while)\b")
+_ACTION_WORDS = 7
 NAME_WORDS = 6
 SECOND_GUESS = ", or perhaps "
 
@@ -52,6 +56,16 @@ def short_name(sentence: str) -> str:
     """Return the opening noun phrase without its article: "A red mug on a desk." gives "red mug"."""
     phrase = re.sub(r"^(?:an?|the|some) ", "", _LEAD_IN.sub("", sentence.strip(), count=1), flags=re.IGNORECASE)
     return " ".join(_AFTER_NAME.split(phrase, maxsplit=1)[0].split()[:NAME_WORDS])
+
+
+def to_action(answer: str) -> str:
+    """Return a step's name: "chop leeks on a large wooden board, then" gives "Chop leeks". Empty if it is vague."""
+    said = _FURTHER_ACTION.sub(r"\1", re.split(r"[,;:.!?(]", answer, maxsplit=1)[0].strip())
+    if len(said.split()) > _ACTION_WORDS:
+        said = _PLACE.sub(r"\1", said)
+    if not 1 < len(said.split()) <= _ACTION_WORDS or _NO_THING.search(said):
+        return ""
+    return said[0].upper() + said[1:]
 
 
 def with_article(words: str) -> str:

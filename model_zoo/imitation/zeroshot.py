@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from model_zoo import catalog
 from model_zoo.errors import ModelError
+from model_zoo.imitation.action_names import named, named_steps
 from model_zoo.imitation.alignment import align
 from model_zoo.imitation.detector import Detector, Features, Guidance, Video
 from model_zoo.imitation.moments import Floats
@@ -39,11 +40,11 @@ class ZeroShot(Detector):
         self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
     ) -> Timeline:
         steps = steps or self.find_steps(demonstration)
-        named = [replace(step, text=step.text or f"Step {number}") for number, step in enumerate(steps, 1)]
-        found = align(self.name, demonstration, imitation, named, guidance)
+        found = align(self.name, demonstration, imitation, named_steps(demonstration, steps), guidance)
         judged = judge(found, demonstration, imitation, guidance.examples)
         pairs = zip(found.steps, judged.steps, strict=True)
-        return replace(judged, steps=[own if own in guidance.accepted else step for own, step in pairs])
+        final = [own if own in guidance.accepted else named(imitation, step) for own, step in pairs]
+        return replace(judged, steps=final)
 
 
 def load(device: str | None) -> ZeroShot:

@@ -1,7 +1,7 @@
 """Compares two videos, or their stored features, with no project."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -16,8 +16,10 @@ from app.media import Clip, FrameReader, probe
 from app.workflows.compare import features_of_all, length_of, require_procedure
 from app.workflows.compare.example_files import example_steps
 from app.workflows.compare.stored_features import DEFAULT_RATE, is_stored, read_features
+from app.workflows.compare.written_names import with_names
 from app.workflows.runtime.progress import Progress
 from model_zoo.imitation import DemoStep, Detector, Example, Features, Guidance, Pin, Timeline
+from model_zoo.loaders import load_step_writer
 
 Recording = Clip | Features
 Steps = Path | Sequence[DemoStep] | Sequence[str]
@@ -36,6 +38,8 @@ class Request:
     """Other performances, each with its step list or corrected timeline."""
     rate: float | None = None
     """Of stored features, in rows a second."""
+    describe: bool = False
+    """Have a language model name the steps that have no text."""
 
     @property
     def paths(self) -> list[Path]:
@@ -46,6 +50,8 @@ def compare_files(
     request: Request, detector: str, checkpoint: str | None, device: str | None, out: Path | None, progress: Progress
 ) -> Timeline:
     recordings = opened(request.paths, request.rate)
+    if request.describe and is_stored(request.demonstration):
+        raise UserError("Stored features have no pictures to name their steps by. Give a list of steps instead.")
     require_pins(request.pins, *map(duration_of, recordings[:2]))
     lists = [load_step_list(path) for _, path in request.examples]
     listed = to_step_list(request.steps) or _shown_in(lists)
@@ -56,8 +62,17 @@ def compare_files(
         clips = [each for each in recordings if isinstance(each, Clip)]
         model = model_zoo.load_detector(detector, checkpoint, device, bool(clips))
         features = [each for each in recordings if isinstance(each, Features)]
-        features += features_of_all(model, clips, user_cache_path("crossview", appauthor=False), progress)
-        return _compared(model, request, features, listed, lists)
+        cache = user_cache_path("crossview", appauthor=False)
+        features += features_of_all(model, clips, cache, progress)
+        shown, tried, *others = features
+        steps, notes = listed.placed(shown.duration, partial(model.find_steps, shown)) if listed else ([], [])
+        guidance = Guidance(request.pins, examples=list(_examples(model, request, others, lists, steps)))
+        if request.describe and not (steps and all(step.text for step in steps)):
+            writer = load_step_writer(device)
+            steps = with_names(writer, clips[0], shown, steps or model.find_steps(shown), cache)
+            notes.append(f"{writer.name} named the steps that it was sure of.")
+        timeline = model.compare(shown, tried, steps, guidance)
+        return replace(timeline, note=" ".join([timeline.note, *notes]).strip())
 
     return analyse() if out is None else _written(out, request, recordings[:2], analyse)
 
@@ -106,19 +121,13 @@ def _shown_in(examples: list[StepList]) -> StepList | None:
     return found
 
 
-def _compared(
-    detector: Detector, request: Request, features: list[Features], listed: StepList | None, lists: list[StepList]
-) -> Timeline:
-    demonstration, imitation, *others = features
-    find = partial(detector.find_steps, demonstration)
-    steps, notes = listed.placed(demonstration.duration, find) if listed else ([], [])
-    examples = []
-    for (_, path), own, other in zip(request.examples, lists, others, strict=True):
+def _examples(
+    detector: Detector, request: Request, features: list[Features], lists: list[StepList], shown: list[DemoStep]
+) -> Iterator[Example]:
+    for (_, path), own, listed in zip(request.examples, features, lists, strict=True):
         with blaming(path):
-            done = example_steps(own, other.duration, partial(detector.find_steps, other), steps)
-        examples.append(Example(other, done))
-    timeline = detector.compare(demonstration, imitation, steps, Guidance(request.pins, examples=examples))
-    return replace(timeline, note=" ".join([timeline.note, *notes]).strip())
+            steps = example_steps(listed, own.duration, partial(detector.find_steps, own), shown)
+        yield Example(own, steps)
 
 
 def _written(out: Path, request: Request, recordings: list[Recording], analyse: Callable[[], Timeline]) -> Timeline:

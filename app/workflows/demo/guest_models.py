@@ -15,6 +15,8 @@ ModelsFor = Callable[[Project, Jobs, Models], Models]
 class GuestModels(Models):
     """Never has the host load a model that it would not load for itself."""
 
+    may_download = False
+
     def __init__(self, project: Project, jobs: Jobs, host: Models) -> None:
         super().__init__(project, jobs)
         self._host = host

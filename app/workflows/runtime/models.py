@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict
 from app.errors import UserError
 from app.project import Project, Reader
 from app.workflows.runtime.jobs import Job, Jobs
-from model_zoo import Matcher, ModelError, loaders
+from model_zoo import Matcher, ModelError, catalog, loaders
 from model_zoo.catalog import format_size
 from model_zoo.kinds import AUTO, Kind, Model, Spec
-from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, TRACKERS
+from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, STEP_WRITERS, TRACKERS
 from model_zoo.runtime import process, weights
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.priority import give_way
@@ -47,6 +47,9 @@ class Choices(BaseModel):
 
 
 class Models:
+    may_download = True
+    """Whether the person may ask for a model that is not here."""
+
     def __init__(self, project: Project, jobs: Jobs) -> None:
         self._project = project
         self._jobs = jobs
@@ -96,6 +99,15 @@ class Models:
 
     def describer(self) -> "Describer":
         return self.load(DESCRIBERS.spec())
+
+    def step_writer_source(self) -> str:
+        return catalog.step_writer(self.choices.describer, self.choices.device)
+
+    def step_writer(self) -> "Describer":
+        """Return the language model that names steps. If the describer can, it is not loaded twice."""
+        is_describer = self.choices.describer == (source := self.step_writer_source())
+        family = DESCRIBERS if is_describer or source != catalog.STEP_WRITER.source else STEP_WRITERS
+        return self.load(family.spec())
 
     def detector(self) -> "Detector":
         return self.load(DETECTORS.spec())

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from model_zoo import ModelError, load_describer
-from model_zoo.describer import Description, phrases
+from model_zoo.describer import Description, chat, phrases
 from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from tests.model_zoo.describer.tiny import tokenizer, write_llava
 
@@ -85,3 +85,13 @@ def test_the_real_smolvlm_describes_a_real_object(basket):
     can[236:408, 302:388] = True
     said = load_describer("HuggingFaceTB/SmolVLM-256M-Instruct", "cpu").describe(basket[0], can)
     assert {"can", "tin"} & {*said.name.split()} and said.name in said.sentence and said.sentence.endswith(".")
+
+
+@pytest.mark.parametrize("onevision", [False, True])
+def test_a_step_is_named_only_if_the_model_is_sure_of_the_verb(tmp_path, monkeypatch, onevision):
+    describer = load_describer(write_llava(tmp_path, onevision, answer=["cutting", "a", "board", "."]), "cpu")
+    with monkeypatch.context() as patch:
+        patch.setattr(phrases, "to_action", lambda _: "Any words")
+        assert describer.name_action([IMAGE, IMAGE]) == "", "this opening leaves every word equally likely"
+    monkeypatch.setattr(chat, "ACTION", ("", "is"))
+    assert describer.name_action([IMAGE, IMAGE]) == "Cutting a board"

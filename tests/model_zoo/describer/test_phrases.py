@@ -55,3 +55,21 @@ def test_the_close_up_itself_is_not_described():
 @pytest.mark.parametrize("phrase", ["a mug", "an egg", "an umbrella", "a ukulele", "a usb stick", "a utility knife"])
 def test_articles(phrase):
     assert phrases.with_article(phrase.split(maxsplit=1)[1]) == phrase
+
+
+@pytest.mark.parametrize(
+    ("answer", "name"),
+    [
+        ("peel a banana.", "Peel a banana"),
+        ("stir a pot of food, which is hot", "Stir a pot of food"),
+        ("mix ingredients in a bowl.", "Mix ingredients in a bowl"),
+        ("chop green leafy vegetables on a green cutting board.", "Chop green leafy vegetables"),
+        ("scoop and mix the food.", "Scoop and mix the food"),
+        ("adjust the brake and the saddle", "Adjust the brake"),
+        ("manipulate a small object.", ""),
+        ("eat.", ""),
+        ("", ""),
+    ],
+)
+def test_an_answer_becomes_a_verb_and_an_object(answer, name):
+    assert phrases.to_action(answer) == name
