@@ -42,7 +42,7 @@ def read_step_list(data: bytes | str) -> StepList:
     """Take a file's bytes, or typed text. The content decides how it is read."""
     if len(data) > MAX_BYTES:
         raise UserError(f"The step list is past the limit of {MAX_BYTES // 10**6} MB.")
-    text = re.sub(r"\r\n?", "\n", data if isinstance(data, str) else _decoded(data))
+    text = re.sub(r"\r\n?", "\n", data if isinstance(data, str) else _decoded(data)).replace("\N{NO-BREAK SPACE}", " ")
     if _BINARY.search(text):
         raise UserError("The step list is not text. Save it as CSV, in UTF-8.")
     if _JSON.match(text):

@@ -29,6 +29,7 @@ _HEADINGS = {
 """What each column may be called, in order of preference."""
 _USUAL = ("start", "end", "text")
 _TIMES = ("start", "end", "demo_start", "demo_end")
+_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 _DELIMITERS = "\t;,|"
 _TITLE_ROWS = 10
 _HEAD = 20_000
@@ -64,6 +65,9 @@ def csv_to_rows(text: str) -> list[Row] | None:
             return _rows(_records(text, delimiter), _columns(_USUAL), list(_USUAL), delimiter)
         if sum(sum(shape) > 1 for shape in shapes) >= len(shapes) / 2 > 0:
             raise UserError(f"The step list looks like a table, but has no heading that is known. {_COLUMNS_NEEDED}")
+    first = text.lstrip().partition("\n")[0].strip().lower()
+    if first in _HEADINGS["text"]:
+        return _rows(islice(_records(text, "\t"), 1, None), {"text": 0}, [first], "\t")
     return None
 
 
@@ -85,7 +89,7 @@ def json_to_rows(text: str) -> list[Row]:
 def rows_to_list(rows: list[Row]) -> StepList:
     if len(rows) > _MOST_ROWS:
         raise UserError(f"The step list is past the limit of {MAX_STEPS} steps.")
-    _require_one_decimal_mark(rows)
+    _require_plain_decimals(rows)
     if not any("demo_start" in row.cells for row in rows):
         return entries_to_list([_entry(row) for row in rows])
     timeline = [_step(row) for row in rows]
@@ -154,22 +158,26 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _require_one_decimal_mark(rows: list[Row]) -> None:
-    """Beside 12.5, the comma of 1,250 would be a thousands separator."""
-    marked = {mark: (row, row[name]) for row in rows for name in _TIMES for mark in ".," if mark in row[name]}
-    if len(marked) > 1:
-        row, cell = marked[","]
-        raise UserError(
-            f"{row.where}: the times have both points and commas, as in {cell[:40]!r}. Use one, for decimals."
-        )
+def _require_plain_decimals(rows: list[Row]) -> None:
+    """Beside 12.5, or 980, the comma of 1,250 would be a thousands separator."""
+    times = [(row, row[name]) for row in rows for name in _TIMES]
+    marked = [(row, cell) for row, cell in times if "." in cell or "," in cell]
+    marks = {mark for _, cell in marked for mark in ".," if mark in cell}
+    may_be_thousands = [(row, cell) for row, cell in marked if _THOUSANDS.fullmatch(cell)]
+    has_hundreds = any(cell.isdecimal() and len(cell) > 2 for _, cell in times)
+    if len(marks) > 1 or (marked and marked == may_be_thousands and has_hundreds):
+        row, cell = next((each for each in marked if "," in each[1]), marked[0])
+        raise UserError(f"{row.where}: {cell[:40]!r} is ambiguous. Use one decimal mark, and none for thousands.")
 
 
 def _entry(row: Row) -> Entry:
     if not row.cells.keys() & {"start", "text"}:
         raise UserError(f"{row.where} has neither a start nor a text. {_COLUMNS_NEEDED}")
-    number = int(row["number"]) if re.fullmatch(r"\d{1,9}", row["number"]) else None
+    # pandas writes whole numbers as 2.0 in a column that has blanks.
+    own, after = (re.sub(r"\.0\b", "", row[name]) for name in ("number", "after"))
+    number = int(own) if re.fullmatch(r"\d{1,9}", own) else None
     kind = re.sub(r"[ -]", "_", row["kind"].lower())
-    return Entry(row.where, row["text"], *row.span(), orders.to_numbers(row["after"], row.where), number, kind)
+    return Entry(row.where, row["text"], *row.span(), orders.to_numbers(after, row.where), number, kind)
 
 
 def _step(row: Row) -> Step:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -56,7 +56,9 @@ def compare_files(
     lists = [load_step_list(path) for _, path in request.examples]
     listed = to_step_list(request.steps) or _shown_in(lists)
     if listed and listed.is_timed:
-        listed.placed(duration_of(recordings[0]))  # A faulty list is refused before the work, not after.
+        # A faulty list is refused before the work, not after.
+        with blaming(request.steps) if isinstance(request.steps, Path) else nullcontext():
+            listed.placed(duration_of(recordings[0]))
 
     def analyse() -> Timeline:
         clips = [each for each in recordings if isinstance(each, Clip)]

@@ -45,6 +45,10 @@ def test_a_list_reads_the_same_however_it_was_saved(data):
     assert placed(data) == (TWO, [])
 
 
+def test_a_table_may_have_only_texts():
+    assert placed('Text\n"Whisk, then\xa0rest"\nFry')[0] == evenly(["Whisk, then rest", "Fry"])
+
+
 def test_a_step_with_no_end_lasts_until_the_next():
     assert placed("0:40 Fry\n0:00 Chop")[0] == [DemoStep(0, 40, "Chop"), DemoStep(40, 100, "Fry")]
 
@@ -74,7 +78,7 @@ def test_a_step_with_no_time_stays_between_its_timed_neighbours(typed, spans):
 
 
 def test_the_allowed_orders_follow_their_steps_into_order_of_time():
-    table = "start,end,text,after\n60,70,Serve,2-4\n0,10,Stir,\n20,30,Stir,none\n40,50,Salt,2"
+    table = "start,end,text,after\n60,70,Serve,2-4\n0,10,Stir,\n20,30,Stir,none\n40,50,Salt,2.0"
     assert [(step.text, step.after) for step in placed(table)[0]] == [
         ("Stir", None),
         ("Stir", ()),
@@ -165,7 +169,8 @@ def test_exported_subtitles_give_the_imitations_steps_and_say_so():
         ("start,end,text\n-2,3,A", "before the video does"),
         ("start,end,text\n1:05:00,1:10:00,A", "starts at 3900 s, but the video lasts 100 s"),
         ("start,end,text\n0,5,12,5,A", "Line 2 has more cells"),
-        ('start,end,text\n0.5,"1,250",A', "both points and commas"),
+        ('start,end,text\n0.5,"1,250",A', "Line 2: '1,250' is ambiguous"),
+        ("start;end;text\n5;980;A\n1.100;1.250;B", "Line 3: '1.100' is ambiguous"),
         ('start,end,text\n0,5,"A\n5,9,B\n', "Line 3: unexpected end of data"),
         ("von;bis;was\n0;5;A", "no heading that is known"),
         ("start_frame,end_frame,text,id\n0,50,A,1", "no start in seconds"),
