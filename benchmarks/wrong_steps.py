@@ -9,8 +9,9 @@ import numpy as np
 
 from benchmarks.cooking_data import TUNED_ON, Recording, pairs, recordings
 from benchmarks.imitation_scores import area_under_roc, area_within, calibration_error
-from model_zoo.imitation import THRESHOLD, Example, Timeline
+from model_zoo.imitation import THRESHOLD, Example, Guidance, Timeline
 from model_zoo.imitation.wrong_steps import judge
+from model_zoo.imitation.zeroshot import ZeroShot
 
 _FEW = 3
 
@@ -32,7 +33,8 @@ Scorer = Callable[[Trial], list[float]]
 
 def main(data: Path) -> None:
     every = recordings(data)
-    scorers = {"true segments": on_true_segments, "the step's error rate": error_rate, "the likest room": likest_room}
+    scorers = {"zeroshot": detected, "on true segments": on_true_segments}
+    scorers |= {"the step's error rate": error_rate, "the likest room": likest_room}
     for title, tuned in (("Tuned on", True), ("Held out", False)):
         among = [each for each in every if (each.recipe in TUNED_ON) == tuned]
         report(title, among, scorers)
@@ -55,9 +57,15 @@ def trials(among: list[Recording], examples: int) -> Iterator[Trial]:
         yield Trial(shown, tried, [others[number] for number in random.permutation(len(others))[:examples]])
 
 
+def detected(trial: Trial) -> list[float]:
+    shown, guidance = trial.demonstration, Guidance(examples=trial.examples)
+    return _scores(trial, ZeroShot().compare(shown.features, trial.imitation.features, shown.demo_steps(), guidance))
+
+
 def on_true_segments(trial: Trial) -> list[float]:
+    """It is not told which steps were missed or out of order."""
     truth = trial.imitation.corrected(trial.demonstration).steps
-    steps = [step if step.kind == "missed" else replace(step, kind="ok", error_score=0) for step in truth]
+    steps = [replace(step, kind="ok", error_score=0) for step in truth if step.kind != "missed"]
     timeline = Timeline("truth", 0, steps, [], [], [])
     return _scores(trial, judge(timeline, trial.demonstration.features, trial.imitation.features, trial.examples))
 
@@ -78,7 +86,8 @@ def likest_room(trial: Trial) -> list[float]:
 
 def _scores(trial: Trial, timeline: Timeline) -> list[float]:
     """Each label takes the score of the timeline's step of the same name, wherever that was found."""
-    shown = {label.node: span[0] for label, span in zip(trial.demonstration.labels, trial.demonstration.spans)}  # noqa: B905
+    labels = zip(trial.demonstration.labels, trial.demonstration.spans, strict=True)
+    shown = {label.node: start for label, (start, _) in labels}
     return [
         max((step.error_score for step in timeline.steps if step.demo_start == shown[label.node]), default=0)
         for label in trial.imitation.labels

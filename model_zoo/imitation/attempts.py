@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.imitation.detector import Features
+from model_zoo.imitation.moments import Floats, unit
 from model_zoo.imitation.timeline import Step
 
 Span = tuple[float, float]
-Floats = NDArray[np.floating]
 _LEAST_OVERLAP = 0.5
 """A person may have split or merged an example's steps. They count for a step with which they share so much."""
 
@@ -32,7 +32,7 @@ class Attempts:
 
 def attempts(features: Features, steps: Sequence[Step], wanted: Sequence[Span]) -> Attempts:
     """Gather a video's `steps` under the `wanted` spans of the demonstration."""
-    found = [step for step in steps if step.kind != "uncertain" and is_paired(step)]
+    found = [step for step in steps if is_paired(step)]
     spans = np.array([span_in_imitation(step) for step in found], float).reshape(-1, 2)
     answers = _answers(np.array([span_in_demonstration(step) for step in found], float).reshape(-1, 2), wanted)
     seconds = answers @ (spans[:, 1] - spans[:, 0])
@@ -67,10 +67,6 @@ def rows_of(features: Features, span: Span) -> slice:
     """Return the rows within these seconds, and at least one."""
     first = min(round(span[0] * features.rate), len(features.rows) - 1)
     return slice(first, max(round(span[1] * features.rate), first + 1))
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
 def _answers(demo_spans: Floats, wanted: Sequence[Span]) -> NDArray[np.bool_]:

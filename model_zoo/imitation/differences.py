@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from model_zoo.arrays import Image
 from model_zoo.encoders import PatchEncoder
-from model_zoo.imitation.attempts import Floats
+from model_zoo.imitation.moments import Floats
 from model_zoo.imitation.scenes import SAME_VIEW, patch_grid
 
 Polygon = list[tuple[float, float]]

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from model_zoo.imitation.attempts import Floats, Span, unit
+from model_zoo.imitation.attempts import Span
 from model_zoo.imitation.detector import Example, Features
+from model_zoo.imitation.moments import Floats, unit
 from model_zoo.imitation.scenes import SAME_VIEW, scene_times, scenes_of
 from model_zoo.imitation.timeline import Box, Evidence, Step
 
@@ -22,7 +23,7 @@ _COVERED = 0.1
 """A scene so much further than usual from the video's mean is covered, as by a clapperboard, or faded out."""
 _LAST_SCENES = 2
 """So many count as the demonstration's end, as no two videos stop at the same moment."""
-_ALLOWED = 0.34
+_ALLOWED = 0.32
 """The departure that scores one half. Few successes pass it."""
 _SOFTNESS = 0.08
 """The width of the sigmoid that gives the score."""

@@ -7,8 +7,8 @@ import PIL.Image
 
 from model_zoo.arrays import Image
 from model_zoo.encoders import PatchEncoder
-from model_zoo.imitation.attempts import Floats, unit
 from model_zoo.imitation.detector import Features, Video
+from model_zoo.imitation.moments import Floats, unit
 
 SAME_VIEW = 0.2
 """Two pictures show another room or viewpoint if a patch is usually so far from the other's nearest."""

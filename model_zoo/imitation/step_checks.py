@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from model_zoo.imitation.attempts import Attempts, Floats
+from model_zoo.imitation.attempts import Attempts
+from model_zoo.imitation.moments import Floats, Indices
 
 _NEAREST = 0.1
 """Added to each cosine distance, so that ratios of two tiny ones say little."""
@@ -16,17 +17,20 @@ _USUAL_SPREAD = 0.5
 """Of the log duration of a step that different people do right."""
 _SPREAD_WEIGHT = 3
 """That spread counts as so many examples."""
+_SET_LENGTH = 3
 
 
 @dataclass(frozen=True)
 class Durations:
     excess: Floats
     """Standard deviations beyond the first, at the imitation's own pace. Zero within the right attempts' range."""
+    telling: NDArray[np.bool_]
+    """A step that is long may only hold a pause, unless several right attempts show that it has a set length."""
     shortest: Floats
     longest: Floats
     typical: Floats
     """The right attempts' mean log duration."""
-    count: NDArray[np.intp]
+    count: Indices
     """Of the right attempts."""
 
 
@@ -39,7 +43,7 @@ class Looks:
     like_wrong: Floats
     """The distance from the right attempts, against that from the wrong ones."""
     nearer_wrong: NDArray[np.bool_]
-    count: NDArray[np.intp]
+    count: Indices
     """Of the right attempts."""
 
 
@@ -56,7 +60,8 @@ def check_durations(tried: Attempts, others: Sequence[Attempts]) -> Durations:
     deviations = (slower - np.median(slower)) / np.sqrt(variance * (1 + 1 / count))
     shortest, longest = seconds.min(0, where=right, initial=np.inf), seconds.max(0, where=right, initial=0)
     outside = np.where(deviations < 0, tried.seconds < shortest, tried.seconds > longest)
-    return Durations(np.maximum(np.abs(deviations) - 1, 0) * outside, shortest, longest, typical, count)
+    telling = (deviations < 0) | (count >= _SET_LENGTH)
+    return Durations(np.maximum(np.abs(deviations) - 1, 0) * outside, telling, shortest, longest, typical, count)
 
 
 def check_looks(tried: Attempts, others: Sequence[Attempts]) -> Looks:
