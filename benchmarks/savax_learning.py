@@ -1,4 +1,4 @@
-"""Does SAVA-X learn to compare? A small network on generated procedures with planted errors.
+"""Can the paper's form learn to compare, given enough pairs? A small network on generated, short procedures.
 
 An imitation is any sequence of different actions. Its demonstration is made from it afterwards, so the imitation
 alone says nothing about which step is wrong.
@@ -13,7 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.savax_scores import as_prediction
 from model_zoo import savax
+from model_zoo.imitation import DemoStep, Features, Step
 from model_zoo.runtime.training import Setup
 from model_zoo.savax import metrics
 from model_zoo.savax.card import EncoderRecord
@@ -53,17 +55,33 @@ def _part_of(actions: Sequence[int]) -> int:
 
 
 def _example(key: str, shown: list[int], done: list[int], rng: np.random.Generator) -> Example:
-    def film(actions: list[int], view: np.ndarray) -> tuple[np.ndarray, list[float]]:
+    def film(actions: list[int], view: np.ndarray) -> tuple[Features, list[float]]:
         counts = (rng.uniform(2.5, 6, len(actions)) * rng.uniform(0.8, 1.25)).round().astype(int)
         rows = (_SHARED + view)[np.repeat(actions, counts)]
         scene, noise = rng.standard_normal(WIDTH), rng.standard_normal(rows.shape)
-        return (rows + 0.3 * scene + 0.5 * noise).astype(np.float32), (np.cumsum([0, *counts]) / ROWS_A_SECOND).tolist()
+        times = (np.cumsum([0, *counts]) / ROWS_A_SECOND).tolist()
+        return Features(times[-1], {"rows": (rows + 0.3 * scene + 0.5 * noise).astype(np.float32)}), times
 
-    (exo, _), (ego, times) = film(shown, _EXO), film(done, _EGO)
+    (exo, demo_times), (ego, times) = film(shown, _EXO), film(done, _EGO)
     steps = tuple(
         TrueStep(times[n], times[n + 1], ACTIONS[action], action not in shown) for n, action in enumerate(done)
     )
-    return Example(key, lambda: exo, lambda: ego, Truth(times[-1], steps, shown != done))
+    demo_steps = [DemoStep(*span, ACTIONS[action]) for span, action in zip(pairwise(demo_times), shown, strict=True)]
+    truth = Truth(times[-1], steps, shown != done)
+    return Example(key, lambda: exo, lambda: ego, truth, demo_steps, _timeline(steps, demo_steps))
+
+
+def _timeline(done: Sequence[TrueStep], shown: Sequence[DemoStep]) -> list[Step]:
+    """A wrong step has replaced one of the demonstration's or, if there are more steps than were shown, is extra."""
+    answered, timeline = iter(shown), []
+    for step in done:
+        if step.wrong and len(done) > len(shown):
+            timeline.append(Step("extra", step.start, step.end, None, None, 1, step.text))
+        else:
+            answer = next(answered)
+            spans = step.start, step.end, answer.start, answer.end
+            timeline.append(Step("wrong" if step.wrong else "ok", *spans, float(step.wrong), answer.text))
+    return timeline
 
 
 def fit(folder: Path) -> Path:
@@ -76,10 +94,12 @@ def fit(folder: Path) -> Path:
 
 def judge(checkpoint: Path, unseen: Sequence[Example]) -> metrics.Pairs:
     detector = savax.load(checkpoint, "cpu")
-    return {
-        each.key: (each.truth, detector.read(each.demonstration(), each.imitation(), each.truth.duration).for_scoring())
-        for each in unseen
-    }
+    return {each.key: (each.truth, detector.predict(each.demonstration(), each.imitation())) for each in unseen}
+
+
+def timelines(checkpoint: Path, unseen: Sequence[Example]) -> metrics.Pairs:
+    compare = savax.load(checkpoint, "cpu").compare
+    return {each.key: (each.truth, as_prediction(compare(each.demonstration(), each.imitation()))) for each in unseen}
 
 
 def misled(unseen: Sequence[Example]) -> list[Example]:
@@ -113,3 +133,4 @@ def main(data: Path) -> None:
         trained = fit(Path(scratch))
         report("SAVA-X", judge(trained, unseen))
         report("SAVA-X, given the wrong demonstration", judge(trained, misled(unseen)))
+        report("SAVA-X's timeline, with the alignment's steps", timelines(trained, unseen))

@@ -88,7 +88,7 @@ def _zeroshot_detector(spec: Spec["Detector"]) -> "Detector":
 def _savax(spec: Spec["Detector"]) -> "Detector":
     if not spec.checkpoint:
         raise ModelError("SAVA-X needs a checkpoint, and none is published. Train one, or use the zeroshot detector.")
-    return savax.load(spec.checkpoint, spec.device)
+    return savax.load(spec.checkpoint, spec.device, encodes=spec.encodes)
 
 
 PATCH_ENCODERS: Family["PatchEncoder"] = Family(

@@ -51,10 +51,17 @@ def train(
         Detector | None, typer.Option(help="Train this on timelines. The rest are its options.")
     ] = None,
     egome: Annotated[Path | None, typer.Option(help="EgoMe's folder or label file, in place of the project.")] = None,
+    features: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Stored features with step lists, in place of the project.")
+    ] = None,
+    rate: Annotated[float | None, typer.Option(help="Their rows a second. Default: 1.")] = None,
+    aligned: Annotated[
+        bool | None, typer.Option(help="Judge the steps that the alignment finds. Default: if the videos are long.")
+    ] = None,
     allow_overlaps: OverlapsOption = False,
     encoder: EncoderOption = None,
     error_weight: Annotated[float | None, typer.Option(min=0, help="Of the two error losses. Default: 1.")] = None,
-    width: Annotated[int | None, typer.Option(min=16, max=2048, help="The network's. Default: 512.")] = None,
+    width: Annotated[int | None, typer.Option(min=16, max=2048, help="The network's: 512; aligned, 32.")] = None,
     sampler: Annotated[bool | None, typer.Option(help="Adaptive sampling. Default: on.")] = None,
     keep: Annotated[float | None, typer.Option(min=0.01, max=1, help="The share sampled. Default: 0.9.")] = None,
     view_embedding: Annotated[bool | None, typer.Option(help="Scene-adaptive view embedding. Default: on.")] = None,
@@ -67,9 +74,9 @@ def train(
     recipe = _given(
         direction=direction and direction.value, stages=stage and (stage,), mcfuse=mcfuse, xobjalign=xobjalign
     )
-    settings = _given(width=width, sampler=sampler, keep=keep, fusion=fusion and fusion.value)
+    settings = _given(aligned=aligned, width=width, sampler=sampler, keep=keep, fusion=fusion and fusion.value)
     settings |= _given(view_embedding=view_embedding, view_levels=view_levels, dictionary=dictionary)
-    data = _given(egome=egome, encoder=encoder, allow_overlaps=allow_overlaps or None)
+    data = _given(egome=egome, features=features, rate=rate, encoder=encoder, allow_overlaps=allow_overlaps or None)
     errors = _given(error_weight=error_weight)
     if detector:
         if recipe or undo or matcher != "auto":
@@ -107,12 +114,12 @@ def _given(**options: Any) -> dict[str, Any]:
 def _train_savax(
     workspace: "Workspace", request: dict[str, Any], recipe: dict[str, Any], out: Path | None, save_every: int
 ) -> None:
-    from app.workflows.train.savax import Recipe, Request, train_savax
+    from app.workflows.train.savax import Request, train_savax
     from app.workflows.train.setup import set_up
 
     with counter("Training", "step") as training, counter("Encoding", "video") as encoding:
         setup = set_up(workspace, "savax", out, training, save_every)
-        asked = Request(**request, recipe=Recipe(**recipe))
+        asked = Request(**request, recipe=recipe)
         outcome = train_savax(workspace, asked, setup, encoding, lambda remark: print(remark, file=sys.stderr))
     if outcome is None:
         return

@@ -37,6 +37,8 @@ TRIALS = {
     "tsp": Trial("TSP, SAVA-X's clip encoder", "videos:clips", 1, 1, 2, FULL),
     "savax": Trial("SAVA-X", "videos:savax", 1, 1, 1, FULL),
     "savax-training": Trial("SAVA-X, two steps", "training:savax", 2, 2, 3),
+    "savax-aligned": Trial("SAVA-X's aligned form", "videos:aligned_savax", 1, 1, 1, FULL),
+    "savax-aligned-training": Trial("the same, two steps", "training:savax", 1, 1, 1, options=(True,)),
     "objectrelator-training": Trial("a miniature ObjectRelator, both stages", "training:objectrelator", 2, 1, 1),
     "smolvlm": Trial("SmolVLM-256M", "words:chat", 2, 1, 2, options=("smolvlm",)),
     "sam-large": Trial("SAM 2.1 large, clicks and tracking", "masks:sam", 4, 3, 4, options=("large",)),

@@ -9,12 +9,12 @@ from benchmarks.savax_learning import SMALL, examples
 from model_zoo.objectrelator.training import loop as relator_loop
 from model_zoo.runtime.training import Setup
 from model_zoo.savax.card import EncoderRecord
-from model_zoo.savax.settings import Settings
+from model_zoo.savax.settings import ALIGNED, Settings
 from model_zoo.savax.training import loop as savax_loop
 
 
-def savax(bench: Bench) -> Outputs:
-    settings = SMALL if bench.small else Settings(feature_width=SMALL.feature_width)
+def savax(bench: Bench, aligned: bool = False) -> Outputs:
+    settings = ALIGNED if aligned else SMALL if bench.small else Settings()
     data = examples("training", 4), examples("validation", 2), settings, EncoderRecord(kind="files")
     recipe = savax_loop.Recipe(epochs=1, batch_size=2)
     train = partial(savax_loop.train, *data, recipe, _setup(bench, 2))

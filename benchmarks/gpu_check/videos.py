@@ -14,11 +14,11 @@ from benchmarks.objectrelator_weights import synthetic_tensor
 from benchmarks.savax_learning import SMALL
 from model_zoo import savax as zoo_savax
 from model_zoo.arrays import Image
+from model_zoo.imitation import Features
 from model_zoo.imitation.frames import FrameEncoder
 from model_zoo.savax import checkpoint, encoders, tsp
 from model_zoo.savax.card import Card, EncoderRecord
-from model_zoo.savax.network import Network
-from model_zoo.savax.settings import Settings
+from model_zoo.savax.settings import ALIGNED, Settings
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ def clips(bench: Bench) -> Outputs:
     """TSP has no miniature: its files must have the published sizes."""
     weights = bench.checkpoint("tsp.pth", _write_tsp)
     encoder = bench.time("load", lambda: encoders.Tsp(weights, str(bench.device)))
-    rows = bench.time("first clip", lambda: encoder.rows(_OneClip(), Settings()))
+    rows = bench.time("first clip", lambda: encoder.encode(_OneClip(), Settings()).rows)
     if not bench.reference and not bench.small:
-        bench.time("next clip", lambda: encoder.rows(_OneClip(), Settings()))
+        bench.time("next clip", lambda: encoder.encode(_OneClip(), Settings()).rows)
     return {"rows": rows}
 
 
@@ -56,13 +56,26 @@ def savax(bench: Bench) -> Outputs:
     weights, outputs = bench.checkpoint("savax", partial(_write_savax, settings=settings)), Outputs()
     detector = bench.time("load", lambda: zoo_savax.load(weights, str(bench.device)))
     shape = 2, settings.max_rows, settings.feature_width
-    demonstration, imitation = np.random.default_rng(0).standard_normal(shape, np.float32)
+    demonstration, imitation = _noise(shape)
     bench.overhear(detector.network.transformer.decoder[-1], "step queries", outputs)
     bench.overhear(detector.network.captioner.logit, "first word's logits", outputs)
-    bench.time("first pair", lambda: detector.read(demonstration, imitation, 60))
+    bench.time("first pair", lambda: detector.predict(demonstration, imitation))
     if not bench.reference:
-        bench.time("next pair", lambda: detector.read(imitation, demonstration, 60))
+        bench.time("next pair", lambda: detector.predict(imitation, demonstration))
     return outputs
+
+
+def aligned_savax(bench: Bench) -> Outputs:
+    weights, outputs = bench.checkpoint("savax", partial(_write_savax, settings=ALIGNED)), Outputs()
+    detector = bench.time("load", lambda: zoo_savax.load(weights, str(bench.device)))
+    video, _ = _noise((2, 60, ALIGNED.feature_width))
+    bench.overhear(detector.network.transformer.decoder[-1], "step queries", outputs)
+    bench.time("first pair", lambda: detector.predict(video, video))
+    return outputs
+
+
+def _noise(shape: tuple[int, int, int]) -> list[Features]:
+    return [Features(60, {"rows": rows}) for rows in np.random.default_rng(0).standard_normal(shape, np.float32)]
 
 
 def _write_tsp(path: Path) -> None:
@@ -75,6 +88,5 @@ def _write_savax(folder: Path, settings: Settings) -> None:
     folder.mkdir()
     torch.manual_seed(0)
     words = [f"word{number}" for number in range(settings.words)]
-    checkpoint.write(
-        folder, Card(settings=settings, encoder=EncoderRecord(kind="files"), vocabulary=words), Network(settings)
-    )
+    card = Card(settings=settings, encoder=EncoderRecord(kind="files"), vocabulary=words)
+    checkpoint.write(folder, card, checkpoint.build(settings))

@@ -10,8 +10,13 @@ if TYPE_CHECKING:
     from model_zoo.savax.detector import Savax
 
 
-def load(checkpoint: str | Path, device: str | None = None, encoder: str | Path | None = None) -> "Savax":
-    """Return the detector. `encoder` says where the checkpoint's clip encoder is, if not where it was in training."""
+def load(
+    checkpoint: str | Path, device: str | None = None, encoder: str | Path | None = None, encodes: bool = True
+) -> "Savax":
+    """Return the detector. `encoder` says where the checkpoint's clip encoder is, if not where it was in training.
+
+    Unless it `encodes`, it only compares stored features, and no encoder is loaded.
+    """
     from model_zoo.savax.detector import Savax
 
-    return Savax(checkpoint, device, encoder)
+    return Savax(checkpoint, device, encoder, encodes)

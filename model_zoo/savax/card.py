@@ -14,7 +14,7 @@ _TELLING_GAIN = 2
 class EncoderRecord(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Literal["tsp", "frames", "files"]
+    kind: Literal["tsp", "frames", "work", "files"]
     checksum: str = ""
     """How the SHA-256 of its weights begins. Stored features have none."""
     rate: float | None = None
@@ -25,6 +25,8 @@ class EncoderRecord(BaseModel):
     def __str__(self) -> str:
         if self.kind == "files":
             return "stored feature files"
+        if self.kind == "work":
+            return "the zeroshot detector's encoder"
         kind = "TSP" if self.kind == "tsp" else "the frame encoder"
         return f"{kind} {self.source} (SHA-256 {self.checksum}, {self.rate:g} rows a second)"
 
@@ -38,6 +40,12 @@ class Validation(BaseModel):
     @property
     def convincing(self) -> bool:
         return self.error_steps >= _TELLING_STEPS and (self.mean_auprc or 0) > _TELLING_GAIN * (self.chance or 0)
+
+    def __str__(self) -> str:
+        if self.mean_auprc is None:
+            return "its validation had no wrong step"
+        figures = f"{self.mean_auprc:.0%}, against {self.chance or 0:.0%} by chance"
+        return f"its validation's error AUPRC was {figures} (wrong steps: {self.error_steps})"
 
 
 class Card(BaseModel):
@@ -53,13 +61,17 @@ class Card(BaseModel):
     vocabulary: list[str]
 
     @property
+    def unproven(self) -> bool:
+        return self.validation is not None and not self.validation.convincing
+
+    @property
     def caution(self) -> str:
         sentences = {
             "This checkpoint was trained with a fault in its authors' code that erases the video, "
             "so its results hardly depend on what the videos show.": self.settings.blind,
-            "This checkpoint has not been shown to find errors better than chance.": (
-                self.validation and not self.validation.convincing
+            f"This checkpoint has not been shown to find errors better than chance: {self.validation}.": self.unproven,
+            "Its steps have no text: put its vocabulary_egome.json beside it.": (
+                not self.vocabulary and not self.settings.aligned
             ),
-            "Its steps have no text: put its vocabulary_egome.json beside it.": not self.vocabulary,
         }
         return " ".join(sentence for sentence, holds in sentences.items() if holds)

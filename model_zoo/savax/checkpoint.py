@@ -14,6 +14,8 @@ from model_zoo.savax import authors
 from model_zoo.savax.card import Card
 from model_zoo.savax.files import CARD, WEIGHTS, weights_file
 from model_zoo.savax.network import Network
+from model_zoo.savax.settings import Settings
+from model_zoo.savax.step_network import StepNetwork
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Checkpoint:
     path: Path
     """Of the weights."""
     card: Card
-    network: Network
+    network: Network | StepNetwork
 
     @property
     def label(self) -> str:
@@ -30,12 +32,16 @@ class Checkpoint:
         return folder if self.path.name == WEIGHTS else f"{folder}/{self.path.name}"
 
 
+def build(settings: Settings) -> Network | StepNetwork:
+    return StepNetwork(settings) if settings.aligned else Network(settings)
+
+
 def read(source: str | Path) -> Checkpoint:
     path = weights_file(source)
     try:
         card, tensors = _ours(path) if path.name == WEIGHTS else _theirs(path)
         with torch.device("meta"):
-            network = Network(card.settings)
+            network = build(card.settings)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "the content"
@@ -60,7 +66,7 @@ def read(source: str | Path) -> Checkpoint:
     return Checkpoint(path, card, network.eval())
 
 
-def write(folder: Path, card: Card, network: Network) -> None:
+def write(folder: Path, card: Card, network: Network | StepNetwork) -> None:
     """The weights come last, and in one step: a folder that has them is whole."""
     (folder / CARD).write_text(card.model_dump_json(indent=2), encoding="utf-8")
     with tensor_files.saving(folder / WEIGHTS) as draft:
@@ -71,7 +77,7 @@ def _ours(path: Path) -> tuple[Card, dict[str, Tensor]]:
     if not (beside := path.with_name(CARD)).is_file():
         raise ModelError(f"{beside} is missing. It says how {path.name} was trained.")
     card = Card.model_validate_json(beside.read_bytes())
-    if len(card.vocabulary) != card.settings.words:
+    if not card.settings.aligned and len(card.vocabulary) != card.settings.words:
         raise ModelError(f"{beside} lists {len(card.vocabulary)} words instead of {card.settings.words}.")
     with tensor_files.intact(path):
         return card, load_file(path)

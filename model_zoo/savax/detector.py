@@ -1,96 +1,118 @@
 """SAVA-X behind the interface that all detectors share."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from model_zoo.errors import ModelError
-from model_zoo.imitation import THRESHOLD, DemoStep, Detector, Features, Guidance, Step, Timeline, Video
+from model_zoo.imitation import DemoStep, Detector, Features, Guidance, Step, Timeline, Video
+from model_zoo.imitation.alignment import align
+from model_zoo.imitation.detector import checked_steps
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import pick_device
 from model_zoo.savax import checkpoint
 from model_zoo.savax.captions import Vocabulary
-from model_zoo.savax.encoders import encoder_for
-from model_zoo.savax.predictions import Reading, predict
-from model_zoo.savax.records import Guess
+from model_zoo.savax.encoders import Encoder, encoder_for
+from model_zoo.savax.grid import thinned
+from model_zoo.savax.network import Network
+from model_zoo.savax.predictions import Reading, judge_steps, predict
+from model_zoo.savax.records import Prediction
+from model_zoo.savax.step_network import StepNetwork
+from model_zoo.savax.timelines import Marker, best_guess, centred, stretched
 
-_STRETCHED = "SAVA-X finds steps in the imitation only: their places in the demonstration assume an even pace."
-_SLIVER = 0.01
-"""What is left of a step under others is dropped below this share of the imitation."""
+_ALIGNED = "The alignment found the steps, and those missed, extra or out of order; SAVA-X scored how they were done."
+_OWN_STEPS = (
+    "The alignment was unsure of most steps, so these are SAVA-X's own: "
+    "their places in the demonstration assume an even pace, and a missed step does not show."
+)
 
 
 class Savax(Detector):
-    def __init__(self, source: str | Path, device: str | None, encoder: str | Path | None) -> None:
+    def __init__(self, source: str | Path, device: str | None, encoder: str | Path | None, encodes: bool) -> None:
         loaded = checkpoint.read(source)
         self.card = loaded.card
-        self.encoder = encoder_for(self.card, loaded.path.parent, encoder, device)
+        self._encoder = encoder_for(self.card, loaded.path.parent, encoder, device) if encodes else None
         self.name = f"savax ({loaded.label})"
-        self.encoding = self.encoder.encoding(self.card.settings)
+        self.encoding = self._encoder.encoding(self.card.settings) if self._encoder else ""
         self.device = pick_device(device)
         with using(self.device, "SAVA-X"):
             self.network = loaded.network.to(self.device)
         self._vocabulary = Vocabulary(self.card.vocabulary)
 
-    def encode(self, video: Video) -> Features:
-        return Features(video.duration, {"rows": self.encoder.rows(video, self.card.settings)})
+    @property
+    def encoder(self) -> Encoder:
+        if self._encoder is None:
+            raise ModelError(f"{self.name} was loaded for stored features, and reads no video.")
+        return self._encoder
 
-    @on_device("SAVA-X")
-    def read(self, demonstration: np.ndarray, imitation: np.ndarray, duration: float) -> Reading:
-        """Take rows x width float32 for each video, and the imitation's seconds. The scores are the network's own."""
-        width = self.card.settings.feature_width
-        for rows in (demonstration, imitation):
-            if rows.shape[1] != width:
-                raise ModelError(f"The features are {rows.shape[1]} wide, but {self.name} reads {width}.")
-        return predict(self.network, self._vocabulary, [imitation], [demonstration], [duration])[0]
+    def encode(self, video: Video) -> Features:
+        return self.encoder.encode(video, self.card.settings)
+
+    def predict(self, demonstration: Features, imitation: Features, steps: Sequence[DemoStep] = ()) -> Prediction:
+        """Return the network's own scores, for the paper's measures. Only the aligned form reads `steps`."""
+        self._require_width(demonstration, imitation)
+        if not self.card.settings.aligned:
+            return self._read(demonstration, imitation).for_scoring()
+        shown = checked_steps(steps, demonstration.duration) or self.find_steps(demonstration)
+        found = align(self.name, demonstration, imitation, shown)
+        return self._judge(demonstration, imitation, found.steps)
 
     def _compare(
         self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
     ) -> Timeline:
-        reading = self.read(demonstration.arrays["rows"], imitation.arrays["rows"], imitation.duration)
-        pace, times, demo_times = demonstration.duration / imitation.duration, _times(imitation), _times(demonstration)
-        found, errors = [], np.zeros(len(times))
-        for start, end, guess in _uncovered(reading.for_showing().guesses, _SLIVER * imitation.duration):
-            score = _centred(guess.error_score, self.card.step_threshold)
-            errors[(times >= start) & (times <= end)] = score
-            demo_span = start * pace, min(end * pace, demonstration.duration)
-            found.append(Step("wrong" if score >= THRESHOLD else "ok", start, end, *demo_span, score, guess.text))
-        settings = self.card.settings
-        return Timeline(
-            self.name,
-            _centred(reading.error_score, self.card.video_threshold),
+        self._require_width(demonstration, imitation)
+        found = align(self.name, demonstration, imitation, steps or self.find_steps(demonstration), guidance)
+        marker = Marker(self.card, demonstration, imitation)
+        if self.card.settings.aligned:
+            guesses = self._judge(demonstration, imitation, found.steps).guesses
+            return self._noted(marker.marked(found, partial(best_guess, guesses), guidance.accepted), _ALIGNED)
+
+        reading, method = self._read(demonstration, imitation), _ALIGNED
+        guesses = tuple(candidate.guess for candidate in reading.candidates)
+        # A network that was trained across two views can still see what the alignment cannot.
+        if _is_lost(found) and not (self.card.unproven or steps or guidance.pins or guidance.accepted):
+            guesses, method = reading.for_showing().guesses, _OWN_STEPS
+            found = stretched(found, guesses, demonstration.duration, imitation.duration)
+        found = replace(
             found,
-            times.tolist(),
-            errors.tolist(),
-            (times * pace).tolist(),
-            times[reading.kept].tolist() if settings.sampler else [],
-            demo_times[reading.demo_kept].tolist() if settings.sampler and settings.fusion != "ego_only" else [],
-            f"{self.card.caution} {_STRETCHED}".lstrip(),
+            error_score=max(found.error_score, centred(reading.error_score, self.card.video_threshold)),
+            kept=self._moments(imitation, reading.kept),
+            demo_kept=self._moments(demonstration, reading.demo_kept)
+            if self.card.settings.fusion != "ego_only"
+            else [],
         )
+        return self._noted(marker.marked(found, partial(best_guess, guesses), guidance.accepted), method)
+
+    @on_device("SAVA-X")
+    def _read(self, demonstration: Features, imitation: Features) -> Reading:
+        assert isinstance(self.network, Network)
+        shown, tried = (thinned(video.rows, self.card.settings) for video in (demonstration, imitation))
+        return predict(self.network, self._vocabulary, [tried], [shown], [imitation.duration])[0]
+
+    @on_device("SAVA-X")
+    def _judge(self, demonstration: Features, imitation: Features, steps: Sequence[Step]) -> Prediction:
+        assert isinstance(self.network, StepNetwork)
+        return judge_steps(self.network, demonstration, imitation, steps)
+
+    def _require_width(self, *videos: Features) -> None:
+        width = self.card.settings.feature_width
+        for video in videos:
+            if video.rows.shape[1] != width:
+                raise ModelError(f"The features are {video.rows.shape[1]} wide, but {self.name} reads {width}.")
+
+    def _moments(self, video: Features, kept: list[int]) -> list[float]:
+        """Return the seconds of the rows that a sampler kept."""
+        if not self.card.settings.sampler:
+            return []
+        rows = thinned(np.arange(len(video.rows)), self.card.settings)[kept]
+        return ((rows + 0.5) / video.rate).tolist()
+
+    def _noted(self, timeline: Timeline, method: str) -> Timeline:
+        return replace(timeline, note=" ".join(filter(None, (self.card.caution, method, timeline.note))))
 
 
-def _times(features: Features) -> np.ndarray:
-    count = len(features.arrays["rows"])
-    return (np.arange(count) + 0.5) / count * features.duration
-
-
-def _centred(score: float, threshold: float) -> float:
-    """Rescale so that the checkpoint's tuned threshold lies where every detector's does."""
-    return float(np.interp(score, [0, np.clip(threshold, 1e-9, 1 - 1e-9), 1], [0, THRESHOLD, 1]))
-
-
-def _uncovered(guesses: Sequence[Guess], shortest: float) -> list[tuple[float, float, Guess]]:
-    """Where guesses overlap, the surer one gets the time. Each keeps only its longest stretch."""
-
-    def owner(piece: tuple[float, float]) -> Guess | None:
-        covering = [guess for guess in guesses if guess.start <= piece[0] and piece[1] <= guess.end]
-        return max(covering, key=lambda guess: guess.confidence, default=None)
-
-    stretches = []
-    for guess, group in groupby(pairwise(sorted({time for g in guesses for time in (g.start, g.end)})), owner):
-        pieces = list(group)
-        if guess and pieces[-1][1] - pieces[0][0] >= shortest:
-            stretches.append((pieces[0][0], pieces[-1][1], guess))
-    longest = {each[2]: each for each in sorted(stretches, key=lambda each: each[1] - each[0])}
-    return sorted(longest.values(), key=lambda each: each[0])
+def _is_lost(found: Timeline) -> bool:
+    return 2 * sum(step.kind == "uncertain" for step in found.steps) > len(found.steps)

@@ -1,4 +1,4 @@
-"""The three ways from a video to rows of features, and the check that one is a checkpoint's own."""
+"""The ways from a video to rows of features, and the check that one is a checkpoint's own."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -9,47 +9,33 @@ import torch
 
 from model_zoo.errors import ModelError
 from model_zoo.groups import grouped
-from model_zoo.imitation import Video
+from model_zoo.imitation import Features, Video
 from model_zoo.runtime import weights
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import pick_device
 from model_zoo.runtime.priority import make_pausable
 from model_zoo.savax import authors, tsp
 from model_zoo.savax.card import Card, EncoderRecord
+from model_zoo.savax.grid import grid
 from model_zoo.savax.settings import Settings
 
 RATE = tsp.FPS / tsp.STRIDE
-_MAX_SIDE = 448
-_FULL_SIZE = 1 << 16
-
-
-def grid(count: int, settings: Settings) -> np.ndarray:
-    """Return which of a video's rows the network reads. Few rows are never stretched."""
-    rows = np.arange(0, count, settings.row_stride)
-    if len(rows) <= settings.max_rows:
-        return rows
-    return rows[(np.arange(settings.max_rows) * (len(rows) / settings.max_rows)).astype(int)]
+_FULL_SIZE, _FRAME_SIDE = 1 << 16, 448
 
 
 class Encoder(ABC):
     record: EncoderRecord
-    _width: int
-
-    def width_of(self, video: Path) -> int:
-        return self._width
 
     @abstractmethod
-    def rows(self, video: Video, settings: Settings) -> np.ndarray:
-        """Return the video's rows on the `grid`, rows x width in float32. No others are computed."""
+    def encode(self, video: Video, settings: Settings) -> Features:
+        """Compute only the rows that a network with these settings reads, in float32."""
 
     def encoding(self, settings: Settings) -> str:
-        """Name all that `rows` depends on besides the video."""
+        """Name all that `encode` depends on besides the video."""
         return f"savax {self.record.kind} {self.record.checksum} {settings.max_rows} {settings.row_stride}"
 
 
 class Tsp(Encoder):
-    _width = tsp.WIDTH
-
     def __init__(self, path: Path, device: str | None) -> None:
         self.device, network = pick_device(device), tsp.read(path)
         with using(self.device, "TSP"):
@@ -57,7 +43,7 @@ class Tsp(Encoder):
         self.record = EncoderRecord(kind="tsp", checksum=_checksum([path]), rate=RATE, source=str(path.absolute()))
         make_pausable(block for stage in range(1, 5) for block in getattr(self._network, f"layer{stage}"))
 
-    def rows(self, video: Video, settings: Settings) -> np.ndarray:
+    def encode(self, video: Video, settings: Settings) -> Features:
         clips = (int(video.duration * tsp.FPS + 1e-3) - tsp.FRAMES) // tsp.STRIDE + 1
         if clips < 1:
             raise ModelError(f"{video.path} is too short: TSP reads {tsp.FRAMES / tsp.FPS:.2f} s at a time.")
@@ -68,7 +54,7 @@ class Tsp(Encoder):
             window = [*window[1 - tsp.FRAMES :], tsp.prepare(frame)]
             if number in lasts:
                 rows.append(self._row(torch.stack(window, 1)))
-        return np.stack(rows)
+        return Features(video.duration, {"rows": np.stack(rows)})
 
     @on_device("TSP")
     def _row(self, clip: torch.Tensor) -> np.ndarray:
@@ -81,15 +67,31 @@ class Frames(Encoder):
         from model_zoo.imitation.frames import FrameEncoder
 
         self._encoder = FrameEncoder(source, device)
-        self._width, name = self._encoder.width, self._encoder.name
+        name = self._encoder.name
         folder = weights.fetch(name)
         checksum = _checksum(sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin")))
         place = str(folder.absolute()) if weights.local_folder(name) else name
         self.record = EncoderRecord(kind="frames", checksum=checksum, rate=RATE, source=place)
 
-    def rows(self, video: Video, settings: Settings) -> np.ndarray:
+    def encode(self, video: Video, settings: Settings) -> Features:
         times = (grid(max(int(video.duration * RATE), 1), settings) + 0.5) / RATE
-        return self._encoder.rows(video.frames(times.tolist(), _MAX_SIDE))
+        return Features(video.duration, {"rows": self._encoder.rows(video.frames(times.tolist(), _FRAME_SIDE))})
+
+
+class Work(Encoder):
+    """The zeroshot detector's encoder, which looks at the work alone. The alignment does best on its rows."""
+
+    def __init__(self, device: str | None) -> None:
+        from model_zoo.imitation import video_encoder
+
+        self._encoder = video_encoder.load(device)
+        self.record = EncoderRecord(kind="work", source=self._encoder.name)
+
+    def encode(self, video: Video, settings: Settings) -> Features:
+        return self._encoder.encode(video)
+
+    def encoding(self, settings: Settings) -> str:
+        return self._encoder.encoding
 
 
 class Stored(Encoder):
@@ -100,16 +102,13 @@ class Stored(Encoder):
         self._files: dict[str, list[Path]] | None = None
         self.record = EncoderRecord(kind="files", source=str(folder.absolute()))
 
-    def rows(self, video: Video, settings: Settings) -> np.ndarray:
+    def encode(self, video: Video, settings: Settings) -> Features:
         self._files = None  # Files come and go while a server runs.
-        return read_rows(self.find(video.path.stem, video.path.parent), settings)
+        return read_rows(self.find(video.path.stem, video.path.parent), settings, video.duration)
 
     def encoding(self, settings: Settings) -> str:
         """Empty: a file can change while its video does not, so its rows must not be kept."""
         return ""
-
-    def width_of(self, video: Path) -> int:
-        return _open_rows(self.find(video.stem, video.parent)).shape[1]
 
     def find(self, key: str, beside: Path) -> Path:
         files = self._files = self._files or grouped(sorted(self._folder.rglob("*.npy")), lambda path: path.stem)
@@ -122,27 +121,18 @@ class Stored(Encoder):
         return found[0]
 
 
-def _open_rows(path: Path) -> np.ndarray:
+def read_rows(path: Path, settings: Settings, duration: float) -> Features:
+    """Return the file's rows on the `grid`, all finite."""
     try:
-        rows = np.load(path, mmap_mode="r")
+        stored = np.load(path, mmap_mode="r")
     except (OSError, ValueError, EOFError):
         raise ModelError(f"{path} is damaged, or is not a NumPy array of numbers.") from None
-    if not isinstance(rows, np.ndarray) or rows.ndim != 2 or not rows.size or rows.dtype.kind != "f":
+    if not isinstance(stored, np.ndarray) or stored.ndim != 2 or not stored.size or stored.dtype.kind != "f":
         raise ModelError(f"{path} must hold one array of floats, with a row for each clip.")
-    return rows
-
-
-def read_rows(path: Path, settings: Settings) -> np.ndarray:
-    """Return the file's rows on the `grid`: rows x `feature_width`, float32, all finite."""
-    stored = _open_rows(path)
-    if stored.shape[1] != settings.feature_width:
-        raise ModelError(
-            f"The features in {path} are {stored.shape[1]} wide, but the model reads {settings.feature_width}."
-        )
     rows = np.array(stored[grid(len(stored), settings)], np.float32)
     if not np.isfinite(rows).all():
         raise ModelError(f"{path} holds values that are not numbers.")
-    return rows
+    return Features(duration, {"rows": rows})
 
 
 def open_encoder(source: str | Path | None, device: str | None) -> Encoder:
@@ -165,6 +155,8 @@ def encoder_for(card: Card, folder: Path, source: str | Path | None, device: str
         source = next(filter(Path.is_file, beside), folder if theirs else trained.source)
     if not source and trained.kind == "files":
         return Stored(Path(trained.source))
+    if not source and trained.kind == "work":
+        return Work(device)
     encoder = open_encoder(source or trained.source, device)
     same = encoder.record.model_dump(exclude={"source"}) == trained.model_dump(exclude={"source"})
     # The authors train on stored features, which they made with TSP.

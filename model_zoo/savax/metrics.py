@@ -11,6 +11,7 @@ TIOUS = (0.3, 0.5, 0.7, 0.9)
 """The paper's mean leaves out the last."""
 RECALLS = np.linspace(0, 1, 101)
 _CHANCE_DRAWS = 10
+_FALSE_ALARMS = 0.1
 
 Pairs = Mapping[str, tuple[Truth, Prediction]]
 """By the imitation's key. A video that was not predicted has a prediction with no guesses."""
@@ -42,6 +43,12 @@ class Ranking:
         candidates = np.quantile(self.scores, np.linspace(1, 0, 50))
         flagged = np.searchsorted(-self.scores, -candidates, "right")
         return float(candidates[np.argmax(np.cumsum(self.hits)[flagged - 1] / (flagged + self.positives))])
+
+    def cautious_threshold(self) -> float:
+        """Where the scores tell little, the best F1 flags everything. This raises few false alarms."""
+        others = self.scores[~self.hits]
+        floor = np.nextafter(np.quantile(others, 1 - _FALSE_ALARMS), 1) if len(others) else 0
+        return max(self.best_threshold(), float(floor))
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from model_zoo.imitation import Features, Step
+from model_zoo.imitation.attempts import is_paired, span_in_imitation
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.network import Network
 from model_zoo.savax.records import Guess, Prediction
+from model_zoo.savax.relations import relate
+from model_zoo.savax.step_network import StepNetwork
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,25 @@ def predict(
     errors, confidences = (-output.step_correct[-1]).sigmoid(), output.is_step[-1].sigmoid()
     numbers = torch.stack([starts, ends, errors, confidences, sentence_scores.view_as(starts)], 2).tolist()
     captions, readings = ids.unflatten(0, starts.shape).tolist(), []
+    streams = output.encoded.ego, output.encoded.exo
     for pair, seconds in enumerate(durations):
         candidates = []
         for (start, end, error, confidence, sentence_score), words in zip(numbers[pair], captions[pair], strict=True):
             guess = Guess(start * seconds, end * seconds, error, vocabulary.decode(words), confidence)
             candidates.append(Candidate(guess, sentence_score, len(words) - words.count(0)))
-        kept, demo_kept = (each.index[pair, : each.lengths[pair]].tolist() for each in (output.ego, output.exo))
+        kept, demo_kept = (each.index[pair, : each.lengths[pair]].tolist() for each in streams)
         overall, count = (-output.video_correct[-1, pair]).sigmoid(), output.counts[-1, pair].argmax()
         readings.append(Reading(float(overall), max(int(count), 1), candidates, kept, demo_kept))
     return readings
+
+
+def judge_steps(
+    network: StepNetwork, demonstration: Features, imitation: Features, steps: Sequence[Step]
+) -> Prediction:
+    """Return a guess for each step that both videos have. The imitation scores as its worst step does."""
+    paired = list(filter(is_paired, steps))
+    if not paired:
+        return Prediction(0, ())
+    scores = network.error_scores(relate(demonstration, imitation, paired))
+    guesses = (Guess(*span_in_imitation(step), score, step.text) for step, score in zip(paired, scores, strict=True))
+    return Prediction(max(scores), tuple(guesses))

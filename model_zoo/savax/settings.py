@@ -12,6 +12,8 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    aligned: bool = False
+    """It judges the steps that the alignment found, `queries` at a time, in place of reading two whole videos."""
     feature_width: PositiveInt = 512
     """Features that are not `width` wide pass through one more linear layer."""
     width: int = Field(default=512, gt=0, multiple_of=16)
@@ -55,3 +57,9 @@ class Settings(BaseModel):
             "it adds the two videos' rows without aligning them": self.fuse_by_position,
         }
         return [fault for fault, found in present.items() if found]
+
+
+ALIGNED = Settings(
+    aligned=True, width=32, heads=2, transformer_heads=4, max_rows=10_800, sampler=False, view_embedding=False
+)
+"""It reads a few numbers a row, which need neither width nor a view. Three hours keep a row a second."""

@@ -10,7 +10,7 @@ from app.formats.step_lists import Finder, StepList
 from model_zoo.imitation import DemoStep, Step
 
 
-def example_steps(listed: StepList, duration: float, find: Finder, shown: Sequence[DemoStep]) -> list[Step]:
+def example_steps(listed: StepList, duration: float, find: Finder | None, shown: Sequence[DemoStep]) -> list[Step]:
     """Return the performance's timeline against the demonstration, whose steps are `shown`."""
     steps = listed.performed(duration, find)
     if late := [step.start for step in steps if step.start is not None and step.start >= duration]:

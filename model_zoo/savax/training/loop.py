@@ -15,7 +15,8 @@ from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.card import Card, EncoderRecord, Validation
 from model_zoo.savax.network import Network
 from model_zoo.savax.settings import Settings
-from model_zoo.savax.training.objective import WEIGHTS
+from model_zoo.savax.step_network import StepNetwork
+from model_zoo.savax.training.lessons import AlignedSteps, Lesson, WholeVideos
 from model_zoo.savax.training.recipe import Example, Recipe
 from model_zoo.savax.training.trainer import Trainer
 
@@ -39,20 +40,26 @@ def train(
 ) -> Outcome | None:
     """Train a new network or a checkpoint's. Of several processes, only the first returns an outcome."""
     if isinstance(start, Settings):
-        vocabulary = Vocabulary.of(step.text for example in examples for step in example.truth.steps)
-        torch.manual_seed(recipe.seed)
-        network, source = Network(start.model_copy(update={"words": len(vocabulary.words)})), None
+        (network, vocabulary), source = _untrained(start, examples, recipe.seed), None
     else:
-        vocabulary, network, source = Vocabulary(start.card.vocabulary), start.network, str(start.path.resolve())
-    require_sound(network.settings)
-    inputs = asdict(recipe) | network.settings.model_dump()
+        network, vocabulary, source = start.network, Vocabulary(start.card.vocabulary), str(start.path.resolve())
+    settings = network.settings
+    require_sound(settings)
+    # A training that the first release stopped has no `aligned` on record.
+    inputs = asdict(recipe) | settings.model_dump() | {"aligned": settings.aligned or None}
     inputs |= {"encoder": str(encoder), "checkpoint": source}
-    inputs |= {"training_pairs": _fingerprint(examples), "validation_pairs": _fingerprint(validation)}
+    inputs["training_pairs"] = _fingerprint(examples, settings)
+    inputs["validation_pairs"] = _fingerprint(validation, settings)
     training = Training(setup, inputs)
+    lesson: Lesson
+    if isinstance(network, StepNetwork):
+        lesson = AlignedSteps(network, validation)
+    else:
+        lesson = WholeVideos(network, vocabulary, examples)
     with using(training.accelerator.device, "SAVA-X", "Lower --batch-size, or close other programs that use the GPU."):
-        trainer = Trainer(training, network, vocabulary, examples, recipe, anneal=source is None)
+        trainer = Trainer(training, lesson, examples, recipe, anneal=source is None)
         training.begin()
-        training.follow(trainer.steps(validation), trainer.total, lambda: training.plot(WEIGHTS))
+        training.follow(trainer.steps(validation), trainer.total, lambda: training.plot(lesson.weights))
         trainer.restore_best()
         pairs = trainer.validate(validation)
         network.cpu()
@@ -61,8 +68,8 @@ def train(
     card = Card(
         settings=network.settings,
         encoder=encoder,
-        step_threshold=metrics.rank_steps(pairs, 0.5).best_threshold(),
-        video_threshold=metrics.rank_videos(pairs).best_threshold(),
+        step_threshold=metrics.rank_steps(pairs, 0.5).cautious_threshold(),
+        video_threshold=metrics.rank_videos(pairs).cautious_threshold(),
         validation=found,
         vocabulary=vocabulary.words,
     )
@@ -76,12 +83,29 @@ def require_sound(settings: Settings) -> None:
         raise ModelError(f"This checkpoint cannot be trained further: {'; '.join(settings.faults)}. Train a new one.")
 
 
-def _fingerprint(examples: Sequence[Example]) -> str:
+def _untrained(settings: Settings, examples: Sequence[Example], seed: int) -> tuple[Network | StepNetwork, Vocabulary]:
+    sizes = {"feature_width": examples[0].imitation().rows.shape[1]}
+    vocabulary = Vocabulary([])
+    if not settings.aligned:
+        vocabulary = Vocabulary.of(step.text for example in examples for step in example.truth.steps)
+        sizes["words"] = len(vocabulary.words)
+    torch.manual_seed(seed)
+    return checkpoint.build(settings.model_copy(update=sizes)), vocabulary
+
+
+def _fingerprint(examples: Sequence[Example], settings: Settings) -> str:
     """Reading every file now also finds a bad one before the first step, not hours later."""
     digest = xxhash.xxh3_64()
     for example in examples:
         # As stopped trainings have it on record.
-        truth = repr(example.truth).replace("TrueStep(", "Step(")
-        for part in (truth.encode(), example.demonstration().tobytes(), example.imitation().tobytes()):
-            digest.update(part)
+        digest.update(repr(example.truth).replace("TrueStep(", "Step(").encode())
+        for role, video in ("demonstration", example.demonstration()), ("imitation", example.imitation()):
+            if (width := video.rows.shape[1]) != settings.feature_width:
+                raise ModelError(
+                    f"In {example.key}, the {role}'s features are {width} wide, "
+                    f"but the model reads {settings.feature_width}."
+                )
+            digest.update(video.rows.tobytes())
+        if settings.aligned:
+            digest.update(repr((example.demo_steps, example.timeline)).encode())
     return digest.hexdigest()

@@ -15,6 +15,7 @@ from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.network import MAX_COUNT, Network, Output
 from model_zoo.savax.records import Truth
 from model_zoo.savax.sampler import Sample
+from model_zoo.savax.trunk import Encoded
 
 WEIGHTS = {
     "class": 2.0,
@@ -83,7 +84,7 @@ class Objective(nn.Module):
     def forward(self, ego: Sequence[np.ndarray], exo: Sequence[np.ndarray], targets: Targets) -> dict[str, Tensor]:
         """Return the losses in `WEIGHTS`, unweighted: one value for each decoder layer, or one for a regulariser."""
         output = self.network(ego, exo)
-        return self._task(output, targets) | self._regularisers(output)
+        return self._task(output, targets) | self._regularisers(output.encoded)
 
     def _task(self, output: Output, targets: Targets) -> dict[str, Tensor]:
         matched = match(output, targets)
@@ -105,7 +106,7 @@ class Objective(nn.Module):
             "video_error": _focal(output.video_correct, targets.videos_correct.expand(layers, -1), 0.25, 2).mean(1),
         }
 
-    def _regularisers(self, output: Output) -> dict[str, Tensor]:
+    def _regularisers(self, output: Encoded) -> dict[str, Tensor]:
         losses = {"vicreg": torch.stack([_vicreg(each.rows[each.valid]) for each in (output.ego, output.exo)]).mean()}
         if output.samples:
             losses["selection_entropy"] = torch.stack([_selection_entropy(each) for each in output.samples]).sum()

@@ -1,10 +1,9 @@
 """What a training reads, and its settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from model_zoo.imitation import DemoStep, Features, Step
 from model_zoo.savax.records import Truth
 
 
@@ -13,10 +12,12 @@ class Example:
     """It holds loaders, not rows, so that memory does not follow the number of videos."""
 
     key: str
-    demonstration: Callable[[], np.ndarray]
-    imitation: Callable[[], np.ndarray]
-    """Each gives rows x `feature_width`, float32."""
+    demonstration: Callable[[], Features]
+    imitation: Callable[[], Features]
     truth: Truth
+    demo_steps: Sequence[DemoStep] = ()
+    timeline: Sequence[Step] = ()
+    """Which step answers which. Only the aligned form needs these two."""
 
 
 @dataclass(frozen=True)

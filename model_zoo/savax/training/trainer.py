@@ -10,10 +10,8 @@ from accelerate.utils import gather_object
 
 from model_zoo.runtime.training import Steps, Training, rate_factor, step_size
 from model_zoo.savax import metrics
-from model_zoo.savax.captions import Vocabulary
-from model_zoo.savax.network import Network
-from model_zoo.savax.predictions import predict
-from model_zoo.savax.training.objective import WEIGHTS, Objective, Targets
+from model_zoo.savax.records import Prediction, Truth
+from model_zoo.savax.training.lessons import Lesson
 from model_zoo.savax.training.recipe import Example, Recipe
 from model_zoo.savax.views import LOWEST_TAU
 
@@ -27,18 +25,14 @@ class Trainer:
     """With `anneal`, the view strength and the temperatures follow their schedules; without, they stay as they are."""
 
     def __init__(
-        self,
-        training: Training,
-        network: Network,
-        vocabulary: Vocabulary,
-        examples: Sequence[Example],
-        recipe: Recipe,
-        anneal: bool,
+        self, training: Training, lesson: Lesson, examples: Sequence[Example], recipe: Recipe, anneal: bool
     ) -> None:
-        accelerator = training.accelerator
-        self._training, self._network, self._vocabulary = training, network, vocabulary
+        accelerator, network = training.accelerator, lesson.network
+        self._training, self._network, self._lesson = training, network, lesson
         self._examples, self._recipe, self._anneal = examples, recipe, anneal
-        self._weights = WEIGHTS | dict.fromkeys(("step_error", "video_error"), recipe.error_weight)
+        self._weights = {
+            name: recipe.error_weight if name.endswith("_error") else weight for name, weight in lesson.weights.items()
+        }
         self._size = step_size(len(examples), recipe.batch_size, accelerator.num_processes)
         self.epoch_steps = math.ceil(len(examples) / self._size)
         self.total = recipe.epochs * self.epoch_steps
@@ -52,7 +46,7 @@ class Trainer:
             {"params": [each for each in parameters if each.ndim <= 1], "weight_decay": 0},
         ]
         self._objective, self._optimizer = accelerator.prepare(
-            Objective(network, [len(example.truth.steps) for example in examples]),
+            lesson,
             torch.optim.AdamW(groups, recipe.learning_rate, fused=True),
         )
         training.restore(optimizer=self._optimizer)
@@ -64,6 +58,8 @@ class Trainer:
     @property
     def best_epoch(self) -> int:
         """Counted from 1. Of equals, the latest."""
+        if not self._lesson.picks_best_epoch:
+            return len(self.merits)
         return len(self.merits) - int(np.argmax(self.merits[::-1]))
 
     def steps(self, validation: Sequence[Example]) -> Steps:
@@ -87,11 +83,10 @@ class Trainer:
         self._set_strength(self._best["view_strength"])
 
     def validate(self, examples: Sequence[Example]) -> metrics.Pairs:
-        mine, size, pairs = self._training.own_share(examples), self._recipe.batch_size, []
+        mine, size = self._training.own_share(examples), self._recipe.batch_size
+        pairs: list[tuple[str, tuple[Truth, Prediction]]] = []
         for batch in (mine[start : start + size] for start in range(0, len(mine), size)):
-            durations = [example.truth.duration for example in batch]
-            readings = predict(self._network, self._vocabulary, *_rows(batch), durations)
-            pairs += [(each.key, (each.truth, read.for_scoring())) for each, read in zip(batch, readings, strict=True)]
+            pairs += zip((example.key for example in batch), self._lesson.attempt(batch), strict=True)
         return dict(sorted(gather_object(pairs), key=lambda pair: pair[0]))
 
     def _step(self, batch: Sequence[Example], epoch: int) -> None:
@@ -100,9 +95,7 @@ class Trainer:
         self._schedule(step, epoch)
         if not network.training:
             network.train()
-        truths = [example.truth for example in batch]
-        targets = Targets.of(truths, self._vocabulary, network.settings.queries, training.accelerator.device)
-        losses, nothing = self._objective(*_rows(batch), targets), targets.boxes.new_zeros(())
+        losses, nothing = self._objective(batch), torch.zeros((), device=training.accelerator.device)
         weighted = torch.stack([weight * losses.get(name, nothing).sum() for name, weight in self._weights.items()])
         training.accelerator.backward(weighted.sum())
         for prefix, parameters in self._clipped.items():
@@ -136,7 +129,3 @@ class Trainer:
 
     def _set_strength(self, strength: float) -> None:
         self._network.settings = self._network.settings.model_copy(update={"view_strength": strength})
-
-
-def _rows(batch: Sequence[Example]) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    return [example.imitation() for example in batch], [example.demonstration() for example in batch]

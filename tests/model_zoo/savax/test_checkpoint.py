@@ -9,10 +9,9 @@ import torch
 from model_zoo import ModelError, load_detector
 from model_zoo.imitation import Features
 from model_zoo.savax import checkpoint
-from model_zoo.savax.detector import _uncovered
-from model_zoo.savax.records import Guess
 from tests.model_zoo.savax import goldens
 from tests.model_zoo.savax.goldens import write_authors
+from tests.model_zoo.savax.performances import perform
 
 STATE = goldens.state_dict(32)
 
@@ -23,43 +22,25 @@ def features(seconds, seed, width=32):
 
 def test_the_authors_checkpoint_gets_the_behaviour_it_was_trained_with_and_a_warning(tmp_path):
     detector = load_detector("auto", write_authors(tmp_path / "theirs", STATE, epoch=2, k_ratio=1.0), "cpu")
-    first, second = (detector.compare(features(4, seed), features(6, seed + 9)) for seed in (0, 1))
+    first, second = (detector.predict(features(4, seed), features(6, seed + 9)) for seed in (0, 1))
     assert first == second
-    assert "hardly depend on what the videos show" in first.note
-    assert (first.detector, len(detector.card.settings.faults)) == ("savax (theirs/model-best.pth)", 4)
+    timeline = detector.compare(features(4, 0), features(6, 9))
+    assert "hardly depend on what the videos show" in timeline.note
+    assert (timeline.detector, len(detector.card.settings.faults)) == ("savax (theirs/model-best.pth)", 4)
     assert detector.card.settings.view_strength == pytest.approx(0.52)
 
 
-def test_the_timeline_has_steps_in_order_kept_frames_and_scores_over_time(tmp_path):
-    detector = load_detector("savax", write_authors(tmp_path, STATE, view_inject_multilevel=False), "cpu")
-    timeline = detector.compare(features(3, 0), features(6, 1))
-    ends = [time for step in timeline.steps for time in (step.start, step.end)]
-    assert [0, *ends, 6] == sorted([0, *ends, 6])
-    assert all(step.demo_end == pytest.approx(step.end / 2) and step.text.startswith("w") for step in timeline.steps)
-    assert (len(timeline.kept), len(timeline.demo_kept), len(timeline.errors)) == (27, 14, 30)
-    assert timeline.note.startswith("SAVA-X finds steps in the imitation only")
-    assert {*timeline.kept} < {*timeline.times}
-    assert {*timeline.errors} - {0} <= {step.error_score for step in timeline.steps}
-    with pytest.raises(ModelError, match=r"768 wide, but savax .* reads 32"):
-        detector.compare(features(3, 0), features(6, 1, 768))
-
-
-@pytest.mark.parametrize(("threshold", "kind", "failed"), [(1e-4, "wrong", False), (1 - 1e-4, "ok", True)])
-def test_the_authors_two_thresholds_point_opposite_ways(tmp_path, threshold, kind, failed):
-    write_authors(tmp_path, STATE, words=False, fixed_fine_threshold=threshold, fixed_overall_threshold=threshold)
-    timeline = load_detector("savax", tmp_path / "model-best.pth", "cpu").compare(features(3, 0), features(6, 1))
-    assert {(step.kind, step.kind_at(0.5), step.text) for step in timeline.steps} == {(kind, kind, "")}
+@pytest.mark.parametrize(
+    ("step", "overall", "kind", "failed"),
+    [(1e-4, 1e-4, "wrong", True), (1 - 1e-4, 1e-4, "ok", False), (1 - 1e-4, 1 - 1e-4, "ok", True)],
+)
+def test_the_authors_two_thresholds_point_opposite_ways(tmp_path, step, overall, kind, failed):
+    write_authors(tmp_path, STATE, words=False, fixed_fine_threshold=step, fixed_overall_threshold=overall)
+    (shown, steps), (tried, _) = perform(range(3), seed=0), perform(range(3), seed=1)
+    timeline = load_detector("savax", tmp_path / "model-best.pth", "cpu").compare(shown, tried, steps)
+    assert {(step.kind, step.kind_at(0.5)) for step in timeline.steps} == {(kind, kind)}
     assert (timeline.error_score >= 0.5) == failed
     assert "vocabulary_egome.json" in timeline.note
-
-
-def test_the_surer_of_overlapping_guesses_is_shown():
-    wide, inner, hidden = (
-        Guess(0, 10, 0, confidence=0.6),
-        Guess(2, 4, 0, confidence=0.9),
-        Guess(5, 6, 0, confidence=0.1),
-    )
-    assert _uncovered([wide, inner, hidden], 0.1) == [(2, 4, inner), (4, 10, wide)]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from torch import nn
 from model_zoo import ModelError
 from model_zoo.savax import authors, encoders, tsp
 from model_zoo.savax.card import Card
+from model_zoo.savax.grid import grid
 from model_zoo.savax.settings import Settings
 
 
@@ -65,8 +66,10 @@ def test_tsp_is_the_published_network():
 @pytest.mark.soak
 def test_tsp_runs_at_full_size_from_a_weights_file(tmp_path):
     network = tsp.build()
-    rows = encoders.open_encoder(write_tsp(tmp_path / "tsp.pth", network.state_dict()), "cpu").rows(
-        Ramp(1.1), Settings()
+    rows = (
+        encoders.open_encoder(write_tsp(tmp_path / "tsp.pth", network.state_dict()), "cpu")
+        .encode(Ramp(1.1), Settings())
+        .rows
     )
     clip = torch.stack([tsp.prepare(frame) for frame in Ramp(1.1).frames(np.arange(16) / 15, 0)], 1)
     np.testing.assert_allclose(rows, network(clip[None]).detach(), rtol=1e-4, atol=1e-4)
@@ -75,17 +78,17 @@ def test_tsp_runs_at_full_size_from_a_weights_file(tmp_path):
 @pytest.mark.parametrize(("seconds", "max_rows", "firsts"), [(1.6, 200, [0, 3, 6]), (9, 2, [0, 60])])
 def test_tsp_reads_only_the_clips_on_the_grid(weights, seconds, max_rows, firsts):
     encoder = encoders.open_encoder(weights, "cpu")
-    rows = encoder.rows(Ramp(seconds), Settings(max_rows=max_rows))
+    rows = encoder.encode(Ramp(seconds), Settings(max_rows=max_rows)).rows
     np.testing.assert_allclose(rows, np.add.outer(firsts, range(16)), atol=0.01)
     assert encoder.record.checksum == hashlib.sha256(weights.read_bytes()).hexdigest()[:8]
     with pytest.raises(ModelError, match="too short"):
-        encoder.rows(Ramp(1), Settings())
+        encoder.encode(Ramp(1), Settings())
 
 
 def test_the_grid_thins_long_videos_and_never_stretches_short_ones():
-    assert encoders.grid(3, Settings()).tolist() == [0, 1, 2]
-    assert encoders.grid(10, Settings(max_rows=4)).tolist() == [0, 2, 5, 7]
-    assert encoders.grid(5, Settings(row_stride=2)).tolist() == [0, 2, 4]
+    assert grid(3, Settings()).tolist() == [0, 1, 2]
+    assert grid(10, Settings(max_rows=4)).tolist() == [0, 2, 5, 7]
+    assert grid(5, Settings(row_stride=2)).tolist() == [0, 2, 4]
 
 
 def test_a_checkpoint_takes_only_its_own_encoder(weights, tmp_path):
@@ -109,16 +112,15 @@ def test_stored_features_are_found_in_the_folder_or_beside_the_video(tmp_path):
     np.save(tmp_path / "features/Ego/a.1.npy", np.ones((300, 512), np.float16))
     np.save(tmp_path / "b.npy", np.ones((7, 512)))
     encoder = encoders.open_encoder(tmp_path / "features", "cpu")
-    rows = [encoder.rows(Ramp(9, tmp_path / name), Settings()) for name in ("a.1.mp4", "b.mov")]
+    rows = [encoder.encode(Ramp(9, tmp_path / name), Settings()).rows for name in ("a.1.mp4", "b.mov")]
     assert [(len(each), each.dtype) for each in rows] == [(200, np.float32), (7, np.float32)]
     with pytest.raises(ModelError, match=r"c\.npy are not under"):
-        encoder.rows(Ramp(9, tmp_path / "c.mp4"), Settings())
+        encoder.encode(Ramp(9, tmp_path / "c.mp4"), Settings())
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (np.ones((9, 768)), "768 wide, but the model reads 512"),
         (np.ones(512), "a row for each clip"),
         (np.ones((0, 512)), "a row for each clip"),
         (np.full((9, 512), np.nan), "not numbers"),
@@ -128,4 +130,4 @@ def test_stored_features_are_found_in_the_folder_or_beside_the_video(tmp_path):
 def test_bad_features_get_a_clear_message(tmp_path, rows, message):
     np.save(tmp_path / "a.npy", rows)
     with pytest.raises(ModelError, match=message):
-        encoders.read_rows(tmp_path / "a.npy", Settings())
+        encoders.read_rows(tmp_path / "a.npy", Settings(), 9)

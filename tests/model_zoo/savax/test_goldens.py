@@ -74,7 +74,8 @@ def test_every_stage_agrees(loaded, golden):
     output = network(EGO, EXO)
     for hook in hooks:
         hook.remove()
-    for view, sample, kept in zip(("exo", "ego"), output.samples, (output.exo, output.ego), strict=True):
+    front = output.encoded
+    for view, sample, kept in zip(("exo", "ego"), front.samples, (front.exo, front.ego), strict=True):
         close(sample.scores, golden[f"front/score_{view}"][:, : sample.scores.shape[1]])
         assert kept.index.tolist() == golden[f"front/index_{view}"].tolist()
         close(kept.padded(22).rows, golden[f"front/view_{view}"])

@@ -48,3 +48,11 @@ def test_the_tuned_threshold_is_for_the_rule_that_applies_it():
     for ranking in (metrics.rank_steps(pairs, 0.5), metrics.rank_videos(pairs)):
         assert 0.2 < ranking.best_threshold() <= 0.3
     assert metrics.chance(pairs) < metrics.score(pairs).mean_auprc_error == 1
+
+
+def test_scores_that_tell_nothing_get_a_threshold_that_flags_few_right_steps():
+    scores = np.linspace(1, 0, 300)
+    blind, sharp = (metrics.Ranking(scores, hits, 100) for hits in (np.arange(300) % 3 == 2, np.arange(300) < 100))
+    assert np.mean(scores >= blind.best_threshold()) > 0.9
+    assert np.mean(scores[~blind.hits] >= blind.cautious_threshold()) <= 0.1
+    assert sharp.cautious_threshold() == sharp.best_threshold()

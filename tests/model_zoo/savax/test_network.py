@@ -59,7 +59,7 @@ def losses_of(model):
     batch = examples("training", 4)
     vocabulary = Vocabulary.of(step.text for each in examples("training", 40) for step in each.truth.steps)
     targets = Targets.of([each.truth for each in batch], vocabulary, 3, torch.device("cpu"))
-    ego, exo = [each.imitation() for each in batch], [each.demonstration() for each in batch]
+    ego, exo = [each.imitation().rows for each in batch], [each.demonstration().rows for each in batch]
     return Objective(model.train(), [3, 4])(ego, exo, targets)
 
 

@@ -8,10 +8,12 @@ import pytest
 from benchmarks import savax_learning
 from benchmarks.savax_learning import SMALL, examples
 from model_zoo import ModelError, savax
+from model_zoo.imitation import Features
 from model_zoo.runtime.training import Setup
 from model_zoo.savax import checkpoint, metrics
 from model_zoo.savax.card import EncoderRecord
 from model_zoo.savax.records import TrueStep, Truth
+from model_zoo.savax.settings import Settings
 from model_zoo.savax.training import loop
 from model_zoo.savax.training.recipe import Example, Recipe
 from model_zoo.savax.training.trainer import Trainer
@@ -68,8 +70,8 @@ def test_a_stopped_training_resumes_to_the_same_bytes(unbroken, tmp_path, stop_a
 
 def test_the_fingerprint_of_pairs_is_the_one_that_stopped_trainings_have_on_record():
     truth = Truth(2.0, (TrueStep(0.0, 1.0, "pour"),), False)
-    rows = partial(np.zeros, (2, 2), np.float32)
-    assert loop._fingerprint([Example("a", rows, rows, truth)]) == "f43be873620d36fc"
+    rows = partial(Features, 2.0, {"rows": np.zeros((2, 2), np.float32)})
+    assert loop._fingerprint([Example("a", rows, rows, truth)], Settings(feature_width=2)) == "f43be873620d36fc"
 
 
 def test_it_stops_after_enough_epochs_below_the_best(tmp_path, monkeypatch):

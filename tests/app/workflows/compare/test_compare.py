@@ -8,7 +8,6 @@ from app.errors import UserError
 from app.media import probe
 from app.workflows import compare as workflow
 from app.workflows.compare import compare
-from model_zoo.imitation import Features
 from model_zoo.imitation.zeroshot import ZeroShot
 from model_zoo.savax.encoders import Stored
 from model_zoo.savax.settings import Settings
@@ -57,9 +56,7 @@ def test_a_replaced_video_or_a_damaged_cache_is_encoded_again(clips, detector, t
 
 def test_stored_features_are_read_afresh_for_each_comparison(clips, tmp_path):
     stored, settings = Stored(tmp_path), Settings(feature_width=1)
-    detector = SimpleNamespace(
-        encoding=stored.encoding(settings), encode=lambda video: Features(1, {"rows": stored.rows(video, settings)})
-    )
+    detector = SimpleNamespace(encoding=stored.encoding(settings), encode=lambda video: stored.encode(video, settings))
     for value, name in enumerate(["shown", "shown", "same"]):
         np.save(tmp_path / f"{name}.npy", [[float(value)]])
         assert workflow.features_of(detector, clips[name], tmp_path / "cache").arrays["rows"] == value

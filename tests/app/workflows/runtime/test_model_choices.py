@@ -153,7 +153,7 @@ def test_a_download_and_those_who_wait_for_it_hold_up_no_other_work(workspace, h
 
 def test_a_detector_is_tried_and_stored_with_its_whole_path(workspace, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("model_zoo.savax.load", lambda checkpoint, device: f"SAVA-X from {checkpoint}")
+    monkeypatch.setattr("model_zoo.savax.load", lambda checkpoint, device, encodes: f"SAVA-X from {checkpoint}")
     model_choices.use(workspace, {"detector": "run"})
     assert workspace.models.detector() == f"SAVA-X from {tmp_path / 'run'}"
     assert "SAVA-X" in model_choices.status(workspace)

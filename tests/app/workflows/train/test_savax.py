@@ -16,6 +16,7 @@ from model_zoo import ModelError
 from tests.app.workflows.train.test_objectrelator import launch
 from tests.datasets import captions
 from tests.media_files import write_video
+from tests.model_zoo.imitation.procedures import ColourEncoder
 
 SPLITS = ["train"] * 5 + ["val"] * 2 + ["test"] * 2
 
@@ -33,7 +34,7 @@ def write_egome(root, as_videos=False, converted=False):
         (root / folder).mkdir(parents=True)
     videos = []
     for split, each in zip(SPLITS, examples("training", len(SPLITS)), strict=True):
-        for view, rows in (("ego", each.imitation()), ("exo", each.demonstration())):
+        for view, rows in (("ego", each.imitation().rows), ("exo", each.demonstration().rows)):
             key, truth = f"{egome.pair_id(each.key, each.truth.failed)}_{view}", each.truth
             steps = truth.steps if view == "ego" else tuple(replace(step, wrong=False) for step in truth.steps)
             videos.append(egome.Video(key, view, truth.duration, steps, {"Split": split}))
@@ -96,6 +97,19 @@ def test_it_trains_on_a_projects_timelines_and_compares_videos(tmp_path, monkeyp
     write_dinov2(encoder, 1)
     with pytest.raises(ModelError, match=r"was trained on the frame encoder .* and cannot read"):
         run(*comparing)
+
+
+def test_the_aligned_form_trains_on_a_projects_videos_with_the_zeroshot_encoder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr("model_zoo.imitation.video_encoder.load", lambda device: ColourEncoder())
+    data = write_egome(tmp_path / "EgoMe", as_videos=True)
+    run("import", data, "--project", tmp_path / "project")
+    assert "Trained on 4 pairs" in run(*training(tmp_path), "--aligned", "--out", tmp_path / "mine")
+    assert json.loads((tmp_path / "mine/savax.json").read_bytes())["encoder"]["kind"] == "work"
+    checkpoint = "--checkpoint", tmp_path / "mine"
+    assert "by savax (mine)" in run("compare", min(data.glob("exo/*")), min(data.glob("ego/*")), *checkpoint)
+    scored = json.loads(run("evaluate", "--json", "--truth", data / "Annotation/test.json", *checkpoint))
+    assert scored["strict"]["videos"] == 2
 
 
 def test_what_cannot_be_trained_is_refused_and_leaves_nothing(tmp_path):
