@@ -1,65 +1,61 @@
-"""Finds where in the picture the work is."""
+"""Follows the work through a fixed camera's picture: the largest thing that both moves and is not part of the room."""
 
-from collections.abc import Sequence
-
-import cv2
 import numpy as np
-from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter, gaussian_filter1d
+from scipy.spatial.distance import cdist
 
-from model_zoo.arrays import Image
+from model_zoo.imitation.moments import Floats
 from model_zoo.imitation.timeline import Box
 
-SMALL_SIDE = 160
-"""Movement is looked for in pictures of this size."""
-_CHANGED_LEVELS = 16
-"""Of 255. Compression and a sensor's noise stay below it."""
-_FIXED_SHARE = 0.33
-"""From a fixed camera, less than this share of a frame's edges are out of their usual place."""
-_EDGE_LEVELS = 60, 120
-_BLACK_LEVELS = 24
-_FISHEYE_CORNERS = 0.04
-"""So much of the picture, at least, is outside a fisheye's circle."""
-_FISHEYE_WORK = 0.2, 0.35, 0.85, 1.0
-"""Where a fisheye on the head shows the hands."""
-_WORK_SIDE = 0.55
-"""The side of the crop around a fixed camera's movement, as a share of the picture's shorter side."""
-_MEMORY = 0.7
-"""How much of the movement so far still counts at the next row, so that a pause does not lose the work."""
+_BLUR = 0.17
+"""In sides of the crop."""
+_FAINT = 1e-3
+"""Keeps a person who stands quite still in view, and one who stood so long as to seem part of the room."""
+_QUIET = 0.3
+"""A row with less than this share of the usual movement has little say."""
+_TRAVEL_PRICE = 1.3
+"""Of crossing the picture's shorter side from one row to the next, so that a bystander's gesture is not followed."""
+_GLIDE_ROWS = 0.7
 
 
-def changed(first: Image, second: Image) -> NDArray[np.bool_]:
-    return cv2.absdiff(first, second).max(2) > _CHANGED_LEVELS
+def follow(moving: Floats, unusual: Floats, side: float, last: Floats | None) -> Floats:
+    """Take two maps of shares, rows x height x width. Return each row's centre, x and y, in shares of the picture.
+
+    `side` is the crop's, and `last` the centre before these rows.
+    """
+    count, height, width = moving.shape
+    blur = _BLUR * side * min(height, width)
+    totals = moving.sum((1, 2), keepdims=True)
+    evened = moving / (totals + np.median(totals) + _FAINT)
+    moves, stands_out = (gaussian_filter(each, (1, blur, blur), mode="constant") for each in (evened, unusual))
+    heat = np.sqrt((moves + _FAINT / (height * width)) * (stands_out + _FAINT)).reshape(count, -1)
+    heat /= heat.max(1, keepdims=True) + _QUIET * np.median(heat.max(1))
+
+    cells = np.indices((height, width)).reshape(2, -1).T[:, ::-1] + 0.5
+    size = np.array([width, height])
+    start = np.zeros(len(cells)) if last is None else -_price(last[None] * size, cells, min(size))[0]
+    path = _best_path(heat, _price(cells, cells, min(size)), start)
+    return gaussian_filter1d(cells[path] / size, _GLIDE_ROWS, axis=0, mode="nearest")
 
 
-def _moved_edges(frame: Image, usual: Image) -> float:
-    """A bare table looks the same from a moving camera, so only edges count."""
-    edges = cv2.Canny(frame, *_EDGE_LEVELS) > 0
-    return float(changed(frame, usual)[edges].sum() / max(edges.sum(), 1))
+def box_around(centre: Floats, side: float, width: int, height: int) -> Box:
+    """Return a square within the picture."""
+    sides = side * min(width, height) / np.array([width, height])
+    left, top = np.clip(centre - sides / 2, 0, 1 - sides).tolist()
+    return left, top, left + float(sides[0]), top + float(sides[1])
 
 
-class WorkFinder:
-    """Follows the work through one video, given small frames from all through it."""
+def _price(sources: Floats, targets: Floats, unit: float) -> Floats:
+    distances = (_TRAVEL_PRICE * cdist(sources, targets) / unit).astype(np.float32)
+    return distances + distances**2
 
-    def __init__(self, survey: Sequence[Image]) -> None:
-        usual = np.median(survey, axis=0).astype(np.uint8)
-        lit = np.max(survey, axis=(0, 3)) > _BLACK_LEVELS
-        self.fixed = bool(np.median([_moved_edges(frame, usual) for frame in survey]) <= _FIXED_SHARE)
-        corners = lit[[0, 0, -1, -1], [0, -1, 0, -1]]
-        self._fisheye = not corners.any() and 1 - lit.mean() > _FISHEYE_CORNERS
-        self._heat = np.zeros(lit.shape, np.float32)
 
-    def reduce(self, frame: Image) -> Image:
-        return cv2.resize(frame, self._heat.shape[::-1], interpolation=cv2.INTER_AREA)
-
-    def follow(self, frame: Image, later: Image) -> Box:
-        """Take a small frame, and one of an instant later."""
-        if not self.fixed:
-            return _FISHEYE_WORK if self._fisheye else (0.0, 0.0, 1.0, 1.0)
-        height, width = self._heat.shape
-        side = _WORK_SIDE * min(height, width)
-        self._heat = _MEMORY * self._heat + changed(frame, later).astype(np.float32)
-        if not self._heat.any():
-            return 0.0, 0.0, 1.0, 1.0
-        x, y = cv2.minMaxLoc(cv2.GaussianBlur(self._heat, (0, 0), side / 4))[3]
-        left, top = min(max(x - side / 2, 0), width - side), min(max(y - side / 2, 0), height - side)
-        return left / width, top / height, (left + side) / width, (top + side) / height
+def _best_path(gains: Floats, prices: Floats, start: Floats) -> list[int]:
+    """Viterbi's algorithm."""
+    totals = [start + gains[0]]
+    for gain in gains[1:]:
+        totals.append((totals[-1].astype(np.float32) - prices).max(1) + gain)
+    path = [int(totals.pop().argmax())]
+    for total in reversed(totals):
+        path.append(int((total - prices[path[-1]]).argmax()))
+    return path[::-1]
