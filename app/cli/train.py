@@ -132,7 +132,9 @@ def _train_savax(
         f"On {scores.videos} unseen pairs with {scores.error_steps} wrong steps: "
         f"mean error AUPRC {auprc}, tIoU {scores.tiou:.1%}."
     )
-    if found.convincing:
+    if found.convincing and "features" in request:
+        print("To use it: crossview compare A.npz B.npz --checkpoint", shlex.quote(str(outcome.folder.absolute())))
+    elif found.convincing:
         options = ["--detector", outcome.folder.absolute(), "--project", workspace.project.folder]
         print("To use it: crossview models use", shlex.join(map(str, options)))
     else:

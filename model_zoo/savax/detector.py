@@ -2,26 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from model_zoo.errors import ModelError
 from model_zoo.imitation import DemoStep, Detector, Features, Guidance, Step, Timeline, Video
+from model_zoo.imitation.action_names import named_steps
 from model_zoo.imitation.alignment import align
 from model_zoo.imitation.detector import checked_steps
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import pick_device
 from model_zoo.savax import checkpoint
 from model_zoo.savax.captions import Vocabulary
-from model_zoo.savax.encoders import Encoder, encoder_for
+from model_zoo.savax.encoders import Encoder, Work, encoder_for
 from model_zoo.savax.grid import thinned
 from model_zoo.savax.network import Network
 from model_zoo.savax.predictions import Reading, judge_steps, predict
 from model_zoo.savax.records import Prediction
 from model_zoo.savax.step_network import StepNetwork
-from model_zoo.savax.timelines import Marker, best_guess, centred, stretched
+from model_zoo.savax.timelines import Marker, centred, stretched
 
 _ALIGNED = "The alignment found the steps, and those missed, extra or out of order; SAVA-X scored how they were done."
 _OWN_STEPS = (
@@ -51,6 +51,12 @@ class Savax(Detector):
     def encode(self, video: Video) -> Features:
         return self.encoder.encode(video, self.card.settings)
 
+    def find_steps(self, demonstration: Features, texts: Sequence[str] = ()) -> list[DemoStep]:
+        if isinstance(self._encoder, Work):
+            # It can tell how well a text fits a moment.
+            return self._encoder.detector.find_steps(demonstration, texts)
+        return super().find_steps(demonstration, texts)
+
     def predict(self, demonstration: Features, imitation: Features, steps: Sequence[DemoStep] = ()) -> Prediction:
         """Return the network's own scores, for the paper's measures. Only the aligned form reads `steps`."""
         self._require_width(demonstration, imitation)
@@ -64,11 +70,12 @@ class Savax(Detector):
         self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
     ) -> Timeline:
         self._require_width(demonstration, imitation)
-        found = align(self.name, demonstration, imitation, steps or self.find_steps(demonstration), guidance)
-        marker = Marker(self.card, demonstration, imitation)
-        if self.card.settings.aligned:
-            guesses = self._judge(demonstration, imitation, found.steps).guesses
-            return self._noted(marker.marked(found, partial(best_guess, guesses), guidance.accepted), _ALIGNED)
+        shown, settings = steps or self.find_steps(demonstration), self.card.settings
+        found = align(self.name, demonstration, imitation, named_steps(demonstration, shown), guidance)
+        texts = {step.start for step in steps if step.text}
+        marker = Marker(self.card, demonstration, imitation, guidance.accepted, texts)
+        if settings.aligned:
+            return marker.marked(found, self._judge(demonstration, imitation, found.steps).guesses, _ALIGNED)
 
         reading, method = self._read(demonstration, imitation), _ALIGNED
         guesses = tuple(candidate.guess for candidate in reading.candidates)
@@ -80,11 +87,9 @@ class Savax(Detector):
             found,
             error_score=max(found.error_score, centred(reading.error_score, self.card.video_threshold)),
             kept=self._moments(imitation, reading.kept),
-            demo_kept=self._moments(demonstration, reading.demo_kept)
-            if self.card.settings.fusion != "ego_only"
-            else [],
+            demo_kept=[] if settings.fusion == "ego_only" else self._moments(demonstration, reading.demo_kept),
         )
-        return self._noted(marker.marked(found, partial(best_guess, guesses), guidance.accepted), method)
+        return marker.marked(found, guesses, method)
 
     @on_device("SAVA-X")
     def _read(self, demonstration: Features, imitation: Features) -> Reading:
@@ -109,9 +114,6 @@ class Savax(Detector):
             return []
         rows = thinned(np.arange(len(video.rows)), self.card.settings)[kept]
         return ((rows + 0.5) / video.rate).tolist()
-
-    def _noted(self, timeline: Timeline, method: str) -> Timeline:
-        return replace(timeline, note=" ".join(filter(None, (self.card.caution, method, timeline.note))))
 
 
 def _is_lost(found: Timeline) -> bool:

@@ -82,16 +82,16 @@ class Work(Encoder):
     """The zeroshot detector's encoder, which looks at the work alone. The alignment does best on its rows."""
 
     def __init__(self, device: str | None) -> None:
-        from model_zoo.imitation import video_encoder
+        from model_zoo.imitation import zeroshot
 
-        self._encoder = video_encoder.load(device)
-        self.record = EncoderRecord(kind="work", source=self._encoder.name)
+        self.detector = zeroshot.load(device)
+        self.record = EncoderRecord(kind="work", source=self.detector.name)
 
     def encode(self, video: Video, settings: Settings) -> Features:
-        return self._encoder.encode(video)
+        return self.detector.encode(video)
 
     def encoding(self, settings: Settings) -> str:
-        return self._encoder.encoding
+        return self.detector.encoding
 
 
 class Stored(Encoder):

@@ -1,18 +1,21 @@
 """Puts the network's scores on the steps that the alignment found, or makes a timeline of its own steps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
+from statistics import fmean
 
 import numpy as np
 
-from model_zoo.imitation import THRESHOLD, Features, Step, Timeline
+from model_zoo.imitation import THRESHOLD, Evidence, Features, Step, Timeline
+from model_zoo.imitation.action_names import named
 from model_zoo.imitation.attempts import span_in_demonstration, span_in_imitation
 from model_zoo.imitation.telling_moments import telling_moments
 from model_zoo.imitation.wrong_steps import raised_errors, with_check
 from model_zoo.savax.card import Card
 from model_zoo.savax.records import Guess
 
+_NO_GUESS = "SAVA-X sees no step here, and so has not judged it."
 _SLIVER = 0.01
 """What is left of a step under others is dropped below this share of the imitation."""
 
@@ -22,22 +25,28 @@ class Marker:
     card: Card
     demonstration: Features
     imitation: Features
+    accepted: Sequence[Step]
+    with_text: Collection[float]
+    """The starts of the demonstration's steps that a person has named. The others take the network's captions."""
 
-    def marked(self, timeline: Timeline, guess_at: Callable[[Step], Guess | None], settled: Sequence[Step]) -> Timeline:
-        """Score each `ok` step but the `settled` ones. One that the network has no guess at is `uncertain`."""
-        steps = [
-            self._judged(step, guess_at(step)) if step.kind == "ok" and step not in settled else step
-            for step in timeline.steps
-        ]
-        worst = max([timeline.error_score, *(step.error_score for step in steps)])
-        return replace(timeline, error_score=worst, steps=steps, errors=raised_errors(timeline, steps))
+    def marked(self, timeline: Timeline, guesses: Sequence[Guess], method: str) -> Timeline:
+        """Score each `ok` step that is not accepted. `method` tells the user which model said what."""
+        steps = [step if step in self.accepted else self._judged(step, guesses) for step in timeline.steps]
+        worst = max([timeline.error_score, *(step.error_score for step in steps if step.kind != "uncertain")])
+        note = " ".join(filter(None, (self.card.caution, method, timeline.note)))
+        return replace(timeline, error_score=worst, steps=steps, errors=raised_errors(timeline, steps), note=note)
 
-    def _judged(self, step: Step, guess: Guess | None) -> Step:
-        if guess is None:
-            return replace(step, kind="uncertain")
+    def _judged(self, step: Step, guesses: Sequence[Guess]) -> Step:
+        if step.kind != "ok":
+            return named(self.imitation, step)
+        if (guess := best_guess(guesses, step)) is None:
+            middles = fmean(span_in_imitation(step)), fmean(span_in_demonstration(step))
+            return replace(step, kind="uncertain", evidence=Evidence(_NO_GUESS, *middles))
+        if guess.text and step.demo_start not in self.with_text:
+            step = replace(step, text=guess.text)
         score = centred(guess.error_score, self.card.step_threshold)
         evidence = telling_moments(self._reason(step, score), step, self.demonstration, self.imitation)
-        return with_check(replace(step, text=step.text or guess.text), score, evidence)
+        return with_check(step, score, evidence)
 
     def _reason(self, step: Step, score: float) -> str:
         if not self.card.settings.aligned:

@@ -57,17 +57,10 @@ def train_savax(
     start = checkpoint.read(request.checkpoint) if request.checkpoint else None
     source = request.encoder or (data.root if data and data.has_features and not start else None)
     trained, held = _split(pairs, seed)
-    settings = (
-        start.card.settings
-        if start
-        else forms.settings_for(
-            trained,
-            request.settings,
-        )
-    )
+    settings = start.card.settings if start else forms.settings_for(trained, request.settings)
     require_sound(settings)
     if settings.aligned:
-        trained, held = forms.with_steps(trained), forms.with_steps(held)
+        trained, held = forms.with_steps(trained, held)
     accelerator = make_accelerator(pick_device(setup.device))
     for sentence in data.remarks if data and accelerator.is_main_process else ():
         remark(sentence)

@@ -45,11 +45,14 @@ def with_stride(settings: Settings, pairs: Sequence[Labelled]) -> Settings:
     return settings.model_copy(update={"row_stride": stride})
 
 
-def with_steps(pairs: Sequence[Labelled]) -> list[Labelled]:
+def with_steps(trained: Sequence[Labelled], held: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
     """Return the pairs that the aligned form can use."""
-    if usable := [pair for pair in pairs if judged_steps(pair.timeline)]:
-        return usable
-    raise UserError("The aligned form needs steps that are labelled in both videos. Label them, or use --no-aligned.")
+    trained, held = ([pair for pair in part if judged_steps(pair.timeline)] for part in (trained, held))
+    if not trained or not held:
+        raise UserError("The aligned form needs steps labelled in both videos. Label them, or use --no-aligned.")
+    if not any(step.kind == "wrong" for pair in trained for step in judged_steps(pair.timeline)):
+        raise UserError("The aligned form learns from steps of the kind `wrong`, and the training timelines have none.")
+    return trained, held
 
 
 def _outgrow_the_paper(pairs: Sequence[Labelled]) -> bool:

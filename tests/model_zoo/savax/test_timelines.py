@@ -74,6 +74,16 @@ def test_allowed_orders_and_pins_are_followed(tmp_path, form):
     assert [step.text for step in pinned.steps if step.start is not None and step.start <= 3 < step.end] == ["step 5"]
 
 
+@pytest.mark.parametrize(("form", "words"), [("paper", {"stir", "UNK"}), ("aligned", {"Step", *"23456"})])
+def test_only_steps_with_no_text_are_named(tmp_path, form, words):
+    detector, (tried, _) = load(tmp_path, form), perform(range(6), seed=1)
+    if form == "paper":
+        detector.network.captioner.logit.bias.data[0] = -99  # A caption that never ends is never empty.
+    first, *others = detector.compare(SHOWN, tried, [STEPS[0], *(replace(step, text="") for step in STEPS[1:])]).steps
+    assert first.text == "step 0"
+    assert all(step.text and set(step.text.rstrip(".").split()) <= words for step in others)
+
+
 def test_the_papers_form_shows_its_own_steps_only_if_it_is_proven_and_the_alignment_is_lost(tmp_path, monkeypatch):
     def lost(*arguments):
         found = align(*arguments)

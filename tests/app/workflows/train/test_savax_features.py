@@ -96,6 +96,7 @@ def replace_in(path, old, new):
             [],
             r"4\.csv: Delete its columns demo_start",
         ),
+        (lambda root: [replace_in(path, "wrong", "out_of_order") for path in root.rglob("*.csv")], [], "have none"),
         (str, ["--rate", "0"], "cannot be 0"),
         (str, ["--rate", "5"], "but the video lasts"),
         (str, ["--encoder", "x"], "do not go with --features"),
