@@ -67,8 +67,17 @@ def cheap_passwords(monkeypatch):
 
 
 @pytest.fixture
-def scripted(monkeypatch):
-    """A detector that always finds `procedures.STEPS`."""
+def lettered(monkeypatch):
+    """The real detector, on the videos of `procedures.spelt`."""
     from tests import procedures, scenes
 
+    return scenes.stand_in(monkeypatch, "detector", procedures.letter_detector())
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """A detector that always finds `procedures.STEPS`, and a triangle as what differs between any two pictures."""
+    from tests import procedures, scenes
+
+    monkeypatch.setattr("app.workflows.compare.evidence.differences_between", procedures.triangles)
     return scenes.stand_in(monkeypatch, "detector", procedures.Scripted())

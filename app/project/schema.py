@@ -153,10 +153,12 @@ detections = Table(
     metadata,
     _reference("comparison_id", "comparisons", primary_key=True),
     Column("detector", Text, primary_key=True),
-    # Whether it was given a person's steps of the demonstration. Only an answer that was not is scored.
+    # Whether it was given a person's steps, pins or examples. Only an answer that was not is scored.
     Column("guided", Boolean, primary_key=True),
     Column("created", Float, nullable=False),
     Column("result", JSON, nullable=False),
+    # What it drew on. Null for an answer that was made only to be scored.
+    Column("basis", JSON(none_as_null=True)),
 )
 
 # The last that is done is in force.
@@ -172,6 +174,8 @@ timeline_revisions = Table(
     Column("token", Text, unique=True),
     Column("selected", Integer),
     Column("created", Float, nullable=False),
+    # The pins and the dismissed stretches, if it changed them.
+    Column("hints", JSON(none_as_null=True)),
     Index("timeline_revisions_by_comparison", "comparison_id", "status"),
 )
 
@@ -185,6 +189,31 @@ segments = Table(
     _reference("until", "timeline_revisions", nullable=True),
     Column("content", JSON, nullable=False),
     Index("segments_by_comparison", "comparison_id", "until", "id"),
+)
+
+# One version of a demonstration's steps. It is undone with the revision that made it, which a detector's has none of.
+procedures = Table(
+    "procedures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _reference("demonstration_id", "views"),
+    _reference("revision_id", "timeline_revisions", nullable=True),
+    Column("author", Text, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("last_step_id", Integer, nullable=False),
+    Column("steps", JSON, nullable=False),
+    Index("procedures_by_demonstration", "demonstration_id", "revision_id"),
+)
+
+# What a model calls a step, in any version. A detector's first guess is not `final`: a language model may better it.
+step_names = Table(
+    "step_names",
+    metadata,
+    _reference("demonstration_id", "views", primary_key=True),
+    Column("step_id", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("final", Boolean, nullable=False),
 )
 
 runs = Table(

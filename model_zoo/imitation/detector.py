@@ -91,9 +91,6 @@ class Detector(ABC):
     encoding: str
     """Names all that `encode` depends on besides the video, so that its results can be kept. Empty if they cannot."""
 
-    takes_steps = True
-    """Whether it can follow the demonstration's steps as a person gave them."""
-
     @abstractmethod
     def encode(self, video: Video) -> Features: ...
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.hands import EGO, on_frame
-from tests.procedures import Reviewer, videos
+from tests.procedures import SPILT, Cook, Reviewer, videos
 
 pytestmark = pytest.mark.usefixtures("squares", "scripted")
 HOSTILE = '<img src=x onerror="throw 1"> é'
@@ -43,9 +43,15 @@ def test_two_uploads_give_a_timeline_to_move_through(page, tmp_path):
     expect(tab.locator(".cv-verdict")).to_contain_text("by scripted")
 
     tab.locator(".cv-lane[data-side=demo_span] .cv-step", has_text="pour").click()
-    showing(tab, 30, 30)
+    showing(tab, 40, 50)
+    expect(tab.locator(".cv-reason")).to_have_text(SPILT.reason)
+    expect(tab.locator(".cv-pane[data-zoomed=true][data-outlines='1']")).to_have_count(2)
+    page.keyboard.press("ArrowRight")
+    expect(tab.locator(".cv-pane[data-zoomed=false][data-outlines='0']")).to_have_count(2)
     page.keyboard.press("Shift+E")
     expect(tab.get_by_label("Step text")).to_have_value("stir")
+    page.keyboard.press("Space")
+    showing(tab, 29, 30)
     page.keyboard.type("...")
     kinds(tab, "ok", "ok", "extra")
     tab.locator(".cv-step", has_text="wipe").click()
@@ -126,3 +132,63 @@ def test_impatience_an_error_and_a_removal_lose_nothing(workspace, tmp_path, url
     tab.get_by_role("button", name="Compare", exact=True).click()
     expect(tab.locator(".cv-take-name")).to_have_text("jam")
     assert [each.kind for each in person.segments()] == ["ok", "missed", "ok", "extra"]
+
+
+def test_a_pin_and_quick_keys_make_a_timeline(workspace, tmp_path, url, new_page, lettered):
+    cook = Cook(workspace, tmp_path, "abcd", "axcd")
+    page = new_page(url)
+    tab = open_tab(page)
+    tab.locator(".cv-lane[data-side=demo_span] .cv-step").nth(0).click()
+    for name, time in (("demonstration", "4"), ("imitation", "10")):
+        tab.get_by_label(f"Move the {name} alone").fill(time)
+    showing(tab, 8, 20)
+    tab.get_by_role("button", name="Pin", exact=True).click()
+    expect(tab.locator(".cv-drew-on")).to_contain_text("1 pin")
+    assert cook.step("b").span[0] <= 10 < cook.step("b").span[1]
+    tab.locator(".cv-pin").hover()
+    tab.get_by_role("button", name="Remove this pin").click()
+    expect(tab.locator(".cv-drew-on")).not_to_contain_text("pin")
+
+    step = tab.locator(f".cv-lane[data-side=demo_span] [data-id='{cook.step('b').id}']")
+    with saving(tab):
+        step.drag_to(tab.locator(f".cv-lane[data-side=span] [data-id='{cook.step('c').id}']"))
+    workspace.jobs.wait()
+    expect(tab.locator(".cv-drew-on")).to_contain_text("1 accepted step")
+    assert cook.step("b").accepted and cook.step("b").span == pytest.approx((6, 9), abs=0.6)
+    shown = {each.id: each.span for each in cook.segments()}
+    with saving(tab):
+        for _ in shown:
+            page.keyboard.press("Enter")
+    assert {each.id: each.span for each in cook.segments() if each.accepted} == shown
+
+
+def test_a_procedure_is_typed_ordered_imported_and_undone(workspace, tmp_path, url, new_page):
+    person = Reviewer(workspace, tmp_path)
+    page = new_page(url)
+    tab = open_tab(page)
+    steps = tab.locator(".cv-lane[data-side=demo_span] .cv-step span")
+    tab.get_by_role("button", name="Procedure").click()
+    tab.get_by_role("button", name="Clear").click()
+    page.keyboard.type(f"{HOSTILE}\nsalt\npepper\n")
+    tab.get_by_label("Order of step 3").select_option("only")
+    page.keyboard.type("9")
+    tab.get_by_role("button", name="Save").click()
+    expect(tab.locator(".cv-procedure .cv-error")).to_contain_text("Step 3: the step is to come after step 9")
+    tab.get_by_label("Order of step 3").select_option("any")
+    tab.get_by_role("button", name="Save").click()
+    expect(steps).to_have_text([HOSTILE, "salt", "pepper"])
+    assert [step.after for step in person.procedure().demo_steps()] == [None, None, (0,)]
+
+    page.wait_for_function("document.activeElement.matches('.cv')")
+    page.keyboard.press("Shift+S")
+    with page.expect_download() as download:
+        tab.get_by_role("button", name="Export WebVTT").click()
+    download.value.save_as(tmp_path / "steps.vtt")
+    tab.get_by_role("button", name="Cancel").click()
+    tab.get_by_role("button", name="Undo").click()
+    expect(steps).to_have_text(["open the jar", "stir", "pour"])
+    tab.get_by_role("button", name="Procedure").click()
+    tab.get_by_label("File of steps").set_input_files(tmp_path / "steps.vtt")
+    expect(tab.get_by_label("Order of step 3")).to_have_value("any")
+    tab.get_by_role("button", name="Save").click()
+    expect(steps).to_have_text([HOSTILE, "salt", "pepper"])

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from app.formats.step_lists import read_step_list
 from app.project.comparisons import Comparisons
 from app.project.health import CURRENT
 from app.project.runs import Runs
 from app.project.team import Assignments
+from app.workflows.compare.procedures import give
 from app.workflows.exporting.backup import back_up
 from app.workflows.review import decisions
 from app.workflows.runtime.workspace import Workspace
@@ -55,7 +57,10 @@ def fill(workspace, root):
     for name in ("raw", "processed"):
         datasets.imported(workspace, zipped(root / name))
     set_offset(workspace, scenes.Person(workspace, 4).views[1].id, 0.25)
-    procedures.Reviewer(workspace, root).accept_all()
+    reviewer = procedures.Reviewer(workspace, root)
+    reviewer.do("pin", times=(1, 1.5))
+    give(workspace, reviewer.id, read_step_list("0:00-0:02 open\n0:02-0:03 stir (after none)\n0:03-0:06"))
+    reviewer.accept_all()
     assignments.assign(workspace, [1], ACCOUNT, "in progress")
 
 
@@ -83,6 +88,10 @@ def shown(workspace):
             "notes": list(map(list, store.notes())),
             "comparisons": [
                 (each, timelines.segments(each.id), timelines.history(each.id, None), timelines.detection(each.id))
+                for each in timelines.all()
+            ],
+            "procedures": [
+                (timelines.procedure(each.id), timelines.hints(each.id), timelines.basis(each.id))
                 for each in timelines.all()
             ],
             "assignments": Assignments(reader).all(),

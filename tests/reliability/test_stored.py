@@ -7,6 +7,7 @@ import pytest
 
 from app.project.health import CURRENT
 from app.workflows import exporting
+from app.workflows.compare import display, edits
 from app.workflows.exporting.backup import restore
 from app.workflows.team import accounts
 from tests import scenes
@@ -41,5 +42,11 @@ def test_a_stored_project_shows_what_it_did_and_can_be_worked_on(tmp_path, file,
         undone = person.mask(0, cup.id).sum()
         person.do("redo", token="not one of the stored")
         assert person.mask(0, cup.id).sum() > undone
+        comparison = display.open_comparison(workspace, None)
+        step = comparison["steps"][0]
+        rename = edits.Edit(token="new", comparison_id=comparison["id"], kind="text", step_id=step["id"], text="lift")
+        edits.apply(workspace, rename)
+        rows = display.open_procedure(workspace, comparison["id"])["rows"]
+        assert (len(rows), rows[0].text) == (3, "lift")
         for format in ("coco", "egoexo4d", "egome"):
             exporting.export(workspace, tmp_path / format, format)

@@ -19,7 +19,7 @@ from app.ui.api.answers import (
 )
 from app.ui.api.caller import CallerWorkspace, probe_for, require_project
 from app.ui.api.files import on_disk
-from app.workflows.compare import analysis, display, edits, library, report
+from app.workflows.compare import analysis, display, edits, evidence, library, realignment, report
 
 Uploads = Annotated[list[UploadFile] | None, File()]
 ViewField = Annotated[int | None, Form(ge=0, lt=2**62)]
@@ -55,6 +55,18 @@ def analyse(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
     return answer(None)
 
 
+@router.post("/imitation/realign")
+def realign(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
+    realignment.start(workspace, comparison_id)
+    return answer(None)
+
+
+@router.post("/imitation/outlines")
+def outlines(workspace: CallerWorkspace, comparison_id: IdField, step_id: IdField) -> Response:
+    about, found = evidence.outlines_of_step(workspace, comparison_id, step_id)
+    return answer({"evidence": about, "polygons": found})
+
+
 @router.post("/imitation/videos")
 def videos(workspace: CallerWorkspace, comparison_id: OptionalIdField = None, containing: TextField = "") -> Response:
     titles, more = library.videos(workspace, comparison_id, containing)
@@ -69,6 +81,7 @@ def create(
     demonstration_files: Uploads = None,
     imitation_files: Uploads = None,
     name: Annotated[str, Form()] = "",
+    demonstrate: Annotated[bool, Form()] = False,
 ) -> Response:
     """Each side is a view of the project or, failing that, uploads."""
     shown = [] if demonstration else (demonstration_files or [])[:1]
@@ -77,7 +90,7 @@ def create(
         if source is None:
             raise UserError("Choose a demonstration.")
         imitations: Sequence[library.Source] = [imitation] if imitation else paths[len(shown) :]
-        ids = library.create(workspace, source, imitations, name, probe=probe_for(workspace))
+        ids = library.create(workspace, source, imitations, name, probe=probe_for(workspace), demonstrate=demonstrate)
     analysis.start_on_new(workspace, ids)
     return answer(ids[0])
 

@@ -28,12 +28,14 @@ _OPEN = re.compile(
 )
 _ROUTES = {
     Need(): """project takes take moment history rest tracks watch cancel dismiss matchers
-        imitation/find imitation/open imitation/moment imitation/videos imitation/remove
+        imitation/find imitation/open imitation/moment imitation/videos imitation/remove procedure/open
         review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
-    Need(costly=True): "prepare compare matcher export imitation/export review/heat review/export",
-    Need(disk=True, costly=True): "edit imitation/edit review/edit",
-    Need(disk=True, costly=True, long_job=True): "propagate imitation/analyse review/predict review/analyse",
-    Need(disk=True, upload_bytes=1): "upload review/import",
+    Need(costly=True): """prepare compare matcher export review/heat review/export
+        imitation/export imitation/outlines procedure/paste procedure/export""",
+    Need(disk=True, costly=True): "edit imitation/edit imitation/realign review/edit",
+    Need(disk=True, costly=True, long_job=True): """propagate review/predict review/analyse
+        imitation/analyse procedure/find procedure/save""",
+    Need(disk=True, upload_bytes=1): "upload review/import procedure/read",
     Need(disk=True, costly=True, long_job=True, upload_bytes=1): "imitation/create",
 }
 _NEEDS = {route: need for need, routes in _ROUTES.items() for route in routes.split()}

@@ -111,6 +111,7 @@ const ICONS = {
   enlarge: "M11 3h6v6M17 3l-6 6M9 17H3v-6M3 17l6-6",
   eye: "M2 10c4-7 12-7 16 0-4 7-12 7-16 0zM10 8a2 2 0 100 4 2 2 0 000-4z",
   bin: "M4 6h12M8 6V3h4v3M6 6l1 11h6l1-11",
+  pin: "M7 3h6M8 3v5l-3 4h10l-3-4V3M10 12v6",
   play: "M6 4v12l10-6z",
   pause: "M7 4v12M13 4v12",
   stepBack: "M5 4v12M15 5l-6 5 6 5",

@@ -5,7 +5,7 @@ type Size = { width: number; height: number };
 type Named = { id: number; name: string };
 type MenuItem = { name: string; label: string };
 type Rle = { size: [height: number, width: number]; counts: string };
-type Figure = { data: object[]; layout: { meta?: Record<string, string> } };
+type Figure = { data: object[]; layout: { meta?: Record<string, string>; shapes?: object[] } };
 type Project = { key: string; account: string | null; lifetime: string | null };
 type Edit = { token: string; kind: string; points?: Point[] };
 type Outcome = { selected: number | null; notice: string; conflict: boolean };
@@ -106,6 +106,18 @@ type StepKind = "ok" | "wrong" | "missed" | "extra" | "out_of_order" | "uncertai
 type Video = { name: string; length: number; interval: number; take_id: number; view_id: number };
 type PairMoment = { times: Times; take_times: Times; frames: Times; errors: Partial<Record<Side, string>> };
 
+type Pin = { time: number; demo_time: number };
+type Row = Record<"text" | "start" | "end" | "order" | "needs" | "name", string>;
+type StepListing = { rows: Row[]; notes: string[] };
+type Example = Named & { state: string; accepted: string };
+type Procedure = { name: string; rows: Row[]; revision: number; credit: string; examples: Example[] };
+
+interface Evidence extends Record<"box" | "demo_box", number[] | null> {
+  reason: string;
+  time: number | null;
+  demo_time: number | null;
+}
+
 interface Step extends Record<Side, number[] | null> {
   id: number;
   above: StepKind;
@@ -114,12 +126,22 @@ interface Step extends Record<Side, number[] | null> {
   demo_text: string | null;
   author: string;
   accepted: boolean;
+  model: string | null;
   error_score: number | null;
+  evidence: Evidence | null;
+  number: number | null;
+  named_by: string | null;
+  swapped: boolean;
 }
 
 interface Comparison extends Named, Neighbours {
   videos: Record<Side, Video>;
   steps: Step[];
+  pins: Pin[];
+  most_doubtful: number | null;
+  demonstrates: boolean;
+  drew_on: string;
+  standing: string;
   error_kinds: StepKind[];
   headline: string;
   figure: Figure | null;
@@ -140,6 +162,7 @@ interface StepChange {
   verdict?: string;
   text?: string;
   shown?: number[];
+  held?: number;
 }
 
 // Review
@@ -245,6 +268,16 @@ interface Routes {
   "imitation/create": [FormData, number];
   "imitation/analyse": [{ comparison_id?: number }, null];
   "imitation/remove": [{ comparison_id: number }, null];
+  "imitation/realign": [{ comparison_id: number }, null];
+  "imitation/outlines": [
+    { comparison_id: number; step_id: number },
+    { evidence: Evidence | null; polygons: Record<Side, Point[][]> },
+  ];
+  "procedure/open": [{ comparison_id: number }, Procedure];
+  "procedure/read": [FormData, StepListing];
+  "procedure/paste": [{ text: string }, StepListing];
+  "procedure/find": [{ comparison_id: number }, StepListing];
+  "procedure/save": [{ comparison_id: number; rows: Row[]; seen: number }, string[]];
   "review/runs": [{ address: Filter }, Listing];
   "review/cases": [
     { filter: Filter; start: number; count: number },

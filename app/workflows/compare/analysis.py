@@ -1,19 +1,18 @@
 """Runs the detector on stored comparisons. It replaces suggestions, and never a step that a person has accepted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from app.errors import UserError
-from app.project.comparisons import ANALYSIS, Comparison, Comparisons, Segment, Span
+from app.project.comparisons import Comparisons
 from app.workflows import compare
+from app.workflows.compare import answers, memory
 from app.workflows.compare.library import footage_of
-from app.workflows.compare.segments import SIDES, TOUCHING, Side, along, from_step, shared
-from app.workflows.compare.truth import is_accepted
+from app.workflows.compare.segments import is_accepted
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.progress import Progress, unwatched
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
-from model_zoo.imitation import DemoStep, Timeline
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,11 @@ def start(workspace: Workspace, comparison_ids: Sequence[int], for_scoring: bool
     return workspace.jobs.start("Analysing", work, key=batch)
 
 
+def is_running(workspace: Workspace, comparison_id: int) -> bool:
+    batches = (job.key for job in workspace.jobs.running() if not job.cancelled)
+    return any(isinstance(batch, _Batch) and comparison_id in batch.comparison_ids for batch in batches)
+
+
 def is_new(store: Comparisons, comparison_id: int) -> bool:
     """Whether it is analysed without being asked: when it is made or, like a sample, first seen.
 
@@ -72,59 +76,19 @@ def start_on_new(workspace: Workspace, comparison_ids: Sequence[int]) -> None:
 def analyse(
     workspace: Workspace, comparison_id: int, progress: Progress = unwatched, for_scoring: bool = False
 ) -> None:
-    """`for_scoring`, an accepted timeline is the truth: the detector gets nothing of it, and adds nothing to it."""
+    """`for_scoring`, an accepted timeline is the truth: the detector gets nothing of anybody's, and adds nothing."""
     detector = workspace.models.detector()
     with workspace.project.read() as reader:
-        store = Comparisons(reader)
-        comparison = store.get(comparison_id)
-        demo, imitation = footage_of(workspace, reader, comparison)
-        blind = for_scoring and is_accepted(store.segments(comparison_id))
-        steps = _given_steps(store, comparison, demo.length) if detector.takes_steps and not blind else []
-    timeline = compare.compare(detector, demo.clip, imitation.clip, workspace.project.cache, steps, progress)
-    with workspace.project.write() as writer:
-        store = Comparisons(writer)
-        store.put_detection(comparison_id, timeline, guided=bool(steps))
-        before = store.segments(comparison_id)
-        if for_scoring and is_accepted(before):
-            return
-        after = _merged(before, timeline)
-        if _without_ids(after) != _without_ids(before):
-            store.revise(comparison_id, after, timeline.detector, ANALYSIS)
-
-
-def _given_steps(store: Comparisons, comparison: Comparison, length: float) -> list[DemoStep]:
-    """Return the demonstration's steps as a person left them, here or beside another imitation."""
-    others = [each for each in store.of_demonstration(comparison.demonstration_id) if not each.removed]
-    for each in (comparison, *others):
-        steps = along(store.segments(each.id), "demo_span")
-        if any(segment.accepted for _, segment in steps):
-            usable = ((span, s) for span, s in steps if span[0] < min(span[1], length))
-            return [DemoStep(*span, s.text if s.demo_text is None else s.demo_text) for span, s in usable]
-    return []
-
-
-def _merged(before: list[Segment], timeline: Timeline) -> list[Segment]:
-    kept = [segment for segment in before if segment.accepted]
-    first_id = max((segment.id for segment in before), default=0) + 1
-    taken = {side: [span for span, _ in along(kept, side)] for side in SIDES}
-    found = (_beside(from_step(step, first_id + n, timeline.detector), taken) for n, step in enumerate(timeline.steps))
-    return kept + [segment for segment in found if segment]
-
-
-def _without_ids(segments: list[Segment]) -> set[Segment]:
-    """The same answer again is no revision: it would be a step to undo, and the end of what could be redone."""
-    return {replace(segment, id=0) for segment in segments}
-
-
-def _beside(segment: Segment, accepted: dict[Side, list[Span]]) -> Segment | None:
-    """Trim a suggestion clear of the accepted steps, or drop it if they cover most of it."""
-    for side in SIDES:
-        if span := getattr(segment, side):
-            start, end = span
-            for taken in accepted[side]:
-                if shared((start, end), taken) > TOUCHING:
-                    start, end = (start, taken[0]) if taken[0] - start > end - taken[1] else (taken[1], end)
-            if end - start < (span[1] - span[0]) / 2:
-                return None
-            segment = replace(segment, **{side: (start, end)})  # type: ignore[arg-type]
-    return segment
+        comparison = Comparisons(reader).get(comparison_id)
+        clips = [each.clip for each in footage_of(workspace, reader, comparison)]
+    for clip in clips:
+        compare.require_procedure(clip)
+    demo, imitation = memory.encoded(workspace, detector, clips, progress)
+    with workspace.project.read() as reader:
+        blind = for_scoring and is_accepted(Comparisons(reader).segments(comparison_id))
+    if blind:
+        timeline = detector.compare(demo, imitation)
+        with workspace.project.write() as writer:
+            Comparisons(writer).put_detection(comparison_id, timeline, guided=False)
+        return
+    answers.Judge(workspace, comparison, detector, demo, imitation).analyse()

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.formats import egome
 from app.project import Reader
-from app.project.comparisons import Comparison, Segment
-from app.workflows.compare.segments import SIDES, TOUCHING, along
+from app.project.comparisons import Comparison
+from app.project.procedures import ProcedureStep
+from app.project.segments import TOUCHING, Segment, Span
+from app.workflows.compare.pins import MOST_PINS
+from app.workflows.compare.segments import SIDES, along
 from app.workflows.compare.truth import true_steps
 from app.workflows.takes.identity import Identity, derived_uid
+from model_zoo.imitation import Evidence, Pin
 from model_zoo.savax.records import TrueStep
 
 OWN_FIELD, MAKERS = "Crossview", "Made by"
@@ -30,6 +34,9 @@ class Carried(BaseModel):
     timeline: list[Segment]
     fps: dict[egome.View, Annotated[float, Field(gt=0)]] = {}
     """Of each side that is a folder of frames."""
+    procedure: Annotated[tuple[ProcedureStep, ...], Field(max_length=10_000)] = ()
+    pins: Annotated[tuple[Pin, ...], Field(max_length=MOST_PINS)] = ()
+    demonstrates: bool = False
 
 
 def uid_of(reader: Reader, identity: Identity, comparison: Comparison) -> str:
@@ -42,9 +49,7 @@ def uid_of(reader: Reader, identity: Identity, comparison: Comparison) -> str:
 
 
 def to_steps(segments: Sequence[Segment]) -> dict[egome.View, tuple[TrueStep, ...]]:
-    shown = (
-        TrueStep(*span, s.text if s.demo_text is None else s.demo_text) for span, s in along(segments, "demo_span")
-    )
+    shown = (TrueStep(*span, each.demo_words) for span, each in along(segments, "demo_span"))
     steps: dict[egome.View, Any] = {"ego": true_steps(segments), "exo": shown}
     return {view: tuple(replace(step, text=step.text.strip()) for step in own) for view, own in steps.items()}
 
@@ -56,7 +61,7 @@ def makers_of(segments: Sequence[Segment]) -> list[str]:
 def is_current(carried: Carried, shown: egome.Video, tried: egome.Video) -> bool:
     """Another tool may have changed the steps since, and knew nothing of the timeline."""
     same_steps = to_steps(carried.timeline) == {"ego": tried.steps, "exo": shown.steps}
-    return same_steps and _is_sound(carried.timeline)
+    return same_steps and _is_sound(carried.timeline) and _is_listed(carried.procedure)
 
 
 def from_steps(shown: egome.Video, tried: egome.Video, author: str) -> list[Segment]:
@@ -96,10 +101,24 @@ def _suggester(video: egome.Video) -> str | None:
     return next((each.removeprefix(_SUGGESTED_BY) for each in said if each.startswith(_SUGGESTED_BY)), None)
 
 
+def _is_listed(steps: Sequence[ProcedureStep]) -> bool:
+    distinct = len({step.id for step in steps}) == len(steps)
+    return distinct and _ascend([step.span for step in steps]) and all(step.span[0] < step.span[1] for step in steps)
+
+
+def _ascend(spans: Sequence[Span]) -> bool:
+    return all(later >= earlier - TOUCHING for earlier, later in pairwise([0.0, *chain(*spans)]))
+
+
+def _can_be_shown(found: Evidence) -> bool:
+    boxes = filter(None, (found.box, found.demo_box))
+    return all(0 <= left < right <= 1 and 0 <= top < bottom <= 1 for left, top, right, bottom in boxes)
+
+
 def _is_sound(segments: Sequence[Segment]) -> bool:
-    for side in SIDES:
-        times = [0.0, *(time for span, _ in along(segments, side) for time in span)]
-        if any(later < earlier - TOUCHING for earlier, later in pairwise(times)):
-            return False
+    if not all(_ascend([span for span, _ in along(segments, side)]) for side in SIDES):
+        return False
+    if not all(_can_be_shown(each.evidence) for each in segments if each.evidence):
+        return False
     scored = (each.accepted or (each.error_score is not None and 0 <= each.error_score <= 1) for each in segments)
     return all(scored) and all(each.span or each.demo_span for each in segments)

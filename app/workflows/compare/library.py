@@ -50,8 +50,12 @@ def create(
     name: str = "",
     copy: bool = True,
     probe: Probe = probe,
+    demonstrate: bool = False,
 ) -> list[int]:
-    """Compare each imitation with the demonstration: all or none. A pair that exists already is brought back."""
+    """Compare each imitation with the demonstration: all or none. A pair that exists already is brought back.
+
+    If they `demonstrate`, the imitations are further demonstrations of the procedure.
+    """
     if not imitations or demonstration in imitations:
         raise UserError("Choose a demonstration, and another video as its imitation.")
     with workspace.project.read() as reader:
@@ -73,6 +77,8 @@ def create(
             if found := earlier.get(view_id):
                 _bring_back(writer, found, title if given else found.name)
             ids.append(found.id if found else store.add(title, shown, view_id))
+            if demonstrate:
+                store.update(ids[-1], extra=store.get(ids[-1]).extra | {"demonstrates": True})
         return ids
 
 

@@ -1,8 +1,10 @@
 """One timeline as CSV, WebVTT, or an HTML page that needs no other file."""
 
 import base64
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from typing import Literal
 
@@ -10,30 +12,45 @@ from app.errors import UserError
 from app.formats.timelines import steps_to_csv, steps_to_vtt, verdict
 from app.formats.words import counted
 from app.media import Clip, FrameReader
+from app.media.picture import fitted, shrink, to_jpeg
 from app.project import Reader
-from app.project.comparisons import Comparison, Comparisons, Segment, Span
-from app.workflows.compare import charts, length_of, segments
+from app.project.comparisons import Comparison, Comparisons
+from app.project.segments import Segment, Span
+from app.workflows.compare import charts, evidence, length_of, segments
+from app.workflows.compare.evidence import Outlines, Polygon
 from app.workflows.compare.library import footage_of, frame_at
 from app.workflows.runtime.workspace import Workspace
-from model_zoo.imitation import THRESHOLD, Step, Timeline
+from model_zoo import ModelError
+from model_zoo.imitation import THRESHOLD, Evidence, Pin, Step, Timeline
+from model_zoo.imitation.timeline import Box
 
 Format = Literal["csv", "vtt", "html"]
 FORMATS: tuple[Format, ...] = ("csv", "vtt", "html")
 COLOURS = {"ok": "#009e73", "wrong": "#d55e00", "missed": "#cc79a7", "extra": "#e69f00", "out_of_order": "#56b4e9"}
-_STYLE = """body { font: 15px system-ui, sans-serif; max-width: 1000px; margin: 2em auto; padding: 0 1em; }
+_STYLE = """body { font: 15px system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em; }
 table { border-collapse: collapse; width: 100%; } td, th { padding: 6px 10px; text-align: left; vertical-align: top; }
-tr { border-top: 1px solid #ccc; } img { display: block; max-width: 200px; } small { color: #555; }"""
+tr { border-top: 1px solid #ccc; } img { display: block; max-width: 200px; } small { color: #555; }
+figure { position: relative; width: fit-content; margin: 0; } figure img { max-width: none; width: 300px; }
+figure svg { position: absolute; inset: 0; width: 100%; height: 100%; }
+polygon { fill: none; stroke: #ffe100; stroke-width: 2px; vector-effect: non-scaling-stroke; }"""
+_STILL, _ZOOMED = 320, 600
+"""The longer side of each kind of picture."""
 
 
 @dataclass(frozen=True)
 class Report:
     name: str
-    demonstration: Clip
-    imitation: Clip
+    demonstration: Clip | float
+    imitation: Clip | float
+    """Each is a video or, for stored features, only its length."""
     segments: list[Segment]
     detection: Timeline | None
     threshold: float = THRESHOLD
     failed_somewhere: bool = False
+    pins: Sequence[Pin] = ()
+    remark: str = ""
+    """What the detector drew on, and which models named the steps."""
+    outline: Callable[[Evidence], Outlines] | None = None
 
     def lines(self, format: Format) -> list[str]:
         """Say what the file holds, and what it lacks."""
@@ -46,7 +63,8 @@ class Report:
         return said + self.remarks() * (format == "html")
 
     def remarks(self) -> list[str]:
-        missing = (clip.path.name for clip in (self.demonstration, self.imitation) if not clip.path.exists())
+        clips = (each for each in (self.demonstration, self.imitation) if isinstance(each, Clip))
+        missing = (clip.path.name for clip in clips if not clip.path.exists())
         return [f"The report of {self.name} has no pictures of {name}, which is missing." for name in missing]
 
     def write(self, format: Format, frames: FrameReader) -> bytes:
@@ -56,23 +74,24 @@ class Report:
         if format == "csv":
             return steps_to_csv(steps, makers)
         if format == "vtt":
-            return steps_to_vtt(steps, [state for state, _ in makers], length_of(self.imitation))
+            return steps_to_vtt(steps, [state for state, _ in makers], _length(self.imitation))
         rows = (self._row(*row, frames) for row in zip(ordered, steps, makers, strict=True))
         headings = "".join(f"<th>{name}</th>" for name in ("Verdict", "Step", "Demonstration", "Imitation"))
         title = escape(self.name)
         head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
         headline = escape(segments.headline(self.segments, self.detection, self.failed_somewhere))
         table = f"<table><tr>{headings}</tr>{''.join(rows)}</table>"
-        return f"{head}<h1>{title}</h1><p>{headline}</p>{self._chart()}{table}</html>".encode()
+        return f"{head}<h1>{title}</h1><p>{headline} {escape(self.remark)}</p>{self._chart()}{table}</html>".encode()
 
     def _chart(self) -> str:
         if not (found := self.detection):
             return ""
         from plotly.io import to_html
 
-        figure = charts.errors_over_time(found, length_of(self.imitation), length_of(self.demonstration))
+        figure = charts.errors_over_time(found, _length(self.imitation), _length(self.demonstration), self.pins)
         chart = to_html(figure, {"displayModeBar": False}, full_html=False, default_height=160, validate=False)
-        said = f"The chart is the error score by {found.detector}, and does not follow corrections."
+        said = f"The chart is the error score by {found.detector}, whatever verdicts people have given."
+        said += " Dotted lines are pins." * bool(self.pins)
         if not all(segment.accepted for segment in self.segments):
             said += f" Suggested steps count as errors from {self.threshold:.2f}."
         return f"{chart}<p><small>{escape(said)}</small></p>"
@@ -80,16 +99,43 @@ class Report:
     def _row(self, segment: Segment, step: Step, maker: tuple[str, str], frames: FrameReader) -> str:
         edge = f"border-left: 8px {'solid' if segment.accepted else 'dashed'} {COLOURS.get(step.kind, '#999')}"
         judged = f'<td style="{edge}"><b>{verdict(step, maker[0])}</b></td>'
-        words = f"<td>{escape(step.text)}<br><small>{escape(' by '.join(maker))}</small></td>"
-        shots = _shot(self.demonstration, segment.demo_span, frames) + _shot(self.imitation, segment.span, frames)
-        return f"<tr>{judged}{words}{shots}</tr>"
+        reason = f"<p><i>{escape(step.evidence.reason)}</i></p>" if step.evidence else "<br>"
+        words = f"<td>{escape(step.text)}{reason}<small>{escape(' by '.join(maker))}</small></td>"
+        return f"<tr>{judged}{words}{self._pictures(segment, step, frames)}</tr>"
+
+    def _pictures(self, segment: Segment, step: Step, frames: FrameReader) -> str:
+        found, outlines = step.evidence or Evidence("", None, None), Outlines([], [])
+        if self.outline and step.evidence and evidence.has_differences(step.kind):
+            with suppress(UserError, ModelError):  # The pictures and the reason stand without outlines.
+                outlines = self.outline(found)
+        sides = (
+            (self.demonstration, segment.demo_span, found.demo_time, found.demo_box, outlines.demo_span),
+            (self.imitation, segment.span, found.time, found.box, outlines.span),
+        )
+        return "".join(
+            _still(video, span, frames) if time is None else _cell(_zoomed(video, time, box, drawn, frames), span, time)
+            for video, span, time, box, drawn in sides
+        )
 
 
 def report_of(workspace: Workspace, reader: Reader, comparison: Comparison, threshold: float = THRESHOLD) -> Report:
-    store = Comparisons(reader)
-    demo, imitation = footage_of(workspace, reader, comparison)
-    stored = store.segments(comparison.id), store.detection(comparison.id)
-    return Report(comparison.name, demo.clip, imitation.clip, *stored, threshold, comparison.failed_somewhere)
+    store, key = Comparisons(reader), comparison.id
+    demo, imitation = (each.clip for each in footage_of(workspace, reader, comparison))
+    basis, namers = store.basis(key), sorted({step.named_by for step in store.procedure(key).steps if step.named_by})
+    remarks = [basis.sentence] if basis else []
+    remarks += [f"Steps that no person named were named by {' and '.join(namers)}."] * bool(namers)
+    return Report(
+        comparison.name,
+        demo,
+        imitation,
+        store.segments(key),
+        store.detection(key),
+        threshold,
+        comparison.failed_somewhere,
+        store.hints(key).pins,
+        " ".join(remarks),
+        partial(evidence.outlines_of, workspace, demo, imitation),
+    )
 
 
 def download(
@@ -103,12 +149,36 @@ def download(
     return report.name, report.write(format, workspace.frames), report.lines(format)
 
 
-def _shot(clip: Clip, span: Span | None, frames: FrameReader) -> str:
-    if span is None:
-        return "<td></td>"
-    picture = ""
-    # A report is still worth having when its videos have moved.
+def _length(video: Clip | float) -> float:
+    return length_of(video) if isinstance(video, Clip) else video
+
+
+def _cell(picture: str, span: Span | None, moment: float | None = None) -> str:
+    times = [f"{span[0]:.1f} to {span[1]:.1f} s"] if span else []
+    times += [] if moment is None else [f"shown at {moment:.1f} s"]
+    return f"<td>{picture}<small>{', '.join(times)}</small></td>"
+
+
+def _still(video: Clip | float, span: Span | None, frames: FrameReader) -> str:
+    if span and isinstance(video, Clip):
+        # A report is still worth having when its videos have moved.
+        with suppress(UserError):
+            return _cell(_image(frames.preview(video, frame_at(video, sum(span) / 2), _STILL)), span)
+    return _cell("", span)
+
+
+def _zoomed(video: Clip | float, time: float, box: Box | None, polygons: Sequence[Polygon], frames: FrameReader) -> str:
+    if not isinstance(video, Clip):
+        return ""
+    left, top, right, bottom = box or evidence.WHOLE
+    shapes = "".join(f'<polygon points="{" ".join(f"{x:.4f},{y:.4f}" for x, y in each)}"/>' for each in polygons)
+    drawing = f'<svg viewBox="{left} {top} {right - left} {bottom - top}" preserveAspectRatio="none">{shapes}</svg>'
     with suppress(UserError):
-        jpeg = frames.preview(clip, frame_at(clip, sum(span) / 2), 320)
-        picture = f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
-    return f"<td>{picture}<small>{span[0]:.1f} to {span[1]:.1f} s</small></td>"
+        crop = evidence.zoomed(frames, video, time, box)
+        picture = to_jpeg(shrink(crop, fitted((crop.shape[1], crop.shape[0]), _ZOOMED)))
+        return f"<figure>{_image(picture)}{drawing}</figure>"
+    return ""
+
+
+def _image(jpeg: bytes) -> str:
+    return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'

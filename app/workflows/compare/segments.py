@@ -2,23 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.project.comparisons import Segment, Span
-from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Step, Timeline
+from app.project.segments import TOUCHING, Segment, Span
+from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Pin, Step, Timeline
 
 Side = Literal["span", "demo_span"]
 SIDES: tuple[Side, Side] = ("span", "demo_span")
-TOUCHING = 1e-3
-"""Seconds. Bounds this close are one boundary."""
 
 
 def from_step(step: Step, segment_id: int, detector: str) -> Segment:
     spans = _span(step.start, step.end), _span(step.demo_start, step.demo_end)
-    return Segment(segment_id, step.kind, *spans, step.text, detector, False, detector, step.error_score)
+    score = float(step.error_score)
+    return Segment(segment_id, step.kind, *spans, step.text, detector, False, detector, score, evidence=step.evidence)
+
+
+def unplaced(segment: Segment) -> Segment:
+    """Return a step of the demonstration of which nobody has said where the imitation has it, or whether."""
+    return replace(segment, kind="uncertain", span=None, accepted=False, error_score=THRESHOLD, evidence=None)
+
+
+def is_accepted(segments: Sequence[Segment]) -> bool:
+    return bool(segments) and all(segment.accepted for segment in segments)
 
 
 def to_step(segment: Segment, threshold: float = THRESHOLD) -> Step:
@@ -26,8 +35,11 @@ def to_step(segment: Segment, threshold: float = THRESHOLD) -> Step:
     (start, end), (demo_start, demo_end) = (span or (None, None) for span in (segment.span, segment.demo_span))
     step = Step(segment.kind, start, end, demo_start, demo_end, segment.error_score or 0.0, segment.text)
     if segment.accepted:
-        return replace(step, error_score=0.5 if segment.kind == "uncertain" else float(segment.kind in ERRORS))
-    return replace(step, kind=step.kind_at(threshold))
+        score = 0.5 if segment.kind == "uncertain" else float(segment.kind in ERRORS)
+        return replace(step, error_score=score, evidence=segment.evidence)
+    # Its evidence says why it is flagged, which it is not under every threshold.
+    kind = step.kind_at(threshold)
+    return replace(step, kind=kind, evidence=segment.evidence if kind == step.kind_at(0) else None)
 
 
 def kind_at(segment: Segment, threshold: float) -> Kind:
@@ -37,8 +49,8 @@ def kind_at(segment: Segment, threshold: float) -> Kind:
 def headline(segments: Sequence[Segment], detection: Timeline | None, failed_somewhere: bool) -> str:
     """Give the score of the timeline as it stands. It is the detector's only as long as the steps are."""
     if detection:
-        own = {from_step(step, 0, detection.detector) for step in detection.steps}
-        if own == {replace(each, id=0) for each in segments}:
+        own = {_verdict(from_step(step, 0, detection.detector)) for step in detection.steps}
+        if own == set(map(_verdict, segments)):
             return f"Error score {detection.error_score:.2f} by {detection.detector}. {detection.note}".rstrip()
     if not segments:
         return "The timeline has no steps." if detection else "Not analysed yet."
@@ -64,17 +76,29 @@ def in_order(segments: Sequence[Segment]) -> list[Segment]:
     return sorted(segments, key=lambda each: (each.span[0] if each.span else due[each.id], each.demo_span or (0, 0)))
 
 
-def shared(a: Span | None, b: Span | None) -> float:
-    """Return the seconds that two spans have in common."""
-    return max(min(a[1], b[1]) - max(a[0], b[0]), 0) if a and b else 0
+def most_doubtful(segments: Sequence[Segment], pins: Sequence[Pin]) -> Segment | None:
+    """Return the step where a pin helps most: the middle one of the longest run of uncertain suggestions."""
+
+    def is_doubtful(segment: Segment) -> bool:
+        pinned = any(is_inside(pin.demo_time, segment.demo_span) for pin in pins)
+        return segment.kind == "uncertain" and not segment.accepted and not pinned
+
+    row = (segment for _, segment in along(segments, "demo_span"))
+    longest = max((list(run) for doubtful, run in groupby(row, is_doubtful) if doubtful), key=len, default=None)
+    return longest[len(longest) // 2] if longest else None
+
+
+def is_inside(time: float, span: Span | None) -> bool:
+    return span is not None and span[0] <= time < span[1]
 
 
 def alignment(
-    segments: Sequence[Segment], detection: Timeline | None, length: float, demo_length: float
+    segments: Sequence[Segment], detection: Timeline | None, pins: Sequence[Pin], length: float, demo_length: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return ascending moments of the imitation, and the demonstration's moment for each.
 
     A step that still has the detector's bounds follows its alignment; any other is stretched evenly.
+    Pins overrule both.
     """
     found = {(_span(s.start, s.end), _span(s.demo_start, s.demo_end)) for s in detection.steps} if detection else ()
     dense = np.array([detection.times, detection.demo_times]).T if detection else np.zeros((0, 2))
@@ -84,9 +108,15 @@ def alignment(
             inside = dense[(dense[:, 0] > start) & (dense[:, 0] < end - TOUCHING)]
             between: Any = inside.clip((start, shown[0]), (end, shown[1])) if (segment.span, shown) in found else []
             knots += [(start, shown[0]), *between, (max(end - TOUCHING, start), shown[1])]
-    times, demo_times = np.array(knots or [(0, 0), (length, demo_length)], float).T
+    pinned = {pin.time: pin.demo_time for pin in pins}
+    knots = [knot for knot in knots or [(0, 0), (length, demo_length)] if knot[0] not in pinned]
+    times, demo_times = np.array(sorted([*knots, *pinned.items()], key=lambda knot: knot[0]), float).T
     return times, demo_times
 
 
+def _verdict(segment: Segment) -> tuple[Any, ...]:
+    return segment.kind, segment.span, segment.demo_span, segment.accepted
+
+
 def _span(start: float | None, end: float | None) -> Span | None:
-    return None if start is None or end is None else (start, end)
+    return None if start is None or end is None else (float(start), float(end))

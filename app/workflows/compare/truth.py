@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from app.media import Clip
 from app.project import Split
-from app.project.comparisons import Comparison, Comparisons, Segment
+from app.project.comparisons import Comparison, Comparisons
+from app.project.segments import Segment
 from app.workflows.compare.library import footage_of
-from app.workflows.compare.segments import along, kind_at
+from app.workflows.compare.segments import along, is_accepted, kind_at
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import ERRORS, THRESHOLD
 from model_zoo.savax.records import TrueStep, Truth
@@ -37,10 +38,6 @@ def accepted_timelines(workspace: Workspace) -> list[Accepted]:
             if truth.steps and not take.removed:
                 found.append(Accepted(comparison, take.split, demo.clip, imitation.clip, truth))
     return found
-
-
-def is_accepted(segments: Sequence[Segment]) -> bool:
-    return bool(segments) and all(segment.accepted for segment in segments)
 
 
 def truth_of(comparison: Comparison, segments: Sequence[Segment], length: float) -> Truth:

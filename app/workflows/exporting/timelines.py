@@ -9,12 +9,13 @@ from app.formats import egome, json_stream
 from app.formats.names import distinct, file_name
 from app.formats.words import counted, some_of
 from app.media import VIDEO_SUFFIXES
-from app.project.comparisons import Comparison, Comparisons, Segment
-from app.workflows.compare import egome_steps
+from app.project.comparisons import Comparison, Comparisons
+from app.project.segments import Segment
+from app.workflows.compare import egome_steps, procedures
 from app.workflows.compare.library import Footage, footage_of
 from app.workflows.compare.report import FORMATS, report_of
-from app.workflows.compare.segments import kind_at
-from app.workflows.compare.truth import has_error, is_accepted
+from app.workflows.compare.segments import is_accepted, kind_at
+from app.workflows.compare.truth import has_error
 from app.workflows.exporting import pictures
 from app.workflows.exporting.selection import Selection
 from app.workflows.runtime.output import Output
@@ -30,11 +31,19 @@ class _Chosen:
 
 
 def write_reports(selection: Selection, output: Output, _: bool) -> None:
+    store, pinned = Comparisons(selection.reader), 0
     for each in _chosen(selection, for_egome=False):
         report = report_of(selection.workspace, selection.reader, each.comparison)
         for format in FORMATS:
             output.path(f"{each.name}.{format}").write_bytes(report.write(format, selection.workspace.frames))
         selection.summary.notes += report.remarks()
+        if (procedure := store.procedure(each.comparison.id)).steps:
+            output.path(f"procedures/{each.name}.csv").write_bytes(procedures.to_file(procedure, "csv"))
+        pinned += bool(report.pins)
+    if pinned:
+        selection.summary.notes.append(
+            f"Only the reports show the pins of {counted(pinned, 'timeline')}. A backup or an EgoMe export keeps them."
+        )
 
 
 def write_egome(selection: Selection, output: Output, with_videos: bool) -> None:
@@ -99,7 +108,7 @@ def _why_not(segments: list[Segment], suggestions: bool, for_egome: bool) -> str
 
 def _videos(selection: Selection, with_videos: bool) -> Iterator[tuple[egome.Video, Footage]]:
     used: set[str] = set()
-    missed = uncertain = 0
+    missed = uncertain = free = 0
     for each in _chosen(selection, for_egome=True):
         # The format knows only wrong steps, so a missed one shows only in the name.
         pair = egome.pair_id(each.name, has_error(each.segments) or each.comparison.failed_somewhere)
@@ -108,10 +117,13 @@ def _videos(selection: Selection, with_videos: bool) -> Iterator[tuple[egome.Vid
         used.add(pair.casefold())
         kinds = [(kind_at(segment, THRESHOLD), bool(segment.span)) for segment in each.segments]
         missed, uncertain = missed + kinds.count(("missed", False)), uncertain + kinds.count(("uncertain", True))
+        given = Comparisons(selection.reader).procedure(each.comparison.id).demo_steps()
+        free += any(step.after is not None for step in given)
         yield from _pair(selection, pair, each)
     said = {
         f"Other tools see {counted(missed, 'missed step')} only as FALSE in a name.": missed,
         f"Other tools do not see {counted(uncertain, 'uncertain step')}, for which EgoMe has no mark.": uncertain,
+        f"Other tools do not see which orders are allowed in {counted(free, 'pair')}.": free,
         "The videos are not included.": not with_videos,
     }
     selection.summary.notes += [line for line, applies in said.items() if applies]
@@ -121,10 +133,14 @@ def _pair(selection: Selection, pair: str, chosen: _Chosen) -> Iterator[tuple[eg
     reader, comparison, steps = selection.reader, chosen.comparison, egome_steps.to_steps(chosen.segments)
     demonstration, imitation = footage_of(selection.workspace, reader, comparison)
     sides: dict[egome.View, Footage] = {"ego": imitation, "exo": demonstration}
+    store = Comparisons(reader)
     carried = egome_steps.Carried(
         uid=egome_steps.uid_of(reader, selection.identity, comparison),
         name=comparison.name,
         timeline=chosen.segments,
+        procedure=store.procedure(comparison.id).steps,
+        pins=store.hints(comparison.id).pins,
+        demonstrates=comparison.demonstrates,
         fps={view: pictures.frame_rate(each.clip) for view, each in sides.items() if each.clip.kind != "video"},
     )
     split = reader.take(imitation.view.take_id).split

@@ -11,8 +11,11 @@ from app.errors import UserError
 from app.formats import egome, json_stream
 from app.formats.names import folded
 from app.project import Writer
-from app.project.comparisons import ANALYSIS, IMPORT, Comparisons, Segment
-from app.workflows.compare import egome_steps, length_of, require_procedure
+from app.project.comparisons import Comparisons
+from app.project.procedures import Procedure
+from app.project.segments import Segment
+from app.project.timelines import ANALYSIS, IMPORT, Hints
+from app.workflows.compare import egome_steps, length_of, require_procedure, steps
 from app.workflows.compare.egome_steps import OWN_FIELD, Carried
 from app.workflows.compare.truth import has_error
 from app.workflows.importing.draft import Draft, Found
@@ -105,12 +108,19 @@ def _add_view(draft: Draft, video: egome.Video, fps: float | None) -> None:
 
 
 def _store(draft: Draft, pair: _Pair, carried: Carried | None, writer: Writer, views: dict[str, int]) -> bool:
+    if carried and not egome_steps.is_current(carried, pair.demonstration, pair.imitation):
+        if carried.pins or any(step.with_previous or step.needs is not None for step in carried.procedure):
+            draft.notes[
+                f"{draft.name}: its steps were changed elsewhere, so its pins and allowed orders are left out."
+            ] += 1
+        carried = None
     store, segments = Comparisons(writer), _segments(pair, carried, draft.author)
     kept = {
         video.view: {"duration": video.duration, "fields": _fields(video)}
         for video in (pair.demonstration, pair.imitation)
     }
     extra = {"egome": kept, "failed_somewhere": pair.imitation.failed and not has_error(segments)}
+    extra |= {"demonstrates": True} if carried and carried.demonstrates else {}
     earlier = next((each for each in store.of_demonstration(views["exo"]) if each.imitation_id == views["ego"]), None)
     if earlier and earlier.removed:
         draft.notes[f"The comparison {earlier.name} was removed. Compare its videos again to import into it."] += 1
@@ -124,12 +134,31 @@ def _store(draft: Draft, pair: _Pair, carried: Carried | None, writer: Writer, v
         draft.notes[f"{draft.name}: kept a person's timeline in place of the file's."] += 1
         return False
     store.update(comparison_id, extra=extra)
-    store.revise(comparison_id, segments, draft.author, IMPORT)
+    _put_timeline(draft, store, comparison_id, segments, carried)
     return True
 
 
+def _put_timeline(
+    draft: Draft, store: Comparisons, comparison_id: int, segments: list[Segment], carried: Carried | None
+) -> None:
+    """The file's procedure is taken unless the demonstration has a person's, made beside another imitation."""
+    versions, hints = store.procedures(comparison_id), Hints(carried.pins if carried else ())
+    procedure, new_ids = versions.get(), versions.new_ids()
+    if carried and carried.procedure:
+        given = steps.renumbered(carried.procedure, new_ids)
+        segments = steps.joined(segments, Procedure(given))
+    else:
+        given, segments = steps.seeded(segments, new_ids)
+    if procedure.revision and procedure.revision not in {each.id for each in store.history(comparison_id, None)}:
+        if Procedure(given).demo_steps() != procedure.demo_steps():
+            draft.notes[f"{draft.name}: kept {procedure.author}'s procedure in place of the file's."] += 1
+        store.revise(comparison_id, steps.joined(segments, procedure), draft.author, IMPORT, hints=hints)
+    else:
+        versions.put(given, draft.author, store.revise(comparison_id, segments, draft.author, IMPORT, hints=hints))
+
+
 def _segments(pair: _Pair, carried: Carried | None, author: str) -> list[Segment]:
-    if carried is None or not egome_steps.is_current(carried, pair.demonstration, pair.imitation):
+    if carried is None:
         return egome_steps.from_steps(pair.demonstration, pair.imitation, author)
     numbered = enumerate(carried.timeline, 1)
     return [replace(each, id=number, author=author if each.accepted else each.author) for number, each in numbered]
@@ -140,4 +169,4 @@ def _fields(video: egome.Video) -> dict[str, Any]:
 
 
 def _content(segments: list[Segment]) -> Counter[Segment]:
-    return Counter(replace(each, id=0, author="") for each in segments)
+    return Counter(replace(each, id=0, author="", step_id=None) for each in segments)

@@ -1,16 +1,18 @@
 """A detector's timelines against the ones that people accepted, worst first."""
 
+from dataclasses import replace
 from typing import Any
 
 from app.formats.words import counted
 from app.project.comparisons import Comparisons
-from app.workflows.compare import analysis
-from app.workflows.compare.segments import from_step
+from app.project.timelines import ANALYSIS
+from app.workflows.compare import analysis, edits
+from app.workflows.compare.segments import from_step, kind_at
 from app.workflows.compare.truth import Accepted, accepted_timelines, truth_of
 from app.workflows.review import charts
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
-from model_zoo.imitation import Timeline
+from model_zoo.imitation import THRESHOLD, Timeline
 from model_zoo.savax import metrics
 from model_zoo.savax.records import Guess, Prediction, Truth
 
@@ -26,7 +28,7 @@ def review(workspace: Workspace, detector: str) -> dict[str, Any]:
         guided = store.guided(detector)
         for each in accepted:
             found, key = store.unguided_detection(each.comparison.id, detector), str(each.comparison.id)
-            if found and _is_own(each, found):
+            if found and (_is_own(each, found) or _is_uncorrected(store, each.comparison.id, detector)):
                 own += 1
             elif not found and each.comparison.id in guided:
                 helped += 1
@@ -72,6 +74,15 @@ def _is_own(accepted: Accepted, found: Timeline) -> bool:
     return _scored(truth_of(accepted.comparison, segments, accepted.truth.duration)) == _scored(accepted.truth)
 
 
+def _is_uncorrected(store: Comparisons, comparison_id: int, detector: str) -> bool:
+    """Suggestions shift as others are accepted, so an uncorrected timeline can differ from the first answer."""
+    segments, labels = store.segments(comparison_id), {each.label for each in store.history(comparison_id, None)}
+    if not labels <= {ANALYSIS, *edits.UNCRITICAL} or any(each.model != detector for each in segments):
+        return False
+    # Accepting under another threshold is a correction.
+    return all(each.kind == kind_at(replace(each, accepted=False), THRESHOLD) for each in segments)
+
+
 def _scored(truth: Truth) -> tuple[bool, list[tuple[float, float, bool]]]:
     return truth.failed, [(step.start, step.end, step.wrong) for step in truth.steps]
 
@@ -85,7 +96,7 @@ def _remarks(pairs: metrics.Pairs, own: int, helped: int) -> list[str]:
     )
     counts = {
         f"Left out {counted(own, 'pair')} whose truth is this detector's own answer, accepted unedited.": own,
-        f"Left out {counted(helped, 'pair')} for which it was given a person's steps. "
+        f"Left out {counted(helped, 'pair')} for which it was given a person's steps, pins or examples. "
         "“Analyse all comparisons” runs it without them.": helped,
         f"Not analysed, and so with every step missed: {counted(unanalysed, 'pair')}.": unanalysed,
         f"{unmoved:,} of {counted(steps, 'true step')} kept the detector's own bounds, which favours it.": unmoved,

@@ -7,8 +7,9 @@ from dataclasses import asdict, replace
 import pytest
 
 from app.project import Project
-from app.project.comparisons import Comparisons, Segment
+from app.project.comparisons import Comparisons
 from app.project.migrations import migrate
+from app.project.segments import Segment
 
 VIEW = "INSERT INTO views VALUES (?, 1, ?, 'ego', 'a.mp4', 8, 8, 9, 0, '{}', x'')"
 
@@ -82,7 +83,8 @@ def test_every_revision_reads_as_it_was_through_an_upgrade_undo_and_redo(tmp_pat
         store = Comparisons(writer)
         for number in range(40):
             earlier = rng.randrange(len(whole.rows) + 1)
-            assert (store.segments(1), store.segments(1, earlier)) == (whole.at(), whole.at(earlier))
+            now, then = ([replace(each, step_id=None) for each in store.segments(1, at)] for at in (None, earlier))
+            assert (now, then) == (whole.at(), whole.at(earlier))
             reachable = [(row["id"], row["status"]) for row in whole.having("done") + whole.having("undone")]
             assert [(each.id, each.status) for each in store.history(1, None)] == reachable[::-1]
             after = whole.act(action := whole.choose(rng), rng)
@@ -115,6 +117,22 @@ def test_an_upgrade_tells_which_detections_had_been_given_a_persons_steps(tmp_pa
     with stored_by_format_4(tmp_path / "old", revisions([accepted]), detections) as project, project.read() as reader:
         found = reader.connection.exec_driver_sql("SELECT comparison_id, detector, created, guided FROM detections")
         assert {row[:3]: row.guided for row in found} == dict(zip(made, [0, 1, 0, 1, 0], strict=True))
+
+
+def test_an_upgrade_makes_the_last_corrected_timelines_steps_the_procedure_and_changes_no_timeline(tmp_path):
+    first = [replace(each, accepted=True) for each in timeline(3)]
+    second = [replace(first[0], text="renamed", author="ann"), *timeline(3)[1:2], replace(first[2], demo_span=(2.5, 3))]
+    rows = [
+        {"id": n, "status": "done", "label": "accept", "timeline": each} for n, each in enumerate([first, second], 1)
+    ]
+    unaccepted = [{"id": 3, "status": "done", "label": "analysis", "timeline": timeline(2)}]
+    stored = revisions(rows[:1], 1), revisions(rows[1:], 2), revisions(unaccepted, 3)
+    with stored_by_format_4(tmp_path / "old", *stored) as project, project.read() as reader:
+        store = Comparisons(reader)
+        assert store.procedure(1) == store.procedure(2) and not store.procedure(3).steps
+        assert [(step.span, step.text) for step in store.procedure(1).steps] == [(s.demo_span, s.text) for s in second]
+        for number, (before, joined) in enumerate([(first, [None, 2, None]), (second, [1, 2, 3])], 1):
+            assert store.segments(number) == [replace(s, step_id=step) for s, step in zip(before, joined, strict=True)]
 
 
 def test_an_upgrade_forgets_only_the_scores_against_accepted_predictions(tmp_path):

@@ -25,7 +25,7 @@ export function actionsFor(session, lanes, details, dialogs) {
     (kind, more = () => ({})) =>
     () =>
       session.edit({ kind, ...more() });
-  const lead = () => ({ side: session.place.lead, time: session.place.times[session.place.lead] });
+  const lead = () => ({ side: session.place.lead, time: session.times[session.place.lead] });
   /** @param {number} frames */
   const nudge =
     (frames, seconds = 0) =>
@@ -59,6 +59,53 @@ export function actionsFor(session, lanes, details, dialogs) {
     else session.say(`There is no ${way > 0 ? "later" : "earlier"} ${what}.`);
   }
 
+  // Accepts the step and goes on to the next suggestion, which the realignment then leaves where it is.
+  function accept() {
+    const { steps, selected } = session;
+    const at = steps.findIndex(({ id }) => id === selected?.id);
+    const next = [...steps.slice(at + 1), ...steps.slice(0, Math.max(at, 0))].find((step) => !session.isAccepted(step));
+    if (selected && !session.isAccepted(selected)) session.edit({ kind: "accept", held: next?.id });
+    if (next) session.select(next);
+  }
+
+  function selectDoubtful() {
+    const doubtful = session.steps.filter((step) => step.above === "uncertain" && !session.isAccepted(step));
+    const best = doubtful.find(({ id }) => id === session.comparison?.most_doubtful);
+    const following = doubtful[(doubtful.findIndex(({ id }) => id === session.place.selected) + 1) % doubtful.length];
+    // Pressed again, it goes through the others.
+    const next = best && !doubtful.some((step) => step === session.selected && !isPinned(step)) ? best : following;
+    if (next) session.select(next);
+    else session.say("No suggestion is uncertain.");
+  }
+
+  /** @param {Step} step */
+  function isPinned({ demo_span: span }) {
+    return span && session.comparison?.pins.some(({ demo_time }) => span[0] <= demo_time && demo_time < span[1]);
+  }
+
+  async function pin() {
+    session.playing = false;
+    // A player that follows the other learns its moment from the server.
+    if (!session.apart) await session.arrived;
+    session.apart = false;
+    session.edit({ kind: "pin", times: [session.times.span, session.times.demo_span] });
+  }
+
+  function unpin() {
+    /** @param {Pin} pin */
+    const distance = (pin) => Math.abs(pin.time - session.times.span);
+    const nearest = session.comparison?.pins.toSorted((a, b) => distance(a) - distance(b))[0];
+    if (nearest) session.edit({ kind: "unpin", times: [nearest.time, 0] });
+    else session.say("There is no pin.");
+  }
+
+  function align() {
+    const aligned = session.apart || !session.settings.aligned;
+    session.apart = false;
+    session.set({ aligned });
+    if (aligned) session.move(lead().side, lead().time);
+  }
+
   async function analyse() {
     await session.outbox.drained();
     await post("imitation/analyse", { comparison_id: session.comparison?.id });
@@ -87,13 +134,14 @@ export function actionsFor(session, lanes, details, dialogs) {
     verdict,
     [label, [String(i + 1)], edit("kind", () => ({ verdict }))],
   ]);
-  const splitHere = edit("split", () => ({ times: [session.place.times.span, session.place.times.demo_span] }));
+  const splitHere = edit("split", () => ({ side: lead().side, times: [session.times.span, session.times.demo_span] }));
   const addHere = edit("add", () => ({ side: lead().side, times: [lead().time, lead().time + NEW_STEP_SECONDS] }));
   const acceptAll = edit("accept_all", () => ({ shown: session.steps.map(({ id }) => id) }));
   return {
     Moving: {
       play: ["Play or pause", ["Space"], () => session.play(), "play"],
-      aligned: ["Keep the two videos in step", ["A"], () => session.set({ aligned: !session.settings.aligned })],
+      aligned: ["Keep the two videos in step", ["A"], align],
+      playStep: ["Play the step", ["Shift+Space"], () => session.playStep()],
       stepBack: ["Previous frame", ["ArrowLeft"], nudge(-1), "stepBack"],
       stepOn: ["Next frame", ["ArrowRight"], nudge(1), "stepOn"],
       secondBack: ["A second back", ["Shift+ArrowLeft"], nudge(0, -1)],
@@ -103,16 +151,20 @@ export function actionsFor(session, lanes, details, dialogs) {
       nextStep: ["Next step", ["ArrowDown"], () => selectBeside(1, "step")],
       nextError: ["Next error", ["E"], () => selectBeside(1, "error")],
       previousError: ["Previous error", ["Shift+E"], () => selectBeside(-1, "error")],
+      doubtful: ["Go where a pin helps most", ["U"], selectDoubtful],
+      zoomed: ["Zoom to the work in a flagged step", ["Z"], () => session.set({ zoomed: !session.settings.zoomed })],
       zoomIn: ["Zoom the timelines in", ["+", "="], () => lanes.zoom(2)],
       zoomOut: ["Zoom the timelines out", ["-"], () => lanes.zoom(0.5)],
     },
     Steps: {
-      accept: ["Accept the step", ["Enter"], edit("accept")],
+      accept: ["Accept the step, and go on", ["Enter"], accept],
       acceptAll: ["Accept all steps as shown", ["Shift+Enter"], acceptAll],
+      pin: ["Pin the two moments together", ["P"], pin],
+      unpin: ["Remove the nearest pin", ["Shift+P"], unpin],
       start: ["Start the step here", ["["], edgeHere(0)],
       end: ["End the step here", ["]"], edgeHere(1)],
       split: ["Split the step here", ["S"], splitHere],
-      merge: ["Merge with the next step", ["M"], edit("merge")],
+      merge: ["Merge with the next step", ["M"], edit("merge", () => ({ side: lead().side }))],
       add: ["Add a step here", ["N"], addHere],
       delete: ["Delete the step", ["Delete", "Backspace"], edit("delete"), "bin"],
       text: ["Edit the text", ["F2"], editText],
@@ -123,16 +175,18 @@ export function actionsFor(session, lanes, details, dialogs) {
     },
     Kinds: {
       ...Object.fromEntries(kinds),
+      allow: ["Allow this order", ["Y"], edit("allow")],
       fainter: ["Lower threshold", [","], threshold(-5)],
       stronger: ["Higher threshold", ["."], threshold(5)],
     },
     Comparisons: {
       analyse: ["Run the detector", ["R"], analyse],
+      procedure: ["The steps and their allowed orders", ["Shift+S"], dialogs.procedure],
       cancel: ["Cancel it", ["Shift+C"], () => session.emit("cancel")],
       previous: ["Previous comparison", ["PageUp"], turnTo("previous"), "left"],
       next: ["Next comparison", ["PageDown"], turnTo("next"), "right"],
       find: ["Find a comparison", ["T"], dialogs.find],
-      create: ["New comparison", ["Shift+T"], dialogs.create, "plus"],
+      create: ["New comparison", ["Shift+T"], () => dialogs.create(), "plus"],
       remove: ["Remove this comparison", ["Shift+Delete"], remove, "bin"],
       openImitation: ["Open the imitation's frame in Correspond", ["O"], openFrame("span")],
       openDemonstration: ["Open the demonstration's frame", ["Shift+O"], openFrame("demo_span")],

@@ -17,6 +17,8 @@ export class Details {
     this.session = session;
     this.text = find(root, ".cv-text", HTMLInputElement);
     this.kind = find(root, ".cv-kind", HTMLSelectElement);
+    this.which = find(root, ".cv-which", HTMLSelectElement);
+    this.which.addEventListener("change", () => this.#reassign());
     this.threshold = find(root, ".cv-threshold", HTMLInputElement);
     setOptions(this.kind, Object.entries(KINDS));
     this.kind.addEventListener("change", () => session.edit({ kind: "kind", verdict: this.kind.value }));
@@ -32,6 +34,15 @@ export class Details {
       root.focus();
       session.emit("change");
     });
+  }
+
+  // The selected stretch of the imitation is the step that was chosen.
+  #reassign() {
+    const { session } = this;
+    const [times, step] = [session.selected?.span, session.steps.find(({ id }) => id === Number(this.which.value))];
+    if (!times || !step) return;
+    session.select(step, step.demo_span && { span: times[0], demo_span: step.demo_span[0] });
+    session.edit({ kind: "place", times });
   }
 
   #commit() {
@@ -53,7 +64,9 @@ export class Details {
       next: comparison?.next,
       undo: comparison?.undo,
       redo: comparison?.redo,
-      accept: selected && !selected.accepted,
+      accept: selected && !session.isAccepted(selected),
+      procedure: comparison,
+      doubtful: session.steps.some((step) => step.above === "uncertain" && !step.accepted),
       split: selected,
       merge: selected,
       delete: selected,
@@ -62,20 +75,42 @@ export class Details {
       analyse: comparison,
     };
     for (const [name, can] of Object.entries(usable)) buttons[name].disabled = !can;
-    setPressed(buttons.aligned, settings.aligned);
+    setPressed(buttons.aligned, settings.aligned && !session.apart);
+    buttons.pin.classList.toggle("cv-primary", session.apart);
     showPlaying(buttons.play, session.playing);
     this.threshold.valueAsNumber = settings.threshold;
     setText(find(root, ".cv-threshold + output"), settings.threshold.toFixed(2));
 
     const verdict = find(root, ".cv-verdict");
-    verdict.title = comparison?.headline ?? "";
-    setText(verdict, verdict.title);
+    verdict.title = `${comparison?.headline ?? ""}\n${comparison?.drew_on ?? ""}`;
+    setText(find(verdict, ".cv-headline"), comparison?.headline ?? "");
+    setText(find(verdict, ".cv-drew-on"), comparison?.drew_on ?? "");
+    this.#renderWhich();
     this.kind.disabled = this.text.disabled = !selected;
     setValue(this.kind, selected ? session.kindOf(selected) : "");
     const sent = outbox.entries.findLast(({ edit }) => edit.kind === "text" && edit.step_id === selected?.id);
     if (!this.typing) setValue(this.text, sent?.edit.text ?? selected?.text ?? "");
     this.text.placeholder = selected ? "What happens in this step" : "Select a step";
-    const credit = selected?.accepted ? "Accepted by" : `Score ${selected?.error_score?.toFixed(2)}, suggested by`;
-    setText(find(root, ".cv-credit"), selected ? `${credit} ${selected.author}` : "");
+    const credit = find(root, ".cv-credit");
+    credit.title = selected ? creditFor(selected) : "";
+    setText(credit, credit.title);
   }
+
+  #renderWhich() {
+    const { steps, selected } = this.session;
+    const listed = steps.filter((step) => step.number).toSorted((a, b) => (a.number ?? 0) - (b.number ?? 0));
+    const options = listed.map((step) => [
+      String(step.id),
+      `${step.number}. ${step.demo_text ?? step.text}`.slice(0, 120),
+    ]);
+    setOptions(this.which, selected?.number ? options : [["", "Step…"], ...options]);
+    setValue(this.which, selected?.number ? String(selected.id) : "");
+    this.which.disabled = !selected?.span;
+  }
+}
+
+/** @param {Step} step */
+function creditFor({ accepted, model, error_score, author, named_by }) {
+  const suggested = model ? `Score ${error_score?.toFixed(2)}, suggested by ${model}.` : "Not placed yet.";
+  return (accepted ? `Accepted by ${author}.` : suggested) + (named_by ? ` Named by ${named_by}.` : "");
 }

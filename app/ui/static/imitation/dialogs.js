@@ -4,6 +4,7 @@ import { download, post } from "../api.js";
 import { find, make, setText } from "../dom.js";
 import { finder, onSubmit } from "../forms.js";
 import { RequestSeries } from "../requests.js";
+import { procedureForm } from "./procedure.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -60,16 +61,21 @@ export function dialogsFor(root, session) {
     });
   });
 
+  async function create(demonstrate = false) {
+    form.reset();
+    await offerVideos();
+    if (demonstrate) sides[0].choice.value = String(session.comparison?.videos.demo_span.view_id);
+    find(form, "[name=demonstrate]", HTMLInputElement).checked = demonstrate;
+    offerUploads();
+    creator.showModal();
+  }
+
   return {
+    create,
+    procedure: procedureForm(root, session, () => create(true)),
     find: finder(search, "imitation/find", (id) => session.open(id)),
     help: () => help.showModal(),
     export: () => exporter.showModal(),
-    async create() {
-      form.reset();
-      await offerVideos();
-      offerUploads();
-      creator.showModal();
-    },
     history() {
       const rows = (session.comparison?.history ?? []).map(({ created, label, author, status }) => {
         const cells = [new Date(created * 1000).toLocaleString(), label, author, status === "undone" ? "undone" : ""];

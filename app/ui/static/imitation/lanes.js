@@ -1,19 +1,20 @@
-// The two timelines, the bands that join their steps, and the chart below them.
+// Draws the two timelines, the bands and pins that join them, and the chart below them.
 
 import { plot } from "../charts.js";
-import { clamp, find, followDrag, make, SVG, targetOf } from "../dom.js";
+import { clamp, clock, find, iconButton, make, SVG } from "../dom.js";
 import { KINDS, SIDES } from "./session.js";
 
 /** @import { Session } from "./session.js" */
 /** @typedef {Partial<Step> & {kind: StepKind, selected?: boolean}} Block */
 
-// How many pixels a press may move and still be a click.
-const SLIP = 4;
+const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800];
+const PIXELS_A_TICK = 90;
 
 export class Lanes {
-  #zoom = 1;
+  // The change that is being dragged.
   /** @type {StepChange | null} */
-  #dragged = null;
+  dragged = null;
+  #zoom = 1;
   #drawn = "";
   #plotted = "";
 
@@ -23,21 +24,9 @@ export class Lanes {
     this.sheet = find(root, ".cv-sheet");
     this.scroller = find(root, ".cv-scroller");
     this.chart = find(root, ".cv-chart");
-    for (const side of SIDES) {
-      find(root, `.cv-ruler[data-side=${side}]`).addEventListener("pointerdown", (event) => this.#scrub(event, side));
-      find(root, `.cv-lane[data-side=${side}]`).addEventListener("pointerdown", (event) => this.#press(event, side));
-    }
-    this.chart.addEventListener("pointerdown", (event) => this.#scrub(event, "span"));
-    /** @param {WheelEvent} event */
-    const wheel = (event) => {
-      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) return;
-      event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY * 0.003), event.clientX - this.scroller.getBoundingClientRect().left);
-    };
-    this.scroller.addEventListener("wheel", wheel, { passive: false });
-    session.on("change", () => this.#render());
+    session.on("change", () => this.render());
     session.on("moment", () => this.#placePlayheads());
-    new ResizeObserver(() => this.#plot()).observe(this.sheet);
+    new ResizeObserver(() => this.render()).observe(this.sheet);
   }
 
   /** @param {number} factor */
@@ -49,124 +38,80 @@ export class Lanes {
   }
 
   /** @param {Side} side */
-  #length(side) {
+  length(side) {
     return this.session.comparison?.videos[side].length ?? 0;
   }
 
-  /** @param {MouseEvent} event @param {Side} side */
-  #timeAt(event, side) {
-    const { left, width } = this.sheet.getBoundingClientRect();
-    return clamp((event.clientX - left) / width, 0, 1) * this.#length(side);
-  }
-
-  // Follows a press. `end` is told whether the pointer moved.
-  /**
-   * @param {PointerEvent} down
-   * @param {Side} side
-   * @param {(time: number) => void} move
-   * @param {(moved: boolean) => void} end
-   */
-  #drag(down, side, move, end = () => {}) {
-    if (down.button) return;
-    let moved = false;
-    this.session.playing = false;
-    followDrag(
-      (event) => {
-        moved ||= Math.abs(event.clientX - down.clientX) > SLIP;
-        if (moved) move(this.#timeAt(event, side));
-      },
-      (released) => {
-        if (released) end(moved);
-        this.#dragged = null;
-        this.#render();
-      },
-    );
-  }
-
-  /** @param {PointerEvent} event @param {Side} side */
-  #scrub(event, side) {
-    this.session.move(side, this.#timeAt(event, side));
-    this.#drag(event, side, (time) => this.session.move(side, time));
-  }
-
-  /** @param {PointerEvent} event @param {Side} side */
-  #press(event, side) {
-    const { session } = this;
-    const target = targetOf(event);
-    const step = session.steps.find(({ id }) => id === Number(target.closest(".cv-step")?.getAttribute("data-id")));
-    const [edge, from] = [target.dataset.edge, this.#timeAt(event, side)];
-    session.place.lead = side;
-    if (step && edge) session.select(step, null);
-    /** @param {number} time */
-    const move = (time) => {
-      if (!step) this.#dragged = { kind: "add", side, times: [from, time] };
-      else if (edge) this.#dragged = { kind: "move", side, step_id: step.id, edge: Number(edge), times: [time, time] };
-      session.move(side, time);
-      if (this.#dragged) this.#render();
-    };
-    this.#drag(event, side, move, (moved) => {
-      if (this.#dragged) session.edit(this.#dragged);
-      if (moved) return;
-      if (step) session.select(step);
-      else session.select(null, { [side]: from });
-    });
-  }
-
-  // The steps, with the drags that the server has not answered yet.
-  #steps() {
-    const { steps, outbox, place } = this.session;
-    /** @type {Block[]} */
-    const shown = steps.map((step) => ({
-      ...step,
-      kind: this.session.kindOf(step),
-      selected: step.id === place.selected,
-    }));
-    /** @type {StepChange[]} */
-    const sent = outbox.entries.map((entry) => entry.edit).filter((edit) => edit.comparison_id === place.comparison_id);
-    for (const { kind, step_id, side, edge = 0, times } of sent.concat(this.#dragged ?? [])) {
-      if (!side || !times) continue;
-      const step = shown.find(({ id }) => id === step_id);
-      if (kind === "move" && step?.[side]) step[side] = step[side].with(edge, times[0]).sort((a, b) => a - b);
-      if (kind === "add") shown.push({ kind: "uncertain", [side]: times.toSorted((a, b) => a - b) });
-    }
-    return shown;
-  }
-
-  #render() {
+  render() {
     if (!this.session.comparison) return;
-    const steps = this.#steps();
-    const state = JSON.stringify([this.session.comparison.id, steps]);
+    const { steps, pins } = this.#withUnsaved(this.session.comparison);
+    const state = JSON.stringify([this.session.comparison.id, steps, pins, this.sheet.clientWidth]);
     this.#plot();
     if (state === this.#drawn) return;
     this.#drawn = state;
     for (const side of SIDES) {
       const blocks = steps.filter((step) => step[side]).map((step) => this.#block(step, side));
       find(this.sheet, `.cv-lane[data-side=${side}]`).replaceChildren(...blocks);
+      find(this.sheet, `[data-side=${side}] .cv-ticks`).replaceChildren(...this.#ticks(side));
     }
     const bands = steps.filter((step) => step.span && step.demo_span).map((step) => this.#band(step));
-    find(this.sheet, ".cv-bands", SVGElement).replaceChildren(...bands);
+    find(this.sheet, ".cv-bands", SVGElement).replaceChildren(...bands, ...pins.map((pin) => this.#thread(pin)));
+    find(this.sheet, ".cv-pins").replaceChildren(...pins.map((pin) => this.#pin(pin)));
+  }
+
+  // The steps and pins, with the changes that the server has not answered yet.
+  /** @param {Comparison} comparison */
+  #withUnsaved(comparison) {
+    const { session } = this;
+    /** @type {Block[]} */
+    const steps = comparison.steps.map((step) => ({
+      ...step,
+      kind: session.kindOf(step),
+      accepted: session.isAccepted(step),
+      selected: step.id === session.place.selected,
+    }));
+    let { pins } = comparison;
+    for (const { kind, step_id, side = "span", edge = 0, times } of session.unsaved.concat(this.dragged ?? [])) {
+      if (!times) continue;
+      const [step, stretch] = [steps.find(({ id }) => id === step_id), times.toSorted((a, b) => a - b)];
+      if (kind === "move" && step?.[side]) step[side] = step[side].with(edge, times[0]).sort((a, b) => a - b);
+      if (kind === "place" && step) step.span = stretch;
+      if (kind === "add") steps.push({ kind: "uncertain", [side]: stretch });
+      if (kind === "pin") pins = [...pins, { time: times[0], demo_time: times[1] }];
+      if (kind === "unpin") pins = pins.filter((pin) => pin.time !== times[0]);
+    }
+    return { steps, pins };
+  }
+
+  /** @param {number} time @param {Side} side */
+  #share(time, side) {
+    return Math.min(time / this.length(side), 1);
   }
 
   /** @param {Block} step @param {Side} side */
   #shares(step, side) {
-    return (step[side] ?? []).map((time) => Math.min(time / this.#length(side), 1));
+    return (step[side] ?? []).map((time) => this.#share(time, side));
   }
 
   /** @param {Block} step @param {Side} side */
   #block(step, side) {
     const [left, right] = this.#shares(step, side);
     const text = (side === "demo_span" && step.demo_text) || step.text || "";
+    const [sign, ...words] = KINDS[step.kind].split(" ");
     const attributes = {
       class: "cv-step",
       style: `left:${100 * left}%;width:${100 * (right - left)}%`,
-      title: `${KINDS[step.kind]}: ${text}`,
+      title: [`${KINDS[step.kind]}: ${text}`, step.kind === step.above && step.evidence?.reason]
+        .filter(Boolean)
+        .join("\n"),
       "data-id": step.id ?? "",
       "data-kind": step.kind,
       "data-accepted": step.accepted ?? "",
       "aria-selected": step.selected ?? false,
     };
+    const heading = make("b", {}, `${step.number ?? ""} ${sign}`, make("em", {}, ` ${words.join(" ")}`));
     const edges = [0, 1].map((edge) => make("i", { "data-edge": edge }));
-    return make("div", attributes, make("b", {}, KINDS[step.kind]), make("span", {}, text), ...edges);
+    return make("div", attributes, heading, make("span", {}, text), ...edges);
   }
 
   /** @param {Block} step */
@@ -179,12 +124,38 @@ export class Lanes {
     return band;
   }
 
+  /** @param {Pin} pin */
+  #thread({ time, demo_time }) {
+    const thread = document.createElementNS(SVG, "polyline");
+    thread.setAttribute("points", `${this.#share(demo_time, "demo_span")},0 ${this.#share(time, "span")},1`);
+    return thread;
+  }
+
+  /** @param {Pin} pin */
+  #pin({ time, demo_time }) {
+    const { session } = this;
+    const middle = 50 * (this.#share(time, "span") + this.#share(demo_time, "demo_span"));
+    const title = `Go to the pin of ${clock(demo_time, 1)} and ${clock(time, 1)}`;
+    const go = iconButton("pin", title, () => session.select(null, { span: time, demo_span: demo_time }));
+    const remove = iconButton("cross", "Remove this pin", () => session.edit({ kind: "unpin", times: [time, 0] }));
+    return make("span", { class: "cv-pin", style: `left:${middle}%` }, go, remove);
+  }
+
+  /** @param {Side} side */
+  #ticks(side) {
+    const least = (PIXELS_A_TICK * this.length(side)) / this.sheet.clientWidth;
+    const seconds = TICK_SECONDS.find((each) => each >= least) ?? 3600;
+    return Array.from({ length: Math.ceil(this.length(side) / seconds) }, (_, n) =>
+      make("small", { style: `left:${100 * this.#share(n * seconds, side)}%` }, clock(n * seconds, 0)),
+    );
+  }
+
   #placePlayheads() {
     const { times, lead } = this.session.place;
     for (const side of SIDES) {
-      find(this.sheet, `[data-side=${side}] .cv-playhead`).style.left = `${(100 * times[side]) / this.#length(side)}%`;
+      find(this.sheet, `[data-side=${side}] .cv-playhead`).style.left = `${100 * this.#share(times[side], side)}%`;
     }
-    const x = (times[lead] / this.#length(lead)) * this.sheet.clientWidth;
+    const x = this.#share(times[lead], lead) * this.sheet.clientWidth;
     const { scrollLeft, clientWidth } = this.scroller;
     if (x < scrollLeft || x > scrollLeft + clientWidth) this.scroller.scrollLeft = x - clientWidth / 4;
   }
@@ -196,15 +167,14 @@ export class Lanes {
     if (state === this.#plotted) return;
     this.#plotted = state;
     this.chart.style.visibility = figure ? "" : "hidden";
-    const line = {
-      type: "line",
-      xref: "paper",
-      x0: 0,
-      x1: 1,
-      y0: threshold,
-      y1: threshold,
-      line: { color: "#85858f", width: 1, dash: "dash" },
-    };
-    if (figure) plot(this.chart, structuredClone({ ...figure, layout: { ...figure.layout, shapes: [line] } }));
+    if (!figure) return;
+    const line = { color: "#85858f", width: 1, dash: "dash" };
+    const shapes = [
+      ...(figure.layout.shapes ?? []),
+      { type: "line", xref: "paper", x0: 0, x1: 1, y0: threshold, y1: threshold, line },
+    ];
+    // The ruler above it has the times.
+    const layout = { ...figure.layout, shapes, margin: { l: 0, r: 0, t: 0, b: 0 } };
+    plot(this.chart, structuredClone({ ...figure, layout }));
   }
 }

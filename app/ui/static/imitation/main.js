@@ -7,8 +7,10 @@ import { takeLinkedComparison } from "../navigation.js";
 import { onReturn, Status } from "../status.js";
 import { join } from "../visit.js";
 import { actionsFor } from "./actions.js";
+import { showCaption } from "./caption.js";
 import { Details } from "./details.js";
 import { dialogsFor } from "./dialogs.js";
+import { followPointer } from "./gestures.js";
 import { Lanes } from "./lanes.js";
 import { showPlayers } from "./players.js";
 import { Session } from "./session.js";
@@ -20,7 +22,10 @@ export async function start(element) {
   root.session = session;
   const details = new Details(root, session);
   session.on("change", () => details.render(buttons));
-  const actions = actionsFor(session, new Lanes(root, session), details, dialogsFor(root, session));
+  session.on("change", () => showCaption(root, session, buttons));
+  const lanes = new Lanes(root, session);
+  followPointer(session, lanes);
+  const actions = actionsFor(session, lanes, details, dialogsFor(root, session));
   const status = new Status(root, session, () => details.typing);
   const buttons = connect(
     root,
@@ -32,10 +37,15 @@ export async function start(element) {
 
   // Only once, so that an analysis that fails or is cancelled does not start again.
   const seen = new Set();
+  /** @type {number | undefined} */
+  let shown;
   session.on("moment", () => {
     const { id, needs_analysis } = session.comparison ?? {};
     if (needs_analysis && !seen.has(id)) post("imitation/analyse", { comparison_id: id });
     seen.add(id);
+    // The other timelines may have been corrected since it was last open.
+    if (id !== shown && id && !needs_analysis) post("imitation/realign", { comparison_id: id }).catch(() => {});
+    shown = id;
   });
 
   const open = () => session.open(takeLinkedComparison());

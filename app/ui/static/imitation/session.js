@@ -16,11 +16,13 @@ export const KINDS = {
   out_of_order: "⇄ out of order",
   uncertain: "? uncertain",
 };
-const SETTINGS = { threshold: 0.5, aligned: true };
+const SETTINGS = { threshold: 0.5, aligned: true, zoomed: true };
 /** @type {{comparison_id: number | null, selected: number | null, times: Times, lead: Side}} */
 const PLACE = { comparison_id: null, selected: null, times: { span: 0, demo_span: 0 }, lead: "span" };
 // The playheads move at least this often, in seconds, however few frames the videos have.
 const LONGEST_FRAME = 0.1;
+// The longer side of a picture that is zoomed into.
+const SHARPEST = 1920;
 
 /** @extends {TabState<typeof SETTINGS, typeof PLACE>} */
 export class Session extends TabState {
@@ -31,9 +33,16 @@ export class Session extends TabState {
   /** @type {Partial<Record<Side, Picture>>} */
   pictures = {};
   side = () => 720;
+  // One player has been moved alone, to be pinned. Until then, neither follows the other.
+  apart = false;
+  // Resolves once the players stand where they were last asked to.
+  arrived = Promise.resolve();
   #selection = randomName();
   /** @type {LatestRequest<Partial<Times>>} */
   #seeks = new LatestRequest((times) => this.#load(times));
+  // Where the players have been asked to stand, until they do.
+  /** @type {Partial<Times>} */
+  #asked = {};
   #openings = new RequestSeries();
   #playback = new Playback(this);
   // The comparison that has been asked for, until it comes.
@@ -60,6 +69,39 @@ export class Session extends TabState {
     return (step.error_score ?? 0) >= this.settings.threshold ? step.above : step.below;
   }
 
+  // This comparison's edits that the server has not answered yet.
+  /** @returns {StepChange[]} */
+  get unsaved() {
+    return this.outbox.entries.map(({ edit }) => edit).filter((edit) => edit.comparison_id === this.comparison?.id);
+  }
+
+  /** @param {Step} step */
+  isAccepted(step) {
+    return step.accepted || this.unsaved.some(({ kind, step_id }) => kind === "accept" && step_id === step.id);
+  }
+
+  // Why the selected step is flagged, if it is under this threshold.
+  get evidence() {
+    const step = this.selected;
+    return step && this.kindOf(step) === step.above ? step.evidence : null;
+  }
+
+  // Returns something if that is the evidence's moment of the video.
+  /** @param {Side} side @param {number | undefined} time */
+  shotAt(side, time) {
+    const { evidence } = this;
+    const [moment, box] = side === "span" ? [evidence?.time, evidence?.box] : [evidence?.demo_time, evidence?.demo_box];
+    return typeof moment === "number" && moment === time ? { box } : null;
+  }
+
+  // Where both players stand, or are about to.
+  get times() {
+    return {
+      span: this.#asked.span ?? this.place.times.span,
+      demo_span: this.#asked.demo_span ?? this.place.times.demo_span,
+    };
+  }
+
   async open(id = this.#opening ?? this.place.comparison_id) {
     const isLatest = this.#openings.start();
     this.#opening = id;
@@ -74,17 +116,29 @@ export class Session extends TabState {
       this.pictures = {};
       this.moment = null;
       this.playing = false;
+      this.apart = false;
     }
     this.comparison = comparison;
     this.emit("change");
     if (another || Object.values(this.pictures).some((picture) => picture.error)) await this.seek(this.place.times);
   }
 
+  // The moments that say most of a step. A pin is best set in the middle of one that is in doubt.
+  /** @param {Step} step @returns {Partial<Times>} */
+  #momentsOf(step) {
+    const evidence = this.kindOf(step) === step.above ? step.evidence : null;
+    const share = step.above === "uncertain" ? 0.5 : 0;
+    /** @param {number[] | null} span */
+    const within = (span) => (span ? span[0] + share * (span[1] - span[0]) : undefined);
+    return { span: evidence?.time ?? within(step.span), demo_span: evidence?.demo_time ?? within(step.demo_span) };
+  }
+
   /** @param {Step | null} step @param {Partial<Times> | null} times */
-  select(step, times = step && { span: step.span?.[0], demo_span: step.demo_span?.[0] }) {
+  select(step, times = step && this.#momentsOf(step)) {
     this.#selection = randomName();
     this.place.selected = step?.id ?? null;
     this.playing = false;
+    this.apart = false;
     this.emit("change");
     if (times) this.seek(times);
   }
@@ -117,20 +171,31 @@ export class Session extends TabState {
   /** @param {Side} side @param {number} time */
   move(side, time) {
     this.place.lead = side;
-    return this.seek({ ...(this.settings.aligned ? {} : this.place.times), [side]: time });
+    return this.seek({ ...(this.settings.aligned && !this.apart ? {} : this.times), [side]: time });
+  }
+
+  /** @param {Side} side @param {number} time */
+  moveAlone(side, time) {
+    this.playing = false;
+    this.apart = true;
+    this.emit("change");
+    return this.move(side, time);
   }
 
   // A side with no time follows the other.
   /** @param {Partial<Times>} times */
-  seek(times) {
-    return this.#seeks.ask(times);
+  async seek(times) {
+    this.#asked = times;
+    this.arrived = this.#seeks.ask(times);
+    await this.arrived;
+    if (this.#asked === times) this.#asked = {};
   }
 
   /** @param {Partial<Times>} times */
   async #load(times) {
     const { comparison, pictures } = this;
     if (!comparison) return;
-    const side = this.side();
+    const side = SIDES.some((each) => this.shotAt(each, times[each])?.box) ? SHARPEST : this.side();
     const sharp = Object.entries(pictures).filter(([, picture]) => picture.bitmap && picture.side >= side);
     const held = Object.fromEntries(sharp.map(([key, picture]) => [key, picture.frame]));
     const request = { comparison_id: comparison.id, time: times.span, demo_time: times.demo_span, side, held };
@@ -152,6 +217,8 @@ export class Session extends TabState {
 
   async play() {
     if (!this.comparison) return;
+    if (this.selected && !this.selected.span && !this.apart) return this.playStep();
+    this.apart = false;
     const { span: imitation, demo_span: demonstration } = this.comparison.videos;
     const { settings } = this;
     await this.#playback.toggle(async () => {
@@ -162,6 +229,29 @@ export class Session extends TabState {
         nextAfter: (time) => time + Math.min(imitation.interval, demonstration.interval, LONGEST_FRAME),
         hasEnded: (time) =>
           span + time >= imitation.length && (settings.aligned || demo_span + time >= demonstration.length),
+      };
+    });
+  }
+
+  // Plays the selected step: in the imitation, with the demonstration in step, or else in the one video that has it.
+  async playStep() {
+    const step = this.selected;
+    const side = step?.span ? "span" : "demo_span";
+    const [start, end] = step?.[side] ?? [];
+    if (!step || !this.comparison) return;
+    const { interval } = this.comparison.videos[side];
+    this.place.lead = side;
+    this.apart = false;
+    await this.#playback.toggle(async () => {
+      await this.arrived;
+      const { times } = this.place;
+      const isPaused = start < times[side] && times[side] < end - interval && !this.shotAt(side, times[side]);
+      const [from, other] = [isPaused ? times[side] : start, step.span && step.demo_span ? {} : times];
+      return {
+        // Its very end is the next step's first frame.
+        show: (time) => this.seek({ ...other, [side]: Math.min(from + time, end - interval) }),
+        nextAfter: (time) => time + Math.min(interval, LONGEST_FRAME),
+        hasEnded: (time) => from + time >= end,
       };
     });
   }

@@ -112,6 +112,7 @@ def test_only_accepted_timelines_are_exported_unless_suggestions_are_asked_for(w
 def test_step_text_stays_text(workspace, tmp_path, scripted):
     person = Reviewer(workspace, tmp_path, HOSTILE)
     person.do("text", 1, text=HOSTILE)
+    person.do("accept", 1)
     table, subtitles, page = (
         report.download(workspace, person.id, f, 0.5)[1].decode("utf-8-sig") for f in report.FORMATS
     )

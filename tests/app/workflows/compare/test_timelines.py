@@ -73,12 +73,12 @@ def test_analysing_again_keeps_a_persons_steps_and_gives_them_to_every_imitation
     before = person.outline()
     analysis.analyse(workspace, person.id)
     assert person.outline() == before
-    assert [each.accepted for each in person.segments()] == [False, False, True, True]
+    assert [each.accepted for each in person.segments()] == [False, False, False, True]
 
     (other,) = library.create(workspace, 1, [write_video(tmp_path / "again.mp4", 80, fps=10)])
     analysis.start(workspace, [other]).wait()
-    assert scripted.given[0] == []
-    assert scripted.given[-1] == [DemoStep(0, 2, "open the jar"), DemoStep(2, 3, "stir"), DemoStep(3, 6, "pour slowly")]
+    assert scripted.given[0] == [DemoStep(0, 2), DemoStep(2, 3), DemoStep(3, 6)]
+    assert scripted.given[-1] == [DemoStep(0, 2), DemoStep(2, 3), DemoStep(3, 6, "pour slowly")]
 
 
 def test_a_video_that_the_detector_refuses_does_not_stop_the_others(workspace, tmp_path, scripted, monkeypatch):
@@ -122,14 +122,15 @@ def test_no_edits_make_steps_overlap_or_leave_their_video():
     rng, lengths = random.Random(0), {"span": 8, "demo_span": 6}
     for _ in range(100):
         timeline = [segments.from_step(step, number, "model") for number, step in enumerate(STEPS)]
-        for _ in range(20):
-            editor, side = Editor(timeline, lengths, "me", rng.random()), rng.choice(segments.SIDES)
+        for new_id in range(10, 30):
+            editor, side = Editor(timeline, lengths, "me", rng.random(), new_id), rng.choice(segments.SIDES)
             segment, a, b = rng.choice(timeline), rng.uniform(-1, 9), rng.uniform(-1, 9)
             change, *arguments = rng.choice(
                 [
                     (editor.move, side, rng.randrange(2), a),
-                    (editor.split, {"span": a, "demo_span": b}),
-                    (editor.merge,),
+                    (editor.split, {"span": a, "demo_span": b}, side),
+                    (editor.merge, side),
+                    (editor.place, a, b),
                     (editor.add, side, a, b),
                     (editor.set_kind, rng.choice(KINDS)),
                 ]
@@ -162,16 +163,15 @@ def test_undo_stops_at_the_first_analysis_and_the_same_answer_again_keeps_redo(p
     assert (person.outline(), person.do("redo").notice) == (before, "Redid the deletion.")
 
 
-def test_a_suggestion_that_was_not_on_the_screen_is_not_accepted(person, workspace, monkeypatch):
-    seen = display.open_comparison(workspace, person.id)["revision"]
-    person.do("delete", WIPE)
-    monkeypatch.setattr("tests.procedures.STEPS", [replace(STEPS[0], text="another"), *STEPS[1:]])
+def test_only_what_was_on_the_screen_is_accepted(person, workspace, monkeypatch):
+    seen, before = person.shown()["revision"], person.outline()
+    moved = [replace(STEPS[0], end=1), STEPS[1], replace(STEPS[2], start=1, end=4), replace(STEPS[3], start=4, end=5)]
+    monkeypatch.setattr("tests.procedures.STEPS", moved)
     analysis.analyse(workspace, person.id)
-    assert person.segments()[0].id == WIPE
     with pytest.raises(UserError, match="no longer in the timeline"):
         person.do("accept", WIPE, seen=seen)
     person.do("accept_all", shown=[OPEN, STIR, POUR, WIPE], seen=seen)
-    assert not any(each.accepted for each in person.segments())
+    assert person.outline() == before[:3] and all(each.accepted for each in person.segments())
 
 
 def test_the_headline_follows_corrections(person, workspace):
@@ -181,13 +181,15 @@ def test_the_headline_follows_corrections(person, workspace):
         return shown
 
     assert headline() == "Error score 0.90 by scripted."
+    person.do("accept", OPEN)
+    assert headline() == "Error score 0.90, that of the worst step. Accepted: 1 of 4."
     person.do("delete", STIR)
     assert headline().startswith("Error score 0.80, ")
     for step in (POUR, WIPE):
         person.do("kind", step, verdict="ok")
     person.accept_all()
     assert headline() == "Error score 0.00, that of the worst step. Accepted: 3 of 3."
-    for _ in range(4):
+    for _ in range(5):
         person.do("undo")
     assert headline() == "Error score 0.90 by scripted."
 

@@ -8,15 +8,15 @@ import pytest
 from app.masks.rle import Rle
 from app.masks.run_lengths import resample
 from app.workflows.compare import analysis, library
-from app.workflows.compare.segments import to_step
 from app.workflows.compare.truth import accepted_timelines
 from app.workflows.evaluate import challenge_files, run_report, table
 from app.workflows.exporting import export
 from app.workflows.importing.imported_runs import import_run
 from app.workflows.review import timelines
 from app.workflows.runtime.progress import unwatched
+from model_zoo.imitation import UNGUIDED
 from tests.app.workflows.predict.test_runs import decide, listed
-from tests.procedures import Reviewer, videos
+from tests.procedures import STEPS, Reviewer, videos
 from tests.runs import TRUTHS, label, labelled_takes, predict
 from tests.scenes import photo_take
 
@@ -118,15 +118,24 @@ def test_timelines_are_scored_against_corrections_but_not_against_themselves(wor
     assert timelines.review(workspace, "scripted")["count"] == 2
 
 
+def test_a_timeline_that_shifted_as_it_was_accepted_is_still_the_detectors(workspace, tmp_path, scripted, monkeypatch):
+    person = Reviewer(workspace, tmp_path)
+    monkeypatch.setattr("tests.procedures.STEPS", [*STEPS[:3], replace(STEPS[3], end=7.5)])
+    person.do("accept", 1)
+    person.accept_all()
+    assert person.outline()[-1] == ("extra", (6, 7.5), None)
+    assert timelines.review(workspace, "scripted")["own"] == 1
+
+
 def test_the_detector_is_scored_only_where_it_was_given_no_steps(workspace, tmp_path, scripted):
     person = Reviewer(workspace, tmp_path)
     person.do("move", 1, edge=1, times=(2, 0))
     person.accept_all()
     unaided = timelines.review(workspace, "scripted")["scores"]
 
-    def copy_the_truth(shown, tried, steps, compare=scripted._compare):
-        found, truth = compare(shown, tried, steps), map(to_step, person.segments())
-        return replace(found, steps=[replace(step, error_score=0.3) for step in truth]) if steps else found
+    def copy_the_truth(shown, tried, steps, guidance, compare=scripted._compare):
+        found, truth = compare(shown, tried, steps, guidance), guidance.accepted
+        return replace(found, steps=[replace(step, error_score=0.3) for step in truth]) if truth else found
 
     scripted._compare = copy_the_truth
     analysis.analyse(workspace, person.id)
@@ -142,7 +151,7 @@ def test_the_detector_is_scored_only_where_it_was_given_no_steps(workspace, tmp_
 
     scripted.given.clear()
     timelines.analyse_all(workspace).wait()
-    assert scripted.given == [[], []]
+    assert (scripted.given, scripted.guidance[-2:]) == ([[], []], [UNGUIDED, UNGUIDED])
     assert timelines.review(workspace, "scripted")["count"] == len(accepted_timelines(workspace)) == 2
 
 
