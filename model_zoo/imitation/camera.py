@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from model_zoo.arrays import Image
 from model_zoo.imitation.flow import flow, grey, reduced
 from model_zoo.imitation.timeline import Box
+from model_zoo.imitation.work_area import box_around
 
 PIXELS = 384 * 216
 """The size at which a fixed camera's picture is searched. A head is about 15 pixels wide in it."""
-WHOLE: Box = 0.0, 0.0, 1.0, 1.0
 _FISHEYE_HANDS: Box = 0.2, 0.35, 0.85, 1.0
 _FIXED_PIXELS = 0.8
 """A fixed camera's edges are usually nearer than this to their places. Even a steady head strays twice as far."""
@@ -45,7 +45,9 @@ def camera_of(survey: Iterable[Image]) -> Camera:
     black = np.max(frames, axis=(0, 3)) <= _BLACK_LEVELS
     fisheye = black[[0, 0, -1, -1], [0, -1, 0, -1]].all() and _is_round(~black)
     extent = np.quantile([_extent(unusual(frame, usual)) for frame in frames], 0.75)
-    return Camera(bool(fixed), usual, _FISHEYE_HANDS if fisheye else WHOLE, float(np.clip(extent, *_WORK_SIDES)))
+    # A wide picture's sides show the room, by which a step would be mistaken for another in the same room.
+    hands = _FISHEYE_HANDS if fisheye else box_around(np.full(2, 0.5), 1, *usual.shape[1::-1])
+    return Camera(bool(fixed), usual, hands, float(np.clip(extent, *_WORK_SIDES)))
 
 
 def unusual(frame: Image, usual: Image) -> NDArray[np.bool_]:

@@ -22,7 +22,7 @@ from model_zoo.runtime import pretrained
 from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.sam.encoder import resize
 
-_VERSION = 2
+_VERSION = 3
 """Rises whenever `encode` would give something else."""
 _RATE = 2
 _FEWEST_ROWS, _MOST_ROWS = 24, 360
@@ -36,6 +36,8 @@ _SURVEY_SIDE = 480
 _DETAIL = 1.3
 """Frames are read with so many pixels of the work for each that the networks take, as a crop is seldom cut evenly."""
 _PATCHES_A_SIDE = 16
+_LOOK_WEIGHT = 0.5
+"""DINOv2 varies more than SigLIP, and more with the room."""
 
 
 class VideoEncoder:
@@ -48,24 +50,24 @@ class VideoEncoder:
         """Return these arrays.
 
         For each row: `boxes`, a `Box` around the work; `meanings` and `looks`, SigLIP's embedding and DINOv2's class
-        token of that box; and `rows`, both of them with the mean patch. All but the boxes are unit vectors.
+        token of that box; and `rows`, both side by side. All but the boxes are unit vectors.
         Besides: `fixed`, whether the camera stands still; `movement`, as `watchers` measures it, at evenly spaced
         times; and from a fixed camera, `scenes`.
         """
         camera = camera_of(video.frames(_middles(video.duration, _SURVEYED).tolist(), _SURVEY_SIDE))
         watch = watch_fixed if camera.fixed else watch_moving
-        boxes, movements, meanings, tokens = [], [], [], []
+        boxes, movements, meanings, looks = [], [], [], []
         for row in watch(camera, _bursts(video, self._frame_side(camera))):
             work = crop(row.picture, row.box)
             boxes.append(row.box)
             movements.append(row.movement)
             meanings.append(self._meaning(work))
-            tokens.append(self._tokens(work))
+            looks.append(self._look(work))
         arrays = {
-            "rows": unit(np.hstack([meanings, unit(np.reshape(tokens, (len(tokens), -1)))])),
+            "rows": unit(np.hstack([meanings, _LOOK_WEIGHT * np.array(looks)])),
             "boxes": np.array(boxes, np.float32),
             "meanings": np.array(meanings),
-            "looks": unit(np.array(tokens)[:, 0]),
+            "looks": np.array(looks),
             "fixed": np.array(camera.fixed),
             "movement": np.concatenate(movements, dtype=np.float32),
         }
@@ -75,7 +77,7 @@ class VideoEncoder:
 
     def _frame_side(self, camera: Camera) -> int:
         """The smaller the work, the more of a large frame's resolution is needed."""
-        share = camera.work_side if camera.fixed else camera.hands[2] - camera.hands[0]
+        share = camera.work_side if camera.fixed else max(np.subtract(camera.hands[2:], camera.hands[:2]))
         sides = camera.usual.shape[:2]
         return round(_DETAIL * _PATCHES_A_SIDE * self._patches.patch / share * max(sides) / min(sides))
 
@@ -83,11 +85,9 @@ class VideoEncoder:
         side = self._meanings.side
         return self._meanings.embed(resize(work, side, side), np.full((side, side), 255, np.uint8))
 
-    def _tokens(self, work: Image) -> NDArray[np.float32]:
-        """Return the class token and the mean patch."""
+    def _look(self, work: Image) -> NDArray[np.float32]:
         side = _PATCHES_A_SIDE * self._patches.patch
-        tokens = self._patches.tokens(resize(work, side, side)[None])[0]
-        return np.stack([tokens[0], tokens[1:].mean(0)])
+        return unit(self._patches.tokens(resize(work, side, side)[None])[0, 0]).astype(np.float32)
 
 
 def crop(frame: Image, box: Box) -> Image:
