@@ -1,7 +1,7 @@
 """A project. Each method imports its own workflow, so that opening one is quick."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -11,10 +11,11 @@ from app.workflows import takes
 from app.workflows.runtime.console import follow
 from app.workflows.runtime.progress import Progress
 from app.workflows.runtime.workspace import Workspace
-from crossview.paths import AnyPath, to_path, to_path_if_given
+from crossview.paths import AnyPath, AnySteps, to_path, to_path_if_given, to_steps
 from crossview.results import Timeline
 from crossview.take import Take, View
 from model_zoo import MatcherSource
+from model_zoo.imitation import Pin
 
 if TYPE_CHECKING:
     from app.workflows.evaluate.run_report import Evaluation
@@ -183,16 +184,32 @@ class Project:
 
         return run_report.of_run(self._workspace, run, against)
 
-    def compare(self, demonstration: View, imitation: View, *, progress: Progress | None = None) -> Timeline:
-        """Like `crossview.compare`, with the project's detector. The Imitation tab then shows the steps to review."""
+    def compare(
+        self,
+        demonstration: View,
+        imitation: View,
+        *,
+        steps: AnySteps = (),
+        pins: Sequence[Pin] = (),
+        examples: Sequence[tuple[View, AnyPath]] = (),
+        progress: Progress | None = None,
+    ) -> Timeline:
+        """Like `crossview.compare`, with the project's detector. The Imitation tab then shows the steps to review.
+
+        `steps`, `pins` and `examples` are kept for later calls. Timelines that were corrected are examples too.
+        """
         from app.project.comparisons import Comparisons
-        from app.workflows.compare import analysis, library
+        from app.workflows.compare import analysis, instructions, library
+        from app.workflows.compare.files import with_notes
 
         (comparison_id,) = library.create(self._workspace, demonstration.id, [imitation.id])
-        follow(analysis.start(self._workspace, [comparison_id]), progress)
+        others = [(view.id, to_path(listed)) for view, listed in examples]
+        notes = instructions.give(self._workspace, comparison_id, to_steps(steps), pins, others)
+        follow(analysis.start(self._workspace, [comparison_id], then_name=False), progress)
         with self._workspace.project.read() as reader:
             found = Comparisons(reader).detection(comparison_id)
-        return Timeline(**vars(found), demonstration=demonstration.path, imitation=imitation.path)
+        assert found
+        return Timeline(**vars(with_notes(found, notes)), demonstration=demonstration.path, imitation=imitation.path)
 
     def close(self) -> None:
         self._workspace.close()

@@ -20,6 +20,12 @@ def own_plugins(monkeypatch):
     monkeypatch.setattr(MATCHERS, "added", dict(MATCHERS.added))
 
 
+@pytest.fixture(autouse=True)
+def no_step_writer(monkeypatch):
+    """Whether the language model happens to be downloaded changes no test."""
+    monkeypatch.setattr("app.workflows.compare.naming.is_at_hand", lambda _: False)
+
+
 @pytest.fixture
 def workspace(tmp_path):
     from app.workflows.runtime.workspace import Workspace

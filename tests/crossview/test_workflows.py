@@ -147,6 +147,32 @@ def test_a_take_shows_a_moment_that_has_masks(project, tmp_path):
     assert not has(bare.picture(0), colour) and has(take.picture(1), colour_of(2))
 
 
+def test_steps_pins_and_examples_reach_the_detector_with_or_without_a_project(project, tmp_path, scripted, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    videos = [*procedures.videos(tmp_path), write_video(tmp_path / "other.mp4", 70, fps=10)]
+    (listed := tmp_path / "other.csv").write_text("start,end,text,kind\n0,4,Pour,wrong\n4,7,Open,")
+    steps, pins = [crossview.DemoStep(0, 3.5, "Open"), crossview.DemoStep(3, 6, "Pour", ())], [crossview.Pin(4, 5)]
+    views = [project.add_take(video).views()[0] for video in videos]
+    for compare, (shown, tried, other) in (crossview.compare, videos), (project.compare, views):
+        timeline = compare(shown, tried, steps=steps, pins=pins, examples=[(other, listed)])
+        assert "Shortened 1 step" in timeline.note
+        assert scripted.given[-1] == [crossview.DemoStep(0, 3, "Open"), steps[1]]
+        assert list(scripted.guidance[-1].pins) == pins
+        (example,) = scripted.guidance[-1].examples
+        assert [(step.kind, step.start, step.demo_start) for step in example.steps] == [("wrong", 0, 3), ("ok", 4, 0)]
+
+
+def test_a_timeline_of_stored_features_shows_its_steps(tmp_path):
+    rows = np.repeat(np.random.default_rng(0).normal(size=(2, 16)), 20, axis=0)
+    np.save(path := tmp_path / "a.npy", rows + np.random.default_rng(1).normal(0, 0.2, rows.shape))
+    timeline = crossview.compare(path, path, rate=2, steps=["0:00 Open", "0:10 Pour"])
+    assert [(step.kind, step.demo_end, step.text) for step in timeline.steps] == [
+        ("ok", 10, "Open"),
+        ("ok", 20, "Pour"),
+    ]
+    assert has(shown(timeline), bytes.fromhex(COLOURS["ok"][1:]))
+
+
 def test_a_timeline_of_files_or_of_views_shows_its_steps(project, tmp_path, scripted, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     videos = procedures.videos(tmp_path)

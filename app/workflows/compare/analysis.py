@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from app.errors import UserError
 from app.project.comparisons import Comparisons
 from app.workflows import compare
-from app.workflows.compare import answers, memory
+from app.workflows.compare import answers, memory, naming
 from app.workflows.compare.library import footage_of
 from app.workflows.compare.segments import is_accepted
 from app.workflows.runtime.jobs import Job
@@ -28,7 +28,9 @@ class _Batch:
         return key.for_scoring == self.for_scoring and key.comparison_ids >= self.comparison_ids
 
 
-def start(workspace: Workspace, comparison_ids: Sequence[int], for_scoring: bool = False) -> Job:
+def start(
+    workspace: Workspace, comparison_ids: Sequence[int], for_scoring: bool = False, then_name: bool = True
+) -> Job:
     """Of several comparisons, one whose video cannot be read is named at the end, and the others go on."""
 
     def work(job: Job) -> None:
@@ -41,6 +43,8 @@ def start(workspace: Workspace, comparison_ids: Sequence[int], for_scoring: bool
 
             try:
                 analyse(workspace, comparison_id, progress, for_scoring)
+                if then_name and not for_scoring:
+                    naming.start(workspace, comparison_id)
             except (UserError, ModelError) as error:
                 failures.append(error)
         if failures:

@@ -73,10 +73,13 @@ def compare_files(
             writer = load_step_writer(device)
             steps = with_names(writer, clips[0], shown, steps or model.find_steps(shown), cache)
             notes.append(f"{writer.name} named the steps that it was sure of.")
-        timeline = model.compare(shown, tried, steps, guidance)
-        return replace(timeline, note=" ".join([timeline.note, *notes]).strip())
+        return with_notes(model.compare(shown, tried, steps, guidance), notes)
 
     return analyse() if out is None else _written(out, request, recordings[:2], analyse)
+
+
+def with_notes(timeline: Timeline, notes: Sequence[str]) -> Timeline:
+    return replace(timeline, note=" ".join([timeline.note, *notes]).strip())
 
 
 def duration_of(recording: Recording) -> float:

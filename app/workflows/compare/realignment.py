@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from app.errors import UserError
 from app.project.comparisons import Comparisons
-from app.workflows.compare import analysis, guidance, memory
+from app.workflows.compare import analysis, guidance, memory, naming
 from app.workflows.compare.answers import Judge
 from app.workflows.compare.library import footage_of
 from app.workflows.runtime.jobs import Job
@@ -42,6 +42,7 @@ def start_on_all(workspace: Workspace, comparison_id: int) -> None:
         shown = store.get(comparison_id).demonstration_id
         others = [each.id for each in store.of_demonstration(shown) if not each.removed and each.id != comparison_id]
     start(workspace, comparison_id, expected=True)
+    naming.start(workspace, comparison_id)
     if others:
         workspace.jobs.start("Aligning the other imitations", work, Urgency.PREFETCH, key=("realignments", shown))
 

@@ -51,6 +51,7 @@ def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
     run_jobs.start(workspace, RUN, Options()).wait()
     tell("Comparing the sample videos")
     analysis.start(workspace, [comparison.id for comparison in comparisons]).wait()
+    workspace.jobs.wait()  # Visitors' copies have the steps' names too.
     process.freeze_heap()
 
 
@@ -69,9 +70,13 @@ def _fetch_matcher(workspace: Workspace) -> None:
 
 def _fetch_describer(workspace: Workspace) -> None:
     """On a Space nobody can be asked, and the disk is the host's."""
-    if os.environ.get("SPACE_ID") and (offer := model_choices.offer(workspace)):
+    if not os.environ.get("SPACE_ID"):
+        return
+    if offer := model_choices.offer(workspace):
         with suppress(ModelError):  # The smaller default describes instead.
             weights.fetch(offer.source)
+    with suppress(ModelError):  # Steps keep the detector's names.
+        weights.fetch(workspace.models.step_writer_source())
 
 
 def _encode_for_good(workspace: Workspace, views: list[View]) -> None:

@@ -101,7 +101,10 @@ class Models:
         return self.load(DESCRIBERS.spec())
 
     def step_writer_source(self) -> str:
-        return catalog.step_writer(self.choices.describer, self.choices.device)
+        try:
+            return catalog.step_writer(self.choices.describer, self.choices.device)
+        except ModelError:
+            return catalog.STEP_WRITER.source  # Loading it says what is wrong with the device.
 
     def step_writer(self) -> "Describer":
         """Return the language model that names steps. If the describer can, it is not loaded twice."""
