@@ -5,7 +5,10 @@ type Size = { width: number; height: number };
 type Named = { id: number; name: string };
 type MenuItem = { name: string; label: string };
 type Rle = { size: [height: number, width: number]; counts: string };
-type Figure = { data: object[]; layout: { meta?: Record<string, string>; shapes?: object[] } };
+type Figure = {
+  data: object[];
+  layout: { meta?: Record<string, string>; shapes?: object[]; xaxis?: object; yaxis?: object };
+};
 type Project = { key: string; account: string | null; lifetime: string | null };
 type Edit = { token: string; kind: string; points?: Point[] };
 type Outcome = { selected: number | null; notice: string; conflict: boolean };

@@ -77,6 +77,9 @@ def following(
     taken = [step.span for step in changed.values()]
     rest = [replace(step, span=free) for step in kept.values() if (free := clear_of(step.span, taken))]
     heirs = {old.id: [new.id for new in changed.values() if shared(old.span, new.span) > TOUCHING] for old in gone}
+    needed = Procedure(steps).prerequisites()
+    # Whatever needed a deleted step needs what that one did.
+    heirs = {old: new or needed[old] for old, new in heirs.items()}
     new_steps = (
         replace(step, needs=step.needs and _inherited(step, heirs))
         for step in sorted([*rest, *changed.values()], key=lambda step: step.span)
@@ -101,13 +104,16 @@ def allowing(procedure: Procedure, segments: Sequence[Segment], step_id: int | N
 
 
 def _ordered(steps: Sequence[ProcedureStep], needed: Sequence[set[int]]) -> Steps:
-    """Say each step's prerequisites in the plainest way: all before it, all before its group, or a list."""
-    ids, found, group = [step.id for step in steps], [], 0
-    for position, (step, needs) in enumerate(zip(steps, needed, strict=True)):
+    """Say each step's prerequisites in the plainest way: all before it, all before its group, or the fewest."""
+    given = (replace(step, with_previous=False, needs=tuple(needs)) for step, needs in zip(steps, needed, strict=True))
+    required = Procedure(tuple(given)).requirements()
+    ids, found, group = list(required), [], 0
+    for position, step in enumerate(steps):
+        needs = required[step.id]
         grouped = position > 0 and needs == set(ids[:group])
         group = group if grouped else position
-        plain = needs == set(ids[:group])
-        found.append(replace(step, with_previous=grouped, needs=None if plain else tuple(sorted(needs))))
+        fewest = tuple(sorted(needs.difference(*(required[each] for each in needs))))
+        found.append(replace(step, with_previous=grouped, needs=None if needs == set(ids[:group]) else fewest))
     return tuple(found)
 
 

@@ -5,24 +5,36 @@ import { KINDS } from "./session.js";
 
 /** @import { Session } from "./session.js" */
 
+const NEARLY_WHOLE = 0.95;
+
 /** @param {HTMLElement} root @param {Session} session @param {Buttons} buttons */
 export function showCaption(root, session, buttons) {
-  const { selected, evidence } = session;
-  const [chip, reason, advice] = [".cv-flag", ".cv-reason", ".cv-advice"].map((each) => find(root, each));
-  const kind = selected && session.kindOf(selected);
+  const { selected, playing, place } = session;
+  /** @param {Step} step */
+  function isPlayed({ [place.lead]: span }) {
+    return span && span[0] <= place.times[place.lead] && place.times[place.lead] < span[1];
+  }
+  const step = playing ? session.steps.find(isPlayed) : selected;
+  const [kind, evidence] = step ? [session.kindOf(step), session.evidenceOf(step)] : [];
+  const chip = find(root, ".cv-flag");
   chip.hidden = !kind;
   chip.dataset.kind = kind;
-  chip.dataset.accepted = String(Boolean(selected && session.isAccepted(selected)));
+  chip.dataset.accepted = String(Boolean(step && session.isAccepted(step)));
   setText(chip, kind ? KINDS[kind] : "");
-  setText(reason, evidence?.reason ?? "");
-  setText(advice, adviceFor(session));
-  reason.title = reason.textContent ?? "";
-  advice.title = advice.textContent ?? "";
-  buttons.allow.hidden = !(selected?.swapped && kind === "out_of_order");
+  const texts = { subject: step?.text, reason: evidence?.reason, advice: playing ? "" : adviceFor(session) };
+  for (const [name, text = ""] of Object.entries(texts)) {
+    const element = find(root, `.cv-${name}`);
+    element.title = text;
+    setText(element, text);
+  }
+  buttons.allow.hidden = playing || !(selected?.swapped && kind === "out_of_order");
   buttons.playStep.hidden = !selected;
-  buttons.zoomed.hidden = !(evidence?.box || evidence?.demo_box);
+  buttons.zoomed.hidden = playing || ![evidence?.box, evidence?.demo_box].some(isWorthZooming);
   setPressed(buttons.zoomed, session.settings.zoomed);
 }
+
+/** @param {number[] | null | undefined} box */
+const isWorthZooming = (box) => box && Math.min(box[2] - box[0], box[3] - box[1]) < NEARLY_WHOLE;
 
 /** @param {Session} session */
 function adviceFor(session) {
@@ -31,7 +43,7 @@ function adviceFor(session) {
   const unsure = open.filter((step) => step.above === "uncertain").length;
   if (session.apart) return "Stand both videos at the same point of the work, and pin them (P).";
   if (selected && !session.isAccepted(selected) && session.kindOf(selected) === "uncertain") {
-    return "If this is the step, press 1. If not, find it with the imitation's slider and pin it (P).";
+    return "If this is it, press 1. If not, slide the imitation to it and pin (P).";
   }
   if (selected && !selected.span) return "If it was done, Shift+drag over it in the imitation's lane.";
   if (selected && (open.length || session.evidence)) return "";

@@ -92,16 +92,17 @@ export class Details {
     if (!this.typing) setValue(this.text, sent?.edit.text ?? selected?.text ?? "");
     this.text.placeholder = selected ? "What happens in this step" : "Select a step";
     const credit = find(root, ".cv-credit");
-    credit.title = selected ? creditFor(selected) : "";
-    setText(credit, credit.title);
+    const lines = selected ? creditFor(selected) : ["", ""];
+    credit.title = lines.join("\n");
+    for (const [n, line] of lines.entries()) setText(credit.children[n], line);
   }
 
   #renderWhich() {
     const { steps, selected } = this.session;
     const listed = steps.filter((step) => step.number).toSorted((a, b) => (a.number ?? 0) - (b.number ?? 0));
-    const options = listed.map((step) => [
-      String(step.id),
-      `${step.number}. ${step.demo_text ?? step.text}`.slice(0, 120),
+    const options = listed.map(({ id, number, demo_text, text }) => [
+      String(id),
+      id === selected?.id ? `Step ${number}` : `${number}. ${demo_text ?? text}`.slice(0, 120),
     ]);
     setOptions(this.which, selected?.number ? options : [["", "Step…"], ...options]);
     setValue(this.which, selected?.number ? String(selected.id) : "");
@@ -112,5 +113,5 @@ export class Details {
 /** @param {Step} step */
 function creditFor({ accepted, model, error_score, author, named_by }) {
   const suggested = model ? `Score ${error_score?.toFixed(2)}, suggested by ${model}.` : "Not placed yet.";
-  return (accepted ? `Accepted by ${author}.` : suggested) + (named_by ? ` Named by ${named_by}.` : "");
+  return [accepted ? `Accepted by ${author}.` : suggested, named_by ? `Named by ${named_by}.` : ""];
 }

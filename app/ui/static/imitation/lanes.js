@@ -109,7 +109,7 @@ export class Lanes {
       "data-accepted": step.accepted ?? "",
       "aria-selected": step.selected ?? false,
     };
-    const heading = make("b", {}, `${step.number ?? ""} ${sign}`, make("em", {}, ` ${words.join(" ")}`));
+    const heading = make("b", {}, make("u", {}, `${step.number ?? ""} `), sign, make("em", {}, ` ${words.join(" ")}`));
     const edges = [0, 1].map((edge) => make("i", { "data-edge": edge }));
     return make("div", attributes, heading, make("span", {}, text), ...edges);
   }
@@ -173,8 +173,9 @@ export class Lanes {
       ...(figure.layout.shapes ?? []),
       { type: "line", xref: "paper", x0: 0, x1: 1, y0: threshold, y1: threshold, line },
     ];
-    // The ruler above it has the times.
-    const layout = { ...figure.layout, shapes, margin: { l: 0, r: 0, t: 0, b: 0 } };
+    // The ruler above it has the times, and the threshold's line gives the scale.
+    const [xaxis, yaxis] = [figure.layout.xaxis, figure.layout.yaxis].map((axis) => ({ ...axis, visible: false }));
+    const layout = { ...figure.layout, shapes, xaxis, yaxis, margin: { l: 0, r: 0, t: 0, b: 0 } };
     plot(this.chart, structuredClone({ ...figure, layout }));
   }
 }

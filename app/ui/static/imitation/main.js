@@ -22,7 +22,8 @@ export async function start(element) {
   root.session = session;
   const details = new Details(root, session);
   session.on("change", () => details.render(buttons));
-  session.on("change", () => showCaption(root, session, buttons));
+  for (const name of /** @type {const} */ (["change", "moment"]))
+    session.on(name, () => showCaption(root, session, buttons));
   const lanes = new Lanes(root, session);
   followPointer(session, lanes);
   const actions = actionsFor(session, lanes, details, dialogsFor(root, session));

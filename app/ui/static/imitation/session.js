@@ -80,10 +80,14 @@ export class Session extends TabState {
     return step.accepted || this.unsaved.some(({ kind, step_id }) => kind === "accept" && step_id === step.id);
   }
 
-  // Why the selected step is flagged, if it is under this threshold.
+  // Why a step is flagged, if it is under this threshold.
+  /** @param {Step} step */
+  evidenceOf(step) {
+    return this.kindOf(step) === step.above ? step.evidence : null;
+  }
+
   get evidence() {
-    const step = this.selected;
-    return step && this.kindOf(step) === step.above ? step.evidence : null;
+    return this.selected ? this.evidenceOf(this.selected) : null;
   }
 
   // Returns something if that is the evidence's moment of the video.
@@ -126,7 +130,7 @@ export class Session extends TabState {
   // The moments that say most of a step. A pin is best set in the middle of one that is in doubt.
   /** @param {Step} step @returns {Partial<Times>} */
   #momentsOf(step) {
-    const evidence = this.kindOf(step) === step.above ? step.evidence : null;
+    const evidence = this.evidenceOf(step);
     const share = step.above === "uncertain" ? 0.5 : 0;
     /** @param {number[] | null} span */
     const within = (span) => (span ? span[0] + share * (span[1] - span[0]) : undefined);

@@ -71,7 +71,7 @@ def test_one_action_allows_an_order_for_every_imitation(workspace, tmp_path):
     cook.do("accept", cook.step("b").id)
     cook.do("allow", cook.step("b").id)
     assert {*cook.kinds().values(), *other.kinds().values()} == {"ok"}
-    assert [(row.order, row.needs) for row in cook.rows()][2:] == [("any", ""), ("only", "1, 3"), ("after", "")]
+    assert [(row.order, row.needs) for row in cook.rows()][2:] == [("any", ""), ("only", "3"), ("after", "")]
     with pytest.raises(UserError, match="already allows"):
         cook.do("allow", cook.step("b").id)
 
@@ -112,6 +112,16 @@ def test_a_group_stays_one_when_its_steps_are_split_or_deleted(workspace, tmp_pa
     cook.do("delete", cook.step("b").id)
     rows = [(row.text, row.order, row.needs) for row in cook.rows()]
     assert rows == [("a", "after", ""), ("c", "after", ""), ("c", "any", ""), ("d", "any", ""), ("e", "only", "2, 3")]
+
+
+def test_an_order_is_said_in_the_fewest_words_and_outlives_a_step_between(workspace, tmp_path):
+    cook = Cook(workspace, tmp_path, "abcde", "abcde")
+    cook.give("0:00 a\n0:03 b (after 1)\n0:06 c (after 2)\n0:09 d (after none)\n0:12 e (after 1-3)")
+    assert [(row.order, row.needs) for row in cook.rows()] == [("after", "")] * 3 + [("only", ""), ("any", "")]
+    cook.give("0:00 a\n0:03 b\n0:06 c\n0:09 d\n0:12 e (after 1, 2)")
+    assert cook.rows()[-1].needs == "2"
+    cook.do("delete", cook.step("b").id)
+    assert cook.rows()[-1].needs == "1"
 
 
 def test_undo_leaves_a_procedure_that_was_changed_since_beside_another_imitation(workspace, tmp_path):
