@@ -28,7 +28,7 @@ def align(
     anchors = anchors_of(steps, tried, guidance)
     stretches = by_appearance(procedure, tried, anchors.edges)
     repeated = stretches.steps.argmax(0)
-    chances = chances_of(stretches.draw(anchors, steps), procedure.needs, repeated)
+    chances = chances_of(stretches.draw(anchors, procedure), procedure.needs, repeated)
     found = Findings(steps, chances, anchors, tried.time_of(anchors.edges), repeated, bool(stretches.doubt)).listed()
     timeline = in_order([*guidance.accepted, *(_with_boxes(step, demonstration, imitation) for step in found)])
     times, demo_times = warp(timeline, guidance.pins, procedure.performances[0].moments, tried, stretches.answers)

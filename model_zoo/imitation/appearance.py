@@ -1,27 +1,50 @@
 """Scores the imitation's stretches by how they look, which works between cameras of one kind."""
 
+import json
+from importlib.resources import files
+
 import numpy as np
 
-from model_zoo.imitation.cues import WEIGHTS, Cues, weighed
+from model_zoo.imitation.cues import Cues, weighed
 from model_zoo.imitation.likeness import blurred, likeness_of
 from model_zoo.imitation.moments import Floats, Moments, standard
 from model_zoo.imitation.procedure import Procedure
 from model_zoo.imitation.stretches import Stretches
 
-REPEAT_PRICE = 9
-FOREIGN_PRICE = 6
-FOREIGN_LEVEL = 0.8
-FOREIGN_WEIGHT = 4
+Table = dict[str, list[float]]
+WEIGHTS: Table = json.loads((files(__package__) / "weights.json").read_text())
+"""Of each cue, at each of `_KINSHIPS`. `python -m benchmarks cooking_fit` fits them."""
+_KINSHIPS = 0.62, 0.95
+"""Of another person in another room, and of nearly a copy, where a small difference means more."""
+_TRUSTED = 0.55
+"""Below this kinship, likeness counts for less in proportion."""
 
 
 def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> Stretches:
-    cues, count = Cues(procedure, imitation, edges, likeness_of(procedure, imitation, edges)), len(procedure.steps)
-    cosines = blurred(imitation, count) @ blurred(procedure.performances[0].moments, count).T
+    return stretches_of(cues_of(procedure, imitation, edges), WEIGHTS)
+
+
+def cues_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Cues:
+    return Cues(procedure, imitation, edges, likeness_of(procedure, imitation, edges))
+
+
+def blend_of(cues: Cues) -> Floats:
+    """Return how much each column of the weights counts."""
+    closeness = np.interp(cues.likeness.kinship, _KINSHIPS, (0, 1))
+    return np.array([1 - closeness, closeness])
+
+
+def stretches_of(cues: Cues, table: Table) -> Stretches:
+    weights = {name: float(blend_of(cues) @ pair) for name, pair in table.items()}
+    trust = np.float32(min(cues.likeness.kinship / _TRUSTED, 1))
+    count, crowding = len(cues.procedure.steps), np.float32(cues.crowding)
+    cosines = blurred(cues.imitation, count) @ blurred(cues.procedure.performances[0].moments, count).T
     return Stretches(
-        weighed(cues.of_looks(), WEIGHTS) + weighed(cues.of_shape(), WEIGHTS) - np.float32(cues.crowding),
-        weighed(cues.of_gaps(), WEIGHTS) - cues.crowding,
-        FOREIGN_WEIGHT * cues._totals(FOREIGN_LEVEL - cues.likeness.steps.max(1)) - FOREIGN_PRICE - cues.crowding,
-        -REPEAT_PRICE - cues.crowding,
-        lambda undone: weighed(cues.of_order(undone), WEIGHTS),
+        trust * weighed(cues.of_looks(), weights) + weighed(cues.of_shape(), weights) - crowding,
+        weighed(cues.of_gaps(), weights) - crowding,
+        weighed(cues.of_foreign_work(), weights) - crowding,
+        weights["repeat"] - cues.crowding,
+        lambda undone: weighed(cues.of_order(undone), weights),
         standard(cosines),
+        flawless=weights["flawless"],
     )

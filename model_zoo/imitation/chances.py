@@ -32,7 +32,7 @@ def chances_of(draws: Draws, needs: NDArray[np.bool_], repeated: Indices) -> Cha
     blocks, done = len(repeated) - 1, draws.done
     steps = np.array([_occupancy(*edges, blocks) for edges in zip(starts.T, ends.T, strict=True)])
     between = np.array([_occupancy(kind[..., 0], kind[..., 1], blocks) for kind in interludes])
-    early = (starts[:, :, None] < starts[:, None]) & needs & done[:, :, None] & done[:, None]
+    early = draws.too_early(needs)
     return Chances(steps, between, 1 - done.mean(0), early.mean(0), (early.any(1) | early.any(2)).mean(0))
 
 

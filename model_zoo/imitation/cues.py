@@ -15,28 +15,6 @@ from model_zoo.imitation.moments import Floats, Moments, pool, smooth, standard,
 from model_zoo.imitation.procedure import Procedure
 
 Named = Iterator[tuple[str, Floats]]
-WEIGHTS = {
-    "step": -1.09,
-    "likeness": 1.27,
-    "balanced likeness": 0.75,
-    "coverage": 0.81,
-    "direction": 0.64,
-    "opening": 0.27,
-    "closing": 0.24,
-    "length": 0.18,
-    "odd length": -0.62,
-    "coherence": 1.61,
-    "boundary": 0.17,
-    "change": 0.50,
-    "gap": -0.28,
-    "idle time": -0.39,
-    "idle likeness": 3.72,
-    "idle habit": 0.96,
-    "unusual order": -0.48,
-    "unmet needs": -1.02,
-    "any unmet need": -1.49,
-}
-"""Of a conditional random field, as `python -m benchmarks cooking_fit` fits it."""
 _FINE_BLOCKS = 10
 """A step, in blocks, as the weights were fitted."""
 _LENGTH_SLACK = 0.5
@@ -68,19 +46,22 @@ class Cues:
         likeness = self.likeness
         yield "likeness", self._totals(_below_best(likeness.steps)[:, :-1].T)
         yield "balanced likeness", self._totals(_below_best(likeness.balanced)[:, :-1].T)
-        yield "coverage", _coverage(likeness.phases)
-        early, late = np.split(likeness.phases, [PHASES // 2], 1)
+        yield "fit", _coverage(likeness.phases) - 1
+        phases = standard(likeness.phases, 2)
+        yield "coverage", _coverage(phases) - phases.max(2).mean()
+        early, late = np.split(phases, [PHASES // 2], 1)
         yield "direction", _first_half_less_second(self._running(early.mean(1) - late.mean(1)))
-        yield "opening", np.pad(likeness.phases[:, 0], ((0, 0), (0, 1)))[:, :, None]
-        yield "closing", np.pad(likeness.phases[:, -1], ((0, 0), (1, 0)))[:, None, :]
+        yield "opening", np.pad(phases[:, 0], ((0, 0), (0, 1)))[:, :, None] - 1
+        yield "closing", np.pad(phases[:, -1], ((0, 0), (1, 0)))[:, None, :] - 1
         yield "boundary", _at_both_ends(likeness.boundaries)
 
     def of_shape(self) -> Named:
         """Yield the cues that need no likeness between the videos."""
         lengths = np.maximum(self._totals(np.ones_like(self.widths)), 1e-3)
-        usual = (self.likeness.shares[:-1] * len(self.procedure.steps)).astype(np.float32)
+        usual = np.maximum(self.likeness.shares[:-1] * len(self.procedure.steps), np.median(self.widths), dtype="f")
         ratios = np.log(lengths) - np.log(usual)[:, None, None]
         yield "step", np.ones((1, 1), np.float32)
+        yield "usual length", np.log(usual)[:, None, None]
         yield "length", ratios
         yield "odd length", np.sqrt(ratios**2 + _LENGTH_SLACK**2)
         yield "coherence", self._coherence(lengths)
@@ -91,7 +72,17 @@ class Cues:
         yield "gap", np.ones_like(lengths)
         yield "idle time", lengths
         yield "idle likeness", self._totals(_below_best(self.likeness.balanced)[:, -1])
+        yield "idle work", self._totals(self.likeness.steps[:, :-1].max(1) - 0.5)
         yield "idle habit", lengths * float(np.log(self.likeness.shares[-1] + _LEAST_IDLE))
+
+    def of_foreign_work(self) -> Named:
+        lengths = self._totals(np.ones_like(self.widths))
+        best = self.likeness.steps.max(1)
+        yield "foreign", np.ones_like(lengths)
+        yield "foreign time", lengths
+        yield "foreign odd length", np.abs(np.log(np.maximum(lengths, 1e-3)))
+        yield "foreign likeness", self._totals(best - np.median(best))
+        yield "foreign change", _at_both_ends(self._changes())
 
     def of_order(self, undone: NDArray[np.bool_]) -> Named:
         """Take any number of sets of steps that are still to do. Yield cues for each step coming next."""

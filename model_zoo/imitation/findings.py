@@ -10,10 +10,12 @@ from model_zoo.imitation.chances import FOREIGN, REPEAT, Chances, best_stretches
 from model_zoo.imitation.moments import Floats, Indices
 from model_zoo.imitation.timeline import THRESHOLD, DemoStep, Evidence, Kind, Step
 
+_CAUTION = 2.5
+"""An error that is overlooked costs so many false alarms. A score of one half is where they balance."""
 _SURE = 0.35
 """A step is `uncertain` if it has less chance than this, on average, of being where it is put."""
-_SUSPECT = 0.25
-"""Extra work is listed from this chance."""
+_SUSPECT = 0.4
+"""Extra work is listed from this score."""
 _LONGEST_NAME = 60
 
 
@@ -32,7 +34,9 @@ class Findings:
         """Return the steps that no person has settled, in no order."""
         chances, anchors = self.chances, self.anchors
         # A settled step is put where it was accepted, or nowhere.
-        stretches = best_stretches(chances, np.flatnonzero(chances.missed < THRESHOLD).tolist(), anchors.allowed)
+        stretches = best_stretches(
+            chances, np.flatnonzero(_score(chances.missed) < THRESHOLD).tolist(), anchors.allowed
+        )
         found = [
             self._done(number, stretches) if number in stretches else self._missed(number)
             for number in range(len(self.steps))
@@ -46,14 +50,15 @@ class Findings:
     def _missed(self, number: int) -> Step:
         step = self.steps[number]
         evidence = Evidence("No part of the imitation fits this step.", None, (step.start + step.end) / 2)
-        return Step("missed", None, None, step.start, step.end, float(self.chances.missed[number]), step.text, evidence)
+        score = float(_score(self.chances.missed)[number])
+        return Step("missed", None, None, step.start, step.end, score, step.text, evidence)
 
     def _done(self, number: int, stretches: dict[int, tuple[int, int]]) -> Step:
         step, (first, last) = self.steps[number], stretches[number]
         start, end = self.times[[first, last]].tolist()
         found = Step("ok", start, end, step.start, step.end, 0, step.text)
         middles = (start + end) / 2, (step.start + step.end) / 2
-        missed, moved = float(self.chances.missed[number]), float(self.chances.out_of_order[number])
+        missed, moved = (float(_score(each)[number]) for each in (self.chances.missed, self.chances.out_of_order))
         broken = self._broken_rule(number, stretches)
         if broken and moved >= THRESHOLD:
             return replace(found, kind="out_of_order", error_score=moved, evidence=Evidence(broken, *middles))
@@ -77,14 +82,14 @@ class Findings:
 
     def _extras(self, stretches: dict[int, tuple[int, int]]) -> Iterator[Step]:
         interludes = self.chances.interludes
-        chance = interludes[REPEAT] + interludes[FOREIGN]
+        scores = _score(interludes[REPEAT] + interludes[FOREIGN])
         free = ~self.anchors.taken
         for first, last in stretches.values():
             free[first:last] = False
-        changes = np.flatnonzero(np.diff(free & (chance >= _SUSPECT), prepend=False, append=False)).tolist()
+        changes = np.flatnonzero(np.diff(free & (scores >= _SUSPECT), prepend=False, append=False)).tolist()
         for first, last in zip(changes[::2], changes[1::2], strict=True):
             start, end = self.times[[first, last]].tolist()
-            score = float(min(chance[first:last].max(), 1))
+            score = float(min(scores[first:last].max(), 1))
             kind: Kind = "extra" if score >= THRESHOLD else "uncertain"
             if interludes[REPEAT, first:last].sum() > interludes[FOREIGN, first:last].sum():
                 step = self.steps[number := self.repeated[first, last]]
@@ -102,6 +107,10 @@ class Findings:
         if not step.text:
             return f"the step shown at {int(step.start // 60)}:{int(step.start % 60):02}"
         return f"“{step.text[: _LONGEST_NAME - 1]}…”" if len(step.text) > _LONGEST_NAME else f"“{step.text}”"
+
+
+def _score(chances: Floats) -> Floats:
+    return _CAUTION * chances / (_CAUTION * chances + 1 - chances)
 
 
 def _as_guess(step: Step, pinned: bool) -> Step:

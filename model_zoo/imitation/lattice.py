@@ -33,12 +33,22 @@ class Draws:
     """Each is draws x steps. The first two are edges."""
     interludes: Indices
     """Kinds x draws x (steps + 1) x 2: the edges of each interlude, at the start and after each step in turn."""
-    log_odds: float
-    """Of all timelines together."""
 
     @property
     def done(self) -> NDArray[np.bool_]:
         return self.ends > self.starts
+
+    def too_early(self, needs: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Return draws x steps x steps: whether the first is done before the second, which it needs."""
+        return (self.starts[:, :, None] < self.starts[:, None]) & needs & self.done[:, :, None] & self.done[:, None]
+
+    def flawless(self, needs: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return self.done.all(1) & ~self.too_early(needs).any((1, 2))
+
+    def resampled(self, odds: Floats) -> "Draws":
+        """Return as many draws, each about as often as its odds say."""
+        chosen = (odds.cumsum() / odds.sum()).searchsorted((np.arange(len(odds)) + 0.5) / len(odds))
+        return Draws(self.starts[chosen], self.ends[chosen], self.ranks[chosen], self.interludes[:, chosen])
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +79,14 @@ def draw(steps: Floats, interludes: Floats, order: OrderScore) -> Draws:
     outlooks = _outlooks(steps.mean(0, float), between, count)
     prospects = steps @ outlooks.T.astype(np.float32)
     odds, undone, levels = between[:1], np.ones((1, count), bool), []
-    log_odds = 0.0
     for left in reversed(range(count)):
         give_way()
         turn = np.exp(order(undone)) * undone
         level, undone = _advance(steps, odds, undone, turn, prospects[:, :, left].T)
         odds = _by_child(level) @ between
-        log_odds += np.log(odds.max())
         odds /= odds.max()
         levels.append(level)
-    return Draws(*_backwards(steps, interludes, levels), log_odds + np.log(odds[0, -1]))
+    return _backwards(steps, interludes, levels)
 
 
 def _outlooks(any_step: Floats, between: Floats, count: int) -> Floats:
@@ -111,9 +119,7 @@ def _by_child(level: _Level) -> Floats:
     return (np.arange(level.children.max() + 1)[:, None] == level.children) @ level.after
 
 
-def _backwards(
-    steps: Floats, interludes: Floats, levels: Sequence[_Level]
-) -> tuple[Indices, Indices, Indices, Indices]:
+def _backwards(steps: Floats, interludes: Floats, levels: Sequence[_Level]) -> Draws:
     count, edges, _ = steps.shape
     # Seeded, so that the same question always gets the same answer.
     random, draws = np.random.default_rng(0), np.arange(DRAWS)
@@ -142,4 +148,4 @@ def _backwards(
         starts[draws, added] = edge = pick(level.before[moves] * steps[added, :, edge])
         states = level.parents[moves]
     through_interludes(np.eye(edges)[:1], states, edge, 0)
-    return starts, ends, ranks, spans
+    return Draws(starts, ends, ranks, spans)

@@ -16,12 +16,12 @@ _NEAREST_STEPS = 0.1
 _BOUNDARY_STEPS = 0.04
 _BOUNDARY_RIDGE = 5
 _BALANCING_ROUNDS = 5
-_SHARPNESS = 2
+_SHARPNESS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Likeness:
-    """Scores are standardised, so that they mean the same with any encoder."""
+    """Scores are in units of how well a moment's best match usually fits, so they mean the same with any encoder."""
 
     steps: Floats
     """Blocks x (steps + 1). The last column is for the time between steps."""
@@ -33,20 +33,25 @@ class Likeness:
     """How much each edge looks like the moments at which steps begin and end."""
     shares: Floats
     """Each column's usual share of a performance."""
+    kinship: float
+    """How far the videos vary in the same ways: 1 for copies, about 0.6 in another kitchen, less if unrelated."""
 
 
 def likeness_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Likeness:
     count = len(procedure.steps)
     seen = blurred(imitation, count)
     each = [_against(performance, count, imitation, seen) for performance in procedure.performances]
-    scores, phases, boundaries, shares = (_mean_where_known(np.array(parts)) for parts in zip(*each, strict=True))
-    scores, shares = standard(scores), np.maximum(shares, 1 / len(imitation))
+    scores, phases, boundaries, shares, kinship = (
+        _mean_where_known(np.array(parts)) for parts in zip(*each, strict=True)
+    )
+    scores, shares = scores - scores.mean(), np.maximum(shares, 1 / len(imitation))
     return Likeness(
         pool(scores, edges),
         pool(_balanced(scores, shares), edges),
-        standard(pool(phases.reshape(len(imitation), -1), edges), 0).T.reshape(count, PHASES, -1),
+        pool(phases.reshape(len(imitation), -1), edges).T.reshape(count, PHASES, -1),
         np.interp(edges, np.arange(len(imitation)) + 0.5, standard(boundaries)),
         shares,
+        float(kinship),
     )
 
 
@@ -58,7 +63,10 @@ def _against(performance: Performance, count: int, imitation: Moments, seen: Flo
     """Return what `Likeness` holds, for each moment, with NaN for a step that this performance lacks."""
     give_way()
     moments, per_step = performance.moments, len(imitation) / count
-    cosines = standard(seen @ blurred(moments, count).T)
+    shown = blurred(moments, count)
+    cosines = seen @ shown.T
+    kinship = cosines.std() / (np.sqrt((seen @ seen.T).std() * (shown @ shown.T).std()) + 1e-6)
+    cosines /= max(cosines.max(0).mean(), cosines.max(1).mean(), 1e-6)
     nearest = max(round(_NEAREST_STEPS * per_step), 1)
     scores, shares = np.full((len(seen), count + 1), np.nan), np.full(count + 1, np.nan)
     phases, is_boundary = np.full((len(seen), count, PHASES), np.nan), np.zeros(len(moments), np.float32)
@@ -75,7 +83,7 @@ def _against(performance: Performance, count: int, imitation: Moments, seen: Flo
     marks = standard(smooth(is_boundary, _BOUNDARY_STEPS * per_step))
     ridge = moments.rows @ moments.rows.T + _BOUNDARY_RIDGE * np.eye(len(moments), dtype=np.float32)
     direction = moments.rows.T @ np.linalg.solve(ridge, marks)
-    return scores, phases, smooth(imitation.rows @ direction, _BLUR_STEPS * per_step), shares
+    return scores, phases, smooth(imitation.rows @ direction, _BLUR_STEPS * per_step), shares, kinship
 
 
 def _mean_where_known(values: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """The log-odds of each stretch of an imitation being each step, or none, and the timelines that follow from them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from model_zoo.imitation import lattice
 from model_zoo.imitation.anchors import Anchors
 from model_zoo.imitation.moments import Floats
-from model_zoo.imitation.timeline import DemoStep
+from model_zoo.imitation.procedure import Procedure
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +26,15 @@ class Stretches:
     """The imitation's moments x the demonstration's: how well they answer each other, in standard deviations."""
     doubt: str = ""
     """If the videos are too unlike for any step to be sure, a sentence that says so."""
+    flawless: float = 0
+    """Added for a timeline with no step missed or out of order: most people make no mistake, and the rest several."""
 
-    def draw(self, anchors: Anchors, steps: Sequence[DemoStep]) -> lattice.Draws:
+    def draw(self, anchors: Anchors, procedure: Procedure) -> lattice.Draws:
         scores = self.steps.copy()
-        anchors.limit(scores, steps)
+        anchors.limit(scores, procedure.steps)
         interludes = np.array([self.idle, self.steps.max(0) + self.repeat, self.foreign])
         interludes[:, anchors.barred(-1)] = -np.inf
         edges = np.arange(len(anchors.edges))
         scores[:, edges, edges] = interludes[:, edges, edges] = 0
-        return lattice.draw(lattice.odds_of(scores), lattice.odds_of(interludes), self.order)
+        draws = lattice.draw(lattice.odds_of(scores), lattice.odds_of(interludes), self.order)
+        return draws.resampled(np.exp(self.flawless * draws.flawless(procedure.needs)))
