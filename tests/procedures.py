@@ -51,7 +51,7 @@ class Scripted(Detector):
         return Timeline(self.name, 0.9, found, [0, 1, 3, 6, 8], [0.1, 0.1, 0.6, 0.8, 0], [0, 1.5, 3, 6, 6])
 
 
-def triangles(workspace, picture, demo_picture):
+def triangles(load, picture, demo_picture):
     return Outlines([[(0, 0), (1, 0), (0.5, 1)]], [[(0, 0), (1, 0), (0.5, 1)]])
 
 

@@ -16,6 +16,7 @@ from model_zoo.imitation import Pin
 
 ANALYSIS, IMPORT, REALIGNMENT = "analysis", "import", "realignment"
 """The labels of the revisions that are not a person's edits. A realignment is undone with the revision before it."""
+NEW_PROCEDURE = "change of the procedure"
 
 
 @dataclass(frozen=True)

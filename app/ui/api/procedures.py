@@ -9,7 +9,7 @@ from app.formats.step_lists import MAX_BYTES
 from app.ui.api.answers import IdField, answer, download_headers, new_router
 from app.ui.api.caller import CallerWorkspace
 from app.ui.api.files import on_disk
-from app.workflows.compare import display, procedures
+from app.workflows.compare import display, naming, procedures
 
 router = new_router()
 
@@ -33,6 +33,12 @@ def paste(_: CallerWorkspace, text: Annotated[str, Body(embed=True, max_length=M
 @router.post("/procedure/find")
 def find(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
     return answer(procedures.find(workspace, comparison_id))
+
+
+@router.post("/procedure/name")
+def name_steps(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
+    naming.start(workspace, comparison_id, download=True)
+    return answer(None)
 
 
 @router.post("/procedure/save")

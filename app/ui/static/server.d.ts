@@ -113,7 +113,7 @@ type Pin = { time: number; demo_time: number };
 type Row = Record<"text" | "start" | "end" | "order" | "needs" | "name", string>;
 type StepListing = { rows: Row[]; notes: string[] };
 type Example = Named & { state: string; accepted: string };
-type Procedure = { name: string; rows: Row[]; revision: number; credit: string; examples: Example[] };
+type Procedure = { name: string; rows: Row[]; revision: number; credit: string; naming: string; examples: Example[] };
 
 interface Evidence extends Record<"box" | "demo_box", number[] | null> {
   reason: string;
@@ -280,6 +280,7 @@ interface Routes {
   "procedure/read": [FormData, StepListing];
   "procedure/paste": [{ text: string }, StepListing];
   "procedure/find": [{ comparison_id: number }, StepListing];
+  "procedure/name": [{ comparison_id: number }, null];
   "procedure/save": [{ comparison_id: number; rows: Row[]; seen: number }, string[]];
   "review/runs": [{ address: Filter }, Listing];
   "review/cases": [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from app.errors import UserError
 from app.project.comparisons import Comparisons
+from app.project.timelines import NEW_PROCEDURE
 from app.workflows import compare
 from app.workflows.compare import answers, memory, naming
 from app.workflows.compare.library import footage_of
@@ -67,7 +68,9 @@ def is_new(store: Comparisons, comparison_id: int) -> bool:
 
     One that was imported, emptied by hand or brought back keeps its timeline as it was left.
     """
-    return not store.history(comparison_id, 1) and not store.detection(comparison_id)
+    if store.detection(comparison_id):
+        return False
+    return all(each.label == NEW_PROCEDURE for each in store.history(comparison_id, None))
 
 
 def start_on_new(workspace: Workspace, comparison_ids: Sequence[int]) -> None:

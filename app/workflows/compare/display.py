@@ -11,7 +11,7 @@ from app.project import Reader, Split
 from app.project.comparisons import Comparison, Comparisons
 from app.project.procedures import Procedure
 from app.project.segments import Segment
-from app.workflows.compare import analysis, charts, guidance, procedures, segments
+from app.workflows.compare import analysis, charts, guidance, naming, procedures, segments, step_names
 from app.workflows.compare.library import Footage, footage_of, frame_at, title_of
 from app.workflows.runtime.ids import Id
 from app.workflows.runtime.workspace import Workspace
@@ -123,6 +123,7 @@ def open_procedure(workspace: Workspace, comparison_id: int) -> dict[str, Any]:
             "rows": procedures.rows_of(procedure),
             "revision": procedure.revision or 0,
             "credit": _credit(procedure, imitations),
+            "naming": naming.offer(workspace) if step_names.unnamed(workspace, shown) else "",
             "examples": _examples(reader, shown),
         }
 

@@ -1,19 +1,27 @@
 """The two pictures that show why a step is flagged, zoomed to the work, and what differs between them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from app.media import Clip, FrameReader
 from app.project.comparisons import Comparisons
+from app.workflows.compare import stamps_of
 from app.workflows.compare.library import footage_of, frame_at
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Image
-from model_zoo.imitation import Evidence, differences
+from model_zoo.imitation import Evidence
 from model_zoo.imitation.timeline import Box
 from model_zoo.registry import PATCH_ENCODERS
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.priority import Urgency, urgency
 
+if TYPE_CHECKING:
+    from model_zoo.encoders import PatchEncoder
+    from model_zoo.imitation import differences
+
+EncoderLoader = Callable[[], "PatchEncoder"]
 Polygon = Sequence[tuple[float, float]]
 WHOLE: Box = (0, 0, 1, 1)
 _LONGEST_SIDE = 1920
@@ -42,25 +50,33 @@ def zoomed(frames: FrameReader, clip: Clip, time: float, box: Box | None) -> Ima
     return picture[y : max(round(bottom * height), y + 1), x : max(round(right * width), x + 1)]
 
 
-def differences_between(workspace: Workspace, picture: Image, demo_picture: Image) -> differences.Outlines:
-    return differences.outline_differences(picture, demo_picture, workspace.models.load(PATCH_ENCODERS.spec()))
+def differences_between(load: EncoderLoader, picture: Image, demo_picture: Image) -> "differences.Outlines":
+    from model_zoo.imitation.differences import outline_differences
+
+    return outline_differences(picture, demo_picture, load())
 
 
-def outlines_of(workspace: Workspace, demonstration: Clip, imitation: Clip, evidence: Evidence) -> Outlines:
+def outlines_of(
+    frames: FrameReader, load: EncoderLoader, demonstration: Clip, imitation: Clip, evidence: Evidence
+) -> Outlines:
     """Both are empty where it is not known."""
     time, demo_time = evidence.time, evidence.demo_time
     if time is None or demo_time is None:
         return Outlines([], [])
 
     def outline() -> Outlines:
-        tried = zoomed(workspace.frames, imitation, time, evidence.box)
-        shown = zoomed(workspace.frames, demonstration, demo_time, evidence.demo_box)
-        found = differences_between(workspace, tried, shown)
+        tried = zoomed(frames, imitation, time, evidence.box)
+        shown = zoomed(frames, demonstration, demo_time, evidence.demo_box)
+        found = differences_between(load, tried, shown)
         return Outlines(_in_picture(found.polygons, evidence.box), _in_picture(found.demo_polygons, evidence.demo_box))
 
-    return _outlines.get(
-        (demonstration.path, imitation.path, time, demo_time, evidence.box, evidence.demo_box), outline
-    )
+    videos = tuple(stamps_of(demonstration) + stamps_of(imitation))
+    return _outlines.get((videos, replace(evidence, reason="")), outline)
+
+
+def outliner(workspace: Workspace, demonstration: Clip, imitation: Clip) -> Callable[[Evidence], Outlines]:
+    load = partial(workspace.models.load, PATCH_ENCODERS.spec())
+    return partial(outlines_of, workspace.frames, load, demonstration, imitation)
 
 
 def outlines_of_step(workspace: Workspace, comparison_id: int, step_id: int) -> tuple[Evidence | None, Outlines]:
@@ -72,7 +88,7 @@ def outlines_of_step(workspace: Workspace, comparison_id: int, step_id: int) -> 
     if not (step and step.evidence and has_differences(step.kind)):
         return None, Outlines([], [])
     with urgency(Urgency.DESCRIBE):
-        return step.evidence, outlines_of(workspace, demo.clip, imitation.clip, step.evidence)
+        return step.evidence, outliner(workspace, demo.clip, imitation.clip)(step.evidence)
 
 
 def has_differences(kind: str) -> bool:

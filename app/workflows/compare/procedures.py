@@ -17,6 +17,7 @@ from app.formats.step_lists.times import to_clock, to_seconds
 from app.formats.words import counted
 from app.project.comparisons import Comparisons
 from app.project.procedures import Procedure
+from app.project.timelines import NEW_PROCEDURE
 from app.workflows.compare import memory, realignment, steps, suggestions
 from app.workflows.compare.library import Footage, footage_of, title_of
 from app.workflows.runtime.workspace import Workspace
@@ -102,7 +103,7 @@ def give(workspace: Workspace, comparison_id: int, listed: StepList, seen: int |
         if after.steps == before.steps:
             return notes
         timeline = suggestions.fitted(store.segments(comparison_id), after, store.new_id(comparison_id))
-        revision = store.revise(comparison_id, timeline, workspace.author, "change of the procedure")
+        revision = store.revise(comparison_id, timeline, workspace.author, NEW_PROCEDURE)
         versions.put(after.steps, workspace.author, revision)
     if seen is not None and (before.revision or 0) > seen and before.author != workspace.author:
         notes.append(f"{before.author} had just changed the procedure. Undo brings their version back.")

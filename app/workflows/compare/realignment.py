@@ -39,9 +39,9 @@ def start_on_all(workspace: Workspace, comparison_id: int) -> None:
 
     with workspace.project.read() as reader:
         store = Comparisons(reader)
-        shown = store.get(comparison_id).demonstration_id
+        shown, is_new = store.get(comparison_id).demonstration_id, analysis.is_new(store, comparison_id)
         others = [each.id for each in store.of_demonstration(shown) if not each.removed and each.id != comparison_id]
-    start(workspace, comparison_id, expected=True)
+    start(workspace, comparison_id, expected=not is_new)
     naming.start(workspace, comparison_id)
     if others:
         workspace.jobs.start("Aligning the other imitations", work, Urgency.PREFETCH, key=("realignments", shown))

@@ -4,7 +4,6 @@ import base64
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from html import escape
 from typing import Literal
 
@@ -134,7 +133,7 @@ def report_of(workspace: Workspace, reader: Reader, comparison: Comparison, thre
         comparison.failed_somewhere,
         store.hints(key).pins,
         " ".join(remarks),
-        partial(evidence.outlines_of, workspace, demo, imitation),
+        evidence.outliner(workspace, demo, imitation),
     )
 
 

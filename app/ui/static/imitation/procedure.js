@@ -16,6 +16,7 @@ export function procedureForm(root, session, addDemonstration) {
   const dialog = find(root, "dialog.cv-procedure", HTMLDialogElement);
   const [list, notes, error] = [".cv-rows", ".cv-notes", ".cv-error"].map((each) => find(dialog, each));
   const file = find(dialog, "input[type=file]", HTMLInputElement);
+  const namingButton = find(dialog, "[name=naming]");
   /** @type {Row[]} */
   let rows = [];
   let opened = { comparison_id: 0, seen: 0, rows: "" };
@@ -156,6 +157,12 @@ export function procedureForm(root, session, addDemonstration) {
       render();
     },
     find: () => replaceAll(post("procedure/find", { comparison_id: opened.comparison_id })),
+    naming: () =>
+      attempt(async () => {
+        if (!confirm(`${namingButton.title} Download it?`)) return [];
+        await post("procedure/name", { comparison_id: opened.comparison_id });
+        return ["The names will appear on the timeline, for the steps that you leave without text."];
+      }),
     import: () => file.click(),
     csv: exporter("csv"),
     vtt: exporter("vtt"),
@@ -202,6 +209,7 @@ export function procedureForm(root, session, addDemonstration) {
     setText(find(dialog, "h2"), `Procedure of ${procedure.name}`);
     setText(find(dialog, ".cv-made"), procedure.credit);
     setText(notes, "");
+    Object.assign(namingButton, { title: procedure.naming, hidden: !procedure.naming });
     const none = make("small", {}, "None yet. Each timeline that you correct becomes one.");
     find(dialog, ".cv-examples").replaceChildren(
       ...(procedure.examples.length ? procedure.examples.map(example) : [none]),

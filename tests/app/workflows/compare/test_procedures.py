@@ -9,13 +9,13 @@ import pytest
 from app.errors import UserError
 from app.formats.step_lists import read_step_list
 from app.project.segments import TOUCHING
-from app.workflows.compare import display, procedures, segments, step_names
+from app.workflows.compare import display, library, procedures, segments, step_names
 from app.workflows.compare.procedures import Row
 from app.workflows.exporting import export
 from app.workflows.importing import Importer
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import KINDS
-from tests.procedures import Cook
+from tests.procedures import Cook, spelt
 
 pytestmark = pytest.mark.usefixtures("lettered")
 
@@ -46,7 +46,7 @@ def test_typed_steps_are_placed_shared_and_undone(workspace, tmp_path):
         ("after after any any", "badc", False),
         ("after after any after", "abdc", False),
         ("after after after 1", "adbc", True),
-        ("after after after 2", "adbc", False),
+        ("after after after 1", "dabc", False),
     ],
 )
 def test_the_forms_orders_decide_what_is_an_error(workspace, tmp_path, orders, imitation, is_allowed):
@@ -74,6 +74,15 @@ def test_one_action_allows_an_order_for_every_imitation(workspace, tmp_path):
     assert [(row.order, row.needs) for row in cook.rows()][2:] == [("any", ""), ("only", "3"), ("after", "")]
     with pytest.raises(UserError, match="already allows"):
         cook.do("allow", cook.step("b").id)
+
+
+def test_a_comparison_with_only_typed_steps_is_still_analysed_unasked(workspace, tmp_path, lettered):
+    (key,) = library.create(workspace, spelt(tmp_path, "ab"), [spelt(tmp_path, "abb")])
+    procedures.give(workspace, key, read_step_list("0:00 a\n0:03 b"))
+    workspace.jobs.wait()
+    shown = display.open_comparison(workspace, key)
+    assert [(step["text"], step["span"]) for step in shown["steps"]] == [("a", None), ("b", None)]
+    assert shown["needs_analysis"] and not workspace.jobs.recent()[-1].result and not lettered._encoder.seen
 
 
 def test_a_boundary_and_a_name_change_everywhere_and_accept_nothing(workspace, tmp_path):
