@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from model_zoo.imitation.across_views import across_views, are_across
 from model_zoo.imitation.anchors import anchors_of
 from model_zoo.imitation.appearance import by_appearance
 from model_zoo.imitation.bridge import comparable
@@ -26,7 +27,10 @@ def align(
     """
     procedure, tried = prepared(demonstration, imitation, steps, guidance)
     anchors = anchors_of(steps, tried, guidance)
-    stretches = by_appearance(procedure, tried, anchors.edges)
+    if are_across(demonstration, imitation, guidance):
+        stretches = across_views(demonstration, imitation, procedure, tried, anchors)
+    else:
+        stretches = by_appearance(procedure, tried, anchors.edges)
     repeated = stretches.steps.argmax(0)
     chances = chances_of(stretches.draw(anchors, procedure), procedure.needs, repeated)
     found = Findings(steps, chances, anchors, tried.time_of(anchors.edges), repeated, bool(stretches.doubt)).listed()
