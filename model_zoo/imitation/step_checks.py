@@ -30,6 +30,8 @@ class Durations:
     longest: Floats
     typical: Floats
     """The right attempts' mean log duration."""
+    core: Floats
+    """The share of the attempt that is not near enough to an end to be a neighbour's."""
     count: Indices
     """Of the right attempts."""
 
@@ -61,7 +63,9 @@ def check_durations(tried: Attempts, others: Sequence[Attempts]) -> Durations:
     shortest, longest = seconds.min(0, where=right, initial=np.inf), seconds.max(0, where=right, initial=0)
     outside = np.where(deviations < 0, tried.seconds < shortest, tried.seconds > longest)
     telling = (deviations < 0) | (count >= _SET_LENGTH)
-    return Durations(np.maximum(np.abs(deviations) - 1, 0) * outside, telling, shortest, longest, typical, count)
+    excess = np.maximum(np.abs(deviations) - 1, 0) * outside
+    core = tried.seconds / (tried.seconds + _BOUNDARY_SECONDS)
+    return Durations(excess, telling, shortest, longest, typical, core, count)
 
 
 def check_looks(tried: Attempts, others: Sequence[Attempts]) -> Looks:

@@ -57,8 +57,8 @@ def weigh(
 
     values = {
         "duration": durations.excess * durations.telling,
-        "unlike right": _above_others(looks.unlike_right),
-        "like wrong": _above_others(looks.like_wrong) * looks.nearer_wrong,
+        "unlike right": _above_others(looks.unlike_right) * durations.core,
+        "like wrong": _above_others(looks.like_wrong) * looks.nearer_wrong * durations.core,
     }
     checks = {name: values[name] * sure / limit for name, limit in _LIMITS.items()}
     passed = np.prod([expit(_STEEPNESS * (1 - values)) for values in checks.values()], axis=0)
