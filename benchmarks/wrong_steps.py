@@ -27,8 +27,9 @@ class Trial:
         return [other.corrected(self.demonstration) for other in self.others]
 
 
-Scorer = Callable[[Trial], list[float]]
-"""Gives a score for each of the imitation's labels."""
+Verdicts = list[tuple[float, bool]]
+"""For each of the imitation's labels, a score and whether it is called `wrong`."""
+Scorer = Callable[[Trial], Verdicts]
 
 
 def main(data: Path) -> None:
@@ -41,7 +42,7 @@ def main(data: Path) -> None:
 
 
 def report(title: str, among: list[Recording], scorers: dict[str, Scorer]) -> None:
-    print(f"\n{title}. AUROC pooled, within a recording and within a step; shares flagged; calibration error.")
+    print(f"\n{title}. AUROC pooled, within a recording and within a step; shares called wrong; calibration error.")
     columns = "pooled", "recording", "step", "wrong", "right", "flawless", "ECE", "CPU ms"
     print(f"{'':<34}", *(f"{column:>9}" for column in columns))
     for name, scorer in scorers.items():
@@ -57,53 +58,52 @@ def trials(among: list[Recording], examples: int) -> Iterator[Trial]:
         yield Trial(shown, tried, [others[number] for number in random.permutation(len(others))[:examples]])
 
 
-def detected(trial: Trial) -> list[float]:
+def detected(trial: Trial) -> Verdicts:
     shown, guidance = trial.demonstration, Guidance(examples=trial.examples)
-    return _scores(trial, ZeroShot().compare(shown.features, trial.imitation.features, shown.demo_steps(), guidance))
+    return _verdicts(trial, ZeroShot().compare(shown.features, trial.imitation.features, shown.demo_steps(), guidance))
 
 
-def on_true_segments(trial: Trial) -> list[float]:
+def on_true_segments(trial: Trial) -> Verdicts:
     """It is not told which steps were missed or out of order."""
     truth = trial.imitation.corrected(trial.demonstration).steps
     steps = [replace(step, kind="ok", error_score=0) for step in truth if step.kind != "missed"]
     timeline = Timeline("truth", 0, steps, [], [], [])
-    return _scores(trial, judge(timeline, trial.demonstration.features, trial.imitation.features, trial.examples))
+    return _verdicts(trial, judge(timeline, trial.demonstration.features, trial.imitation.features, trial.examples))
 
 
-def error_rate(trial: Trial) -> list[float]:
+def error_rate(trial: Trial) -> Verdicts:
     """A baseline that never sees the imitation."""
     labels = [label for other in trial.others for label in other.labels]
     outcomes = [[each.wrong for each in labels if each.node == label.node] for label in trial.imitation.labels]
-    return [(sum(wrong) + 0.3) / (len(wrong) + 1) for wrong in outcomes]
+    rates = [(sum(wrong) + 0.3) / (len(wrong) + 1) for wrong in outcomes]
+    return [(rate, rate >= THRESHOLD) for rate in rates]
 
 
-def likest_room(trial: Trial) -> list[float]:
+def likest_room(trial: Trial) -> Verdicts:
     """A baseline that only knows a kitchen or a person: the share of wrong steps in the recording that looks likest."""
     room = trial.imitation.features.rows.mean(0)
     likest = min([trial.demonstration, *trial.others], key=lambda x: np.linalg.norm(x.features.rows.mean(0) - room))
-    return [float(np.mean([label.wrong for label in likest.labels]))] * len(trial.imitation.labels)
+    share = float(np.mean([label.wrong for label in likest.labels]))
+    return [(share, share >= THRESHOLD)] * len(trial.imitation.labels)
 
 
-def _scores(trial: Trial, timeline: Timeline) -> list[float]:
+def _verdicts(trial: Trial, timeline: Timeline) -> Verdicts:
     """Each label takes the score of the timeline's step of the same name, wherever that was found."""
     labels = zip(trial.demonstration.labels, trial.demonstration.spans, strict=True)
     shown = {label.node: start for label, (start, _) in labels}
-    return [
-        max((step.error_score for step in timeline.steps if step.demo_start == shown[label.node]), default=0)
-        for label in trial.imitation.labels
-    ]
+    verdicts = {step.demo_start: (step.error_score, step.kind == "wrong") for step in timeline.steps}
+    return [verdicts.get(shown[label.node], (0, False)) for label in trial.imitation.labels]
 
 
 def _measures(every: list[Trial], scorer: Scorer) -> list[float]:
     started = time.process_time()
-    scores = np.concatenate([scorer(trial) for trial in every])
+    scores, flagged = np.concatenate([scorer(trial) for trial in every]).T
     milliseconds = 1000 * (time.process_time() - started) / len(every)
     labels = [(number, trial, label) for number, trial in enumerate(every) for label in trial.imitation.labels]
     wrong = np.array([label.wrong for _, _, label in labels])
     flawless = np.array([not trial.imitation.has_error for _, trial, _ in labels])
     pair = np.array([number for number, _, _ in labels])
     step = np.array([f"{trial.demonstration.name} {label.node}" for _, trial, label in labels])
-    flagged = scores >= THRESHOLD
     calibration = calibration_error(scores, wrong)
     ranks = area_under_roc(scores, wrong), area_within(pair, scores, wrong), area_within(step, scores, wrong)
     return [*ranks, flagged[wrong].mean(), flagged[~wrong].mean(), flagged[flawless].mean(), calibration, milliseconds]

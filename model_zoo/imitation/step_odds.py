@@ -16,8 +16,8 @@ from model_zoo.imitation.attempts import Attempts
 from model_zoo.imitation.moments import Floats
 from model_zoo.imitation.step_checks import Durations, Looks
 
-_FLAWED = -3.6
-_SIGNS = {"like wrong": (14, 0.1), "unlike right": (5, 0.2), "uneven": (7, 0.5), "doubt": (30, 0.3)}
+_FLAWED = -2.0
+_SIGNS = {"like wrong": (18, 0.1), "unlike right": (6, 0.2), "uneven": (4.5, 0.5), "doubt": (8, 0.3)}
 """The weight of each sign of a flawed imitation, fitted to people cooking, and the most of it that was seen there."""
 _HIGHEST_RATE = 0.45
 """Of a step with no examples. A long one has more room for a mistake, and comes nearer to it."""
