@@ -55,9 +55,9 @@ def test_two_uploads_give_a_timeline_to_move_through(page, tmp_path):
     page.keyboard.type("...")
     kinds(tab, "ok", "ok", "extra")
     tab.locator(".cv-step", has_text="wipe").click()
-    showing(tab, 59, 60)
+    showing(tab, 59, 65)
     page.keyboard.press("o")
-    on_frame(page, EGO, 60)
+    on_frame(page, EGO, 65)
 
     open_tab(page)
     page.keyboard.press("Space")

@@ -57,7 +57,7 @@ def analyse(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
 
 @router.post("/imitation/realign")
 def realign(workspace: CallerWorkspace, comparison_id: IdField) -> Response:
-    realignment.start(workspace, comparison_id)
+    realignment.catch_up(workspace, comparison_id)
     return answer(None)
 
 

@@ -8,7 +8,7 @@ from app.errors import UserError
 from app.project.procedures import Procedure
 from app.project.segments import TOUCHING, Segment, Span, clear_of
 from app.workflows.compare.segments import SIDES, Side, along, kind_at, to_step, unplaced
-from model_zoo.imitation import Kind
+from model_zoo.imitation import ERRORS, Kind
 
 SHORTEST = 0.05
 """Seconds. No edit leaves a shorter step."""
@@ -188,12 +188,12 @@ class Editor:
         return self._own if lead == "span" or not segment.demo_span else _without_evidence
 
     def _own(self, segment: Segment, **changes: Any) -> Segment:
-        """The evidence stays as long as the step is the very one that it is about."""
+        """The evidence stays as long as the step is the very error that it is about."""
         shown = to_step(segment, self.threshold)
         same = replace(segment, kind=shown.kind, accepted=True, author=self.author, evidence=shown.evidence)
         own = replace(same, **changes)
         holds = (own.kind, own.span, own.demo_span) == (same.kind, same.span, same.demo_span)
-        return own if holds else replace(own, evidence=None)
+        return own if holds and own.kind in ERRORS else replace(own, evidence=None)
 
     def _with(self, *changed: Segment, without: Segment | None = None) -> list[Segment]:
         return list(({s.id: s for s in self.segments if s is not without} | {s.id: s for s in changed}).values())

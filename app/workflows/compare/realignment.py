@@ -28,6 +28,24 @@ def start(workspace: Workspace, comparison_id: int, held: int | None = None, exp
     return workspace.jobs.start("Aligning", work, Urgency.CLICK, key=("realignment", comparison_id))
 
 
+def catch_up(workspace: Workspace, comparison_id: int) -> None:
+    """For a comparison that is opened: follow the examples made meanwhile, and get ready for the first pin."""
+
+    def prepare(_: Job) -> None:
+        with suppress(UserError, ModelError):  # The first pin says what is wrong.
+            detector = workspace.models.detector()
+            for clip in clips:
+                memory.at_hand(workspace, detector, clip)
+
+    with workspace.project.read() as reader:
+        store = Comparisons(reader)
+        if not store.basis(comparison_id) or all(each.accepted for each in store.segments(comparison_id)):
+            return
+        clips = [each.clip for each in footage_of(workspace, reader, store.get(comparison_id))]
+    start(workspace, comparison_id)
+    workspace.jobs.start("Getting ready for pins", prepare, Urgency.PREFETCH, key=("pins", workspace.author))
+
+
 def start_on_all(workspace: Workspace, comparison_id: int) -> None:
     """After a change of the procedure: this comparison at once, and the demonstration's others when there is time."""
 

@@ -3,6 +3,7 @@
 import { post } from "../api.js";
 import { clamp } from "../dom.js";
 import { openTake } from "../navigation.js";
+import { playingFor } from "./playing.js";
 import { KINDS } from "./session.js";
 
 /** @import { Details } from "./details.js" */
@@ -20,6 +21,7 @@ const NEW_STEP_SECONDS = 2;
  * @returns {ActionGroups}
  */
 export function actionsFor(session, lanes, details, dialogs) {
+  const { play, playStep } = playingFor(session);
   /** @param {string} kind @param {() => Partial<StepChange>} more */
   const edit =
     (kind, more = () => ({})) =>
@@ -139,9 +141,9 @@ export function actionsFor(session, lanes, details, dialogs) {
   const acceptAll = edit("accept_all", () => ({ shown: session.steps.map(({ id }) => id) }));
   return {
     Moving: {
-      play: ["Play or pause", ["Space"], () => session.play(), "play"],
+      play: ["Play or pause", ["Space"], play, "play"],
       aligned: ["Keep the two videos in step", ["A"], align],
-      playStep: ["Play the step", ["Shift+Space"], () => session.playStep()],
+      playStep: ["Play the step", ["Shift+Space"], playStep],
       stepBack: ["Previous frame", ["ArrowLeft"], nudge(-1), "stepBack"],
       stepOn: ["Next frame", ["ArrowRight"], nudge(1), "stepOn"],
       secondBack: ["A second back", ["Shift+ArrowLeft"], nudge(0, -1)],
@@ -181,8 +183,8 @@ export function actionsFor(session, lanes, details, dialogs) {
     },
     Comparisons: {
       analyse: ["Run the detector", ["R"], analyse],
-      procedure: ["The steps and their allowed orders", ["Shift+S"], dialogs.procedure],
       cancel: ["Cancel it", ["Shift+C"], () => session.emit("cancel")],
+      procedure: ["The steps and their allowed orders", ["Shift+S"], dialogs.procedure],
       previous: ["Previous comparison", ["PageUp"], turnTo("previous"), "left"],
       next: ["Next comparison", ["PageDown"], turnTo("next"), "right"],
       find: ["Find a comparison", ["T"], dialogs.find],

@@ -41,7 +41,7 @@ export class Details {
     const { session } = this;
     const [times, step] = [session.selected?.span, session.steps.find(({ id }) => id === Number(this.which.value))];
     if (!times || !step) return;
-    session.select(step, step.demo_span && { span: times[0], demo_span: step.demo_span[0] });
+    session.select(step, session.momentsOf({ ...step, span: times, evidence: null }));
     session.edit({ kind: "place", times });
   }
 

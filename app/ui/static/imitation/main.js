@@ -4,6 +4,7 @@ import { post } from "../api.js";
 import { find } from "../dom.js";
 import { connect } from "../keys.js";
 import { takeLinkedComparison } from "../navigation.js";
+import { LatestRequest } from "../requests.js";
 import { onReturn, Status } from "../status.js";
 import { join } from "../visit.js";
 import { actionsFor } from "./actions.js";
@@ -52,7 +53,12 @@ export async function start(element) {
   const open = () => session.open(takeLinkedComparison());
   await open().catch((error) => session.fail(error));
   session.outbox.resume();
-  status.watch(() => session.open().catch(() => {}));
+  // Nothing moves under a person who is ahead of the server.
+  const refreshes = new LatestRequest(() => session.outbox.drained().then(() => session.open().catch(() => {})));
+  status.watch(() => {
+    const refreshed = refreshes.ask(true);
+    return session.outbox.entries.length || refreshed;
+  });
   onReturn(root, session, open);
   root.focus({ preventScroll: true });
   root.dataset.ready = "";

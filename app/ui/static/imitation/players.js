@@ -60,6 +60,7 @@ export function showPlayers(root, session) {
   for (const side of SIDES) {
     const slider = find(root, `.cv-pane[data-side=${side}] .cv-alone`, HTMLInputElement);
     slider.addEventListener("input", () => session.moveAlone(side, slider.valueAsNumber));
+    slider.addEventListener("change", () => root.focus({ preventScroll: true }));
   }
   let drawn = "";
   session.on("change", () => {

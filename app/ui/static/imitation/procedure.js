@@ -127,8 +127,13 @@ export function procedureForm(root, session, addDemonstration) {
     event.preventDefault();
     attempt(async () => {
       const listing = await post("procedure/paste", { text });
-      // Pasted over steps that nobody has named, a list is the whole procedure.
-      if (rows.every((row) => !row.text)) splice(0, rows.length, listing.rows);
+      // Pasted over steps that nobody has named, a list is the whole procedure. Bounds that a person set are kept.
+      const unnamed = rows.every((row) => !row.text);
+      if (unnamed && opened.seen && rows.length === listing.rows.length) {
+        for (const [n, row] of listing.rows.entries())
+          if (!row.start) Object.assign(row, { start: rows[n].start, end: rows[n].end });
+      }
+      if (unnamed) splice(0, rows.length, listing.rows);
       else if (rows[at].text || rows[at].start) splice(at + 1, 0, listing.rows);
       else splice(at, 1, listing.rows);
       return listing.notes;

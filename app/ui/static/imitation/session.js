@@ -3,7 +3,6 @@
 
 import { fetchPictures, post, randomName } from "../api.js";
 import { Outbox } from "../outbox.js";
-import { Playback } from "../playback.js";
 import { LatestRequest, RequestSeries } from "../requests.js";
 import { TabState } from "../state.js";
 
@@ -19,8 +18,6 @@ export const KINDS = {
 const SETTINGS = { threshold: 0.5, aligned: true, zoomed: true };
 /** @type {{comparison_id: number | null, selected: number | null, times: Times, lead: Side}} */
 const PLACE = { comparison_id: null, selected: null, times: { span: 0, demo_span: 0 }, lead: "span" };
-// The playheads move at least this often, in seconds, however few frames the videos have.
-const LONGEST_FRAME = 0.1;
 // The longer side of a picture that is zoomed into.
 const SHARPEST = 1920;
 
@@ -44,7 +41,6 @@ export class Session extends TabState {
   /** @type {Partial<Times>} */
   #asked = {};
   #openings = new RequestSeries();
-  #playback = new Playback(this);
   // The comparison that has been asked for, until it comes.
   /** @type {number | null | undefined} */
   #opening;
@@ -127,18 +123,16 @@ export class Session extends TabState {
     if (another || Object.values(this.pictures).some((picture) => picture.error)) await this.seek(this.place.times);
   }
 
-  // The moments that say most of a step. A pin is best set in the middle of one that is in doubt.
+  // The moments that say most of a step: its evidence's, or else its middle.
   /** @param {Step} step @returns {Partial<Times>} */
-  #momentsOf(step) {
+  momentsOf(step) {
     const evidence = this.evidenceOf(step);
-    const share = step.above === "uncertain" ? 0.5 : 0;
-    /** @param {number[] | null} span */
-    const within = (span) => (span ? span[0] + share * (span[1] - span[0]) : undefined);
-    return { span: evidence?.time ?? within(step.span), demo_span: evidence?.demo_time ?? within(step.demo_span) };
+    const [span, demo_span] = [step.span, step.demo_span].map((own) => (own ? (own[0] + own[1]) / 2 : undefined));
+    return { span: evidence?.time ?? span, demo_span: evidence?.demo_time ?? demo_span };
   }
 
   /** @param {Step | null} step @param {Partial<Times> | null} times */
-  select(step, times = step && this.#momentsOf(step)) {
+  select(step, times = step && this.momentsOf(step)) {
     this.#selection = randomName();
     this.place.selected = step?.id ?? null;
     this.playing = false;
@@ -217,46 +211,5 @@ export class Session extends TabState {
     this.moment = moment;
     this.place.times = moment.times;
     this.emit("moment");
-  }
-
-  async play() {
-    if (!this.comparison) return;
-    if (this.selected && !this.selected.span && !this.apart) return this.playStep();
-    this.apart = false;
-    const { span: imitation, demo_span: demonstration } = this.comparison.videos;
-    const { settings } = this;
-    await this.#playback.toggle(async () => {
-      if (this.place.times.span >= imitation.length) await this.seek({ span: 0, demo_span: 0 });
-      const { span, demo_span } = this.place.times;
-      return {
-        show: (time) => this.seek({ span: span + time, demo_span: settings.aligned ? undefined : demo_span + time }),
-        nextAfter: (time) => time + Math.min(imitation.interval, demonstration.interval, LONGEST_FRAME),
-        hasEnded: (time) =>
-          span + time >= imitation.length && (settings.aligned || demo_span + time >= demonstration.length),
-      };
-    });
-  }
-
-  // Plays the selected step: in the imitation, with the demonstration in step, or else in the one video that has it.
-  async playStep() {
-    const step = this.selected;
-    const side = step?.span ? "span" : "demo_span";
-    const [start, end] = step?.[side] ?? [];
-    if (!step || !this.comparison) return;
-    const { interval } = this.comparison.videos[side];
-    this.place.lead = side;
-    this.apart = false;
-    await this.#playback.toggle(async () => {
-      await this.arrived;
-      const { times } = this.place;
-      const isPaused = start < times[side] && times[side] < end - interval && !this.shotAt(side, times[side]);
-      const [from, other] = [isPaused ? times[side] : start, step.span && step.demo_span ? {} : times];
-      return {
-        // Its very end is the next step's first frame.
-        show: (time) => this.seek({ ...other, [side]: Math.min(from + time, end - interval) }),
-        nextAfter: (time) => time + Math.min(interval, LONGEST_FRAME),
-        hasEnded: (time) => from + time >= end,
-      };
-    });
   }
 }

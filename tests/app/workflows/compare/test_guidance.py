@@ -132,7 +132,8 @@ def test_a_corrected_timeline_teaches_the_next_at_once(workspace, tmp_path, lett
         cook.do("place", cook.step(text).id, times=times)
     cook.accept_all()
     encoded = len(lettered._encoder.seen)
-    realignment.start(workspace, other.id).wait()
+    realignment.catch_up(workspace, other.id)
+    workspace.jobs.wait()
     assert is_in(10, other.step("b")) and not is_in(10, before)
     assert other.shown()["drew_on"].endswith("1 example (axyd).")
     assert len(lettered._encoder.seen) == encoded and not other.shown()["undo"]
