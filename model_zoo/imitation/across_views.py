@@ -68,12 +68,14 @@ def across_views(
 
     # An edge stands for so many moments at which a stretch might have ended.
     ways = np.log(count / len(places))
+    # Every timeline covers every moment, so this changes no chance. It keeps the odds of a close copy within range.
+    level = ways - _totals((pairing * odds).sum(1), places)
     idleness = -_IDLE_MOMENT_PRICE - _IDLE_MOVEMENT_PRICE * ours.amount
     brevity = _BRIEF_PRICE * np.maximum(_EXTRA_MOMENTS - (places - places[:, None]), 0)
     return Stretches(
-        warp_odds(odds, bounds, places.round().astype(np.intp)) + _MISSED_PRICE + ways,
-        _totals(idleness, places) - _IDLE_PRICE + ways,
-        _totals(foreignness, places) - brevity - _EXTRA_PRICE + ways,
+        warp_odds(odds + limits[:, :-1], bounds, places.round().astype(np.intp)) + _MISSED_PRICE + level,
+        _totals(idleness, places) - _IDLE_PRICE + level,
+        _totals(foreignness, places) - brevity - _EXTRA_PRICE + level,
         -_REPEAT_PRICE,
         lambda undone: -_ORDER_PRICE * np.sqrt(undone @ procedure.needs.T.astype(float)),
         standard(pairing)[np.ix_(_nearest(ours, tried), _nearest(theirs, procedure.performances[0].moments))],

@@ -15,8 +15,8 @@ from model_zoo.imitation.work_area import box_around
 PIXELS = 384 * 216
 """The size at which a fixed camera's picture is searched. A head is about 15 pixels wide in it."""
 _FISHEYE_HANDS: Box = 0.2, 0.35, 0.85, 1.0
-_FIXED_PIXELS = 0.8
-"""A fixed camera's edges are usually nearer than this to their places. Even a steady head strays twice as far."""
+_FIXED_PIXELS, _FIXED_SHARE = 0.9, 0.35
+"""So many of a fixed camera's edges are this near to their usual places. The rest may be a robot's arm."""
 _EDGE_LEVELS = 60, 120
 _BLACK_LEVELS = 24
 _FISHEYE_CORNERS = 0.04
@@ -41,7 +41,7 @@ class Camera:
 def camera_of(survey: Iterable[Image]) -> Camera:
     frames = [reduced(frame, PIXELS) for frame in survey]
     usual = np.median(frames, axis=0).astype(np.uint8)
-    fixed = np.median([_stray(grey(frame), grey(usual)) for frame in frames]) < _FIXED_PIXELS
+    fixed = np.median([_in_place(grey(frame), grey(usual)) for frame in frames]) > _FIXED_SHARE
     black = np.max(frames, axis=(0, 3)) <= _BLACK_LEVELS
     fisheye = black[[0, 0, -1, -1], [0, -1, 0, -1]].all() and _is_round(~black)
     extent = np.quantile([_extent(unusual(frame, usual)) for frame in frames], 0.75)
@@ -54,10 +54,13 @@ def unusual(frame: Image, usual: Image) -> NDArray[np.bool_]:
     return cv2.absdiff(frame, usual).max(2) > _UNUSUAL_LEVELS
 
 
-def _stray(frame: np.ndarray, usual: np.ndarray) -> float:
-    """A bare table looks the same from a moving camera, so only edges count."""
+def _in_place(frame: np.ndarray, usual: np.ndarray) -> float:
+    """Return the share of the frame's edges that the usual picture has too. A bare table looks alike from anywhere."""
     edges = cv2.Canny(frame, *_EDGE_LEVELS) > 0
-    return float(np.median(np.linalg.norm(flow(frame, usual)[edges], axis=1))) if edges.any() else 0
+    # A camera that roams has a blur for its usual picture, and no flow is found towards a blur.
+    kept = cv2.dilate(cv2.Canny(usual, *np.divide(_EDGE_LEVELS, 2)), np.ones((3, 3), np.uint8)) > 0
+    near = np.linalg.norm(flow(frame, usual), axis=2) < _FIXED_PIXELS
+    return float((kept & near)[edges].mean()) if edges.any() else 1
 
 
 def _is_round(lit: NDArray[np.bool_]) -> bool:
