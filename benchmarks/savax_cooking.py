@@ -15,7 +15,7 @@ from app.workflows.train.savax import Request, train_savax
 from benchmarks.cooking_data import TUNED_ON, Recording, pairs, recordings
 from benchmarks.savax_scores import COLUMNS, as_prediction, figures
 from model_zoo import load_detector, savax
-from model_zoo.imitation import Detector
+from model_zoo.imitation import Detector, Guidance
 from model_zoo.runtime.training import Setup
 from model_zoo.savax.detector import Savax
 from model_zoo.savax.records import Guess, Prediction
@@ -70,6 +70,11 @@ def methods(training: list[Recording], every: list[Recording]) -> dict[str, Meth
         times = np.linspace(0, tried.features.duration, len(tried.labels) + 1).tolist()
         return Prediction(rng.random(), tuple(Guess(start, end, rng.random()) for start, end in pairwise(times)))
 
+    def with_examples(shown: Recording, tried: Recording) -> Prediction:
+        examples = [each.corrected(shown) for each in training if each.recipe == shown.recipe and each is not shown]
+        guidance = Guidance(examples=examples)
+        return as_prediction(zeroshot.compare(shown.features, tried.features, shown.demo_steps(), guidance))
+
     def own_steps(shown: Recording, tried: Recording) -> Prediction:
         return paper.predict(shown.features, tried.features)
 
@@ -83,14 +88,14 @@ def methods(training: list[Recording], every: list[Recording]) -> dict[str, Meth
 
     return {
         "Equal parts, true count, random scores": equal_parts,
-        "zeroshot's timeline": timeline(zeroshot),
+        "zeroshot, with the recipe's training recordings as examples": with_examples,
         "Paper's form, its own steps": own_steps,
-        "The same, wrong demonstration": misled(own_steps),
+        "Paper's form, wrong demonstration": misled(own_steps),
         "Paper's form, timeline": timeline(paper),
         "Aligned form, its scores alone": alone,
-        "The same, with the wrong demonstration": misled(alone),
+        "Aligned form, wrong demonstration": misled(alone),
         "Aligned form, timeline": timeline(aligned),
-        "The same, with no step list": timeline(aligned, listed=False),
+        "Aligned form, timeline with no step list": timeline(aligned, listed=False),
     }
 
 
