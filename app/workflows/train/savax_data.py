@@ -12,7 +12,8 @@ from app.errors import UserError
 from app.media import Clip, FrameReader, probe
 from app.media.clip import RENDERING
 from app.media.disk_cache import DiskCache
-from app.project.comparisons import Comparisons, Segment
+from app.project.comparisons import Comparisons
+from app.project.segments import Segment
 from app.workflows.compare import ClipVideo, length_of, require_procedure, stamps_of
 from app.workflows.compare.segments import along, to_step
 from app.workflows.compare.truth import accepted_timelines
@@ -55,8 +56,9 @@ def project_pairs(workspace: Workspace) -> list[Labelled]:
             demonstration, imitation = (reader.take(reader.view(view).take_id) for view in views)
             if not {demonstration.split, imitation.split} & {"val", "test"}:
                 key, take = str(each.comparison.id), str(imitation.id)
-                clips = each.demonstration, each.imitation
-                steps = steps_of(Comparisons(reader).segments(each.comparison.id))
+                clips, store = (each.demonstration, each.imitation), Comparisons(reader)
+                shown, timeline = steps_of(store.segments(each.comparison.id))
+                steps = store.procedure(each.comparison.id).demo_steps() or shown, timeline
                 pairs.append(Labelled(key, take, None, *clips, each.truth, length_of(each.demonstration), *steps))
     return pairs
 
