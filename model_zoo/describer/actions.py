@@ -12,23 +12,30 @@ _LEAST_LOGIT = 2
 """Below it, no caption fits, and the best of them is a guess."""
 _SURE_THING = 0.5
 """The share of the probability that the captions about one thing must have."""
+_SURE_GENERAL = 2 / 3
+"""The same for those with one general name."""
 
 
 class Action(NamedTuple):
     name: str
     thing: str
+    general: str
+    """A name that it shares with similar actions, or nothing."""
     caption: str
 
 
 @cache
 def vocabulary() -> list[Action]:
-    actions = []
+    actions, general = [], ""
     for line in Path(__file__).with_name("actions.txt").read_text(encoding="utf-8").splitlines():
-        if line and not line.startswith("#"):
+        if not line or line.startswith("="):
+            general = line.removeprefix("= ")
+        elif not line.startswith("#"):
             forms, things = line.split(": ")
             verb, participle = forms.capitalize().split(", ")
             for thing in things.split(", "):
-                actions.append(Action(f"{verb} the {thing}", thing, f"a photo of a person {participle} the {thing}"))
+                caption = f"a photo of a person {participle} the {thing}"
+                actions.append(Action(f"{verb} the {thing}", thing, general, caption))
     return actions
 
 
@@ -38,9 +45,13 @@ def guess_action(meanings: NDArray[np.float32]) -> str:
     if meanings.shape[1] != weights.shape[1]:
         return ""
     logits = weights @ meanings.mean(0) + bias
-    best, odds = vocabulary()[logits.argmax()], np.exp(logits - logits.max())
-    share = odds[[action.thing == best.thing for action in vocabulary()]].sum() / odds.sum()
-    return best.name if logits.max() >= _LEAST_LOGIT and share >= _SURE_THING else ""
+    if logits.max() < _LEAST_LOGIT:
+        return ""
+    best, chances = vocabulary()[logits.argmax()], np.exp(logits - np.logaddexp.reduce(logits))
+    if chances[[action.thing == best.thing for action in vocabulary()]].sum() >= _SURE_THING:
+        return best.name
+    is_sure = chances[[action.general == best.general for action in vocabulary()]].sum() >= _SURE_GENERAL
+    return best.general if is_sure else ""
 
 
 @cache

@@ -22,6 +22,8 @@ from model_zoo.runtime.atomic_files import replacing
 SHORTEST_SECONDS = 2
 LONGEST_HOURS = 3
 _FEWEST_FRAMES = 4
+_GLANCE = 32
+"""So few frames are a detector's look over the video, and not its work through it."""
 _CACHE_BYTES = 2 << 30
 _DAMAGE = OSError, ValueError, EOFError, zipfile.BadZipFile
 
@@ -127,7 +129,7 @@ class ClipVideo:
     def frames(self, times: Sequence[float], max_side: int) -> Iterator[Image]:
         own = self.clip.times - self.clip.times[0]
         for time, position in zip(times, ((own[1:] + own[:-1]) / 2).searchsorted(times), strict=True):
-            self.progress(float(time), self.duration)
+            self.progress(float(time) if len(times) > _GLANCE else 0, self.duration)
             yield self.reader.read(self.clip, int(self.clip.frames[position]), max_side)
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -20,6 +20,7 @@ from app.workflows.compare.written_names import with_names
 from app.workflows.runtime.progress import Progress
 from model_zoo.imitation import DemoStep, Detector, Example, Features, Guidance, Pin, Timeline
 from model_zoo.loaders import load_step_writer
+from model_zoo.registry import PATCH_ENCODERS
 
 Recording = Clip | Features
 Steps = Path | Sequence[DemoStep] | Sequence[str]
@@ -64,18 +65,18 @@ def compare_files(
         clips = [each for each in recordings if isinstance(each, Clip)]
         model = model_zoo.load_detector(detector, checkpoint, device, bool(clips))
         features = [each for each in recordings if isinstance(each, Features)]
-        cache = user_cache_path("crossview", appauthor=False)
-        features += features_of_all(model, clips, cache, progress)
+        folder = user_cache_path("crossview", appauthor=False)
+        features += features_of_all(model, clips, folder, progress)
         shown, tried, *others = features
         steps, notes = listed.placed(shown.duration, partial(model.find_steps, shown)) if listed else ([], [])
         guidance = Guidance(request.pins, examples=list(_examples(model, request, others, lists, steps)))
         if request.describe and not (steps and all(step.text for step in steps)):
             writer = load_step_writer(device)
-            steps = with_names(writer, clips[0], shown, steps or model.find_steps(shown), cache)
+            steps = with_names(writer, clips[0], shown, steps or model.find_steps(shown), folder)
             notes.append(f"{writer.name} named the steps that it was sure of.")
         return with_notes(model.compare(shown, tried, steps, guidance), notes)
 
-    return analyse() if out is None else _written(out, request, recordings[:2], analyse)
+    return analyse() if out is None else _written(out, request, recordings[:2], device, analyse)
 
 
 def with_notes(timeline: Timeline, notes: Sequence[str]) -> Timeline:
@@ -135,8 +136,11 @@ def _examples(
         yield Example(own, steps)
 
 
-def _written(out: Path, request: Request, recordings: list[Recording], analyse: Callable[[], Timeline]) -> Timeline:
+def _written(
+    out: Path, request: Request, recordings: list[Recording], device: str | None, analyse: Callable[[], Timeline]
+) -> Timeline:
     # These import the store, which would double the time of comparing stored features.
+    from app.workflows.compare.evidence import outlines_of
     from app.workflows.compare.report import FORMATS, Report
     from app.workflows.compare.segments import from_step
     from app.workflows.runtime.output import output_folder
@@ -150,6 +154,9 @@ def _written(out: Path, request: Request, recordings: list[Recording], analyse: 
         shown, tried = (each if isinstance(each, Clip) else each.duration for each in recordings)
         name = f"{request.imitation.name} against {request.demonstration.name}"
         report = Report(name, shown, tried, segments, timeline)
+        if isinstance(shown, Clip) and isinstance(tried, Clip):
+            load = cache(PATCH_ENCODERS.spec(device=device).load)
+            report = replace(report, outline=partial(outlines_of, frames, load, shown, tried))
         for format in FORMATS:
             paths[format].write_bytes(report.write(format, frames))
     return timeline
