@@ -59,6 +59,9 @@ def record(page):
         page.get_by_role("tab", name=tab).click()
         page.wait_for_selector(f"#{tab.lower()} .cv[data-ready]")
         page.wait_for_timeout(5000)
+        if tab == "Imitation":
+            page.keyboard.press("e")
+            page.wait_for_timeout(2000)
         pointer[:] = -50, -50
         yield shot(2500)
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -87,11 +87,19 @@ class Procedure:
         ]
         if spans and any(each.demo_span and each.step_id not in spans for each in shown):
             shown = _apart(sorted(shown, key=lambda each: (not each.accepted, each.step_id not in spans)))
-        if swapped := {each.step_id for each in shown if each.kind == "out_of_order" and each.accepted} & spans.keys():
-            # Such a reason is about other steps too, which may have moved since.
-            in_order = swapped.difference(*self.inversions(shown))
-            shown = [replace(each, evidence=None) if each.step_id in in_order else each for each in shown]
-        return sorted(shown, key=lambda each: each.id)
+        stale = self._with_stale_reasons(shown)
+        return sorted((replace(each, evidence=None) if each in stale else each for each in shown), key=lambda s: s.id)
+
+    def _with_stale_reasons(self, segments: Sequence[Segment]) -> set[Segment]:
+        """The reason for a swap or a repeat is about another step too, which may have changed since it was accepted."""
+        explained = [each for each in segments if each.accepted and each.evidence]
+        swaps = [each for each in explained if each.kind == "out_of_order" and each.step_id]
+        swapped = set(chain(*self.inversions(segments))) if swaps else ()
+        done = [each.demo_span for each in segments if each.span and each.demo_span]
+        repeats = {each: each.evidence.demo_time for each in explained if each.kind == "extra" and each.evidence}
+        return {each for each in swaps if each.step_id not in swapped} | {
+            each for each, time in repeats.items() if time is not None and not any(a <= time < b for a, b in done)
+        }
 
 
 _STEPS = TypeAdapter(tuple[ProcedureStep, ...])

@@ -8,6 +8,7 @@ from app.project.procedures import Procedures, unnamed
 from app.project.segments import Segment
 from app.project.timelines import ANALYSIS, REALIGNMENT
 from app.workflows.compare import guidance, steps, suggestions
+from app.workflows.compare.segments import Side
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import Detector, Features, Timeline
 from model_zoo.runtime.priority import give_way
@@ -50,7 +51,8 @@ class Judge:
         with self.workspace.project.read() as reader:
             said = guidance.said_of(reader, self.comparison)
         held = [each for each in said.segments if each.id == held_id and not each.accepted]
-        given = guidance.given(self.workspace, self.detector, said, self.demonstration.duration, held)
+        lengths: dict[Side, float] = {"span": self.imitation.duration, "demo_span": self.demonstration.duration}
+        given = guidance.given(self.workspace, self.detector, said, lengths, held)
         answer = self.detector.compare(self.demonstration, self.imitation, given.steps, given.guidance)
         answer = suggestions.as_shown_right(answer) if self.comparison.demonstrates else answer
         give_way()
@@ -68,7 +70,7 @@ class Judge:
         before, procedure, hints = store.segments(key), store.procedure(key), store.hints(key)
         if label == ANALYSIS:
             hints = replace(hints, dismissed=())
-        elif store.to_redo(key) and not has_stale_steps(before, procedure.labels()):
+        elif store.to_redo(key) and not _has_stale_steps(before, procedure.labels()):
             return  # Undo has brought these suggestions back, and a revision would be the end of redo.
         settled = [each for each in before if each.accepted or each.id in held]
         after = suggestions.merged(settled, before, answer, procedure, hints.dismissed, store.new_id(key))
@@ -77,7 +79,7 @@ class Judge:
             store.revise(key, after, answer.detector, label, hints=hints)
 
 
-def has_stale_steps(segments: list[Segment], step_ids: Collection[int]) -> bool:
+def _has_stale_steps(segments: list[Segment], step_ids: Collection[int]) -> bool:
     """Whether a suggestion is for a step that the procedure no longer has."""
     return any(each.step_id and each.step_id not in step_ids for each in segments if not each.accepted)
 

@@ -12,7 +12,7 @@ from app.project.procedures import Procedure
 from app.project.segments import Segment
 from app.project.team import Accounts
 from app.project.timelines import Hints
-from app.workflows.compare import pins, realignment, steps
+from app.workflows.compare import pins, realignment, steps, suggestions
 from app.workflows.compare.library import footage_of
 from app.workflows.compare.operations import Editor, Result
 from app.workflows.compare.segments import Side
@@ -112,7 +112,7 @@ def _revise(workspace: Workspace, writer: Writer, edit: Edit) -> Outcome:
     editor = Editor(stored, lengths, workspace.author, edit.threshold, store.new_id(key), procedure)
     for each in seen:
         if each not in stored and (each.id == edit.step_id or each.id in edit.shown or each.id == edit.held):
-            editor = editor.as_seen(each)
+            editor = replace(editor, segments=suggestions.as_seen(each, editor.segments))
     if not procedure.author:
         # Suggestions from before there were procedures become one when a person works with them.
         seeded, joined = steps.seeded(editor.segments, new_ids)
@@ -135,8 +135,7 @@ def _revise(workspace: Workspace, writer: Writer, edit: Edit) -> Outcome:
         versions.put(new_steps, workspace.author, revision)
     if names := " and ".join(sorted(rivals - {workspace.author})):
         return Outcome(selected, f"{names} had just changed that step. Undo brings their version back.", True)
-    shared = len(store.of_demonstration(demo.view.id)) > 1
-    if edit.kind == "delete" and shared and len(new_steps) < len(procedure.steps):
+    if edit.kind == "delete" and len(new_steps) < len(procedure.steps):
         return Outcome(selected, "Deleted the step from the procedure, for all its imitations.")
     return Outcome(selected)
 

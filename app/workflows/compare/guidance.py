@@ -11,7 +11,7 @@ from app.project.comparisons import Basis, Comparison, Comparisons
 from app.project.procedures import Procedure
 from app.project.segments import Segment
 from app.workflows.compare import memory
-from app.workflows.compare.segments import in_order, is_accepted, to_step
+from app.workflows.compare.segments import Side, in_order, is_accepted, to_step
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import DemoStep, Detector, Example, Guidance, Pin
 
@@ -78,13 +78,20 @@ def examples_of(reader: Reader, demonstration_id: int) -> list[Corrected]:
     return sorted(found, key=lambda each: (not each.finished, not each.comparison.demonstrates))
 
 
-def given(workspace: Workspace, detector: Detector, said: Said, demo_length: float, held: Sequence[Segment]) -> Given:
+def given(
+    workspace: Workspace, detector: Detector, said: Said, lengths: dict[Side, float], held: Sequence[Segment]
+) -> Given:
     """`held` are suggestions that must stay as they are. An example counts if its features need no encoding."""
     # A video may have been relinked to a shorter one.
-    shown = replace(said.procedure, steps=tuple(step for step in said.procedure.steps if step.span[0] < demo_length))
+    shown = replace(
+        said.procedure, steps=tuple(step for step in said.procedure.steps if step.span[0] < lengths["demo_span"])
+    )
     examples = [(each.comparison.name, found) for each in said.others if (found := _example(workspace, detector, each))]
     settled = [to_step(each) for each in in_order(said.segments) if each.accepted or each in held]
-    guidance = Guidance(said.pins, settled, [example for _, example in examples])
+    pins = tuple(
+        pin for pin in said.pins if 0 <= pin.time <= lengths["span"] and 0 <= pin.demo_time <= lengths["demo_span"]
+    )
+    guidance = Guidance(pins, settled, [example for _, example in examples])
     sentence = _sentence(said, detector.name, [name for name, _ in examples])
     guided = bool(said.procedure.revision or said.pins or settled or examples)
     return Given(shown.demo_steps(), guidance, Basis(said.digest, sentence), guided)
@@ -104,14 +111,16 @@ def _sentence(said: Said, detector: str, examples: Sequence[str]) -> str:
     procedure = said.procedure
     steps = counted(len(procedure.steps), "step")
     parts = {
-        f"{steps} " + ("that it found" if procedure.author == detector else f"by {procedure.author}"): len(
+        f"{steps} " + ("of its own" if procedure.author == detector else f"by {procedure.author}"): len(
             procedure.steps
         ),
         counted(len(said.pins), "pin"): len(said.pins),
         counted(len(said.accepted), "accepted step"): len(said.accepted),
         f"{counted(len(examples), 'example')} ({some_of(examples)})": len(examples),
     }
-    sentence = f"It drew on {', '.join(part for part, count in parts.items() if count) or 'the two videos alone'}."
+    sentence = (
+        f"The detector drew on {', '.join(part for part, count in parts.items() if count) or 'the two videos alone'}."
+    )
     if unread := len(said.others) - len(examples):
         sentence += f" Left out until analysed: {counted(unread, 'example')}."
     return sentence

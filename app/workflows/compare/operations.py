@@ -6,14 +6,13 @@ from typing import Any
 
 from app.errors import UserError
 from app.project.procedures import Procedure
-from app.project.segments import TOUCHING, Segment, Span, clear_of
+from app.project.segments import TOUCHING, Segment, Span
 from app.workflows.compare.segments import SIDES, Side, along, kind_at, to_step, unplaced
+from app.workflows.compare.suggestions import making_room
 from model_zoo.imitation import ERRORS, Kind
 
 SHORTEST = 0.05
 """Seconds. No edit leaves a shorter step."""
-_REMNANT = 0.1
-"""A step that another leaves less than this share of has lost its place."""
 Result = tuple[list[Segment], int | None]
 
 
@@ -52,7 +51,7 @@ class Editor:
         changed = [self._moved(segment, side, (span[0], span[1]))]
         if joined and theirs and neighbour:
             changed.append(self._moved(neighbour, side, (span[1], theirs[1]) if edge else (theirs[0], span[0])))
-        return self._making_room(changed[0], self._with(*changed)), segment.id
+        return making_room(changed[0], self._with(*changed)), segment.id
 
     def place(self, segment: Segment, start: float, end: float) -> Result:
         """Say that this stretch of the imitation is that step. Whatever else is there gives way."""
@@ -60,7 +59,7 @@ class Editor:
         if end - start < SHORTEST:
             raise UserError("Drag over the stretch of the imitation in which the step is done.")
         placed = self._own(segment, span=(start, end), kind="ok" if segment.demo_span else "extra")
-        timeline = self._making_room(placed, self._with(placed))
+        timeline = making_room(placed, self._with(placed))
         right = [each for each in timeline if each.accepted and each.kind != "out_of_order"]
         if segment.accepted and segment.kind == "wrong":
             placed = replace(placed, kind="wrong")
@@ -157,29 +156,6 @@ class Editor:
 
     def accept(self, ids: Collection[int], selected: int | None) -> Result:
         return self._with(*(self._own(s) for s in self.segments if s.id in ids and not s.accepted)), selected
-
-    def as_seen(self, seen: Segment) -> "Editor":
-        """Put a suggestion back as it was on the screen, if it has moved since and no accepted step has its place."""
-        now = next((each for each in self.segments if each.id == seen.id), None)
-        taken = [span for span, each in along(self.segments, "span") if each.accepted]
-        if not now or now.accepted or seen.accepted or (now.step_id, now.demo_span) != (seen.step_id, seen.demo_span):
-            return self
-        if seen.span and clear_of(seen.span, taken) != seen.span:
-            return self
-        seen = replace(seen, text=now.text, demo_text=now.demo_text)
-        return replace(self, segments=self._making_room(seen, self._with(seen)))
-
-    def _making_room(self, placed: Segment, timeline: list[Segment]) -> list[Segment]:
-        kept, taken = [], [placed.span] if placed.span else []
-        for each in timeline:
-            free = each.span and clear_of(each.span, taken, _REMNANT)
-            if each.id == placed.id or free == each.span:
-                kept.append(each)
-            elif free:
-                kept.append(replace(each, span=free, evidence=None))
-            elif each.demo_span:
-                kept.append(unplaced(each))
-        return kept
 
     def _moved(self, segment: Segment, side: Side, span: Span) -> Segment:
         return self._changer(side, segment)(segment, **{side: span})

@@ -16,10 +16,11 @@ _SAME_STEP = 0.5
 
 def listed(given: Sequence[DemoStep], old: Steps, new_ids: Iterator[int]) -> Steps:
     """Take steps in order of time."""
-    steps = []
+    steps, unmatched = [], list(old)
     for each in given:
         span = each.start, each.end
-        same = next((step for step in old if overlap(step.span, span) > _SAME_STEP), None)
+        same = next((step for step in unmatched if _is_same(step, each)), None)
+        unmatched = [step for step in unmatched if step is not same]
         if same and max(abs(a - b) for a, b in zip(same.span, span, strict=True)) <= TOUCHING:
             span = same.span
         if same and same.named_by and each.text in ("", same.text):
@@ -101,6 +102,11 @@ def allowing(procedure: Procedure, segments: Sequence[Segment], step_id: int | N
             each for each in required[step] - others if not required[each] & others - freed.get(each, set())
         }
     return _ordered(procedure.steps, list(needed.values()))
+
+
+def _is_same(old: ProcedureStep, new: DemoStep) -> bool:
+    least = 0 if new.text and new.text == old.text else _SAME_STEP
+    return overlap(old.span, (new.start, new.end)) > least
 
 
 def _ordered(steps: Sequence[ProcedureStep], needed: Sequence[set[int]]) -> Steps:

@@ -1,4 +1,4 @@
-"""Puts a detector's answer into a timeline, around the steps that are settled."""
+"""Keeps a timeline's suggestions in step with the detector, the procedure, and the steps that are settled."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +11,8 @@ from model_zoo.imitation import Step, Timeline
 
 _MOST = 0.5
 """A suggestion with less than this share of it left is not worth showing."""
+_REMNANT = 0.1
+"""A step that another leaves less than this share of has lost its place."""
 
 
 def merged(
@@ -62,6 +64,34 @@ def fitted(segments: Sequence[Segment], procedure: Procedure, new_id: int) -> li
         for number, step in enumerate(new, new_id)
     ]
     return procedure.applied_to(kept + waiting)
+
+
+def making_room(placed: Segment, timeline: Sequence[Segment]) -> list[Segment]:
+    """Trim the other steps clear of this one in the imitation."""
+    kept, taken = [], [placed.span] if placed.span else []
+    for each in timeline:
+        free = each.span and clear_of(each.span, taken, _REMNANT)
+        if each.id == placed.id or free == each.span:
+            kept.append(each)
+        elif free:
+            kept.append(replace(each, span=free, evidence=None))
+        elif each.demo_span:
+            kept.append(unplaced(each))
+    return kept
+
+
+def as_seen(seen: Segment, timeline: list[Segment]) -> list[Segment]:
+    """Put a suggestion back as it was on the screen, unless its step has changed or an accepted one has its place."""
+    now = next((each for each in timeline if each.id == seen.id), None)
+    if not now or now.accepted or seen.accepted or (now.step_id, now.demo_span) != (seen.step_id, seen.demo_span):
+        return timeline
+    if (
+        seen.span
+        and clear_of(seen.span, [span for span, each in along(timeline, "span") if each.accepted]) != seen.span
+    ):
+        return timeline
+    seen = replace(seen, text=now.text, demo_text=now.demo_text)
+    return making_room(seen, [seen if each is now else each for each in timeline])
 
 
 def _is_dismissed(segment: Segment, dismissed: Sequence[Span]) -> bool:

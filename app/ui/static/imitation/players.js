@@ -8,6 +8,7 @@ import { SIDES } from "./session.js";
 /** @import { Session } from "./session.js" */
 
 const WHOLE = [0, 0, 1, 1];
+const LACKING = { span: "No stretch of the imitation is this step.", demo_span: "The demonstration has no such step." };
 const OUTLINE = "#ffe100";
 
 /** @param {HTMLElement} root @param {Session} session */
@@ -41,10 +42,13 @@ export function showPlayers(root, session) {
     const shot = session.shotAt(side, time);
     const isAbout = shot && JSON.stringify(outlines?.evidence) === JSON.stringify(session.evidence);
     const polygons = (isAbout && outlines?.polygons[side]) || [];
+    const { selected, unmoved, playing } = session;
+    const lacks = Boolean(selected && !selected[side] && unmoved && !shot && !(playing && selected.span));
     const box = (session.settings.zoomed && shot?.box) || WHOLE;
     setText(find(pane, ".cv-source"), video.name);
     setText(find(pane, ".cv-counter"), `${clock(time)} / ${clock(video.length)}`);
-    setText(find(pane, ".cv-message"), picture?.error ?? "");
+    setText(find(pane, ".cv-message"), picture?.error ?? (lacks ? LACKING[side] : ""));
+    pane.dataset.lacking = String(lacks);
     const slider = find(pane, ".cv-alone", HTMLInputElement);
     slider.max = String(video.length);
     if (!slider.matches(":active")) slider.valueAsNumber = time;
@@ -65,7 +69,7 @@ export function showPlayers(root, session) {
   let drawn = "";
   session.on("change", () => {
     askForOutlines();
-    const state = JSON.stringify([session.evidence, session.settings.zoomed]);
+    const state = JSON.stringify([session.selected, session.evidence, session.settings.zoomed]);
     if (state !== drawn) SIDES.forEach(draw);
     drawn = state;
   });

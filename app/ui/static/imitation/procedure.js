@@ -1,14 +1,11 @@
 // The form for a demonstration's procedure. Nothing in it counts until it is saved.
 
 import { download, messageOf, post } from "../api.js";
-import { find, iconButton, make, setText, targetOf } from "../dom.js";
+import { find, make, setText } from "../dom.js";
 import { onSubmit } from "../forms.js";
+import { Rows } from "./rows.js";
 
 /** @import { Session } from "./session.js" */
-
-/** @type {Row} */
-const BLANK = { text: "", start: "", end: "", order: "after", needs: "", name: "" };
-const ORDERS = { after: "After the steps above", any: "In any order with the one above", only: "After only steps…" };
 
 // Returns the function that opens it.
 /** @param {HTMLElement} root @param {Session} session @param {() => void} addDemonstration */
@@ -17,77 +14,9 @@ export function procedureForm(root, session, addDemonstration) {
   const [list, notes, error] = [".cv-rows", ".cv-notes", ".cv-error"].map((each) => find(dialog, each));
   const file = find(dialog, "input[type=file]", HTMLInputElement);
   const namingButton = find(dialog, "[name=naming]");
-  /** @type {Row[]} */
-  let rows = [];
+  const rows = new Rows(list);
   let opened = { comparison_id: 0, seen: 0, rows: "" };
-  const isChanged = () => JSON.stringify(rows) !== opened.rows;
-
-  /** @param {Row} row @param {"text" | "start" | "end" | "needs"} name @param {string} label @param {string} placeholder */
-  function field(row, name, label, placeholder) {
-    const oninput = () => Object.assign(row, { [name]: input.value });
-    const attributes = { class: `cv-row-${name}`, value: row[name], maxlength: 2000, "aria-label": label };
-    const input = make("input", { ...attributes, placeholder, oninput });
-    return input;
-  }
-
-  /** @param {Row} row @param {number} at */
-  function line(row, at) {
-    const step = `step ${at + 1}`;
-    const options = Object.entries(ORDERS).filter(([value]) => at || value !== "any");
-    const order = make("select", { "aria-label": `Order of ${step}` });
-    order.append(
-      ...options.map(([value, label]) => make("option", { value }, at || value !== "after" ? label : "First")),
-    );
-    order.value = row.order;
-    order.addEventListener("change", () => {
-      row.order = order.value;
-      render(at, row.order === "only" ? ".cv-row-needs" : "select");
-    });
-    const text = field(row, "text", `Text of ${step}`, row.name || "What is done");
-    const grouped = row.order === "any" || rows[at + 1]?.order === "any";
-    return make(
-      "li",
-      { "data-order": row.order, "data-grouped": grouped },
-      make("b", {}, String(at + 1)),
-      text,
-      field(row, "start", `Start of ${step}`, "find"),
-      field(row, "end", `End of ${step}`, ""),
-      make("span", {}, order, field(row, "needs", `Steps that ${step} needs`, "none")),
-      Object.assign(
-        iconButton("bin", `Remove ${step}`, () => splice(at, 1)),
-        { type: "button" },
-      ),
-    );
-  }
-
-  /** @param {number} [at] */
-  function render(at, control = ".cv-row-text") {
-    if (!rows.length) rows = [{ ...BLANK }];
-    if (rows[0].order === "any") rows[0].order = "after";
-    list.replaceChildren(...rows.map(line));
-    if (at !== undefined) find(list.children[Math.min(at, rows.length - 1)], control).focus();
-  }
-
-  // The numbers that steps need go on meaning the same steps.
-  /** @param {number} at @param {number} removed @param {Row[]} added */
-  function splice(at, removed, added = []) {
-    /** @param {number} number */
-    function renumbered(number) {
-      if (number <= at || number > rows.length) return [number];
-      return number <= at + removed ? [] : [number + added.length - removed];
-    }
-    for (const row of rows) {
-      const each = row.needs.replace(/(\d{1,3})\s*-\s*(\d{1,3})/g, (_, from, to) =>
-        Array.from({ length: to - from + 1 }, (_, n) => Number(from) + n).join(),
-      );
-      row.needs = (each.match(/\d+/g) ?? []).map(Number).flatMap(renumbered).join(", ");
-    }
-    for (const row of added) row.needs = row.needs.replace(/\d+/g, (number) => String(Number(number) + at));
-    if (removed && !added.length && rows[at].order !== "any" && rows[at + 1]?.order === "any")
-      rows[at + 1].order = "after";
-    rows.splice(at, removed, ...added);
-    render(at + Math.max(added.length - 1, 0));
-  }
+  const isChanged = () => JSON.stringify(rows.all) !== opened.rows;
 
   // Shows what `act` has to say, or why it failed.
   /** @param {() => Promise<string[]>} act */
@@ -106,36 +35,18 @@ export function procedureForm(root, session, addDemonstration) {
   const replaceAll = (asked) =>
     attempt(async () => {
       const listing = await asked;
-      rows = listing.rows;
-      render();
+      rows.show(listing.rows);
       return [...listing.notes, "Look these over, and save them."];
     });
 
-  /** @param {Event} event */
-  const rowOf = (event) => [...list.children].findIndex((each) => each.contains(targetOf(event)));
-  list.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.isComposing || !targetOf(event).matches(".cv-row-text")) return;
-    event.preventDefault();
-    const next = rowOf(event) + 1;
-    if (event.ctrlKey || event.metaKey) find(dialog, "form", HTMLFormElement).requestSubmit();
-    else if (next === rows.length || event.shiftKey) splice(next, 0, [{ ...BLANK }]);
-    else render(next);
-  });
   list.addEventListener("paste", (event) => {
-    const [text, at] = [event.clipboardData?.getData("text") ?? "", rowOf(event)];
+    const [text, at] = [event.clipboardData?.getData("text") ?? "", rows.positionOf(event)];
     if (!text.trim().includes("\n")) return;
     event.preventDefault();
     attempt(async () => {
       const listing = await post("procedure/paste", { text });
-      // Pasted over steps that nobody has named, a list is the whole procedure. Bounds that a person set are kept.
-      const unnamed = rows.every((row) => !row.text);
-      if (unnamed && opened.seen && rows.length === listing.rows.length) {
-        for (const [n, row] of listing.rows.entries())
-          if (!row.start) Object.assign(row, { start: rows[n].start, end: rows[n].end });
-      }
-      if (unnamed) splice(0, rows.length, listing.rows);
-      else if (rows[at].text || rows[at].start) splice(at + 1, 0, listing.rows);
-      else splice(at, 1, listing.rows);
+      // Bounds that a person has set are worth more than the detector's.
+      rows.paste(at, listing.rows, Boolean(opened.seen));
       return listing.notes;
     });
   });
@@ -155,12 +66,12 @@ export function procedureForm(root, session, addDemonstration) {
   const mayLeave = () => !isChanged() || confirm("Leave without saving the steps?");
   /** @type {Record<string, () => unknown>} */
   const commands = {
-    add: () => splice(rows.length, 0, [{ ...BLANK }]),
-    clear: () => splice(0, rows.length, [{ ...BLANK }]),
-    free() {
-      for (const row of rows) row.order = "any";
-      render();
+    add: () => rows.add(),
+    clear() {
+      rows.show([]);
+      rows.focus(0);
     },
+    free: () => rows.show(rows.all.map((row) => ({ ...row, order: "any" }))),
     find: () => replaceAll(post("procedure/find", { comparison_id: opened.comparison_id })),
     naming: () =>
       attempt(async () => {
@@ -186,10 +97,8 @@ export function procedureForm(root, session, addDemonstration) {
   );
   onSubmit(dialog, async () => {
     if (!isChanged()) return;
-    for (let at = rows.length - 1; at >= 0; at--) if (!rows[at].text && !rows[at].start) splice(at, 1);
     const { comparison_id, seen } = opened;
-    const filled = rows.filter((row) => row.text || row.start);
-    session.say((await post("procedure/save", { comparison_id, seen, rows: filled })).join(" "));
+    session.say((await post("procedure/save", { comparison_id, seen, rows: rows.filled() })).join(" "));
     await session.open();
   });
 
@@ -208,9 +117,8 @@ export function procedureForm(root, session, addDemonstration) {
     if (!session.comparison) return;
     const comparison_id = session.comparison.id;
     const procedure = await post("procedure/open", { comparison_id });
-    rows = procedure.rows;
-    render();
-    opened = { comparison_id, seen: procedure.revision, rows: JSON.stringify(rows) };
+    rows.show(procedure.rows);
+    opened = { comparison_id, seen: procedure.revision, rows: JSON.stringify(rows.all) };
     setText(find(dialog, "h2"), `Procedure of ${procedure.name}`);
     setText(find(dialog, ".cv-made"), procedure.credit);
     setText(notes, "");
@@ -220,6 +128,6 @@ export function procedureForm(root, session, addDemonstration) {
       ...(procedure.examples.length ? procedure.examples.map(example) : [none]),
     );
     dialog.showModal();
-    find(list.children[(session.selected?.number ?? 1) - 1] ?? list, ".cv-row-text").focus();
+    rows.focus((session.selected?.number ?? 1) - 1);
   };
 }

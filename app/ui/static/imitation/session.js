@@ -32,6 +32,8 @@ export class Session extends TabState {
   side = () => 720;
   // One player has been moved alone, to be pinned. Until then, neither follows the other.
   apart = false;
+  // No player has been moved by hand since a step was selected.
+  unmoved = false;
   // Resolves once the players stand where they were last asked to.
   arrived = Promise.resolve();
   #selection = randomName();
@@ -137,6 +139,7 @@ export class Session extends TabState {
     this.place.selected = step?.id ?? null;
     this.playing = false;
     this.apart = false;
+    this.unmoved = true;
     this.emit("change");
     if (times) this.seek(times);
   }
@@ -169,6 +172,7 @@ export class Session extends TabState {
   /** @param {Side} side @param {number} time */
   move(side, time) {
     this.place.lead = side;
+    this.unmoved = false;
     return this.seek({ ...(this.settings.aligned && !this.apart ? {} : this.times), [side]: time });
   }
 

@@ -11,7 +11,7 @@ from app.errors import UserError
 from app.workflows import compare
 from app.workflows.compare import analysis, display, edits, evidence, guidance, library, memory, realignment, report
 from app.workflows.runtime.workspace import Workspace
-from model_zoo.imitation import Pin
+from model_zoo.imitation import Evidence, Pin
 from model_zoo.imitation.differences import Outlines
 from model_zoo.runtime.priority import give_way
 from tests.procedures import SPILT, STEPS, Cook, Reviewer, spelt
@@ -204,6 +204,16 @@ def test_evidence_goes_when_the_procedure_makes_it_untrue(workspace, tmp_path, l
         ("out_of_order", None),
         ("missed", None),
     ]
+
+
+def test_a_repeats_reason_goes_when_the_step_that_it_repeats_was_not_done(workspace, tmp_path, scripted, monkeypatch):
+    again = replace(STEPS[3], evidence=Evidence("It is done twice.", 6.5, 1))
+    monkeypatch.setattr("tests.procedures.STEPS", [*STEPS[:3], again])
+    person = Reviewer(workspace, tmp_path)
+    person.accept_all()
+    assert person.segments()[-1].evidence == again.evidence
+    person.do("kind", OPEN, verdict="missed")
+    assert person.segments()[-1].evidence is None
 
 
 def test_the_report_and_the_page_outline_the_zoomed_moments(person, workspace, monkeypatch):

@@ -66,7 +66,8 @@ def test_one_action_allows_an_order_for_every_imitation(workspace, tmp_path):
     cook = Cook(workspace, tmp_path, "abcde", "acdbe")
     other = cook.beside("acbde")
     cook.do("pin", times=(10, 4))
-    other.do("pin", times=(7, 4))
+    for times in ((4, 7), (7, 4)):
+        other.do("pin", times=times)
     assert cook.kinds()["b"] == "out_of_order" and "out_of_order" in other.kinds().values()
     cook.do("accept", cook.step("b").id)
     cook.do("allow", cook.step("b").id)
@@ -95,7 +96,8 @@ def test_a_boundary_and_a_name_change_everywhere_and_accept_nothing(workspace, t
     assert not any(each.accepted for each in cook.segments())
     shown = [(each.text, each.demo_span, each.accepted) for each in finished.segments() if each.demo_span]
     assert shown == [("a", (0, 4), True), ("beat", (4, 6), True), ("c", (6, 9), True)]
-    assert [each.span for each in finished.segments()] == spans
+    cook.give("0:00-0:01 a\n0:04-0:06 beat\n0:06-0:09 c")
+    assert finished.step("a").demo_span == (0, 1) and [each.span for each in finished.segments()] == spans
 
 
 @pytest.mark.parametrize("change", ["split", "merge", "delete", "replace"])
