@@ -37,5 +37,5 @@ def test_steps_without_text_are_named_where_that_is_no_guess(shipped):
 def test_a_step_whose_thing_is_unclear_gets_a_general_name(shipped):
     names = [f"Prepare the {thing}" for thing in ("cucumber", "zucchini", "celery", "spring onion")]
     alike = shipped["vectors"][[action.name in names for action in actions.vocabulary()]].astype(np.float32)
-    equally_like_each = np.linalg.lstsq(alike, np.full(len(names), 0.15))[0]
+    equally_like_each = np.linalg.lstsq(alike, np.full(len(names), 0.25))[0]
     assert actions.guess_action(equally_like_each[None]) == "Prepare the vegetables"
