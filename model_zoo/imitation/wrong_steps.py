@@ -15,6 +15,8 @@ from model_zoo.imitation.step_odds import weigh
 from model_zoo.imitation.telling_moments import telling_moments
 from model_zoo.imitation.timeline import THRESHOLD, Evidence, Step, Timeline
 
+_DESPITE_OUTCOME = 0.6
+"""How much the worst step counts if all ends as it should: a retry or a detour is seldom a failure."""
 _NOT_CHECKED = "How the steps were done was not checked, as one camera is fixed and the other moves."
 
 
@@ -29,11 +31,12 @@ def judge(
     tried = Example(imitation, timeline.steps)
     outcome = check_outcome(shown, tried, examples)
     steps = _checked(shown, tried, examples, outcome)
+    overall = max(step.error_score for step in steps)
     if outcome:
+        overall = outcome.score + (1 - outcome.score) * _DESPITE_OUTCOME * overall
         steps = _with_outcome(steps, outcome)
     seen = any(_seen_alike(imitation, other.features) for other in (shown, *examples))
     note = timeline.note if seen else f"{timeline.note} {_NOT_CHECKED}".strip()
-    overall = max(outcome.score if outcome else 0, *(step.error_score for step in steps))
     return replace(timeline, error_score=overall, steps=steps, errors=raised_errors(timeline, steps), note=note)
 
 
