@@ -58,7 +58,7 @@ def _in_place(frame: np.ndarray, usual: np.ndarray) -> float:
     """Return the share of the frame's edges that the usual picture has too. A bare table looks alike from anywhere."""
     edges = cv2.Canny(frame, *_EDGE_LEVELS) > 0
     # A camera that roams has a blur for its usual picture, and no flow is found towards a blur.
-    kept = cv2.dilate(cv2.Canny(usual, *np.divide(_EDGE_LEVELS, 2)), np.ones((3, 3), np.uint8)) > 0
+    kept = cv2.absdiff(frame, usual) <= _UNUSUAL_LEVELS
     near = np.linalg.norm(flow(frame, usual), axis=2) < _FIXED_PIXELS
     return float((kept & near)[edges].mean()) if edges.any() else 1
 
