@@ -27,7 +27,7 @@ _EDITS = 210
 _EPOCHS = 3
 _RATE = 0.02
 """As a share of each weight, or of 1 if it is smaller."""
-_SHRINKAGE = 0.03
+_SHRINKAGE = 0.008
 """Of the weights for copies towards the others. Copies can be told apart perfectly, so theirs would grow for ever."""
 _MEMORY = 0.99
 """Of the running mean square of the gradients."""

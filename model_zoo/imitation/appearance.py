@@ -1,12 +1,13 @@
 """Scores the imitation's stretches by how they look, which works between cameras of one kind."""
 
 import json
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
 
 from model_zoo.imitation.cues import Cues, weighed
-from model_zoo.imitation.likeness import blurred, likeness_of
+from model_zoo.imitation.likeness import Likeness, blurred, likeness_of
 from model_zoo.imitation.moments import Floats, Moments, standard
 from model_zoo.imitation.procedure import Procedure
 from model_zoo.imitation.stretches import Stretches
@@ -18,10 +19,19 @@ _KINSHIPS = 0.62, 0.95
 """Of another person in another room, and of nearly a copy, where a small difference means more."""
 _TRUSTED = 0.55
 """Below this kinship, likeness counts for less in proportion."""
+_SQUEEZED = 0.3
+_SQUEEZE_PRICE = 5
+"""A step that only fits in below this share of its usual length is better called missed: so much an e-fold."""
+_LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.025
+"""Videos that reach both are of one procedure, and so are those whose kinship is trusted."""
+_UNLIKE = "The videos do not seem to show the same work, so the steps are only guesses. Pin a moment that both have."
 
 
 def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> Stretches:
-    return stretches_of(cues_of(procedure, imitation, edges), WEIGHTS)
+    cues = cues_of(procedure, imitation, edges)
+    stretches = stretches_of(cues, WEIGHTS)
+    squeezed = np.maximum(np.log(_SQUEEZED, dtype=np.float32) - cues.length_ratios, 0)
+    return replace(stretches, steps=stretches.steps - _SQUEEZE_PRICE * squeezed, doubt=_doubt(cues.likeness))
 
 
 def cues_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Cues:
@@ -48,3 +58,8 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
         standard(cosines),
         flawless=weights["flawless"],
     )
+
+
+def _doubt(likeness: Likeness) -> str:
+    in_step = likeness.kinship >= _LEAST_KINSHIP and likeness.lead >= _LEAST_LEAD
+    return "" if in_step or likeness.kinship >= _TRUSTED else _UNLIKE

@@ -6,6 +6,7 @@ Time is counted in mean steps.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,20 @@ class Cues:
         """The log of how many more ways there are to put a boundary than there were in the fit."""
         return float(np.log(len(self.widths) / len(self.procedure.steps) / _FINE_BLOCKS))
 
+    @property
+    def length_ratios(self) -> Floats:
+        """The log of each stretch's length against each step's usual one."""
+        return np.log(self._lengths) - np.log(self._usual_lengths)
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.maximum(self._totals(np.ones_like(self.widths)), 1e-3)
+
+    @property
+    def _usual_lengths(self) -> Floats:
+        shares = self.likeness.shares[:-1, None, None]
+        return np.maximum(shares * len(shares), np.median(self.widths), dtype=np.float32)
+
     def of_looks(self) -> Named:
         """Yield the cues that compare the imitation with the performances."""
         likeness = self.likeness
@@ -49,26 +64,23 @@ class Cues:
         yield "fit", _coverage(likeness.phases) - 1
         phases = standard(likeness.phases, 2)
         yield "coverage", _coverage(phases) - phases.max(2).mean()
-        early, late = np.split(phases, [PHASES // 2], 1)
-        yield "direction", _first_half_less_second(self._running(early.mean(1) - late.mean(1)))
+        yield "direction", _in_turn(self._running(phases - phases.mean(1, keepdims=True)))
         yield "opening", np.pad(phases[:, 0], ((0, 0), (0, 1)))[:, :, None] - 1
         yield "closing", np.pad(phases[:, -1], ((0, 0), (1, 0)))[:, None, :] - 1
         yield "boundary", _at_both_ends(likeness.boundaries)
 
     def of_shape(self) -> Named:
         """Yield the cues that need no likeness between the videos."""
-        lengths = np.maximum(self._totals(np.ones_like(self.widths)), 1e-3)
-        usual = np.maximum(self.likeness.shares[:-1] * len(self.procedure.steps), np.median(self.widths), dtype="f")
-        ratios = np.log(lengths) - np.log(usual)[:, None, None]
+        ratios = self.length_ratios
         yield "step", np.ones((1, 1), np.float32)
-        yield "usual length", np.log(usual)[:, None, None]
+        yield "usual length", np.log(self._usual_lengths)
         yield "length", ratios
         yield "odd length", np.sqrt(ratios**2 + _LENGTH_SLACK**2)
-        yield "coherence", self._coherence(lengths)
+        yield "coherence", self._coherence()
         yield "change", _at_both_ends(self._changes())
 
     def of_gaps(self) -> Named:
-        lengths = self._totals(np.ones_like(self.widths))
+        lengths = self._lengths
         yield "gap", np.ones_like(lengths)
         yield "idle time", lengths
         yield "idle likeness", self._totals(_below_best(self.likeness.balanced)[:, -1])
@@ -76,11 +88,10 @@ class Cues:
         yield "idle habit", lengths * float(np.log(self.likeness.shares[-1] + _LEAST_IDLE))
 
     def of_foreign_work(self) -> Named:
-        lengths = self._totals(np.ones_like(self.widths))
-        best = self.likeness.steps.max(1)
+        lengths, best = self._lengths, self.likeness.steps.max(1)
         yield "foreign", np.ones_like(lengths)
         yield "foreign time", lengths
-        yield "foreign odd length", np.abs(np.log(np.maximum(lengths, 1e-3)))
+        yield "foreign odd length", np.abs(np.log(lengths))
         yield "foreign likeness", self._totals(best - np.median(best))
         yield "foreign change", _at_both_ends(self._changes())
 
@@ -98,9 +109,9 @@ class Cues:
         running = self._running(values)
         return running[..., None, :] - running[..., :, None]
 
-    def _coherence(self, lengths: Floats) -> Floats:
+    def _coherence(self) -> Floats:
         """Return less the scatter of a stretch about its own mean, which is low where it shows one thing."""
-        blocks = pool(self.imitation.rows, self.edges)
+        blocks, lengths = pool(self.imitation.rows, self.edges), self._lengths
         sums = self._running(blocks.T).T
         products = sums @ sums.T
         squares = np.diag(products)[:, None] + np.diag(products) - 2 * products
@@ -130,9 +141,14 @@ def _at_both_ends(values: Floats) -> Floats:
     return (values[:, None] + values).astype(np.float32)
 
 
-def _first_half_less_second(running: Floats) -> Floats:
+def _in_turn(running: Floats) -> Floats:
+    """Cut each stretch into equal parts, and add up each part's likeness to the phase that is due in it."""
     edges = np.arange(running.shape[-1])
-    return 2 * running[:, (edges[:, None] + edges) // 2] - running[:, :, None] - running[:, None, :]
+    total = running[:, -1, None, :] - running[:, 0, :, None]
+    for phase in range(1, PHASES):
+        cuts = (edges[:, None] * (PHASES - phase) + edges * phase + PHASES // 2) // PHASES
+        total += (running[:, phase - 1] - running[:, phase])[:, cuts]
+    return total
 
 
 def _coverage(phases: Floats) -> Floats:

@@ -35,13 +35,15 @@ class Likeness:
     """Each column's usual share of a performance."""
     kinship: float
     """How far the videos vary in the same ways: 1 for copies, about 0.6 in another kitchen, less if unrelated."""
+    lead: float
+    """The mean cosine by which the videos fit each other better forwards than backwards. About 0 if unrelated."""
 
 
 def likeness_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Likeness:
     count = len(procedure.steps)
     seen = blurred(imitation, count)
     each = [_against(performance, count, imitation, seen) for performance in procedure.performances]
-    scores, phases, boundaries, shares, kinship = (
+    scores, phases, boundaries, shares, (kinship, lead) = (
         _mean_where_known(np.array(parts)) for parts in zip(*each, strict=True)
     )
     scores, shares = scores - scores.mean(), np.maximum(shares, 1 / len(imitation))
@@ -52,6 +54,7 @@ def likeness_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Like
         np.interp(edges, np.arange(len(imitation)) + 0.5, standard(boundaries)),
         shares,
         float(kinship),
+        float(lead),
     )
 
 
@@ -66,6 +69,7 @@ def _against(performance: Performance, count: int, imitation: Moments, seen: Flo
     shown = blurred(moments, count)
     cosines = seen @ shown.T
     kinship = cosines.std() / (np.sqrt((seen @ seen.T).std() * (shown @ shown.T).std()) + 1e-6)
+    lead = _best_warp(cosines) - _best_warp(cosines[::-1])
     cosines /= max(cosines.max(0).mean(), cosines.max(1).mean(), 1e-6)
     nearest = max(round(_NEAREST_STEPS * per_step), 1)
     scores, shares = np.full((len(seen), count + 1), np.nan), np.full(count + 1, np.nan)
@@ -83,7 +87,18 @@ def _against(performance: Performance, count: int, imitation: Moments, seen: Flo
     marks = standard(smooth(is_boundary, _BOUNDARY_STEPS * per_step))
     ridge = moments.rows @ moments.rows.T + _BOUNDARY_RIDGE * np.eye(len(moments), dtype=np.float32)
     direction = moments.rows.T @ np.linalg.solve(ridge, marks)
-    return scores, phases, smooth(imitation.rows @ direction, _BLUR_STEPS * per_step), shares, kinship
+    return scores, phases, smooth(imitation.rows @ direction, _BLUR_STEPS * per_step), shares, np.array([kinship, lead])
+
+
+def _best_warp(cosines: Floats) -> float:
+    """Return the mean cosine along the best path that never goes back, for the moments of both videos."""
+    means = []
+    for rows in cosines, cosines.T:
+        totals = np.zeros_like(rows[0])
+        for row in rows:
+            totals = np.maximum.accumulate(totals) + row
+        means.append(totals.max() / len(rows))
+    return float(np.mean(means))
 
 
 def _mean_where_known(values: Floats) -> Floats:
