@@ -9,7 +9,7 @@ import numpy as np
 from app.errors import UserError
 from app.formats.step_lists.entries import MAX_STEPS, Entry, by_position, checked, shown_before
 from app.formats.step_lists.orders import require_no_circle
-from app.formats.step_lists.overlaps import separated
+from app.formats.step_lists.overlaps import Span, separated
 from app.formats.words import counted, some_of
 from model_zoo.imitation import ERRORS, DemoStep, Step
 from model_zoo.imitation.detector import checked_steps
@@ -75,10 +75,10 @@ class StepList:
             notes.append(f"Shortened {counted(len(trimmed), 'step')} that overlapped another: {some_of(trimmed)}.")
         return steps, notes
 
-    def _given_spans(self, duration: float) -> dict[int, tuple[float, float]]:
+    def _given_spans(self, duration: float) -> dict[int, Span]:
         """A step with no end lasts until the next one starts."""
         starts = [entry.start for entry in self.entries if entry.start is not None]
-        spans = {}
+        spans: dict[int, Span] = {}
         for position, entry in enumerate(self.entries):
             if entry.start is None:
                 continue
@@ -110,9 +110,7 @@ def entries_to_list(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Step
     return StepList(kept, list(notes), absent)
 
 
-def _found_spans(
-    given: dict[int, tuple[float, float]], found: Sequence[DemoStep], duration: float
-) -> dict[int, tuple[float, float]]:
+def _found_spans(given: dict[int, Span], found: Sequence[DemoStep], duration: float) -> dict[int, Span]:
     """Fit each run of found steps between the timed ones that it is listed between."""
     spans = {}
     for is_given, group in groupby(range(len(found)), given.__contains__):

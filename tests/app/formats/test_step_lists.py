@@ -177,6 +177,7 @@ def test_exported_subtitles_give_the_imitations_steps_and_say_so():
         ("start,end,text,after\n0,5,A,first", "Line 2: 'first' does not say which steps"),
         ("A (after 3)\nB", "step 3, but the list has no such step"),
         ("A (after 2)\nB (after 1)", "circle: 'A' after 'B' after 'A'\\.$"),
+        ("A (after 1-9999)", "limit of 200 steps"),
         ("A (after 1)", "circle: 'A' after 'A'"),
         ("A (after 2)\nB", "circle.*write none to free it"),
         ('{"steps": [', "not valid JSON"),
