@@ -78,7 +78,8 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
             "most_doubtful": doubtful.id if doubtful else None,
             "drew_on": basis.sentence if basis else "",
             "error_kinds": ERRORS,
-            "needs_analysis": analysis.is_new(store, comparison.id),
+            "needs_analysis": analysis.is_new(store, comparison.id)
+            and not analysis.is_running(workspace, comparison.id),
             "headline": segments.headline(timeline, detection, comparison.failed_somewhere),
             "figure": charts.errors_over_time(detection, imitation.length, demo.length, pins) if detection else None,
             "revision": max(revision.id if revision else 0, procedure.revision or 0),

@@ -47,7 +47,12 @@ def as_shown_right(answer: Timeline) -> Timeline:
         return replace(step, kind="ok", error_score=0, evidence=None) if step.kind in ("ok", "wrong") else step
 
     steps = list(map(right, answer.steps))
-    return replace(answer, steps=steps, error_score=max((step.error_score for step in steps), default=0))
+    spans = [(step.start or 0, step.end or 0) for step in steps if step.kind == "ok"]
+    errors = [
+        0 if any(start <= time <= end for start, end in spans) else error
+        for time, error in zip(answer.times, answer.errors, strict=True)
+    ]
+    return replace(answer, steps=steps, errors=errors, error_score=max((s.error_score for s in steps), default=0))
 
 
 def fitted(segments: Sequence[Segment], procedure: Procedure, new_id: int) -> list[Segment]:

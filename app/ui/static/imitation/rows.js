@@ -92,7 +92,7 @@ export class Rows {
   /** @param {Row} row @param {number} at */
   #line(row, at) {
     const step = `step ${at + 1}`;
-    const options = Object.entries(at ? ORDERS : { after: "First", only: ORDERS.only });
+    const options = Object.entries(at ? ORDERS : { after: "Needs nothing first", only: ORDERS.only });
     const order = make("select", { "aria-label": `Order of ${step}` });
     order.append(...options.map(([value, label]) => make("option", { value }, label)));
     order.value = row.order;

@@ -161,6 +161,7 @@ def test_a_further_demonstration_has_no_wrong_step(person, workspace, tmp_path):
     (person.id,) = library.create(workspace, 1, [spelt(tmp_path, "again")], demonstrate=True)
     analysis.analyse(workspace, person.id)
     assert [kind for kind, *_ in person.outline()] == ["ok", "missed", "ok", "extra"]
+    assert not any(person.shown()["figure"]["data"][0]["y"])
     person.accept_all()
     assert display.open_procedure(workspace, 1)["examples"][0]["state"] == "further demonstration"
 

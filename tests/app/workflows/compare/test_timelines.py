@@ -219,6 +219,17 @@ def test_every_video_can_be_found_however_many_are_newer(workspace, tmp_path):
     assert library.videos(workspace, None, "E 0%") == ({1: "take 0% · head"}, False)
 
 
+def test_the_page_is_not_told_to_start_an_analysis_that_is_running(workspace, tmp_path, scripted, monkeypatch):
+    def encode(video, encode=scripted.encode):
+        asked.append(display.open_comparison(workspace, None)["needs_analysis"])
+        return encode(video)
+
+    asked, (shown, tried) = [], videos(tmp_path)
+    monkeypatch.setattr(scripted, "encode", encode)
+    analysis.start(workspace, library.create(workspace, shown, [tried])).wait()
+    assert asked == [False, False]
+
+
 def test_only_a_comparison_that_never_had_a_timeline_needs_analysis(workspace, tmp_path, scripted):
     def needs_analysis():
         return display.open_comparison(workspace, comparison_id)["needs_analysis"]
