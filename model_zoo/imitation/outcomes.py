@@ -7,7 +7,6 @@ compared: on the way there, hands and tools are never quite alike, and a slip ma
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.special import expit
 
@@ -27,9 +26,9 @@ _ALLOWED = 0.32
 """The departure that scores one half. Few successes pass it."""
 _SOFTNESS = 0.08
 """The width of the sigmoid that gives the score."""
-_BOX_SIDE = 0.5
-"""Of the picture's: the evidence shows the difference with enough around it to place it."""
-_REASON = "What this step changes ends up in another state than in the demonstration."
+_SMALLEST_BOX, _BOX_MARGIN = 0.5, 0.3
+"""In shares of the picture's sides."""
+_REASON = "The scene ends in another state than in the demonstration."
 
 
 @dataclass(frozen=True)
@@ -66,8 +65,9 @@ def check_outcome(demonstration: Example, imitation: Example, examples: Sequence
     # What differs in any case is none of the procedure's doing.
     made = np.minimum(unmet, _lack(goal, shown.scenes[0]))
     left = unasked - _lack(reached, shown.scenes) / 2
-    times = float(tried.times[end]), float(shown.times[shown.finished])
-    evidence = Evidence(_REASON, *times, _box(imitation.features, left), _box(demonstration.features, made))
+    # One box for both, as a thing that one crop cut off would seem to differ.
+    box = _box(np.vstack([_places(demonstration.features, made), _places(imitation.features, left)]))
+    evidence = Evidence(_REASON, float(tried.times[end]), float(shown.times[shown.finished]), box, box)
     return Outcome(float(expit((departure - _ALLOWED) / _SOFTNESS)), _maker(demonstration.steps, shown, made), evidence)
 
 
@@ -122,8 +122,15 @@ def _most(distances: Floats) -> float:
     return float(np.sort(distances)[-_TELLING_PATCHES:].mean())
 
 
-def _box(video: Features, distances: Floats) -> Box:
-    grid = cv2.GaussianBlur(distances.reshape(video.arrays["scenes"].shape[1:3]), (3, 3), 0)
-    centre = (np.array(np.unravel_index(grid.argmax(), grid.shape)) + 0.5) / grid.shape
-    top, left = np.clip(centre - _BOX_SIDE / 2, 0, 1 - _BOX_SIDE).tolist()
-    return left, top, left + _BOX_SIDE, top + _BOX_SIDE
+def _places(video: Features, distances: Floats) -> Floats:
+    """Return the y and x of the patches that differ most, in shares of the picture."""
+    shape = video.arrays["scenes"].shape[1:3]
+    telling = np.argsort(distances)[-_TELLING_PATCHES // 2 :]
+    return (np.column_stack(np.unravel_index(telling, shape)) + 0.5) / shape
+
+
+def _box(places: Floats) -> Box:
+    sides = np.clip(np.ptp(places, axis=0) + _BOX_MARGIN, _SMALLEST_BOX, 1)
+    corner = np.clip((places.min(0) + places.max(0) - sides) / 2, 0, 1 - sides)
+    (top, left), (bottom, right) = corner.tolist(), (corner + sides).tolist()
+    return left, top, right, bottom

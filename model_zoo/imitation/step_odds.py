@@ -18,13 +18,13 @@ from model_zoo.imitation.step_checks import Durations, Looks
 
 _FLAWED = -2.0
 _SIGNS = {"like wrong": (18, 0.1), "unlike right": (6, 0.2), "uneven": (4.5, 0.5), "doubt": (8, 0.3)}
-"""The weight of each sign of a flawed imitation, fitted to people cooking, and the most of it that was seen there."""
+"""The weight of each sign of a flawed imitation, fitted to people cooking, and the most of it that counts."""
 _HIGHEST_RATE = 0.45
 """Of a step with no examples. A long one has more room for a mistake, and comes nearer to it."""
 _RATE_WEIGHT = 3
 """That guess counts as so many examples."""
 _LIMITS = {"duration": 2.2, "unlike right": 0.65, "like wrong": 0.35}
-"""The value at which each check alone flags a step. About one right step in 500 reaches it."""
+"""The value at which each check alone flags a step. Well under 1% of right steps reach it."""
 _STEEPNESS = 7
 
 

@@ -17,7 +17,7 @@ from model_zoo.imitation.timeline import THRESHOLD, Evidence, Step, Timeline
 
 _DESPITE_OUTCOME = 0.6
 """How much the worst step counts if all ends as it should: a retry or a detour is seldom a failure."""
-_NOT_CHECKED = "How the steps were done was not checked, as one camera is fixed and the other moves."
+_NOT_CHECKED = "How the steps were done was not checked, only their length: one camera is fixed and the other moves."
 
 
 def judge(
