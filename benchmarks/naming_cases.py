@@ -4,7 +4,7 @@ The cooking clips' steps are their authors'. All other steps, and which words co
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Case:
         return bool(re.search(rf" ({self.things})", name.lower()))
 
 
+_Step = tuple[tuple[float, float], str, str]
 _MOVE = "move|pick|put|place|take|lift|grab|hold|carry|handle"
 _REPAIR = f"{_MOVE}|work|fix|repair|adjust|remove|change|inspect|check|examine|loosen|spin"
 _BICYCLE = "bicycle|bike|wheel|tire|tyre"
@@ -48,7 +49,7 @@ _TYRE = [((2, 11), _REPAIR, _BICYCLE), ((15, 27), _REPAIR, _BICYCLE)]
 _WHEEL = "people/wheel/takes/{}/frame_aligned_videos/downscaled/448/{}.mp4"
 _TIDY = [((13, 21), _MOVE, "tissue|paper|napkin"), ((25, 35), _MOVE, "pen|marker")]
 _CLOTH = "cloth|towel|fabric|napkin|rag"
-_OTHERS = [
+_OTHERS: list[tuple[str, str, Sequence[_Step], bool]] = [
     ("Head camera", "people/cooking/aria.mp4", _NOODLES, True),
     ("Head camera", "people/bike_repair/aria.mp4", _TYRE, True),
     ("Head camera", "../tracking/hands/banana/ego.mp4", [((2, 14), "peel", "banana")], True),

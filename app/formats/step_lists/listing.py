@@ -78,7 +78,7 @@ class StepList:
     def _given_spans(self, duration: float) -> dict[int, Span]:
         """A step with no end lasts until the next one starts."""
         starts = [entry.start for entry in self.entries if entry.start is not None]
-        spans: dict[int, Span] = {}
+        spans = {}
         for position, entry in enumerate(self.entries):
             if entry.start is None:
                 continue
@@ -112,7 +112,7 @@ def entries_to_list(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Step
 
 def _found_spans(given: dict[int, Span], found: Sequence[DemoStep], duration: float) -> dict[int, Span]:
     """Fit each run of found steps between the timed ones that it is listed between."""
-    spans = {}
+    spans: dict[int, Span] = {}
     for is_given, group in groupby(range(len(found)), given.__contains__):
         if is_given:
             continue
