@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Row, Select, func, insert, select, update
+from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.errors import UserError
 from app.project.records import Extra
@@ -119,9 +120,11 @@ class Comparisons(Timelines):
         return list(self._run(select(detections.c.detector).distinct().order_by("detector")).scalars())
 
     def put_detection(self, comparison_id: int, timeline: Timeline, guided: bool, basis: Basis | None = None) -> None:
-        row = {"comparison_id": comparison_id, "detector": timeline.detector, "guided": guided, "created": time.time()}
-        row |= {"result": asdict(timeline), "basis": asdict(basis) if basis else None}
-        self._run(insert(detections).prefix_with("OR REPLACE"), row)
+        """An answer with no basis was made only to be scored, and does not displace the one that is shown."""
+        key = {"comparison_id": comparison_id, "detector": timeline.detector, "guided": guided}
+        row = {"result": asdict(timeline), "created": time.time(), "basis": asdict(basis) if basis else None}
+        changes = row if basis else {"result": row["result"]}
+        self._run(upsert(detections).values(key | row).on_conflict_do_update(index_elements=list(key), set_=changes))
 
     def _detection(self, *conditions: Any) -> Timeline | None:
         result = self._latest(detections.c.result, *conditions)

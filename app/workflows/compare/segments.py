@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.project.segments import TOUCHING, Segment, Span
-from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Pin, Step, Timeline
+from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Pin, Step, Timeline, findings
 
 Side = Literal["span", "demo_span"]
 SIDES: tuple[Side, Side] = ("span", "demo_span")
@@ -70,10 +70,8 @@ def along(segments: Sequence[Segment], side: Side) -> list[tuple[Span, Segment]]
 
 def in_order(segments: Sequence[Segment]) -> list[Segment]:
     """Return them in the imitation's order, each missed step after the one that it follows in the demonstration."""
-    due, last = {}, 0.0
-    for _, segment in along(segments, "demo_span"):
-        last = due[segment.id] = segment.span[1] - TOUCHING if segment.span else last
-    return sorted(segments, key=lambda each: (each.span[0] if each.span else due[each.id], each.demo_span or (0, 0)))
+    by_step = {to_step(segment): segment for segment in segments}
+    return [by_step[step] for step in findings.in_order(list(by_step))]
 
 
 def most_doubtful(segments: Sequence[Segment], pins: Sequence[Pin]) -> Segment | None:

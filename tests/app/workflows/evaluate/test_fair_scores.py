@@ -127,6 +127,15 @@ def test_a_timeline_that_shifted_as_it_was_accepted_is_still_the_detectors(works
     assert timelines.review(workspace, "scripted")["own"] == 1
 
 
+def test_a_timeline_still_follows_edits_after_it_was_scored(workspace, tmp_path, scripted):
+    person = Reviewer(workspace, tmp_path)
+    person.accept_all()
+    timelines.analyse_all(workspace).wait()
+    person.do("undo")
+    person.do("accept", 1)
+    assert len(scripted.guidance[-1].accepted) == 1
+
+
 def test_the_detector_is_scored_only_where_it_was_given_no_steps(workspace, tmp_path, scripted):
     person = Reviewer(workspace, tmp_path)
     person.do("move", 1, edge=1, times=(2, 0))
