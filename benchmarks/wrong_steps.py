@@ -34,7 +34,7 @@ Scorer = Callable[[Trial], Verdicts]
 
 def main(data: Path) -> None:
     every = recordings(data)
-    scorers = {"zeroshot": detected, "on true segments": on_true_segments}
+    scorers: dict[str, Scorer] = {"zeroshot": detected, "on true segments": on_true_segments}
     scorers |= {"the step's error rate": error_rate, "the likest room": likest_room}
     for title, tuned in (("Tuned on", True), ("Held out", False)):
         among = [each for each in every if (each.recipe in TUNED_ON) == tuned]

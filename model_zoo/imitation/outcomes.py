@@ -65,7 +65,6 @@ def check_outcome(demonstration: Example, imitation: Example, examples: Sequence
     # What differs in any case is none of the procedure's doing.
     made = np.minimum(unmet, _lack(goal, shown.scenes[0]))
     left = unasked - _lack(reached, shown.scenes) / 2
-    # One box for both, as a thing that one crop cut off would seem to differ.
     box = _box(np.vstack([_places(demonstration.features, made), _places(imitation.features, left)]))
     evidence = Evidence(_REASON, float(tried.times[end]), float(shown.times[shown.finished]), box, box)
     return Outcome(float(expit((departure - _ALLOWED) / _SOFTNESS)), _maker(demonstration.steps, shown, made), evidence)

@@ -5,7 +5,7 @@ prior is the chance that the imitation is a flawed one, times the step's error r
 take that past the threshold. A check that fails plainly is a further way to be wrong.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from model_zoo.imitation.moments import Floats
 from model_zoo.imitation.step_checks import Durations, Looks
 
 _FLAWED = -2.0
+"""The log odds of a flawed imitation that gives no sign of it."""
 _SIGNS = {"like wrong": (18, 0.1), "unlike right": (6, 0.2), "uneven": (4.5, 0.5), "doubt": (8, 0.3)}
 """The weight of each sign of a flawed imitation, fitted to people cooking, and the most of it that counts."""
 _HIGHEST_RATE = 0.45
@@ -26,6 +27,7 @@ _RATE_WEIGHT = 3
 _LIMITS = {"duration": 2.2, "unlike right": 0.65, "like wrong": 0.35}
 """The value at which each check alone flags a step. Well under 1% of right steps reach it."""
 _STEEPNESS = 7
+"""Of a check's sigmoid, so that half of its limit adds almost nothing."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Odds:
     flawed: float
     """The chance that the imitation has mistakes."""
     scores: Floats
-    checks: dict[str, Floats]
+    checks: Mapping[str, Floats]
     """How far each check is off at each step. From 1 it fails."""
 
 
@@ -74,4 +76,4 @@ def _error_rates(others: Sequence[Attempts], durations: Durations) -> Floats:
 
 def _above_others(ratios: Floats) -> Floats:
     """What holds for all of a recording's steps may be only its room."""
-    return np.maximum(ratios - max(np.median(ratios), 0), 0)
+    return np.maximum(ratios - max(float(np.median(ratios)), 0), 0)

@@ -1,5 +1,7 @@
 """Picks the two moments that best show how a step differs from the demonstration's."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from model_zoo.imitation.attempts import Span, rows_of, span_in_demonstration, span_in_imitation
@@ -31,6 +33,16 @@ def telling_moments(reason: str, step: Step, demonstration: Features, imitation:
     time = _time(imitation, ours[worst], span_in_imitation(step))
     demo_time = _time(demonstration, theirs[likeness[worst].argmax()], span_in_demonstration(step))
     return Evidence(reason, time, demo_time, imitation.box_at(time), demonstration.box_at(demo_time))
+
+
+def in_one_box(step: Step) -> Step:
+    """For two videos of one view, in which a thing that only one crop cut off would seem to differ."""
+    evidence = step.evidence
+    if not (evidence and evidence.box and evidence.demo_box):
+        return step
+    lefts, tops, rights, bottoms = zip(evidence.box, evidence.demo_box, strict=True)
+    box = min(lefts), min(tops), max(rights), max(bottoms)
+    return replace(step, evidence=replace(evidence, box=box, demo_box=box))
 
 
 def _rows_at(video: Features, span: Span, shares: Floats) -> Indices:

@@ -12,7 +12,7 @@ from model_zoo.imitation.outcomes import Outcome, check_outcome
 from model_zoo.imitation.reasons import Reasons
 from model_zoo.imitation.step_checks import check_durations, check_looks
 from model_zoo.imitation.step_odds import weigh
-from model_zoo.imitation.telling_moments import telling_moments
+from model_zoo.imitation.telling_moments import in_one_box, telling_moments
 from model_zoo.imitation.timeline import THRESHOLD, Evidence, Step, Timeline
 
 _DESPITE_OUTCOME = 0.6
@@ -34,7 +34,7 @@ def judge(
     overall = max(step.error_score for step in steps)
     if outcome:
         overall = outcome.score + (1 - outcome.score) * _DESPITE_OUTCOME * overall
-        steps = _with_outcome(steps, outcome)
+        steps = [in_one_box(step) for step in _with_outcome(steps, outcome)]
     seen = any(_seen_alike(imitation, other.features) for other in (shown, *examples))
     note = timeline.note if seen else f"{timeline.note} {_NOT_CHECKED}".strip()
     return replace(timeline, error_score=overall, steps=steps, errors=raised_errors(timeline, steps), note=note)

@@ -71,6 +71,15 @@ def test_the_same_state_in_another_place_is_no_error(table):
     assert judged(table[0], moved).error_score < 0.3
 
 
+def test_both_pictures_of_one_view_show_the_same_part(table):
+    shown, tried = (
+        replace(table[0], arrays=table[0].arrays | {"boxes": np.tile(box, (9, 1))})
+        for box in [(0.5, 0, 1, 0.5), (0.25, 0.25, 0.75, 0.75)]
+    )
+    assert (0.25, 0, 1, 0.75) in [step.evidence.box for step in judged(shown, tried).steps]
+    assert all(step.evidence.box == step.evidence.demo_box for step in judged(shown, tried).steps)
+
+
 def test_a_video_that_fades_out_is_no_error(table):
     scenes = table[0].arrays["scenes"].copy()
     scenes[-1] = scenes[-1, 0, 0]
