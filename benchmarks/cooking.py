@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import rankdata
 
 from benchmarks.cooking_data import TUNED_ON, Recording, pairs, recordings
+from benchmarks.imitation_scores import area_under_roc
 from model_zoo.imitation import ERRORS, Guidance, Step
 from model_zoo.imitation.zeroshot import ZeroShot
 
@@ -49,7 +49,8 @@ def summary(cases: Sequence[tuple[Recording, Recording]], method: Method) -> str
     shares = "labelled seconds", "all seconds", "uncertain steps", "false alarms a right step"
     said = [f"{name} {np.mean(found[name]):.1%}" for name in shares]
     said += [f"{name} F1 {_f1(found[name]):.2f}" for name in ("missed", "order by tags", "order by graph")]
-    said.append(f"failed or not AUROC {_auroc(found['failed']):.2f}")
+    scores, failed = np.array(found["failed"]).T
+    said.append(f"failed or not AUROC {area_under_roc(scores, failed > 0):.2f}")
     return f"{', '.join(said)}; {(time.process_time() - began) / len(cases):.2f} s a pair"
 
 
@@ -84,8 +85,3 @@ def _measures(shown: Recording, tried: Recording, steps: Sequence[Step]) -> dict
 def _f1(answers: list[tuple[bool, bool]]) -> float:
     said, true = np.array(answers).T
     return 2 * (said & true).sum() / (said.sum() + true.sum())
-
-
-def _auroc(answers: list[tuple[float, bool]]) -> float:
-    scores, true = np.array(answers).T
-    return (rankdata(scores)[true > 0].mean() - (true.sum() + 1) / 2) / (true == 0).sum()

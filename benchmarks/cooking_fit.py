@@ -28,7 +28,7 @@ _EPOCHS = 3
 _RATE = 0.02
 """As a share of each weight, or of 1 if it is smaller."""
 _SHRINKAGE = 0.008
-"""Of the weights for copies towards the others. Copies can be told apart perfectly, so theirs would grow for ever."""
+"""Of the other columns towards the first. Easy cases can be got right every time, so theirs would grow for ever."""
 _MEMORY = 0.99
 """Of the running mean square of the gradients."""
 
@@ -64,10 +64,11 @@ def fit(lessons: Sequence[Lesson], start: Table) -> Table:
         true, drawn = _strengths(lesson.cues, [lesson.truth, draws], stretches.steps.argmax(0))
         lacking = np.array([true[name] - drawn[name] for name in names])
         gradient = np.outer(lacking, blend_of(lesson.cues))
-        gradient[:, 1] -= _SHRINKAGE * (weights[:, 1] - weights[:, 0]) / np.maximum(np.abs(weights[:, 0]), 1) ** 2
+        departures = np.column_stack([weights[:, 1] - weights[:, 0], weights[:, 2]])
+        gradient[:, 1:] -= _SHRINKAGE * departures / np.maximum(np.abs(weights[:, :1]), 1) ** 2
         # What another person's work is like, and which mistakes people make, is learnt only from the real thing.
         gradient[~of_extras, 0] *= lesson.real
-        gradient[of_habits] = lacking[of_habits, None] * lesson.real
+        gradient[of_habits] = np.outer(lacking[of_habits], [1, 1, 0]) * lesson.real
         squares = _MEMORY * squares + (1 - _MEMORY) * gradient**2
         usual = np.sqrt(squares / (1 - _MEMORY**done)) + 1e-6
         weights += _RATE * (1 - done / total) * np.maximum(np.abs(weights), 1) * np.clip(gradient / usual, -4, 4)

@@ -14,11 +14,15 @@ from model_zoo.imitation.stretches import Stretches
 
 Table = dict[str, list[float]]
 WEIGHTS: Table = json.loads((files(__package__) / "weights.json").read_text())
-"""Of each cue, at each of `_KINSHIPS`. `python -m benchmarks cooking_fit` fits them."""
+"""Each cue's weight at the two `_KINSHIPS`, and what is added to the first where the steps are easy to tell apart.
+
+`python -m benchmarks cooking_fit` fits them.
+"""
 _KINSHIPS = 0.62, 0.95
 """Of another person in another room, and of nearly a copy, where a small difference means more."""
-_TRUSTED = 0.55
-"""Below this kinship, likeness counts for less in proportion."""
+_MARGINS = 0.2, 0.6
+_TRUSTED_KINSHIP, _TRUSTED_LEAD = 0.55, 0.1
+"""If the videos reach neither, likeness counts for less in proportion."""
 _SQUEEZED = 0.3
 _SQUEEZE_PRICE = 5
 """A step that only fits in below this share of its usual length is better called missed: so much an e-fold."""
@@ -41,12 +45,13 @@ def cues_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Cues:
 def blend_of(cues: Cues) -> Floats:
     """Return how much each column of the weights counts."""
     closeness = np.interp(cues.likeness.kinship, _KINSHIPS, (0, 1))
-    return np.array([1 - closeness, closeness])
+    clarity = np.interp(cues.likeness.margin, _MARGINS, (0, 1))
+    return np.array([1 - closeness, closeness, (1 - closeness) * clarity])
 
 
 def stretches_of(cues: Cues, table: Table) -> Stretches:
-    weights = {name: float(blend_of(cues) @ pair) for name, pair in table.items()}
-    trust = np.float32(min(cues.likeness.kinship / _TRUSTED, 1))
+    weights = {name: float(blend_of(cues) @ row) for name, row in table.items()}
+    trust = np.float32(min(max(cues.likeness.kinship / _TRUSTED_KINSHIP, cues.likeness.lead / _TRUSTED_LEAD), 1))
     count, crowding = len(cues.procedure.steps), np.float32(cues.crowding)
     cosines = blurred(cues.imitation, count) @ blurred(cues.procedure.performances[0].moments, count).T
     return Stretches(
@@ -62,4 +67,4 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
 
 def _doubt(likeness: Likeness) -> str:
     in_step = likeness.kinship >= _LEAST_KINSHIP and likeness.lead >= _LEAST_LEAD
-    return "" if in_step or likeness.kinship >= _TRUSTED else _UNLIKE
+    return "" if in_step or likeness.kinship >= _TRUSTED_KINSHIP else _UNLIKE

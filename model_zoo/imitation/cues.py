@@ -93,7 +93,7 @@ class Cues:
         yield "foreign time", lengths
         yield "foreign odd length", np.abs(np.log(lengths))
         yield "foreign likeness", self._totals(best - np.median(best))
-        yield "foreign change", _at_both_ends(self._changes())
+        yield "foreign fit", self._totals(best - np.median(best)) / np.maximum(lengths, 1 / PHASES)
 
     def of_order(self, undone: NDArray[np.bool_]) -> Named:
         """Take any number of sets of steps that are still to do. Yield cues for each step coming next."""

@@ -68,7 +68,7 @@ class Findings:
             return replace(found, kind="uncertain", error_score=score, evidence=Evidence(reason, *middles))
         if broken and moved > missed:
             return replace(found, error_score=moved, evidence=Evidence(broken, *middles))
-        return replace(found, error_score=missed, evidence=Evidence("It may have been left out.", *middles))
+        return replace(found, error_score=missed, evidence=Evidence("Its place is not sure.", *middles))
 
     def _broken_rule(self, number: int, stretches: dict[int, tuple[int, int]]) -> str:
         """Name the likeliest rule that the step breaks where it is shown."""
@@ -94,7 +94,7 @@ class Findings:
             if interludes[REPEAT, first:last].sum() > interludes[FOREIGN, first:last].sum():
                 step = self.steps[number := self.repeated[first, last]]
                 reason = f"It looks like {self._name(number)}, which is also done at another time."
-                text, demo_time = f"Again: {step.text or 'another step'}", (step.start + step.end) / 2
+                text, demo_time = f"Again: {step.text or self._name(number)}", (step.start + step.end) / 2
             # What comes before the procedure or after it is no part of it.
             elif not free[:first].all() and not free[last:].all():
                 text, demo_time, reason = "", None, "It looks like no step of the procedure."

@@ -38,6 +38,12 @@ class Likeness:
     lead: float
     """The mean cosine by which the videos fit each other better forwards than backwards. About 0 if unrelated."""
 
+    @property
+    def margin(self) -> float:
+        """By how much a block's best step beats the next, on average."""
+        ranked = np.sort(self.steps[:, :-1])[:, -2:]
+        return float((ranked[:, -1] - ranked[:, 0]).mean())
+
 
 def likeness_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Likeness:
     count = len(procedure.steps)

@@ -10,7 +10,7 @@ from model_zoo.imitation.action_names import named, named_steps
 from model_zoo.imitation.alignment import align
 from model_zoo.imitation.detector import Detector, Features, Guidance, Video
 from model_zoo.imitation.moments import Floats
-from model_zoo.imitation.timeline import DemoStep, Timeline
+from model_zoo.imitation.timeline import DemoStep, Step, Timeline
 from model_zoo.imitation.wrong_steps import judge
 
 if TYPE_CHECKING:
@@ -40,11 +40,17 @@ class ZeroShot(Detector):
         self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
     ) -> Timeline:
         steps = steps or self.find_steps(demonstration)
-        found = align(self.name, demonstration, imitation, named_steps(demonstration, steps), guidance)
+        found = align(self.name, demonstration, imitation, steps, guidance)
         judged = judge(found, demonstration, imitation, guidance.examples)
-        pairs = zip(found.steps, judged.steps, strict=True)
-        final = [own if own in guidance.accepted else named(imitation, step) for own, step in pairs]
-        return replace(judged, steps=final)
+        # Named last, as a stored reason that quoted a guessed name would outlive it.
+        names = {step.start: step.text for step in named_steps(demonstration, steps)}
+
+        def final(own: Step, step: Step) -> Step:
+            if own in guidance.accepted:
+                return own
+            return named(imitation, step) if step.demo_start is None else replace(step, text=names[step.demo_start])
+
+        return replace(judged, steps=list(map(final, found.steps, judged.steps)))
 
 
 def load(device: str | None) -> ZeroShot:

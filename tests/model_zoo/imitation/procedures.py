@@ -1,6 +1,8 @@
 """A drawn procedure, in which a hand moves coloured blocks down a table, and a detector that sees only colours."""
 
+import json
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -93,3 +95,20 @@ def _row(frame):
 
 def colour_detector():
     return ZeroShot(ColourEncoder())
+
+
+def well_formed(timeline, demonstration, imitation):
+    """Check what must hold of every timeline, and return it."""
+    json.dumps(timeline.summary(), allow_nan=False)
+    assert timeline.steps
+    for step in timeline.steps:
+        assert 0 <= step.error_score <= 1
+        assert step.kind == "uncertain" or (step.start is None) == (step.kind == "missed")
+        assert step.kind == "uncertain" or (step.demo_start is None) == (step.kind == "extra")
+        assert step.start is None or 0 <= step.start < step.end <= imitation.duration + 1e-6
+        assert step.demo_start is None or 0 <= step.demo_start < step.demo_end <= demonstration.duration
+    assert all(a.end <= b.start for a, b in pairwise(step for step in timeline.steps if step.start is not None))
+    assert len(timeline.times) == len(timeline.errors) == len(timeline.demo_times)
+    assert timeline.times == sorted(timeline.times)
+    assert 0 <= min(timeline.demo_times) <= max(timeline.demo_times) <= demonstration.duration + 1e-6
+    return timeline
