@@ -20,7 +20,6 @@ from model_zoo.imitation.appearance import WEIGHTS, Table, blend_of, cues_of, st
 from model_zoo.imitation.chances import FOREIGN, IDLE, REPEAT
 from model_zoo.imitation.cues import Cues
 from model_zoo.imitation.lattice import Draws
-from model_zoo.imitation.moments import Indices
 from model_zoo.imitation.procedure import answered_by
 
 _EDITS = 210
@@ -61,7 +60,7 @@ def fit(lessons: Sequence[Lesson], start: Table) -> Table:
         lesson = lessons[number]
         stretches = stretches_of(lesson.cues, dict(zip(names, weights.tolist(), strict=True)))
         draws = stretches.draw(lesson.anchors, lesson.cues.procedure)
-        true, drawn = _strengths(lesson.cues, [lesson.truth, draws], stretches.steps.argmax(0))
+        true, drawn = _strengths(lesson.cues, [lesson.truth, draws])
         lacking = np.array([true[name] - drawn[name] for name in names])
         gradient = np.outer(lacking, blend_of(lesson.cues))
         departures = np.column_stack([weights[:, 1] - weights[:, 0], weights[:, 2]])
@@ -99,20 +98,18 @@ def lesson_of(case: Case) -> Lesson:
     return Lesson(cues_of(procedure, imitation, anchors.edges), anchors, truth, case.real)
 
 
-def _strengths(cues: Cues, timelines: Sequence[Draws], repeated: Indices) -> list[dict[str, float]]:
+def _strengths(cues: Cues, timelines: Sequence[Draws]) -> list[dict[str, float]]:
     """Return the mean total of each cue in each set of timelines."""
-    count = len(cues.procedure.steps)
+    count, edges = len(cues.procedure.steps), len(cues.edges)
     of_steps = [*cues.of_looks(), *cues.of_shape()]
     of_interludes = {IDLE: list(cues.of_gaps()), FOREIGN: list(cues.of_foreign_work())}
     strengths = []
     for draws in timelines:
         totals = {}
         happen = draws.interludes[..., 1] > draws.interludes[..., 0]
-        repeats = tuple(draws.interludes[REPEAT][happen[REPEAT]].T)
         for name, values in of_steps:
-            values = np.broadcast_to(values, (count, *repeated.shape))
+            values = np.broadcast_to(values, (count, edges, edges))
             totals[name] = values[np.arange(count), draws.starts, draws.ends][draws.done].sum()
-            totals[name] += values[repeated[repeats], *repeats].sum()
         for kind, named in of_interludes.items():
             totals |= {name: values[*draws.interludes[kind][happen[kind]].T].sum() for name, values in named}
         totals["flawless"] = draws.flawless(cues.procedure.needs).sum()

@@ -31,7 +31,7 @@ def align(
         stretches = across_views(demonstration, imitation, procedure, tried, anchors)
     else:
         stretches = by_appearance(procedure, tried, anchors.edges)
-    repeated = stretches.steps.argmax(0)
+    repeated = stretches.repeated
     chances = chances_of(stretches.draw(anchors, procedure), procedure.needs, repeated)
     found = Findings(steps, chances, anchors, tried.time_of(anchors.edges), repeated, bool(stretches.doubt)).listed()
     timeline = in_order([*guidance.accepted, *(_with_boxes(step, demonstration, imitation) for step in found)])

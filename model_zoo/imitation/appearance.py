@@ -54,11 +54,14 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
     trust = np.float32(min(max(cues.likeness.kinship / _TRUSTED_KINSHIP, cues.likeness.lead / _TRUSTED_LEAD), 1))
     count, crowding = len(cues.procedure.steps), np.float32(cues.crowding)
     cosines = blurred(cues.imitation, count) @ blurred(cues.procedure.performances[0].moments, count).T
+    steps = trust * weighed(cues.of_looks(), weights) + weighed(cues.of_shape(), weights) - crowding
+    # A repeat has to fit about as well as the step does at its best.
+    best = steps[:, *np.triu_indices(len(cues.edges), 1)].max(1)[:, None, None]
     return Stretches(
-        trust * weighed(cues.of_looks(), weights) + weighed(cues.of_shape(), weights) - crowding,
+        steps,
         weighed(cues.of_gaps(), weights) - crowding,
         weighed(cues.of_foreign_work(), weights) - crowding,
-        weights["repeat"] - cues.crowding,
+        weights["repeat"] - crowding - best,
         lambda undone: weighed(cues.of_order(undone), weights),
         standard(cosines),
         flawless=weights["flawless"],

@@ -84,7 +84,6 @@ class Cues:
         yield "gap", np.ones_like(lengths)
         yield "idle time", lengths
         yield "idle likeness", self._totals(_below_best(self.likeness.balanced)[:, -1])
-        yield "idle work", self._totals(self.likeness.steps[:, :-1].max(1) - 0.5)
         yield "idle habit", lengths * float(np.log(self.likeness.shares[-1] + _LEAST_IDLE))
 
     def of_foreign_work(self) -> Named:

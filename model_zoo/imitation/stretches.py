@@ -6,7 +6,7 @@ import numpy as np
 
 from model_zoo.imitation import lattice
 from model_zoo.imitation.anchors import Anchors
-from model_zoo.imitation.moments import Floats
+from model_zoo.imitation.moments import Floats, Indices
 from model_zoo.imitation.procedure import Procedure
 
 
@@ -19,8 +19,8 @@ class Stretches:
     idle: Floats
     foreign: Floats
     """Edges x edges: of time between steps, and of work that the procedure does not have."""
-    repeat: float
-    """Added to a step's log-odds for doing it once more."""
+    repeat: float | Floats
+    """Added to a step's log-odds for doing it once more: one number, or steps x 1 x 1."""
     order: lattice.OrderScore
     answers: Floats
     """The imitation's moments x the demonstration's: how well they answer each other, in standard deviations."""
@@ -29,10 +29,15 @@ class Stretches:
     flawless: float = 0
     """Added for a timeline with no step missed or out of order: most people make no mistake, and the rest several."""
 
+    @property
+    def repeated(self) -> Indices:
+        """Edges x edges: which step a repeat would be of."""
+        return (self.steps + self.repeat).argmax(0)
+
     def draw(self, anchors: Anchors, procedure: Procedure) -> lattice.Draws:
         scores = self.steps.copy()
         anchors.limit(scores, procedure.steps)
-        interludes = np.array([self.idle, self.steps.max(0) + self.repeat, self.foreign])
+        interludes = np.array([self.idle, (self.steps + self.repeat).max(0), self.foreign])
         interludes[:, anchors.barred(-1)] = -np.inf
         edges = np.arange(len(anchors.edges))
         scores[:, edges, edges] = interludes[:, edges, edges] = 0
