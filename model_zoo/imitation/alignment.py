@@ -33,7 +33,7 @@ def align(
         stretches = by_appearance(procedure, tried, anchors.edges)
     repeated = stretches.repeated
     chances = chances_of(stretches.draw(anchors, procedure), procedure.needs, repeated)
-    found = Findings(steps, chances, anchors, tried.time_of(anchors.edges), repeated, bool(stretches.doubt)).listed()
+    found = Findings(steps, chances, anchors, repeated, bool(stretches.doubt)).listed()
     timeline = in_order([*guidance.accepted, *(_with_boxes(step, demonstration, imitation) for step in found)])
     times, demo_times = warp(timeline, guidance.pins, procedure.performances[0].moments, tried, stretches.answers)
     unmet = [f"The pin at {pin.time:.1f} s is not followed: it contradicts another." for pin in anchors.unmet]

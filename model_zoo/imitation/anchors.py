@@ -24,7 +24,8 @@ _FREE = -1
 @dataclass(frozen=True, eq=False)
 class Anchors:
     edges: Floats
-    """The places of the imitation at which a step may begin or end. A block lies between two."""
+    times: Floats
+    """The places of the imitation at which a step may begin or end, and their seconds. A block lies between two."""
     allowed: NDArray[np.bool_]
     """(Steps + 1) x blocks: what may be in each block. The last row is for no step."""
     settled: frozenset[int]
@@ -54,11 +55,11 @@ class Anchors:
 def anchors_of(steps: Sequence[DemoStep], imitation: Moments, guidance: Guidance) -> Anchors:
     """An accepted step prevails over a pin, and a later pin over an earlier one."""
     spans = [time for step in guidance.accepted for time in (step.start, step.end) if time is not None]
-    edges = _edges(len(steps), len(imitation), imitation.place_of([*spans, *(pin.time for pin in guidance.pins)]))
-    no_step, owners, settled = len(steps), np.full(len(edges) - 1, _FREE), set[int]()
+    times = _times(len(steps), imitation, np.array([*spans, *(pin.time for pin in guidance.pins)]))
+    no_step, owners, settled = len(steps), np.full(len(times) - 1, _FREE), set[int]()
 
     def edge_at(time: float) -> int:
-        return int(np.abs(edges - imitation.place_of(time)).argmin())
+        return int(np.abs(times - time).argmin())
 
     for step in guidance.accepted:
         answered = [number for number in answered_by(steps, step) if number not in settled]
@@ -79,11 +80,12 @@ def anchors_of(steps: Sequence[DemoStep], imitation: Moments, guidance: Guidance
             unmet.append(pin)
     allowed = owners == np.arange(no_step + 1)[:, None]
     allowed[[row for row in range(no_step + 1) if row not in settled]] |= owners == _FREE
-    return Anchors(edges, allowed, frozenset(settled), taken, followed, unmet)
+    return Anchors(imitation.place_of(times), times, allowed, frozenset(settled), taken, followed, unmet)
 
 
-def _edges(step_count: int, moment_count: int, given: Floats) -> Floats:
+def _times(step_count: int, imitation: Moments, given: Floats) -> Floats:
     usual = np.clip(_BLOCKS_PER_STEP * step_count, _FEWEST_BLOCKS, _MOST_BLOCKS)
-    even, width = np.linspace(0, moment_count, max(usual, _FEWEST_PER_STEP * step_count) + 1, retstep=True)
-    clear = np.abs(even[:, None] - given).min(1, initial=np.inf) > _CLEARANCE * width
-    return np.unique(np.concatenate([[0, moment_count], even[clear], given]).round(2))
+    even, width = np.linspace(0, len(imitation), max(usual, _FEWEST_PER_STEP * step_count) + 1, retstep=True)
+    clear = np.abs(even[:, None] - imitation.place_of(given)).min(1, initial=np.inf) > _CLEARANCE * width
+    ends = imitation.times[[0, -1]]
+    return np.unique(np.concatenate([ends, imitation.time_of(even[clear]), given.clip(*ends)]))

@@ -26,8 +26,10 @@ _TRUSTED_KINSHIP, _TRUSTED_LEAD = 0.55, 0.1
 _SQUEEZED = 0.3
 _SQUEEZE_PRICE = 5
 """A step that only fits in below this share of its usual length is better called missed: so much an e-fold."""
-_LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.025
-"""Videos that reach both are of one procedure, and so are those whose kinship is trusted."""
+_REPEAT_PRICE = 2
+"""On top of the fitted one. A long step that looks the same throughout, such as stirring, also fits as two."""
+_LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.1
+"""Videos that reach both, or a trusted kinship, are of one procedure. The lead is divided by the root of the steps."""
 _UNLIKE = "The videos do not seem to show the same work, so the steps are only guesses. Pin a moment that both have."
 
 
@@ -35,7 +37,8 @@ def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> St
     cues = cues_of(procedure, imitation, edges)
     stretches = stretches_of(cues, WEIGHTS)
     squeezed = np.maximum(np.log(_SQUEEZED, dtype=np.float32) - cues.length_ratios, 0)
-    return replace(stretches, steps=stretches.steps - _SQUEEZE_PRICE * squeezed, doubt=_doubt(cues.likeness))
+    steps = stretches.steps - _SQUEEZE_PRICE * squeezed
+    return replace(stretches, steps=steps, repeat=stretches.repeat - _REPEAT_PRICE, doubt=_doubt(cues.likeness))
 
 
 def cues_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Cues:
@@ -69,5 +72,5 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
 
 
 def _doubt(likeness: Likeness) -> str:
-    in_step = likeness.kinship >= _LEAST_KINSHIP and likeness.lead >= _LEAST_LEAD
+    in_step = likeness.kinship >= _LEAST_KINSHIP and likeness.lead * np.sqrt(len(likeness.phases)) >= _LEAST_LEAD
     return "" if in_step or likeness.kinship >= _TRUSTED_KINSHIP else _UNLIKE

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from model_zoo.imitation.likeness import PHASES, Likeness
 from model_zoo.imitation.moments import Floats, Moments, pool, smooth, standard, unit
 from model_zoo.imitation.procedure import Procedure
+from model_zoo.runtime.priority import give_way
 
 Named = Iterator[tuple[str, Floats]]
 _FINE_BLOCKS = 10
@@ -127,6 +128,7 @@ class Cues:
 def weighed(cues: Named, weights: dict[str, float]) -> Floats:
     total: Floats = np.zeros((), np.float32)
     for name, values in cues:
+        give_way()
         total = total + np.float32(weights[name]) * values
     return total
 
@@ -155,5 +157,6 @@ def _coverage(phases: Floats) -> Floats:
     count, _, blocks = phases.shape
     coverage = np.zeros((count, blocks + 1, blocks + 1), np.float32)
     for start in range(blocks):
+        give_way()
         coverage[:, start, start + 1 :] = np.maximum.accumulate(phases[..., start:], -1).mean(1)
     return coverage

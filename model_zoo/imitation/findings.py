@@ -24,8 +24,6 @@ class Findings:
     steps: Sequence[DemoStep]
     chances: Chances
     anchors: Anchors
-    times: Floats
-    """The second of each edge."""
     repeated: Indices
     doubtful: bool
     """The videos are too unlike for anything to be sure but what a person has pinned."""
@@ -55,7 +53,7 @@ class Findings:
 
     def _done(self, number: int, stretches: dict[int, tuple[int, int]]) -> Step:
         step, (first, last) = self.steps[number], stretches[number]
-        start, end = self.times[[first, last]].tolist()
+        start, end = self.anchors.times[[first, last]].tolist()
         found = Step("ok", start, end, step.start, step.end, 0, step.text)
         middles = (start + end) / 2, (step.start + step.end) / 2
         missed, moved = (float(_score(each)[number]) for each in (self.chances.missed, self.chances.out_of_order))
@@ -88,7 +86,7 @@ class Findings:
             free[first:last] = False
         changes = np.flatnonzero(np.diff(free & (scores >= _SUSPECT), prepend=False, append=False)).tolist()
         for first, last in zip(changes[::2], changes[1::2], strict=True):
-            start, end = self.times[[first, last]].tolist()
+            start, end = self.anchors.times[[first, last]].tolist()
             score = float(min(scores[first:last].max(), 1))
             kind: Kind = "extra" if score >= THRESHOLD else "uncertain"
             if interludes[REPEAT, first:last].sum() > interludes[FOREIGN, first:last].sum():
