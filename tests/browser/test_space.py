@@ -68,7 +68,8 @@ def test_a_visitor_finds_something_real_in_each_tab_and_the_api_answers(environm
         page.get_by_role("tab", name="Imitation").click()
         page.wait_for_selector("#imitation .cv[data-ready]")
         comparison = page.locator("#imitation .cv").evaluate("(root) => root.session.comparison")
-        assert comparison["steps"] and " by zeroshot" in comparison["headline"]
+        assert "cut together" in comparison["name"] and " by zeroshot" in comparison["headline"]
+        assert "out_of_order" in [step["kind"] for step in comparison["steps"]]
         page.get_by_role("tab", name="Review").click()
         expect(page.locator(".cv-card img").first).to_have_js_property("complete", True)
         assert page.locator(".cv-card img").first.evaluate("(image) => image.naturalWidth") > 0
@@ -79,7 +80,7 @@ def test_a_visitor_finds_something_real_in_each_tab_and_the_api_answers(environm
         assert found["visible"] and covers(Rle.from_coco(found["candidates"][0]["mask"]), CAN[1], (640, 480))
         if environment == "clean":
             videos = (handle_file(samples.FOLDER / f"imitation/{name}.mp4") for name in ("demonstration", "imitation"))
-            assert len(client.predict(*videos, api_name="/compare")["steps"]) == len(comparison["steps"])
+            assert "missed" in [step["kind"] for step in client.predict(*videos, api_name="/compare")["steps"]]
 
 
 # The real `spaces` package forks and pickles. Only its last step, which needs a GPU, is left out.

@@ -1,9 +1,10 @@
-"""The takes and the comparison that a new project starts with."""
+"""The takes and the comparisons that a new project starts with."""
 
 from pathlib import Path
 
 import assets
-from app.workflows.compare import library
+from app.formats.step_lists import load_step_list
+from app.workflows.compare import library, procedures
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
 
@@ -23,5 +24,8 @@ def add_samples(workspace: Workspace, copy: bool = True) -> None:
             return
     for name, (ego, *exos) in _SAMPLES.items():
         create_take(workspace, name, FOLDER / ego, [FOLDER / exo for exo in exos], copy)
+    demonstration, imitation = (FOLDER / f"cooking/{name}-cut-together.mp4" for name in ("demonstration", "imitation"))
+    (cooking,) = library.create(workspace, demonstration, [imitation], "Sample: cooking (clips cut together)", copy)
+    procedures.give(workspace.acting_as("the sample"), cooking, load_step_list(FOLDER / "cooking/steps.txt"))
     demonstration, imitation = (FOLDER / f"imitation/{name}.mp4" for name in ("demonstration", "imitation"))
     library.create(workspace, demonstration, [imitation], "Sample: tidy table", copy)

@@ -49,6 +49,15 @@ def test_the_real_models_find_the_step_that_the_sample_leaves_out(run):
     assert {step["kind"] for step in result["steps"]} == {"ok", "missed"}
 
 
+def test_the_real_models_find_the_steps_that_the_cooking_sample_swaps(run):
+    videos = (FOLDER / f"cooking/{name}-cut-together.mp4" for name in ("demonstration", "imitation"))
+    steps = json.loads(run(*videos, "--steps", FOLDER / "cooking/steps.txt", "--json")[1])["steps"]
+    assert [step["text"].split()[0] for step in steps] == ["Chop", "Whisk", "Mix", "Top"]
+    assert [step["start"] for step in steps] == pytest.approx([0, 5, 10, 15], abs=1)
+    assert (steps[0]["kind"], steps[3]["kind"]) == ("ok", "ok")
+    assert "out_of_order" in (steps[1]["kind"], steps[2]["kind"])
+
+
 def test_it_prints_a_table_and_writes_the_timeline(run, monkeypatch, tmp_path):
     monkeypatch.setattr(model_zoo, "load_detector", lambda *_: colour_detector())
     shown = write_video(tmp_path / "shown.mp4", perform(), fps=FPS)

@@ -14,7 +14,11 @@ def test_samples_outlive_the_installation_and_a_move_of_the_project(tmp_path, mo
     with Workspace((tmp_path / "old").rename(tmp_path / "new")) as workspace:
         listed, _ = takes.list_takes(workspace)
         assert any(take.frames > 1 for take in listed)
-        assert display.open_comparison(workspace, None)["name"] == "Sample: tidy table"
+        first = display.open_comparison(workspace, None)
+        assert first["name"] == "Sample: cooking (clips cut together)"
+        assert [step["kind"] for step in first["steps"]] == ["uncertain"] * 4, "no answer is stored"
+        assert first["needs_analysis"]
+        assert display.open_comparison(workspace, first["id"] + 1)["name"] == "Sample: tidy table"
         for take in listed:
             for view in take.views:
                 assert workspace.picture(view, view.frame_count - 1).shape == (view.height, view.width, 3)
@@ -24,7 +28,7 @@ def test_samples_are_added_once_even_if_all_are_removed(workspace):
     samples.add_samples(workspace)
     samples.add_samples(workspace)
     listed, count = takes.list_takes(workspace)
-    assert count == len({take.take.name for take in listed}) == 6
+    assert count == len({take.take.name for take in listed}) == 8
     for take in listed:
         takes.set_removed(workspace, take.take.id, True)
     samples.add_samples(workspace)
