@@ -7,7 +7,7 @@ from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import catalog
 from model_zoo.runtime import weights
-from model_zoo.runtime.priority import Urgency
+from model_zoo.runtime.priority import Urgency, urgency
 
 
 def offer(workspace: Workspace) -> str:
@@ -27,10 +27,13 @@ def start(workspace: Workspace, comparison_id: int, download: bool = False) -> J
         return None
 
     def work(job: Job) -> str | None:
-        unsure = _name_all(workspace, demonstration_id, job, download)
+        with urgency(Urgency.IDLE):
+            unsure = _name_all(workspace, demonstration_id, job, download)
         return f"The model was unsure of {unsure:,} of the steps." if download and unsure else None
 
-    return workspace.jobs.start("Naming the steps", work, Urgency.IDLE, key=("naming", demonstration_id))
+    # The page shows the progress of a long job, and not of idle work.
+    level = Urgency.BATCH if download else Urgency.IDLE
+    return workspace.jobs.start("Naming the steps", work, level, key=("naming", demonstration_id))
 
 
 def is_at_hand(workspace: Workspace) -> bool:
