@@ -4,6 +4,7 @@ import csv
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from model_zoo.imitation import Detector, Guidance
 from model_zoo.runtime.training import Setup
 from model_zoo.savax.detector import Savax
 from model_zoo.savax.records import Guess, Prediction
+from model_zoo.savax.timelines import centred
 
 Pair = tuple[Recording, Recording]
 Method = Callable[[Recording, Recording], Prediction]
@@ -54,9 +56,9 @@ def report(title: str, folds: Sequence[tuple[list[Recording], list[Pair]]], ever
     """Each fold has the recordings to train on, and the pairs to score."""
     print(f"\n{title}. In percent.\n")
     results: dict[str, list[tuple[Recording, Prediction]]] = {}
-    for training, scored in folds:
+    for training, unseen in folds:
         for name, method in methods(training, every).items():
-            results.setdefault(name, []).extend((tried, method(shown, tried)) for shown, tried in scored)
+            results.setdefault(name, []).extend((tried, method(shown, tried)) for shown, tried in unseen)
     print(f"\n| Method | {' | '.join(COLUMNS)} |\n" + "|---" * (len(COLUMNS) + 1) + "|")
     for name, own in results.items():
         print(f"| {name} | {' | '.join(f'{100 * figure:.1f}' for figure in figures(own))} |", flush=True)
@@ -76,10 +78,10 @@ def methods(training: list[Recording], every: list[Recording]) -> dict[str, Meth
         return as_prediction(zeroshot.compare(shown.features, tried.features, shown.demo_steps(), guidance))
 
     def own_steps(shown: Recording, tried: Recording) -> Prediction:
-        return paper.predict(shown.features, tried.features)
+        return scored(paper, shown, tried)
 
     def alone(shown: Recording, tried: Recording) -> Prediction:
-        return aligned.predict(shown.features, tried.features, shown.demo_steps())
+        return scored(aligned, shown, tried)
 
     def misled(method: Method) -> Method:
         """Give it the last correct recording of another recipe."""
@@ -97,6 +99,14 @@ def methods(training: list[Recording], every: list[Recording]) -> dict[str, Meth
         "Aligned form, timeline": timeline(aligned),
         "Aligned form, timeline with no step list": timeline(aligned, listed=False),
     }
+
+
+def scored(detector: Savax, shown: Recording, tried: Recording) -> Prediction:
+    """Return the network's own guesses, with its threshold where a timeline's is."""
+    found = detector.predict(shown.features, tried.features, shown.demo_steps())
+    threshold = detector.card.step_threshold
+    guesses = (replace(guess, error_score=centred(guess.error_score, threshold)) for guess in found.guesses)
+    return replace(found, guesses=tuple(guesses))
 
 
 def timeline(detector: Detector, listed: bool = True) -> Method:
@@ -117,7 +127,7 @@ def trained(training: list[Recording], **options: Any) -> Savax:
         train_savax(workspace, request, setup, setup.progress, print)
         detector = savax.load(setup.folder, "cpu")
     form, seconds = "aligned" if detector.card.settings.aligned else "paper's", time.process_time() - began
-    print(f"Trained the {form} form on {len(training)} recordings in {seconds:.0f} s. {detector.card.caution}")
+    print(f"Trained the {form} form on {len(training)} recordings in {seconds:.0f} s: {detector.card.validation}.")
     return detector
 
 

@@ -7,8 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from model_zoo.savax.settings import Settings
 
 _TELLING_STEPS = 10
-_TELLING_GAIN = 2
-"""A checkpoint convinces with an AUPRC of so many times chance, on at least `_TELLING_STEPS` wrong steps."""
+_TELLING_GAIN, _TELLING_MARGIN = 2, 0.1
+"""A checkpoint convinces with an AUPRC of so many times chance and so far above it, on `_TELLING_STEPS` wrong steps.
+
+Where chance is small, the best of many epochs doubles it by luck.
+"""
 
 
 class EncoderRecord(BaseModel):
@@ -39,7 +42,9 @@ class Validation(BaseModel):
 
     @property
     def convincing(self) -> bool:
-        return self.error_steps >= _TELLING_STEPS and (self.mean_auprc or 0) > _TELLING_GAIN * (self.chance or 0)
+        chance = self.chance or 0
+        needed = max(_TELLING_GAIN * chance, chance + _TELLING_MARGIN)
+        return self.error_steps >= _TELLING_STEPS and (self.mean_auprc or 0) > needed
 
     def __str__(self) -> str:
         if self.mean_auprc is None:
@@ -70,7 +75,7 @@ class Card(BaseModel):
             "This checkpoint was trained with a fault in its authors' code that erases the video, "
             "so its results hardly depend on what the videos show.": self.settings.blind,
             f"This checkpoint has not been shown to find errors better than chance: {self.validation}.": self.unproven,
-            "Its steps have no text: put its vocabulary_egome.json beside it.": (
+            "It cannot name its steps: put its vocabulary_egome.json beside it.": (
                 not self.vocabulary and not self.settings.aligned
             ),
         }

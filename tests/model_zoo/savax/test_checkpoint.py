@@ -9,6 +9,7 @@ import torch
 from model_zoo import ModelError, load_detector
 from model_zoo.imitation import Features
 from model_zoo.savax import checkpoint
+from model_zoo.savax.card import Validation
 from tests.model_zoo.savax import goldens
 from tests.model_zoo.savax.goldens import write_authors
 from tests.model_zoo.savax.performances import perform
@@ -41,6 +42,14 @@ def test_the_authors_two_thresholds_point_opposite_ways(tmp_path, step, overall,
     assert {(step.kind, step.kind_at(0.5)) for step in timeline.steps} == {(kind, kind)}
     assert (timeline.error_score >= 0.5) == failed
     assert "vocabulary_egome.json" in timeline.note
+
+
+@pytest.mark.parametrize(
+    ("steps", "auprc", "chance", "convincing"),
+    [(10, 0.25, 0.1, True), (9, 0.9, 0.1, False), (50, 0.39, 0.2, False), (50, 0.12, 0.04, False)],
+)
+def test_a_validation_convinces_only_well_above_chance(steps, auprc, chance, convincing):
+    assert Validation(error_steps=steps, mean_auprc=auprc, chance=chance).convincing == convincing
 
 
 @pytest.mark.parametrize(
