@@ -7,7 +7,7 @@ import numpy as np
 from model_zoo.imitation.anchors import Anchors
 from model_zoo.imitation.detector import Features, Guidance
 from model_zoo.imitation.moments import Floats, Indices, Moments, standard
-from model_zoo.imitation.pairing import learn
+from model_zoo.imitation.pairing import Pairing, learn
 from model_zoo.imitation.procedure import Procedure
 from model_zoo.imitation.stretches import Stretches
 from model_zoo.imitation.timeline import DemoStep
@@ -15,6 +15,8 @@ from model_zoo.imitation.tracks import Track, track_of
 from model_zoo.imitation.view_map import ViewMap
 from model_zoo.imitation.warp_odds import warp_odds
 
+_FEWEST_TICKS = 5
+"""A second. The movement in a long video is sampled too thinly to be followed."""
 _SPACING = 0.2
 """The seconds from one moment of the imitation to the next, unless it would have over `_MOST_MOMENTS`."""
 _MOST_MOMENTS = 300
@@ -25,11 +27,14 @@ _FOREIGN_LIKENESS = 0.4, 0.6
 """Of the imitation's usual likeness to the demonstration: up to where a moment is surely foreign, and may be."""
 _UNRELATED = 0.25
 """DINOv2's usual cosine from a head camera to a fixed one's crop is over 0.45 in one scene, and under 0.2 in two."""
-_DOUBT = "The videos seem to show different things, so the steps are only guessed."
+_OTHER_SCENE = "The videos seem to show different things, so the steps are only guessed."
+_LEAST_MARGIN = 2
+"""In log-odds: by how much an imitation must fit better than it would if it were played backwards."""
+_OTHER_MOVEMENT = "The movement in the two videos is too unlike, so the steps are only guessed. Pin a moment to help."
 _RULED_OUT = -8
 _PIN_MOMENTS = 2
 
-_MISSED_PRICE, _ORDER_PRICE, _REPEAT_PRICE, _EXTRA_PRICE, _IDLE_PRICE = 4.5, 4, 15, 5, 4
+_MISSED_PRICE, _ORDER_PRICE, _REPEAT_PRICE, _EXTRA_PRICE, _IDLE_PRICE = 6, 5, 15, 5, 4
 """In log-odds."""
 _EXTRA_MOMENTS, _BRIEF_PRICE = 10, 0.5
 """Extra work pays this for each moment that it is shorter than that."""
@@ -41,6 +46,8 @@ def are_across(demonstration: Features, imitation: Features, guidance: Guidance)
     """Return whether only movement can tell the steps: no performance was filmed by the imitation's kind of camera."""
     videos = imitation, demonstration, *(example.features for example in guidance.examples)
     if not all("movement" in video.arrays for video in videos):
+        return False
+    if any(len(video.arrays["movement"]) < _FEWEST_TICKS * video.duration for video in videos[:2]):
         return False
     return all(video.arrays["fixed"] != imitation.arrays["fixed"] for video in videos[1:])
 
@@ -59,28 +66,37 @@ def across_views(
     foreignness = np.interp(likeness / usual, _FOREIGN_LIKENESS, [1, 0])
     limits = _limits(anchors, places, ours, theirs, bounds)
     limits[:, -1] += foreignness
-    if imitation.arrays["fixed"]:
-        views = ViewMap(theirs, ours)
-        odds, pairing = learn(views.general.T, lambda pairing: views.learnt(pairing.T).T, limits, bounds)
-    else:
-        views = ViewMap(ours, theirs)
-        odds, pairing = learn(views.general, views.learnt, limits, bounds)
+    fixed = bool(imitation.arrays["fixed"])
+    pairing = _paired(ours, theirs, fixed, limits, bounds)
+    doubt = _OTHER_SCENE if usual < _UNRELATED else ""
+    # Whoever has pinned or accepted a step has said that the videos belong together.
+    if not doubt and anchors.allowed.all():
+        backwards = _paired(ours.backwards(), theirs, fixed, limits[::-1], bounds)
+        doubt = _OTHER_MOVEMENT if pairing.fit < backwards.fit + _LEAST_MARGIN else ""
 
     # An edge stands for so many moments at which a stretch might have ended.
     ways = np.log(count / len(places))
     # Every timeline covers every moment, so this changes no chance. It keeps the odds of a close copy within range.
-    level = ways - _totals((pairing * odds).sum(1), places)
+    level = ways - _totals((pairing.chances * pairing.odds).sum(1), places)
     idleness = -_IDLE_MOMENT_PRICE - _IDLE_MOVEMENT_PRICE * ours.amount
     brevity = _BRIEF_PRICE * np.maximum(_EXTRA_MOMENTS - (places - places[:, None]), 0)
     return Stretches(
-        warp_odds(odds + limits[:, :-1], bounds, places.round().astype(np.intp)) + _MISSED_PRICE + level,
+        warp_odds(pairing.odds + limits[:, :-1], bounds, places.round().astype(np.intp)) + _MISSED_PRICE + level,
         _totals(idleness, places) - _IDLE_PRICE + level,
         _totals(foreignness, places) - brevity - _EXTRA_PRICE + level,
         -_REPEAT_PRICE,
         lambda undone: -_ORDER_PRICE * np.sqrt(undone @ procedure.needs.T.astype(float)),
-        standard(pairing)[np.ix_(_nearest(ours, tried), _nearest(theirs, procedure.performances[0].moments))],
-        doubt=_DOUBT if usual < _UNRELATED else "",
+        standard(pairing.chances)[np.ix_(_nearest(ours, tried), _nearest(theirs, procedure.performances[0].moments))],
+        doubt=doubt,
     )
+
+
+def _paired(ours: Track, theirs: Track, ours_fixed: bool, limits: Floats, bounds: Indices) -> Pairing:
+    if ours_fixed:
+        views = ViewMap(theirs, ours)
+        return learn(views.general.T, lambda chances: views.learnt(chances.T).T, limits, bounds)
+    views = ViewMap(ours, theirs)
+    return learn(views.general, views.learnt, limits, bounds)
 
 
 def _steps_track(

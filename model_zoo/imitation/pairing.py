@@ -6,6 +6,7 @@ states are the steps' moments and an interlude before each step and after the la
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -29,13 +30,19 @@ _TRUST = 0.3
 """Of a difference in the starts' log-odds, which each has inflated by learning."""
 
 
-def learn(
-    general: Floats, learnt: Callable[[Floats], Floats], limits: Floats, bounds: Indices
-) -> tuple[Floats, Floats]:
-    """Return the log-odds that the imitation's moments answer the steps', each pair alone; and their chances in all.
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    odds: Floats
+    chances: Floats
+    """The imitation's moments x the steps': the log-odds of each pair alone, and its chance in the whole alignment."""
+    fit: float
+    """The log-odds of the whole. Learning inflates them, so they mean something only beside another pairing's."""
 
-    `general` is those log-odds before any learning. `limits` is added to them, and has a last column for an interlude.
-    Step k has the moments between `bounds[k : k + 2]`.
+
+def learn(general: Floats, learnt: Callable[[Floats], Floats], limits: Floats, bounds: Indices) -> Pairing:
+    """Take the log-odds before any learning, and what gives them from a pairing's chances.
+
+    `limits` is added to them, and has a last column for an interlude. Step k's moments lie between `bounds[k : k + 2]`.
     """
     chain = _chain(bounds)
     bands = np.array([_band(order, bounds, len(general)) for order in _orders(len(bounds) - 1)])
@@ -48,7 +55,7 @@ def learn(
         odds -= np.log(np.exp(odds).mean(1, keepdims=True))
         pairings, fits = _posterior(chain, _with_interlude(odds) + limits)
     weights = softmax(_TRUST * fits)
-    return np.tensordot(weights, odds, 1), np.tensordot(weights, pairings, 1)
+    return Pairing(np.tensordot(weights, odds, 1), np.tensordot(weights, pairings, 1), float(fits.max()))
 
 
 def _orders(count: int) -> list[list[int | None]]:

@@ -30,35 +30,52 @@ class Track:
     directions: Floats
     """A head camera's terms of flow, or the head's flow in a fixed one."""
     meanings: Floats
+    """Unit vectors, less what the video shows throughout."""
     looks: Floats
-    """Unit vectors, less what the video shows throughout; and as they were."""
     kinship: Floats
     """Moments x moments: how alike they look within this video."""
+
+    def backwards(self) -> "Track":
+        return Track(
+            self.times,
+            self.amount[::-1],
+            self.bursts[::-1],
+            -self.bending[::-1],
+            -self.directions[::-1],
+            self.meanings[::-1],
+            self.looks[::-1],
+            self.kinship[::-1, ::-1],
+        )
 
 
 def track_of(video: Features, times: Floats, spacing: float) -> Track:
     """`spacing` is the usual time from one of `times` to the next."""
-    movement = _steadied(video.arrays["movement"])
-    tick = video.duration / len(movement)
-    blurred = gaussian_filter1d(movement, max(_BLUR_SECONDS, spacing / 2) / tick, axis=0)
-    ticks = (np.arange(len(movement)) + 0.5) * tick
-    sampled = np.column_stack([np.interp(times, ticks, channel) for channel in blurred.T])
-    fixed = bool(video.arrays["fixed"])
-    amounts, directions = np.split(sampled, [2 if fixed else 1], axis=1)
-    amount = standard(standard(np.log(amounts + _STILL * np.median(amounts, 0) + 1e-6), 0).sum(1))
-    directions = standard(np.arcsinh(directions / (np.median(np.abs(directions), 0) + 1e-6)), 0)
+    amount, directions = movement_at(video, times, spacing)
     rows = np.minimum((times * video.rate).astype(np.intp), len(video.rows) - 1)
     meanings, looks = video.arrays["meanings"], video.arrays["looks"]
     return Track(
         times,
         amount,
         standard(amount - gaussian_filter1d(amount, _BURST_MOMENTS)),
-        directions[:, 1] if fixed else standard(directions @ _BENDING),
+        directions[:, 1] if video.arrays["fixed"] else standard(directions @ _BENDING),
         directions,
         unit(meanings - meanings.mean(0))[rows],
         looks[rows],
         (_kinship(meanings) + _kinship(looks))[np.ix_(rows, rows)] / 2,
     )
+
+
+def movement_at(video: Features, times: Floats, spacing: float) -> tuple[Floats, Floats]:
+    """Return a track's `amount` and `directions`."""
+    movement = _steadied(video.arrays["movement"])
+    tick = video.duration / len(movement)
+    blurred = gaussian_filter1d(movement, max(_BLUR_SECONDS, spacing / 2) / tick, axis=0)
+    ticks = (np.arange(len(movement)) + 0.5) * tick
+    sampled = np.column_stack([np.interp(times, ticks, channel) for channel in blurred.T])
+    amounts, directions = np.split(sampled, [2 if video.arrays["fixed"] else 1], axis=1)
+    amounts = np.log(amounts + _STILL * np.median(amounts, 0) + 1e-6)
+    directions = np.arcsinh(directions / (np.median(np.abs(directions), 0) + 1e-6))
+    return standard(standard(amounts, 0).sum(1)), standard(directions, 0)
 
 
 def _steadied(movement: Floats) -> Floats:

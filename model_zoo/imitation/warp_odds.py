@@ -9,7 +9,7 @@ from model_zoo.imitation.pairing import ADVANCES
 
 _SLACK = 1.5
 """A stretch may leave out about so many moments at each end of its step."""
-_FREELY = 0.03
+_FREELY = 0.1
 """The chance that a step is done at quite another pace, and not as a copy of the movement shown."""
 _FREE_TRUST = 0.5
 _FREE_LENGTH = 0.6

@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from model_zoo.imitation import ERRORS, DemoStep, Example, Features, Guidance, Pin, Step
 from model_zoo.imitation.across_views import are_across
 from model_zoo.imitation.alignment import align
+from model_zoo.imitation.bridge import comparable
 from model_zoo.imitation.moments import standard, unit
 from model_zoo.imitation.tracks import track_of
 
@@ -72,6 +73,21 @@ def test_another_room_gets_no_confident_timeline():
     timeline = align("", EXO, filmed(False, SHOWN, room=1), STEPS)
     assert {step.kind for step in timeline.steps} == {"uncertain"}
     assert "different things" in timeline.note
+
+
+def test_other_work_in_the_same_room_is_uncertain_until_a_person_pins_it():
+    other_work = filmed(False, (25, 0, -1))
+    other_work.arrays["movement"][:, 1:] *= -1
+    assert {step.kind for step in align("", EXO, other_work, STEPS).steps} == {"uncertain"}
+    assert not align("", EXO, other_work, STEPS, Guidance([Pin(12, 12)])).note
+
+
+def test_long_videos_are_compared_by_their_rows_with_the_amount_of_movement():
+    exo, ego = (replace(video, duration=600) for video in (EXO, filmed(False, SHOWN)))
+    assert not are_across(exo, ego, Guidance())
+    exo_rows, ego_rows = comparable(exo, ego)
+    assert np.diag(exo_rows @ ego_rows.T).mean() > (exo_rows @ ego_rows.T).mean() + 0.1
+    assert comparable(ego, ego)[0].shape == ego.rows.shape
 
 
 def test_a_pin_prevails_over_the_movement():
