@@ -58,7 +58,7 @@ def _lengthened(source: Path, path: Path, size: tuple[int, int]) -> Path:
         for number in range(_PIECES):
             with av.open(str(piece)) as container:
                 own = container.streams.video[0]
-                stream = output.streams[0] if number else output.add_stream_from_template(own)
+                stream = output.streams.video[0] if number else output.add_stream_from_template(own)
                 for packet in container.demux(own):
                     if packet.pts is not None and packet.dts is not None:
                         shift = round(number * _PIECE_FRAMES / _FPS / packet.time_base)

@@ -3,6 +3,7 @@
 A fixed camera is the demonstration, and the head camera's video, re-cut and re-timed, is the imitation. Its frames
 are cut, not the features, so a detector sees what it would see in a file. Every imitation has an uneven pace, other
 ends, and decoy cuts. Both videos still show one performance, which is easier than two: only `second_wheel` has two.
+The settings were chosen on other cuts of these same takes (seeds 1 and 2), and with `second_wheel` in view.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from benchmarks.edits import Edit, Piece, duration_of, sources
 from benchmarks.people_takes import CAMERAS, FIRST_WHEEL, SECOND_WHEEL, TAKES, Take
 from model_zoo.imitation import DemoStep, Kind, Step
 
-_PACES = 2 / 3, 3 / 2
+_SLOWEST, _FASTEST = 2 / 3, 3 / 2
 _DECOYS = 2
 _DECOY_SECONDS = 0.8
 _MOST_TRIMMED = 0.4
@@ -40,7 +41,7 @@ class Case:
 
 def recut(seed: int = 0) -> list[Case]:
     """Return 11 imitations of each take, against each of its fixed cameras."""
-    random, cases = np.random.default_rng(seed), []
+    random, cases = np.random.default_rng(seed), list[Case]()
     for name, take in TAKES.items():
         count = len(take.steps)
         changes = [("none", 0)] * 2 + [("unshown", int(random.integers(1, count - 1)))]
@@ -128,9 +129,9 @@ def _performed(take: Take, random: np.random.Generator) -> list[Edit]:
     spans[random.choice(np.arange(1, len(spans)), _DECOYS, replace=False), 0] += _DECOY_SECONDS
     spans[0, 0] += random.uniform(0, _MOST_TRIMMED) * np.ptp(spans[0])
     spans[-1, 1] -= random.uniform(0, _MOST_TRIMMED) * np.ptp(spans[-1])
-    video, done = take.video(take.ego), []
+    video, done = take.video(take.ego), list[Edit]()
     for start, end in spans.tolist():
-        first, second = np.exp(random.uniform(*np.log(_PACES), 2)).tolist()
+        first, second = np.exp(random.uniform(np.log(_SLOWEST), np.log(_FASTEST), 2)).tolist()
         middle = (start + end) / 2
         done.append((Piece(video, start, middle, first), Piece(video, middle, end, second)))
     return done
@@ -140,6 +141,9 @@ def _timeline(kinds: list[Kind], done: list[Edit], shown: list[DemoStep | None])
     end = 0.0
     for kind, pieces, step in zip(kinds, done, shown, strict=True):
         start, end = end, end + duration_of(pieces)
-        span = (start, end) if pieces else (None, None)
-        demo_span = (step.start, step.end) if step else (None, None)
-        yield Step(kind, *span, *demo_span, float(kind != "ok"), step.text if step else "")
+        if step is None:
+            yield Step(kind, start, end, None, None, 1, "")
+        elif pieces:
+            yield Step(kind, start, end, step.start, step.end, float(kind != "ok"), step.text)
+        else:
+            yield Step(kind, None, None, step.start, step.end, 1, step.text)
