@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 from model_zoo.imitation.cues import Cues, weighed
-from model_zoo.imitation.likeness import Likeness, blurred, likeness_of
+from model_zoo.imitation.likeness import blurred, likeness_of
 from model_zoo.imitation.moments import Floats, Moments, standard
 from model_zoo.imitation.procedure import Procedure
 from model_zoo.imitation.stretches import Stretches
@@ -26,10 +26,11 @@ _TRUSTED_KINSHIP, _TRUSTED_LEAD = 0.55, 0.1
 _SQUEEZED = 0.3
 _SQUEEZE_PRICE = 5
 """A step that only fits in below this share of its usual length is better called missed: so much an e-fold."""
-_REPEAT_PRICE = 2
-"""On top of the fitted one. A long step that looks the same throughout, such as stirring, also fits as two."""
+_PASS_WEIGHT = 7
+"""A repeat should go through its step again: a long one that looks the same throughout would also fit as two."""
 _LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.1
 """Videos that reach both, or a trusted kinship, are of one procedure. The lead is divided by the root of the steps."""
+_LEAST_PERSISTENCE = 0.05
 _UNLIKE = "The videos do not seem to show the same work, so the steps are only guesses. Pin a moment that both have."
 
 
@@ -38,7 +39,8 @@ def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> St
     stretches = stretches_of(cues, WEIGHTS)
     squeezed = np.maximum(np.log(_SQUEEZED, dtype=np.float32) - cues.length_ratios, 0)
     steps = stretches.steps - _SQUEEZE_PRICE * squeezed
-    return replace(stretches, steps=steps, repeat=stretches.repeat - _REPEAT_PRICE, doubt=_doubt(cues.likeness))
+    repeat = stretches.repeat + _PASS_WEIGHT * (cues.progress - 0.5)
+    return replace(stretches, steps=steps, repeat=repeat, doubt=_doubt(cues))
 
 
 def cues_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Cues:
@@ -71,6 +73,12 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
     )
 
 
-def _doubt(likeness: Likeness) -> str:
-    in_step = likeness.kinship >= _LEAST_KINSHIP and likeness.lead * np.sqrt(len(likeness.phases)) >= _LEAST_LEAD
-    return "" if in_step or likeness.kinship >= _TRUSTED_KINSHIP else _UNLIKE
+def _doubt(cues: Cues) -> str:
+    likeness = cues.likeness
+    if likeness.kinship >= _LEAST_KINSHIP and likeness.lead * np.sqrt(len(likeness.phases)) >= _LEAST_LEAD:
+        return ""
+    videos = {"demonstration": cues.procedure.performances[0].moments, "imitation": cues.imitation}
+    for role, video in videos.items():
+        if video.persistence < _LEAST_PERSISTENCE:
+            return f"Nothing seems to happen in the {role}, so the steps are only guesses."
+    return "" if likeness.kinship >= _TRUSTED_KINSHIP else _UNLIKE

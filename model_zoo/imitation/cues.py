@@ -23,6 +23,8 @@ _LENGTH_SLACK = 0.5
 """The log of a step's length may be so far off at little cost. Beyond it the cost grows only linearly."""
 _CHANGE_STEPS = 0.15
 """A change is measured over so much time to either side."""
+_BRIEF = 0.3
+"""In a stretch much shorter than this, a fitted line would be mostly noise."""
 _LEAST_IDLE = 0.03
 
 
@@ -49,6 +51,15 @@ class Cues:
         return np.log(self._lengths) - np.log(self._usual_lengths)
 
     @cached_property
+    def progress(self) -> Floats:
+        """How much of each step a stretch goes through, by a line fitted to the phase that each block is most like."""
+        reached = (standard(self.likeness.phases, 2).argmax(1) / PHASES).astype(np.float32)
+        times = self._running(np.ones_like(self.widths))
+        block_middles, stretch_middles = (times[:-1] + times[1:]) / 2, (times[:, None] + times) / 2
+        covariances = self._totals(reached * block_middles) - self._totals(reached) * stretch_middles
+        return np.clip(12 * covariances / (self._lengths**2 + _BRIEF**2), -1, 1)
+
+    @cached_property
     def _lengths(self) -> Floats:
         return np.maximum(self._totals(np.ones_like(self.widths)), 1e-3)
 
@@ -66,6 +77,7 @@ class Cues:
         phases = standard(likeness.phases, 2)
         yield "coverage", _coverage(phases) - phases.max(2).mean()
         yield "direction", _in_turn(self._running(phases - phases.mean(1, keepdims=True)))
+        yield "progress", self.progress
         yield "opening", np.pad(phases[:, 0], ((0, 0), (0, 1)))[:, :, None] - 1
         yield "closing", np.pad(phases[:, -1], ((0, 0), (1, 0)))[:, None, :] - 1
         yield "boundary", _at_both_ends(likeness.boundaries)

@@ -31,6 +31,8 @@ class Moments:
     places: Floats
     times: Floats
     """The place and the second at which each of the encoder's rows begins, and the last one ends."""
+    persistence: float
+    """How alike each of those rows is to the next, apart from their mean. About 0 if there is only noise."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,12 +51,15 @@ class Moments:
 
 
 def moments_of(rows: Floats, duration: float, step_count: int) -> Moments:
+    """What a video shows throughout is its room, person and camera, so its mean is taken away."""
+    rows = unit(rows - rows.mean(0, dtype=np.float32))
     count = int(np.clip(_PER_STEP * step_count, _FEWEST, _MOST))
     places = np.append(0, np.cumsum(_weights(rows, count)))
     places *= count / places[-1]
     pooled = pool(rows, np.interp(np.arange(count + 1), places, np.arange(len(places))))
     whitened = _whitened(unit(pooled - pooled.mean(0)), count / step_count, rank=min(*rows.shape, count))
-    return Moments(whitened, places, np.linspace(0, duration, len(places)))
+    persistence = np.vdot(rows[1:], rows[:-1]) / len(rows)
+    return Moments(whitened, places, np.linspace(0, duration, len(places)), float(persistence))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -20,7 +20,7 @@ class Stretches:
     foreign: Floats
     """Edges x edges: of time between steps, and of work that the procedure does not have."""
     repeat: float | Floats
-    """Added to a step's log-odds for doing it once more: one number, or steps x 1 x 1."""
+    """Added to a step's log-odds for doing it once more: one number, or an array that broadcasts to `steps`."""
     order: lattice.OrderScore
     answers: Floats
     """The imitation's moments x the demonstration's: how well they answer each other, in standard deviations."""
