@@ -47,7 +47,7 @@ def prepared(
 ) -> tuple[Procedure, Moments]:
     others = [example.features for example in guidance.examples]
     videos = zip(comparable(demonstration, imitation, others), [demonstration, imitation, *others], strict=True)
-    shown, tried, *examples = (moments_of(rows, video.duration, len(steps)) for rows, video in videos)
+    shown, tried, *examples = (moments_of(video, rows, len(steps)) for rows, video in videos)
     timelines = [example.steps for example in guidance.examples]
     return procedure_of(steps, shown, list(zip(examples, timelines, strict=True))), tried
 

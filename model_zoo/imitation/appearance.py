@@ -28,6 +28,7 @@ _SQUEEZE_PRICE = 5
 """A step that only fits in below this share of its usual length is better called missed: so much an e-fold."""
 _PASS_WEIGHT = 7
 """A repeat should go through its step again: a long one that looks the same throughout would also fit as two."""
+_LEAST_REPEAT_PRICE = 2
 _LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.1
 """Videos that reach both, or a trusted kinship, are of one procedure. The lead is divided by the root of the steps."""
 _LEAST_PERSISTENCE = 0.05
@@ -39,7 +40,7 @@ def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> St
     stretches = stretches_of(cues, WEIGHTS)
     squeezed = np.maximum(np.log(_SQUEEZED, dtype=np.float32) - cues.length_ratios, 0)
     steps = stretches.steps - _SQUEEZE_PRICE * squeezed
-    repeat = stretches.repeat + _PASS_WEIGHT * (cues.progress - 0.5)
+    repeat = np.minimum(stretches.repeat + _PASS_WEIGHT * (cues.progress - 0.5), -_LEAST_REPEAT_PRICE)
     return replace(stretches, steps=steps, repeat=repeat, doubt=_doubt(cues))
 
 

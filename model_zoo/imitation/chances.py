@@ -28,12 +28,11 @@ class Chances:
 
 def chances_of(draws: Draws, needs: NDArray[np.bool_], repeated: Indices) -> Chances:
     """`repeated` says, from edge to edge, which step a repeat would be of."""
-    starts, ends, interludes = _repeats_last(draws, repeated)
-    blocks, done = len(repeated) - 1, draws.done
-    steps = np.array([_occupancy(*edges, blocks) for edges in zip(starts.T, ends.T, strict=True)])
-    between = np.array([_occupancy(kind[..., 0], kind[..., 1], blocks) for kind in interludes])
+    draws, blocks = _repeats_last(draws, repeated), len(repeated) - 1
+    steps = np.array([_occupancy(*edges, blocks) for edges in zip(draws.starts.T, draws.ends.T, strict=True)])
+    between = np.array([_occupancy(kind[..., 0], kind[..., 1], blocks) for kind in draws.interludes])
     early = draws.too_early(needs)
-    return Chances(steps, between, 1 - done.mean(0), early.mean(0), (early.any(1) | early.any(2)).mean(0))
+    return Chances(steps, between, 1 - draws.done.mean(0), early.mean(0), (early.any(1) | early.any(2)).mean(0))
 
 
 def best_stretches(chances: Chances, placed: list[int], allowed: NDArray[np.bool_]) -> dict[int, tuple[int, int]]:
@@ -65,14 +64,14 @@ def _occupancy(starts: Indices, ends: Indices, blocks: int) -> Floats:
     return np.cumsum(opened - closed)[:-1] / DRAWS
 
 
-def _repeats_last(draws: Draws, repeated: Indices) -> tuple[Indices, Indices, Indices]:
-    """Of a step done twice in a row, either can be drawn as the repeat. It is the second."""
+def _repeats_last(draws: Draws, repeated: Indices) -> Draws:
+    """Of a step done twice in a row, either can be drawn as the repeat, and so can one done only once."""
     starts, ends, interludes = draws.starts.copy(), draws.ends.copy(), draws.interludes.copy()
     repeats = interludes[REPEAT]
     for draw, turn in np.argwhere(repeats[..., 1] > repeats[..., 0]):
         start, end = repeats[draw, turn]
         step = repeated[start, end]
-        if draws.ranks[draw, step] == turn and draws.done[draw, step]:
+        if draws.ranks[draw, step] == turn or starts[draw, step] == ends[draw, step]:
             repeats[draw, turn] = starts[draw, step], ends[draw, step]
             starts[draw, step], ends[draw, step] = start, end
-    return starts, ends, interludes
+    return Draws(starts, ends, draws.ranks, interludes)

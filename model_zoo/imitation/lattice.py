@@ -77,7 +77,7 @@ def draw(steps: Floats, interludes: Floats, order: OrderScore) -> Draws:
     interludes = interludes.astype(float)
     between = np.linalg.multi_dot([np.eye(edges), *interludes])
     outlooks = _outlooks(steps.mean(0, float), between, count)
-    prospects = steps @ outlooks.T.astype(np.float32)
+    prospects = np.array([step @ outlooks.T for step in steps])
     odds, undone, levels = between[:1], np.ones((1, count), bool), []
     for left in reversed(range(count)):
         give_way()
@@ -95,7 +95,7 @@ def _outlooks(any_step: Floats, between: Floats, count: int) -> Floats:
     for _ in range(count):
         outlook = between @ outlook
         outlook /= outlook.max()
-        outlooks.append(np.where(outlook > 0, np.maximum(outlook, 1e-30), 0))
+        outlooks.append(outlook)
         outlook = any_step @ outlook
     return np.array(outlooks)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from model_zoo.imitation.detector import Features
+
 Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
 
@@ -50,16 +52,19 @@ class Moments:
         return slice(first, max(last, first + 1))
 
 
-def moments_of(rows: Floats, duration: float, step_count: int) -> Moments:
-    """What a video shows throughout is its room, person and camera, so its mean is taken away."""
-    rows = unit(rows - rows.mean(0, dtype=np.float32))
+def moments_of(video: Features, rows: Floats, step_count: int) -> Moments:
+    """`rows` are the video's, or made from them.
+
+    What a video shows throughout is its room, person and camera, so their mean is taken away.
+    """
     count = int(np.clip(_PER_STEP * step_count, _FEWEST, _MOST))
-    places = np.append(0, np.cumsum(_weights(rows, count)))
+    places = np.append(0, np.cumsum(_weights(video.rows, count)))
     places *= count / places[-1]
+    rows = unit(rows - np.diff(places).astype(np.float32) @ rows / count)
     pooled = pool(rows, np.interp(np.arange(count + 1), places, np.arange(len(places))))
     whitened = _whitened(unit(pooled - pooled.mean(0)), count / step_count, rank=min(*rows.shape, count))
     persistence = np.vdot(rows[1:], rows[:-1]) / len(rows)
-    return Moments(whitened, places, np.linspace(0, duration, len(places)), float(persistence))
+    return Moments(whitened, places, np.linspace(0, video.duration, len(places)), float(persistence))
 
 
 def unit(vectors: Floats) -> Floats:
@@ -90,9 +95,9 @@ def _weights(rows: Floats, count: int) -> Floats:
     lag = max(len(rows) // count, 1)
     if len(rows) <= lag:
         return np.ones(len(rows))
-    change = np.pad(np.linalg.norm(rows[lag:] - rows[:-lag], axis=1), (0, lag), "edge")
+    change = np.pad(np.linalg.norm(rows[lag:] - rows[:-lag], axis=1).astype(float), (0, lag), "edge")
     usual = (change**2).sum() / (change.sum() + 1e-9)
-    return np.clip((change / (_STILL * usual + 1e-9)) ** 2, _LEAST_WEIGHT, 1).astype(float)
+    return np.clip((change / (_STILL * usual + 1e-9)) ** 2, _LEAST_WEIGHT, 1)
 
 
 def _whitened(rows: Floats, per_step: float, rank: int) -> Floats:

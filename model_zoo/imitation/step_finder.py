@@ -25,7 +25,7 @@ def find_steps(video: Features, texts: Sequence[str] = (), text_scores: Floats |
     `text_scores` is rows x texts: how well each text describes each row.
     """
     usual = len(texts) or max(round(_STEPS_IN_A_MINUTE * (video.duration / 60) ** _GROWTH), 1)
-    moments = moments_of(video.rows, video.duration, usual)
+    moments = moments_of(video, video.rows, usual)
     edges = np.linspace(0, len(moments), min(len(moments), 400) + 1)
     costs = _costs(moments, edges, usual)
     told = np.zeros((len(edges), len(texts) or 2 * usual))

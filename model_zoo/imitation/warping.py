@@ -26,7 +26,7 @@ def warp(
             continue
         fixed = [(step.start, step.demo_start)]
         for pin in sorted(pins, key=lambda pin: pin.time):
-            if fixed[-1][0] < pin.time < step.end - _JUST and fixed[-1][1] <= pin.demo_time <= step.demo_end:
+            if fixed[-1][0] <= pin.time < step.end - _JUST and fixed[-1][1] <= pin.demo_time <= step.demo_end:
                 fixed.append((pin.time, pin.demo_time))
         fixed.append((max(step.end - _JUST, step.start), step.demo_end))
         for first, last in pairwise(fixed):
