@@ -13,7 +13,8 @@ _FREELY = 0.1
 """The chance that a step is done at quite another pace, and not as a copy of the movement shown."""
 _FREE_TRUST = 0.5
 _FREE_LENGTH = 0.6
-"""Then the movement counts for so much, and the log of its length is usually so far off."""
+"""Then the movement counts for so much, and the log of its length has this standard deviation."""
+_ROOT_TWO_PI = np.sqrt(2 * np.pi)
 
 
 def warp_odds(odds: Floats, bounds: Indices, edges: Indices) -> Floats:
@@ -28,7 +29,7 @@ def warp_odds(odds: Floats, bounds: Indices, edges: Indices) -> Floats:
         entries, exits = ends + half * (start == 0), (ends + half * (end == bounds[-1]))[::-1]
         copied = _forward(np.exp(odds[:, start:end], dtype=float), entries, exits, edges)[:, edges]
         any_warp = _forward(np.ones((len(odds), count)), entries, exits, np.zeros(1, np.intp))[0, lengths]
-        length = np.exp(-np.abs(np.log(lengths / count)) / _FREE_LENGTH) / (2 * _FREE_LENGTH * lengths)
+        length = np.exp(-((np.log(lengths / count) / _FREE_LENGTH) ** 2) / 2) / (_ROOT_TWO_PI * _FREE_LENGTH * lengths)
         free = length * ((copied + 1e-300) / (any_warp + 1e-300)) ** _FREE_TRUST
         result.append(np.log(copied + _FREELY * free + 1e-30))
     return np.array(result)
