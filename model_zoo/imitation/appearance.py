@@ -29,10 +29,12 @@ _SQUEEZE_PRICE = 5
 _PASS_WEIGHT = 7
 """A repeat should go through its step again: a long one that looks the same throughout would also fit as two."""
 _LEAST_REPEAT_PRICE = 2
-_LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.1
-"""Videos that reach both, or a trusted kinship, are of one procedure. The lead is divided by the root of the steps."""
+_LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.025
+"""Videos that reach both, or a trusted kinship, are of one procedure."""
+_LUCKY_LEAD = 0.3
+"""Unrelated videos can reach this by chance, divided by the root of their seconds."""
 _LEAST_PERSISTENCE = 0.05
-_UNLIKE = "The videos do not seem to show the same work, so the steps are only guesses. Pin a moment that both have."
+_UNLIKE = "The videos have too little in common for the steps to be more than guesses. Pin a moment that both have."
 
 
 def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> Stretches:
@@ -76,9 +78,10 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
 
 def _doubt(cues: Cues) -> str:
     likeness = cues.likeness
-    if likeness.kinship >= _LEAST_KINSHIP and likeness.lead * np.sqrt(len(likeness.phases)) >= _LEAST_LEAD:
-        return ""
     videos = {"demonstration": cues.procedure.performances[0].moments, "imitation": cues.imitation}
+    lucky = _LUCKY_LEAD / np.sqrt(min(video.times[-1] for video in videos.values()))
+    if likeness.kinship >= _LEAST_KINSHIP and likeness.lead >= max(lucky, _LEAST_LEAD):
+        return ""
     for role, video in videos.items():
         if video.persistence < _LEAST_PERSISTENCE:
             return f"Nothing seems to happen in the {role}, so the steps are only guesses."

@@ -11,6 +11,8 @@ from model_zoo.imitation.timeline import DemoStep
 _STEPS_IN_A_MINUTE = 5.5
 _GROWTH = 0.35
 """The usual number of steps grows with this power of the length, as longer procedures are told in longer steps."""
+_SHORTEST_SECONDS = 3
+"""Of the steps that are found, on average."""
 _PRICE = 0.2
 """Of the usual number of cuts, as a share of the video's scatter."""
 _EVENNESS = 0.02
@@ -25,10 +27,11 @@ def find_steps(video: Features, texts: Sequence[str] = (), text_scores: Floats |
     `text_scores` is rows x texts: how well each text describes each row.
     """
     usual = len(texts) or max(round(_STEPS_IN_A_MINUTE * (video.duration / 60) ** _GROWTH), 1)
+    most = max(min(2 * usual, int(video.duration / _SHORTEST_SECONDS)), 1)
     moments = moments_of(video, video.rows, usual)
     edges = np.linspace(0, len(moments), min(len(moments), 400) + 1)
     costs = _costs(moments, edges, usual)
-    told = np.zeros((len(edges), len(texts) or 2 * usual))
+    told = np.zeros((len(edges), len(texts) or most))
     if text_scores is not None:
         rows = np.interp(edges, moments.places, np.arange(len(moments.places)))
         told[1:] = _TEXT_WEIGHT * standard(pool(text_scores, rows), 0).cumsum(0) / (len(edges) - 1)

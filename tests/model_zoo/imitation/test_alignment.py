@@ -109,7 +109,7 @@ def test_other_work_between_steps_is_extra_but_not_before_or_after_them():
 def test_unrelated_videos_get_no_verdict_but_where_they_are_pinned():
     timeline = aligned("uvwxyz")
     assert {step.kind for step in timeline.steps} == {"uncertain"}
-    assert "same work" in timeline.note
+    assert "too little in common" in timeline.note
     start, end = span_of(aligned("uvwxyz", pins=[Pin(45, 25)]), "c")
     assert start <= 45 <= end
 
