@@ -23,6 +23,8 @@ _KINSHIPS = 0.62, 0.95
 _MARGINS = 0.2, 0.6
 _TRUSTED_KINSHIP, _TRUSTED_LEAD = 0.55, 0.1
 """If the videos reach neither, likeness counts for less in proportion."""
+_EXAMPLES_WORTH = 0.25
+"""Likeness on average over more performances is surer, by so much an e-fold."""
 _SQUEEZED = 0.3
 _SQUEEZE_PRICE = 5
 """A step that only fits in below this share of its usual length is better called missed: so much an e-fold."""
@@ -60,6 +62,7 @@ def blend_of(cues: Cues) -> Floats:
 def stretches_of(cues: Cues, table: Table) -> Stretches:
     weights = {name: float(blend_of(cues) @ row) for name, row in table.items()}
     trust = np.float32(min(max(cues.likeness.kinship / _TRUSTED_KINSHIP, cues.likeness.lead / _TRUSTED_LEAD), 1))
+    trust *= 1 + _EXAMPLES_WORTH * np.log(len(cues.procedure.performances), dtype=np.float32)
     count, crowding = len(cues.procedure.steps), np.float32(cues.crowding)
     cosines = blurred(cues.imitation, count) @ blurred(cues.procedure.performances[0].moments, count).T
     steps = trust * weighed(cues.of_looks(), weights) + weighed(cues.of_shape(), weights) - crowding

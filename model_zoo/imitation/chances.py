@@ -7,9 +7,14 @@ from numpy.typing import NDArray
 
 from model_zoo.imitation.lattice import DRAWS, Draws
 from model_zoo.imitation.moments import Floats, Indices, smooth
+from model_zoo.imitation.timeline import THRESHOLD
 
 IDLE, REPEAT, FOREIGN = range(3)
 """The kinds of interlude: time between steps, a step done again, and work that the procedure does not have."""
+_CAUTION = 2.5
+"""An error that is overlooked costs so many false alarms. A score of one half is where they balance."""
+_LEANING, _MOST_LEANED_ON = 2.0, 4
+"""A draw counts so many times more for each flagged step that it has out of order, up to so many steps."""
 _IDLE_WORTH = 0.3
 """Of a block rightly left out of every step, against one given to the right step. Fetching a tool may go either way."""
 
@@ -29,10 +34,19 @@ class Chances:
 def chances_of(draws: Draws, needs: NDArray[np.bool_], repeated: Indices) -> Chances:
     """`repeated` says, from edge to edge, which step a repeat would be of."""
     draws, blocks = _repeats_last(draws, repeated), len(repeated) - 1
+    early = draws.too_early(needs)
+    moved = early.any(1) | early.any(2)
+    out_of_order = moved.mean(0)
+    # A step is flagged below even odds, and the timeline that is shown has to bear the flag out.
+    borne_out = (moved & (score_of(out_of_order) >= THRESHOLD)).sum(1)
+    draws = draws.resampled(_LEANING ** np.minimum(borne_out, _MOST_LEANED_ON))
     steps = np.array([_occupancy(*edges, blocks) for edges in zip(draws.starts.T, draws.ends.T, strict=True)])
     between = np.array([_occupancy(kind[..., 0], kind[..., 1], blocks) for kind in draws.interludes])
-    early = draws.too_early(needs)
-    return Chances(steps, between, 1 - draws.done.mean(0), early.mean(0), (early.any(1) | early.any(2)).mean(0))
+    return Chances(steps, between, 1 - draws.done.mean(0), early.mean(0), out_of_order)
+
+
+def score_of(chances: Floats) -> Floats:
+    return _CAUTION * chances / (_CAUTION * chances + 1 - chances)
 
 
 def best_stretches(chances: Chances, placed: list[int], allowed: NDArray[np.bool_]) -> dict[int, tuple[int, int]]:

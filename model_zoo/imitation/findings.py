@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from model_zoo.imitation.anchors import Anchors
-from model_zoo.imitation.chances import FOREIGN, REPEAT, Chances, best_stretches
-from model_zoo.imitation.moments import Floats, Indices
+from model_zoo.imitation.chances import FOREIGN, REPEAT, Chances, best_stretches, score_of
+from model_zoo.imitation.moments import Indices
 from model_zoo.imitation.timeline import THRESHOLD, DemoStep, Evidence, Kind, Step
 
-_CAUTION = 2.5
-"""An error that is overlooked costs so many false alarms. A score of one half is where they balance."""
 _SURE = 0.35
 """A step is `uncertain` if it has less chance than this, on average, of being where it is put."""
 _SUSPECT = 0.4
@@ -33,7 +31,7 @@ class Findings:
         chances, anchors = self.chances, self.anchors
         # A settled step is put where it was accepted, or nowhere.
         stretches = best_stretches(
-            chances, np.flatnonzero(_score(chances.missed) < THRESHOLD).tolist(), anchors.allowed
+            chances, np.flatnonzero(score_of(chances.missed) < THRESHOLD).tolist(), anchors.allowed
         )
         found = [
             self._done(number, stretches) if number in stretches else self._missed(number)
@@ -48,7 +46,7 @@ class Findings:
     def _missed(self, number: int) -> Step:
         step = self.steps[number]
         evidence = Evidence("No part of the imitation fits this step.", None, (step.start + step.end) / 2)
-        score = float(_score(self.chances.missed)[number])
+        score = float(score_of(self.chances.missed)[number])
         return Step("missed", None, None, step.start, step.end, score, step.text, evidence)
 
     def _done(self, number: int, stretches: dict[int, tuple[int, int]]) -> Step:
@@ -56,7 +54,7 @@ class Findings:
         start, end = self.anchors.times[[first, last]].tolist()
         found = Step("ok", start, end, step.start, step.end, 0, step.text)
         middles = (start + end) / 2, (step.start + step.end) / 2
-        missed, moved = (float(_score(each)[number]) for each in (self.chances.missed, self.chances.out_of_order))
+        missed, moved = (float(score_of(each)[number]) for each in (self.chances.missed, self.chances.out_of_order))
         broken = self._broken_rule(number, stretches)
         if broken and moved >= THRESHOLD:
             return replace(found, kind="out_of_order", error_score=moved, evidence=Evidence(broken, *middles))
@@ -80,7 +78,7 @@ class Findings:
 
     def _extras(self, stretches: dict[int, tuple[int, int]]) -> Iterator[Step]:
         interludes = self.chances.interludes
-        scores = _score(interludes[REPEAT] + interludes[FOREIGN])
+        scores = score_of(interludes[REPEAT] + interludes[FOREIGN])
         free = ~self.anchors.taken
         for first, last in stretches.values():
             free[first:last] = False
@@ -105,10 +103,6 @@ class Findings:
         if not step.text:
             return f"the step shown at {int(step.start // 60)}:{int(step.start % 60):02}"
         return f"“{step.text[: _LONGEST_NAME - 1]}…”" if len(step.text) > _LONGEST_NAME else f"“{step.text}”"
-
-
-def _score(chances: Floats) -> Floats:
-    return _CAUTION * chances / (_CAUTION * chances + 1 - chances)
 
 
 def _as_guess(step: Step, pinned: bool) -> Step:

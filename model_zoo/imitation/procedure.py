@@ -10,7 +10,6 @@ from model_zoo.imitation.moments import Floats, Moments
 from model_zoo.imitation.timeline import DemoStep, Step
 
 Span = tuple[float, float]
-_IN_TURN = ("ok", "wrong")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,7 @@ class Performance:
     idle: NDArray[np.bool_]
     """The moments that are known to be in no step."""
     in_turn: frozenset[int]
-    """The steps that were done at an allowed point."""
+    """The steps that were called right. One called wrong may have been out of order too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +86,7 @@ def _performance(steps: Sequence[DemoStep], moments: Moments, timeline: Sequence
         idle[moments.within(step.start, step.end)] = False
         if len(answered) == 1 and answered[0] not in spans:
             spans[answered[0]] = step.start, step.end
-            if step.kind in _IN_TURN:
+            if step.kind == "ok":
                 in_turn.add(answered[0])
     # In a timeline that is only partly corrected, the rest of the time may hold any step.
     return Performance(moments, spans, idle & (len(settled) == len(steps)), frozenset(in_turn))
