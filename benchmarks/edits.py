@@ -13,7 +13,6 @@ import xxhash
 from app.media import FrameReader, probe
 from model_zoo.arrays import Image
 from model_zoo.imitation import Detector, Features
-from model_zoo.runtime.atomic_files import replacing
 
 _KEPT = Path(tempfile.gettempdir()) / "crossview-edits"
 _probe = cache(probe)
@@ -68,9 +67,5 @@ def features_of(detector: Detector, data: Path, edit: Edit) -> Features:
     """Encode the edit's pictures, unless the temporary folder has the result from an earlier run."""
     path = _KEPT / f"{xxhash.xxh3_64_hexdigest(repr([detector.encoding, edit]).encode())}.npz"
     if not path.is_file():
-        features = detector.encode(EditedVideo(data / "videos", edit))
-        _KEPT.mkdir(exist_ok=True)
-        with replacing(path, disposable=True) as draft, draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, **features.arrays)
-    with np.load(path) as kept:
-        return Features(duration_of(edit), dict(kept))
+        detector.encode(EditedVideo(data / "videos", edit)).save(path)
+    return Features.load(path, duration_of(edit))

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from model_zoo.imitation import Evidence, Kind
+from model_zoo.imitation.spans import Span, shared
 
-Span = tuple[float, float]
-"""Seconds from a video's first frame."""
 TOUCHING = 1e-3
 """Seconds. Bounds this close are one boundary."""
 
@@ -33,16 +32,6 @@ class Segment:
     @property
     def demo_words(self) -> str:
         return self.text if self.demo_text is None else self.demo_text
-
-
-def shared(a: Span | None, b: Span | None) -> float:
-    """Return the seconds that two spans have in common."""
-    return max(min(a[1], b[1]) - max(a[0], b[0]), 0) if a and b else 0
-
-
-def overlap(a: Span | None, b: Span | None) -> float:
-    """Return the intersection over the union."""
-    return shared(a, b) / (max(a[1], b[1]) - min(a[0], b[0])) if a and b and shared(a, b) else 0
 
 
 def clear_of(span: Span, taken: Iterable[Span], least: float = 0) -> Span | None:

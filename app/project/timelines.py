@@ -11,8 +11,9 @@ from sqlalchemy import Select, bindparam, delete, func, insert, select, union_al
 from app.project.procedures import NOW, Procedure, Procedures
 from app.project.reader import Reader
 from app.project.schema import comparisons, segments, timeline_revisions
-from app.project.segments import Segment, Span
+from app.project.segments import Segment
 from model_zoo.imitation import Pin
+from model_zoo.imitation.spans import Span
 
 ANALYSIS, IMPORT, REALIGNMENT = "analysis", "import", "realignment"
 """The labels of the revisions that are not a person's edits. A realignment is undone with the revision before it."""

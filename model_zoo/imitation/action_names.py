@@ -7,9 +7,9 @@ from dataclasses import replace
 from model_zoo.arrays import Image
 from model_zoo.describer.actions import guess_action
 from model_zoo.imitation.detector import Features, Video
+from model_zoo.imitation.spans import Span
 from model_zoo.imitation.timeline import DemoStep, Step
 
-Span = tuple[float, float]
 _SHOWN_AT = 1 / 3, 2 / 3
 """Where in a step the frames are taken that a language model sees."""
 _MAX_SIDE = 1280
@@ -19,8 +19,7 @@ def instant_name(features: Features, span: Span) -> str:
     """It is empty if it would be a guess, or if the features have no `meanings`."""
     if "meanings" not in features.arrays:
         return ""
-    first = min(round(span[0] * features.rate), len(features.rows) - 1)
-    return guess_action(features.arrays["meanings"][first : max(round(span[1] * features.rate), first + 1)])
+    return guess_action(features.arrays["meanings"][features.rows_within(span)])
 
 
 def named_steps(demonstration: Features, steps: Sequence[DemoStep]) -> list[DemoStep]:

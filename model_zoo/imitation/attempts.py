@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from model_zoo.imitation.detector import Features
 from model_zoo.imitation.moments import Floats, unit
+from model_zoo.imitation.spans import Span, is_paired, span_in_demonstration, span_in_imitation
 from model_zoo.imitation.timeline import Step
 
-Span = tuple[float, float]
 _LEAST_OVERLAP = 0.5
 """A person may have split or merged an example's steps. They count for a step with which they share so much."""
 
@@ -41,32 +41,12 @@ def attempts(features: Features, steps: Sequence[Step], wanted: Sequence[Span]) 
     rows = np.asarray(features.rows, np.float32)
     means, endings = np.zeros((2, len(wanted), rows.shape[1]), np.float32)
     for number in np.flatnonzero(seconds):
-        own = np.vstack([rows[rows_of(features, span)] for span in spans[answers[number]]])
+        own = np.vstack([rows[features.rows_within(span)] for span in spans[answers[number]]])
         # A mistake shows more towards the end of a step, in what it leaves.
         lateness = np.arange(len(own), dtype=np.float32) + 0.5
         means[number], endings[number] = own.mean(0), lateness @ own / lateness.sum()
     usual = means.sum(0) / max(np.count_nonzero(seconds), 1)
     return Attempts(seconds, wrong, unit(endings - usual) * (seconds > 0)[:, None])
-
-
-def is_paired(step: Step) -> bool:
-    return step.start is not None and step.demo_start is not None
-
-
-def span_in_imitation(step: Step) -> Span:
-    assert step.start is not None and step.end is not None
-    return step.start, step.end
-
-
-def span_in_demonstration(step: Step) -> Span:
-    assert step.demo_start is not None and step.demo_end is not None
-    return step.demo_start, step.demo_end
-
-
-def rows_of(features: Features, span: Span) -> slice:
-    """Return the rows within these seconds, and at least one."""
-    first = min(round(span[0] * features.rate), len(features.rows) - 1)
-    return slice(first, max(round(span[1] * features.rate), first + 1))
 
 
 def _answers(demo_spans: Floats, wanted: Sequence[Span]) -> NDArray[np.bool_]:

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
 from model_zoo.arrays import Image
 from model_zoo.errors import ModelError
+from model_zoo.imitation.spans import Span
 from model_zoo.imitation.timeline import Box, DemoStep, Step, Timeline
+from model_zoo.runtime.atomic_files import replacing
 
 MOST_STEPS = 200
 _ROUNDING = 1e-3
@@ -46,11 +48,27 @@ class Features:
         """Rows a second."""
         return len(self.rows) / self.duration
 
+    def rows_within(self, span: Span) -> slice:
+        """Return the rows between these seconds, and at least one."""
+        first = min(round(span[0] * self.rate), len(self.rows) - 1)
+        return slice(first, max(round(span[1] * self.rate), first + 1))
+
     def box_at(self, time: float | None) -> Box | None:
         """Return where the work is at that second, if the encoder says."""
         if time is None or "boxes" not in self.arrays:
             return None
         return tuple(self.arrays["boxes"][min(int(time * self.rate), len(self.rows) - 1)].tolist())
+
+    def save(self, path: Path) -> None:
+        """Write the arrays into a cache, whole or not at all."""
+        with replacing(path, disposable=True) as draft, draft.open("wb") as file:
+            np.savez(file, allow_pickle=False, **self.arrays)
+
+    @classmethod
+    def load(cls, path: Path, duration: float) -> Self:
+        # Given a path, NumPy leaves a damaged file open.
+        with path.open("rb") as file, np.load(file) as kept:
+            return cls(duration, dict(kept))
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from model_zoo.imitation.attempts import Span
 from model_zoo.imitation.detector import Example, Features
 from model_zoo.imitation.moments import Floats, unit
 from model_zoo.imitation.scenes import SAME_VIEW, scene_times, scenes_of
+from model_zoo.imitation.spans import Span
 from model_zoo.imitation.timeline import Box, Evidence, Step
 
 _TELLING_PATCHES = 12

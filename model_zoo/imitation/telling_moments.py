@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from model_zoo.imitation.attempts import Span, rows_of, span_in_demonstration, span_in_imitation
 from model_zoo.imitation.detector import Features
 from model_zoo.imitation.moments import Floats, Indices, unit
+from model_zoo.imitation.spans import Span, span_in_demonstration, span_in_imitation
 from model_zoo.imitation.timeline import Evidence, Step
 
 _CANDIDATES = 24
@@ -46,7 +46,7 @@ def in_one_box(step: Step) -> Step:
 
 
 def _rows_at(video: Features, span: Span, shares: Floats) -> Indices:
-    rows = rows_of(video, span)
+    rows = video.rows_within(span)
     return np.minimum(rows.start + shares * (rows.stop - rows.start), len(video.rows) - 1).astype(np.intp)
 
 

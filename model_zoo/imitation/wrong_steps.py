@@ -6,10 +6,11 @@ from itertools import compress
 
 import numpy as np
 
-from model_zoo.imitation.attempts import attempts, is_paired, span_in_demonstration, span_in_imitation
+from model_zoo.imitation.attempts import attempts
 from model_zoo.imitation.detector import Example, Features
 from model_zoo.imitation.outcomes import Outcome, check_outcome
 from model_zoo.imitation.reasons import Reasons
+from model_zoo.imitation.spans import is_paired, span_in_demonstration, span_in_imitation
 from model_zoo.imitation.step_checks import check_durations, check_looks
 from model_zoo.imitation.step_odds import weigh
 from model_zoo.imitation.telling_moments import in_one_box, telling_moments

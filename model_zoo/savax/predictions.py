@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from model_zoo.imitation import Features, Step
-from model_zoo.imitation.attempts import is_paired, span_in_imitation
+from model_zoo.imitation.spans import is_paired, span_in_imitation
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.network import Network
 from model_zoo.savax.records import Guess, Prediction

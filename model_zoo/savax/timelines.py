@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
 from statistics import fmean
 
 import numpy as np
 
 from model_zoo.imitation import THRESHOLD, Evidence, Features, Step, Timeline
 from model_zoo.imitation.action_names import named
-from model_zoo.imitation.attempts import span_in_demonstration, span_in_imitation
+from model_zoo.imitation.spans import length, overlap, span_in_demonstration, span_in_imitation, uncovered
 from model_zoo.imitation.telling_moments import telling_moments
 from model_zoo.imitation.wrong_steps import raised_errors, with_check
 from model_zoo.savax.card import Card
@@ -51,7 +50,7 @@ class Marker:
     def _reason(self, step: Step, score: float) -> str:
         if not self.card.settings.aligned:
             return f"SAVA-X gives this stretch an error score of {score:.2f}, and does not say what differs."
-        taken, shown = (end - start for start, end in (span_in_imitation(step), span_in_demonstration(step)))
+        taken, shown = length(span_in_imitation(step)), length(span_in_demonstration(step))
         return (
             f"SAVA-X gives it an error score of {score:.2f}, from how closely it and the steps around it resemble "
             f"the demonstration's, and how long they take (this one {taken:.1f} s, against {shown:.1f} s)."
@@ -65,11 +64,9 @@ def centred(score: float, threshold: float) -> float:
 
 def best_guess(guesses: Sequence[Guess], step: Step) -> Guess | None:
     """Return the guess that fits the step best and is surest to be one, if any overlaps it."""
-    start, end = span_in_imitation(step)
 
     def fit(guess: Guess) -> float:
-        shared = min(end, guess.end) - max(start, guess.start)
-        return guess.confidence * shared / (max(end, guess.end) - min(start, guess.start))
+        return guess.confidence * overlap((guess.start, guess.end), span_in_imitation(step))
 
     best = max(guesses, key=fit, default=None)
     return best if best and fit(best) > 0 else None
@@ -88,15 +85,7 @@ def stretched(found: Timeline, guesses: Sequence[Guess], demo_duration: float, d
 
 def _uncovered(guesses: Sequence[Guess], shortest: float) -> list[tuple[float, float, Guess]]:
     """Where guesses overlap, the surer one gets the time. Each keeps only its longest stretch."""
-
-    def owner(piece: tuple[float, float]) -> Guess | None:
-        covering = [guess for guess in guesses if guess.start <= piece[0] and piece[1] <= guess.end]
-        return max(covering, key=lambda guess: guess.confidence, default=None)
-
-    stretches = []
-    for guess, group in groupby(pairwise(sorted({time for g in guesses for time in (g.start, g.end)})), owner):
-        pieces = list(group)
-        if guess and pieces[-1][1] - pieces[0][0] >= shortest:
-            stretches.append((pieces[0][0], pieces[-1][1], guess))
-    longest = {each[2]: each for each in sorted(stretches, key=lambda each: each[1] - each[0])}
-    return sorted(longest.values(), key=lambda each: each[0])
+    by_confidence = sorted(range(len(guesses)), key=lambda position: (guesses[position].confidence, -position))
+    stretches = uncovered([(guess.start, guess.end) for guess in guesses], by_confidence)
+    kept = [(*span, guesses[position]) for position, span in stretches.items() if length(span) >= shortest]
+    return sorted(kept, key=lambda each: each[0])

@@ -9,10 +9,11 @@ import numpy as np
 from app.errors import UserError
 from app.formats.step_lists.entries import MAX_STEPS, Entry, by_position, checked, shown_before
 from app.formats.step_lists.orders import require_no_circle
-from app.formats.step_lists.overlaps import Span, separated
+from app.formats.step_lists.overlaps import separated
 from app.formats.words import counted, some_of
 from model_zoo.imitation import ERRORS, DemoStep, Step
 from model_zoo.imitation.detector import checked_steps
+from model_zoo.imitation.spans import Span
 
 Finder = Callable[[list[str]], Sequence[DemoStep]]
 """Finds one step in the video for each text."""

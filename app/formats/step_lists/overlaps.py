@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from model_zoo.imitation import DemoStep
+from model_zoo.imitation.spans import Span, length, uncovered
 
-Span = tuple[float, float]
 _SLIVER = 1.0
 """Seconds. Less than this cannot stand for a longer step."""
 
@@ -33,15 +31,10 @@ def _precedes(first: DemoStep, second: DemoStep) -> bool:
 
 def _own_spans(spans: list[Span]) -> list[Span]:
     """A moment belongs to the step that began last, and each step keeps its longest stretch."""
-    edges = np.unique(spans)
-    owners = np.full(len(edges) - 1, -1)
-    for position in sorted(range(len(spans)), key=lambda each: (spans[each][0], -spans[each][1])):
-        owners[slice(*edges.searchsorted(spans[position]))] = position
-    changes = np.flatnonzero(np.diff(owners, prepend=-2, append=-2))
-    stretches = zip(edges[changes[:-1]].tolist(), edges[changes[1:]].tolist(), owners[changes[:-1]], strict=True)
-    kept = {int(owner): (start, end) for start, end, owner in sorted(stretches, key=_length) if owner >= 0}
+    by_start = sorted(range(len(spans)), key=lambda each: (spans[each][0], -spans[each][1]))
+    kept = uncovered(spans, by_start)
     for position, span in enumerate(spans):
-        if position not in kept or _length(kept[position]) < min(_SLIVER, _length(span) / 2):
+        if position not in kept or length(kept[position]) < min(_SLIVER, length(span) / 2):
             _share(position, spans, kept)
     return [kept[position] for position in range(len(spans))]
 
@@ -54,7 +47,3 @@ def _share(hidden: int, spans: list[Span], kept: dict[int, Span]) -> None:
         first, second = sorted((hidden, host), key=lambda each: (spans[each][0], each))
         start, end = kept[host]
         kept[first], kept[second] = (start, (start + end) / 2), ((start + end) / 2, end)
-
-
-def _length(span: Sequence[float]) -> float:
-    return span[1] - span[0]

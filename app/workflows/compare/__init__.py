@@ -6,8 +6,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from app.errors import UserError
 from app.media import Clip, FrameReader
 from app.media.clip import RENDERING
@@ -17,7 +15,6 @@ from app.workflows.runtime.progress import Progress, unwatched
 from model_zoo.arrays import Image
 from model_zoo.imitation import UNGUIDED, DemoStep, Detector, Features, Guidance, Timeline
 from model_zoo.imitation.detector import checked_steps
-from model_zoo.runtime.atomic_files import replacing
 
 SHORTEST_SECONDS = 2
 LONGEST_HOURS = 3
@@ -91,8 +88,7 @@ def features_of(detector: Detector, clip: Clip, cache: Path, progress: Progress 
         features = detector.encode(ClipVideo(clip, reader, progress))
     if detector.encoding:
         with suppress(OSError):  # A cache that cannot be written only costs time.
-            with replacing(path, disposable=True) as draft, draft.open("wb") as output:
-                np.savez(output, allow_pickle=False, **features.arrays)
+            features.save(path)
             disk.make_room({path})
     return features
 
@@ -101,8 +97,8 @@ def cached_features(detector: Detector, clip: Clip, cache: Path) -> Features | N
     """Return them if that needs no encoding."""
     disk, path = _entry(detector, clip, cache)
     if disk.use(path):
-        with suppress(*_DAMAGE), path.open("rb") as file, np.load(file) as kept:
-            return Features(length_of(clip), dict(kept))
+        with suppress(*_DAMAGE):
+            return Features.load(path, length_of(clip))
     return None
 
 

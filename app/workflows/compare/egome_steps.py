@@ -12,12 +12,13 @@ from app.formats import egome
 from app.project import Reader
 from app.project.comparisons import Comparison
 from app.project.procedures import ProcedureStep
-from app.project.segments import TOUCHING, Segment, Span
+from app.project.segments import TOUCHING, Segment
 from app.workflows.compare.pins import MOST_PINS
 from app.workflows.compare.segments import SIDES, along
 from app.workflows.compare.truth import true_steps
 from app.workflows.takes.identity import Identity, derived_uid
 from model_zoo.imitation import Evidence, Pin
+from model_zoo.imitation.spans import Span
 from model_zoo.savax.records import TrueStep
 
 OWN_FIELD, MAKERS = "Crossview", "Made by"

@@ -6,10 +6,11 @@ from typing import Any
 
 from app.errors import UserError
 from app.project.procedures import Procedure
-from app.project.segments import TOUCHING, Segment, Span
+from app.project.segments import TOUCHING, Segment
 from app.workflows.compare.segments import SIDES, Side, along, kind_at, to_step, unplaced
 from app.workflows.compare.suggestions import making_room
 from model_zoo.imitation import ERRORS, Kind
+from model_zoo.imitation.spans import Span
 
 SHORTEST = 0.05
 """Seconds. No edit leaves a shorter step."""

@@ -14,13 +14,14 @@ from app.media import Clip, FrameReader
 from app.media.picture import fitted, shrink, to_jpeg
 from app.project import Reader
 from app.project.comparisons import Comparison, Comparisons
-from app.project.segments import Segment, Span
+from app.project.segments import Segment
 from app.workflows.compare import charts, evidence, length_of, segments
 from app.workflows.compare.evidence import Outlines, Polygon
 from app.workflows.compare.library import footage_of, frame_at
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
 from model_zoo.imitation import THRESHOLD, Evidence, Pin, Step, Timeline
+from model_zoo.imitation.spans import Span
 from model_zoo.imitation.timeline import Box
 
 Format = Literal["csv", "vtt", "html"]

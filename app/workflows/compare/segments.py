@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from app.project.segments import TOUCHING, Segment, Span
+from app.project.segments import TOUCHING, Segment
 from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Pin, Step, Timeline, findings
+from model_zoo.imitation.spans import Span
 
 Side = Literal["span", "demo_span"]
 SIDES: tuple[Side, Side] = ("span", "demo_span")

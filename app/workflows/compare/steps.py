@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from app.project.procedures import Procedure, ProcedureStep
-from app.project.segments import TOUCHING, Segment, clear_of, overlap, shared
+from app.project.segments import TOUCHING, Segment, clear_of
 from app.workflows.compare.segments import along
 from model_zoo.imitation import DemoStep
+from model_zoo.imitation.spans import overlap, shared
 
 Steps = tuple[ProcedureStep, ...]
 _SAME_STEP = 0.5

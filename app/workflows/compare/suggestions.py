@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import count
 
 from app.project.procedures import Procedure
-from app.project.segments import Segment, Span, clear_of, overlap, shared
+from app.project.segments import Segment, clear_of
 from app.workflows.compare.segments import along, from_step, unplaced
 from model_zoo.imitation import Step, Timeline
+from model_zoo.imitation.spans import Span, overlap, shared
 
 _MOST = 0.5
 """A suggestion with less than this share of it left is not worth showing."""

@@ -11,7 +11,8 @@ from app.workflows.compare import ClipVideo
 from app.workflows.runtime.progress import unwatched
 from model_zoo.describer import Describer
 from model_zoo.imitation import DemoStep, Features
-from model_zoo.imitation.action_names import Span, work_frames
+from model_zoo.imitation.action_names import work_frames
+from model_zoo.imitation.spans import Span
 from model_zoo.runtime.atomic_files import replacing
 from model_zoo.runtime.cache import content_key
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from app.errors import UserError
 from app.media import Clip, FrameReader, probe
 from app.media.clip import RENDERING
@@ -20,7 +18,6 @@ from app.workflows.compare.truth import accepted_timelines
 from app.workflows.runtime.progress import unwatched
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import DemoStep, Features, Step
-from model_zoo.runtime.atomic_files import replacing
 from model_zoo.runtime.training import Progress
 from model_zoo.savax.encoders import Encoder, Stored, read_rows
 from model_zoo.savax.records import Truth
@@ -91,7 +88,7 @@ def encode_all(
         if not disk.use(files[path]):
             _encode(sources[path], encoder, settings, cache, files[path])
     disk.make_room(set(files.values()))
-    return {path: partial(_cached, files[path], durations[path]) for path in paths}
+    return {path: partial(Features.load, files[path], durations[path]) for path in paths}
 
 
 def to_examples(pairs: Sequence[Labelled], loaders: Loaders) -> list[Example]:
@@ -110,11 +107,4 @@ def _encode(source: Clip | Path, encoder: Encoder, settings: Settings, cache: Pa
     clip = probe(source) if isinstance(source, Path) else source
     require_procedure(clip)
     with closing(FrameReader(cache)) as reader:
-        features = encoder.encode(ClipVideo(clip, reader, unwatched), settings)
-    with replacing(file, disposable=True) as draft, draft.open("wb") as output:
-        np.savez(output, allow_pickle=False, **features.arrays)
-
-
-def _cached(file: Path, duration: float) -> Features:
-    with np.load(file) as kept:
-        return Features(duration, dict(kept))
+        encoder.encode(ClipVideo(clip, reader, unwatched), settings).save(file)

@@ -13,7 +13,7 @@ from app.workflows.compare.stored_features import is_stored, read_features
 from app.workflows.train.savax_data import Labelled, Loaders
 from model_zoo.groups import grouped
 from model_zoo.imitation import ERRORS, Features, Step
-from model_zoo.imitation.attempts import span_in_imitation
+from model_zoo.imitation.spans import span_in_imitation
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.weights import to_path
 from model_zoo.savax.card import EncoderRecord
