@@ -42,11 +42,15 @@ class Job:
     error: Exception | None = None
     followed: bool = False
     """Whoever started it reports its end, so the status bar does not."""
+    _last_at_zero: float | None = None
+    """The pace is measured from here, as a job may first wait for other work or for a model."""
     _finished: threading.Event = field(default_factory=threading.Event)
 
     def progress(self, done: float, total: float | None) -> None:
         """Report progress. Also waits for more urgent work, and raises `Cancelled` if the job was."""
         self.done, self.total = done, total
+        if not done:
+            self._last_at_zero = time.monotonic()
         self.on_change()
         give_way()
 
@@ -54,7 +58,8 @@ class Job:
     def seconds_left(self) -> float | None:
         if not self.done or not self.total:
             return None
-        return (time.monotonic() - self.started) * max(self.total - self.done, 0) / self.done
+        began = self.started if self._last_at_zero is None else self._last_at_zero
+        return (time.monotonic() - began) * max(self.total - self.done, 0) / self.done
 
     def cancel(self) -> None:
         self.cancelled = True

@@ -88,10 +88,16 @@ def test_the_start_the_progress_and_the_end_are_each_announced(jobs, hold, chang
 
 def test_the_time_left_follows_the_pace_so_far(jobs, clock):
     with jobs.showing("Downloading") as job:
-        job.started, clock.now = 0, 10
-        for done, total, left in [(0, 4, None), (1, None, None), (1, 4, 30), (5, 4, 0)]:
+        for clock.now, done, total, left in [(0, 0, 4, None), (5, 1, None, None), (10, 1, 4, 30), (10, 5, 4, 0)]:
             job.progress(done, total)
             assert job.seconds_left == left
+
+
+def test_the_time_left_does_not_count_the_wait_before_the_work_began(jobs, clock):
+    with jobs.showing("Analysing") as job:
+        for clock.now, done in (20, 0), (50, 0), (52, 1):
+            job.progress(done, 11)
+        assert job.seconds_left == 20
 
 
 def test_a_cancelled_job_stops_at_its_next_progress(jobs, hold):
