@@ -135,6 +135,18 @@ def test_an_upgrade_makes_the_last_corrected_timelines_steps_the_procedure_and_c
             assert store.segments(number) == [replace(s, step_id=step) for s, step in zip(before, joined, strict=True)]
 
 
+def test_an_upgrade_does_not_take_a_models_guess_at_a_name_for_a_persons_words(tmp_path):
+    steps = [replace(timeline(1)[0], accepted=True, author="ann"), *timeline(2)[1:]]
+    stored = revisions([{"id": 1, "status": "done", "label": "accept", "timeline": steps}])
+    with stored_by_format_4(tmp_path / "old", stored) as project, project.write() as writer:
+        store = Comparisons(writer)
+        named = [(step.text, step.named_by) for step in store.procedure(1).steps]
+        assert named == [("step 0", None), ("step 1", "model")]
+        for step_id in 1, 2:
+            store.procedures(1).name(step_id, "Stir the jam", "writer", final=True)
+        assert [each.text for each in store.segments(1)] == ["step 0", "Stir the jam"]
+
+
 def test_an_upgrade_forgets_only_the_scores_against_accepted_predictions(tmp_path):
     labels = [("drawn", None), ("accepted", None), ("accepted_in_range", None), ("imported", None)]
     labels.append(("imported", json.dumps({"made_by": {"how": "accepted"}})))

@@ -65,16 +65,23 @@ def _gather_procedures() -> None:
 def _add(view_id: int, revision_id: int, author: str, shown: list[dict[str, Any]]) -> None:
     """Only a segment with the very same span and words is joined to a step, so every timeline reads as it did."""
     run = op.get_bind().exec_driver_sql
-    steps = [{"id": n, "span": each["demo_span"], "text": _words(each)} for n, each in enumerate(shown, 1)]
+    steps, ids = [], {}
+    for step_id, each in enumerate(shown, 1):
+        words = _words(each)
+        # A detector's guess at a name stays one, which a better model may replace.
+        is_guess = words and not each["accepted"] and each.get("model")
+        if is_guess:
+            run("INSERT INTO step_names VALUES (?, ?, ?, ?, 0)", (view_id, step_id, words, each["model"]))
+        steps.append({"id": step_id, "span": each["demo_span"], "text": "" if is_guess else words})
+        ids[*each["demo_span"], words] = step_id
     run(
         "INSERT INTO procedures SELECT NULL, ?, id, ?, created, ?, ? FROM timeline_revisions WHERE id = ?",
         (view_id, author, len(steps), json.dumps(steps), revision_id),
     )
-    ids = {(*step["span"], step["text"]): step["id"] for step in steps}
     for row, content in run(_VERSIONS, (view_id,)).all():
         segment = json.loads(content)
-        if step_id := ids.get((*(segment["demo_span"] or ()), _words(segment))):
-            run("UPDATE segments SET content = ? WHERE rowid = ?", (json.dumps(segment | {"step_id": step_id}), row))
+        if joined := ids.get((*(segment["demo_span"] or ()), _words(segment))):
+            run("UPDATE segments SET content = ? WHERE rowid = ?", (json.dumps(segment | {"step_id": joined}), row))
 
 
 def _words(segment: dict[str, Any]) -> str:
