@@ -1,5 +1,6 @@
 """The steps of a list, each as it was written."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import cast
@@ -42,6 +43,8 @@ class Entry:
 def checked(entry: Entry) -> Entry:
     if len(entry.text) > MAX_TEXT:
         raise UserError(f"{entry.where}: the step's text is past the limit of {MAX_TEXT:,} characters.")
+    if any(math.isnan(time) for time in (entry.start, entry.end) if time is not None):
+        raise UserError(f"{entry.where}: a time is not a number.")
     if entry.start is None and entry.end is not None:
         raise UserError(f"{entry.where}: the step has an end, but no start.")
     if entry.start is not None and not entry.is_left_out:

@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import asdict
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.errors import UserError
-from app.formats.step_lists import MAX_BYTES, read_step_list, steps_to_cues, steps_to_lines, steps_to_table
+from app.formats.step_lists import MAX_BYTES, read_step_list, steps_to_cues, steps_to_lines, steps_to_table, to_list
 from app.formats.timelines import steps_to_csv, steps_to_vtt
 from model_zoo.imitation import DemoStep, Evidence, Step, Timeline
 
@@ -205,3 +206,9 @@ def test_a_spoilt_list_is_read_or_refused(whole, data):
         assert "\n" not in str(error)
     else:
         assert all(0 <= step.start < step.end <= 100 for step in steps)
+
+
+@pytest.mark.parametrize("step", [DemoStep(math.nan, 3), DemoStep(0, math.nan)])
+def test_a_programs_step_at_no_time_is_refused(step):
+    with pytest.raises(UserError, match="Step 0: a time is not a number"):
+        to_list([step, DemoStep(4, 5)])
