@@ -12,14 +12,14 @@ from app.media.clip import RENDERING
 from app.media.disk_cache import DiskCache
 from app.project.comparisons import Comparisons
 from app.project.segments import Segment
-from app.workflows.compare import ClipVideo, length_of, require_procedure, stamps_of
+from app.workflows.compare import ClipVideo, features_of, length_of, require_procedure, stamps_of
 from app.workflows.compare.segments import along, to_step
 from app.workflows.compare.truth import accepted_timelines
 from app.workflows.runtime.progress import unwatched
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import DemoStep, Features, Step
 from model_zoo.runtime.training import Progress
-from model_zoo.savax.encoders import Encoder, Stored, read_rows
+from model_zoo.savax.encoders import Encoder, Stored, Work, read_rows
 from model_zoo.savax.records import Truth
 from model_zoo.savax.settings import Settings
 from model_zoo.savax.training.recipe import Example
@@ -80,8 +80,7 @@ def encode_all(
     if missing := [path for path in paths if not path.exists()]:
         raise UserError(f"{missing[0]} is missing, and {len(missing):,} of {len(paths):,} videos in all.")
     disk = DiskCache(cache / "savax", _CACHE_BYTES)
-    keys = {path: ascii([encoder.encoding(settings), RENDERING, stamps_of(sources[path])]) for path in paths}
-    files = {path: disk.entry(key.encode(), ".npz") for path, key in keys.items()}
+    files = {path: disk.entry(_key(sources[path], encoder.encoding(settings)), ".npz") for path in paths}
     first = int(share * len(paths))
     for done, path in enumerate(paths[first:] + paths[:first]):
         progress(done, len(paths), path.name)
@@ -103,8 +102,18 @@ def path_of(source: Clip | Path) -> Path:
     return source if isinstance(source, Path) else source.path
 
 
+def _key(source: Clip | Path, encoding: str) -> bytes:
+    """A folder of frames may be added again at another rate."""
+    rate = source.tick_seconds if isinstance(source, Clip) else None
+    return ascii([encoding, RENDERING, rate, stamps_of(source)]).encode()
+
+
 def _encode(source: Clip | Path, encoder: Encoder, settings: Settings, cache: Path, file: Path) -> None:
     clip = probe(source) if isinstance(source, Path) else source
     require_procedure(clip)
+    if isinstance(encoder, Work):
+        # The Imitation tab has often encoded the video already.
+        features_of(encoder.detector, clip, cache).save(file)
+        return
     with closing(FrameReader(cache)) as reader:
         encoder.encode(ClipVideo(clip, reader, unwatched), settings).save(file)

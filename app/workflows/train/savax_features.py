@@ -41,7 +41,7 @@ class FeatureFolder:
     def __init__(self, folder: Path, rate: float) -> None:
         self._root, self._rate = to_path(folder).absolute(), rate
         self._memory = Cache[Features](_MEMORY_BYTES)
-        self.record = EncoderRecord(kind="files", rate=rate, source=str(self._root))
+        self.record = EncoderRecord(kind="files", source=str(self._root))
         found = sorted(filter(is_stored, self._root.rglob("*")))
         paths = [path for path in found if not any(part[0] == "." for part in path.relative_to(self._root).parts)]
         if not paths:

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -101,11 +102,16 @@ def test_it_trains_on_a_projects_timelines_and_compares_videos(tmp_path, monkeyp
 
 def test_the_aligned_form_trains_on_a_projects_videos_with_the_zeroshot_encoder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr("model_zoo.imitation.video_encoder.load", lambda device: ColourEncoder())
+    encoder = ColourEncoder()
+    monkeypatch.setattr("model_zoo.imitation.video_encoder.load", lambda device: encoder)
     data = write_egome(tmp_path / "EgoMe", as_videos=True)
     run("import", data, "--project", tmp_path / "project")
     assert "Trained on 4 pairs" in run(*training(tmp_path), "--aligned", "--out", tmp_path / "mine")
     assert json.loads((tmp_path / "mine/savax.json").read_bytes())["encoder"]["kind"] == "work"
+    seen = encoder.seen
+    shutil.rmtree(tmp_path / "project/cache/savax")
+    run(*training(tmp_path), "--aligned", "--out", tmp_path / "again")
+    assert encoder.seen == seen, "It shares the features that the Imitation tab keeps."
     checkpoint = "--checkpoint", tmp_path / "mine"
     assert "by savax (mine)" in run("compare", min(data.glob("exo/*")), min(data.glob("ego/*")), *checkpoint)
     scored = json.loads(run("evaluate", "--json", "--truth", data / "Annotation/test.json", *checkpoint))

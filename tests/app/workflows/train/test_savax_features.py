@@ -6,7 +6,7 @@ import pytest
 
 from app.errors import UserError
 from app.workflows.train.savax_features import FeatureFolder
-from model_zoo import ModelError
+from model_zoo import ModelError, savax
 from tests.app.workflows.train.test_savax import run
 from tests.model_zoo.savax.performances import write
 
@@ -30,7 +30,9 @@ def test_it_learns_from_stored_features_to_find_the_wrong_step_of_another_proced
     said = run(*training(features, "--epochs", "20", "--device", "cpu", "--out", tmp_path / "mine"))
     assert "Epoch 20" in said and "On 3 unseen pairs with 4 wrong steps" in said
     assert json.loads((tmp_path / "mine/savax.json").read_bytes())["settings"]["aligned"]
-    shutil.rmtree(features)
+    shutil.move(features, tmp_path / "moved")
+    assert savax.load(tmp_path / "mine", "cpu", encoder=tmp_path / "moved").encoder.record.kind == "files"
+    shutil.rmtree(tmp_path / "moved")
 
     shown, tried = write(tmp_path / "a", range(20, 27), 98), write(tmp_path / "b", range(20, 27), 99, [22])
     comparing = ["compare", shown, tried, "--steps", tmp_path / "a.csv", "--checkpoint", tmp_path / "mine"]
