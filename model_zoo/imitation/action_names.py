@@ -8,7 +8,7 @@ from model_zoo.arrays import Image
 from model_zoo.describer.actions import guess_action
 from model_zoo.imitation.detector import Features, Video
 from model_zoo.imitation.spans import Span
-from model_zoo.imitation.timeline import DemoStep, Step
+from model_zoo.imitation.timeline import DemoStep, Step, Timeline
 
 _SHOWN_AT = 1 / 3, 2 / 3
 """Where in a step the frames are taken that a language model sees."""
@@ -20,6 +20,24 @@ def instant_name(features: Features, span: Span) -> str:
     if "meanings" not in features.arrays:
         return ""
     return guess_action(features.arrays["meanings"][features.rows_within(span)])
+
+
+def named_timeline(
+    timeline: Timeline,
+    demonstration: Features,
+    imitation: Features,
+    steps: Sequence[DemoStep],
+    accepted: Sequence[Step],
+) -> Timeline:
+    """Name the steps that are not accepted. This follows aligning, or a reason would quote a guess and outlive it."""
+    texts = {step.start: step.text for step in named_steps(demonstration, steps)}
+
+    def with_name(step: Step) -> Step:
+        if step in accepted:
+            return step
+        return named(imitation, step) if step.demo_start is None else replace(step, text=texts[step.demo_start])
+
+    return replace(timeline, steps=[with_name(step) for step in timeline.steps])
 
 
 def named_steps(demonstration: Features, steps: Sequence[DemoStep]) -> list[DemoStep]:

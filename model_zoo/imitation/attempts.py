@@ -38,7 +38,7 @@ def attempts(features: Features, steps: Sequence[Step], wanted: Sequence[Span]) 
     seconds = answers @ (spans[:, 1] - spans[:, 0])
     wrong = answers @ np.array([step.kind == "wrong" for step in found], bool)
 
-    rows = np.asarray(features.rows, np.float32)
+    rows = features.rows
     means, endings = np.zeros((2, len(wanted), rows.shape[1]), np.float32)
     for number in np.flatnonzero(seconds):
         own = np.vstack([rows[features.rows_within(span)] for span in spans[answers[number]]])

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model_zoo.arrays import Image
 from model_zoo.errors import ModelError
@@ -38,10 +40,10 @@ class Features:
     arrays: dict[str, np.ndarray]
     """Whatever the detector needs, in arrays that NumPy saves without pickling."""
 
-    @property
-    def rows(self) -> np.ndarray:
+    @cached_property
+    def rows(self) -> NDArray[np.float32]:
         """Rows x width, from any encoder. Each row stands for an equal share of the duration."""
-        return self.arrays["rows"]
+        return np.asarray(self.arrays["rows"], np.float32)
 
     @property
     def rate(self) -> float:
@@ -117,6 +119,7 @@ class Detector(ABC):
         from model_zoo.imitation.step_finder import find_steps
 
         _check_count(len(texts))
+        _check_features(demonstration, "demonstration")
         return find_steps(demonstration, texts, self._text_scores(demonstration, texts) if texts else None)
 
     def _text_scores(self, demonstration: Features, texts: Sequence[str]) -> np.ndarray | None:
@@ -131,7 +134,20 @@ class Detector(ABC):
         guidance: Guidance = UNGUIDED,
     ) -> Timeline:
         """Judge the imitation. `steps` are the demonstration's; without them, the detector finds its own."""
+        examples = [example.features for example in guidance.examples]
+        _check_features(demonstration, "demonstration")
+        _check_features(imitation, "imitation")
+        for example in examples:
+            _check_features(example, "example")
+        self._require_width(demonstration, imitation, *examples)
+        if not np.isfinite([(pin.time, pin.demo_time) for pin in guidance.pins]).all():
+            raise ModelError("A pin's time is not a number.")
         return self._compare(demonstration, imitation, checked_steps(steps, demonstration.duration), guidance)
+
+    def _require_width(self, *videos: Features) -> None:
+        width, *others = dict.fromkeys(video.rows.shape[1] for video in videos)
+        if others:
+            raise ModelError(f"The features are {width:,} and {others[0]:,} wide. Make all with the same encoder.")
 
     @abstractmethod
     def _compare(
@@ -164,3 +180,12 @@ def checked_steps(steps: Sequence[DemoStep], duration: float) -> list[DemoStep]:
 def _check_count(count: int) -> None:
     if count > MOST_STEPS:
         raise ModelError(f"A procedure can have {MOST_STEPS} steps, not {count:,}. Cut the videos into parts.")
+
+
+def _check_features(video: Features, role: str) -> None:
+    if "rows" not in video.arrays or video.rows.ndim != 2 or not video.rows.size:
+        raise ModelError(f"The {role}'s features need an array `rows`, of rows x width.")
+    if not np.isfinite(video.rows).all():
+        raise ModelError(f"The {role}'s features hold values that are not numbers.")
+    if not 0 < video.duration < np.inf:
+        raise ModelError(f"The {role} cannot last {video.duration:g} s.")

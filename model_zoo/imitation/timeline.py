@@ -51,7 +51,8 @@ class Step:
     def summary(self) -> dict[str, Any]:
         fields = asdict(self)
         del fields["evidence"]
-        return fields | {"reason": self.evidence.reason if self.evidence else ""}
+        # The evidence of an `ok` step is only what would flag it under a lower threshold.
+        return fields | {"reason": self.evidence.reason if self.evidence and self.kind != "ok" else ""}
 
     def kind_at(self, threshold: float) -> Kind:
         """Return the kind under another threshold. A step that one video lacks cannot be `ok`, only `uncertain`."""

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from model_zoo import catalog
 from model_zoo.errors import ModelError
-from model_zoo.imitation.action_names import named, named_steps
+from model_zoo.imitation.action_names import named_timeline
 from model_zoo.imitation.alignment import align
 from model_zoo.imitation.detector import Detector, Features, Guidance, Video
 from model_zoo.imitation.moments import Floats
-from model_zoo.imitation.timeline import DemoStep, Step, Timeline
+from model_zoo.imitation.timeline import DemoStep, Timeline
 from model_zoo.imitation.wrong_steps import judge
 
 if TYPE_CHECKING:
@@ -42,15 +42,8 @@ class ZeroShot(Detector):
         steps = steps or self.find_steps(demonstration)
         found = align(self.name, demonstration, imitation, steps, guidance)
         judged = judge(found, demonstration, imitation, guidance.examples)
-        # Named last, as a stored reason that quoted a guessed name would outlive it.
-        names = {step.start: step.text for step in named_steps(demonstration, steps)}
-
-        def final(own: Step, step: Step) -> Step:
-            if own in guidance.accepted:
-                return own
-            return named(imitation, step) if step.demo_start is None else replace(step, text=names[step.demo_start])
-
-        return replace(judged, steps=list(map(final, found.steps, judged.steps)))
+        kept = [own if own in guidance.accepted else step for own, step in zip(found.steps, judged.steps, strict=True)]
+        return named_timeline(replace(judged, steps=kept), demonstration, imitation, steps, guidance.accepted)
 
 
 def load(device: str | None) -> ZeroShot:

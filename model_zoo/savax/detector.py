@@ -8,7 +8,7 @@ import numpy as np
 
 from model_zoo.errors import ModelError
 from model_zoo.imitation import DemoStep, Detector, Features, Guidance, Step, Timeline, Video
-from model_zoo.imitation.action_names import named_steps
+from model_zoo.imitation.action_names import named_timeline
 from model_zoo.imitation.alignment import align
 from model_zoo.imitation.detector import checked_steps
 from model_zoo.runtime.device_guard import on_device, using
@@ -69,9 +69,9 @@ class Savax(Detector):
     def _compare(
         self, demonstration: Features, imitation: Features, steps: list[DemoStep], guidance: Guidance
     ) -> Timeline:
-        self._require_width(demonstration, imitation)
         shown, settings = steps or self.find_steps(demonstration), self.card.settings
-        found = align(self.name, demonstration, imitation, named_steps(demonstration, shown), guidance)
+        found = align(self.name, demonstration, imitation, shown, guidance)
+        found = named_timeline(found, demonstration, imitation, shown, guidance.accepted)
         texts = {step.start for step in steps if step.text}
         marker = Marker(self.card, demonstration, imitation, guidance.accepted, texts)
         if settings.aligned:

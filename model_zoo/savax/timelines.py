@@ -7,7 +7,6 @@ from statistics import fmean
 import numpy as np
 
 from model_zoo.imitation import THRESHOLD, Evidence, Features, Step, Timeline
-from model_zoo.imitation.action_names import named
 from model_zoo.imitation.spans import length, overlap, span_in_demonstration, span_in_imitation, uncovered
 from model_zoo.imitation.telling_moments import telling_moments
 from model_zoo.imitation.wrong_steps import raised_errors, with_check
@@ -37,7 +36,7 @@ class Marker:
 
     def _judged(self, step: Step, guesses: Sequence[Guess]) -> Step:
         if step.kind != "ok":
-            return named(self.imitation, step)
+            return step
         if (guess := best_guess(guesses, step)) is None:
             middles = fmean(span_in_imitation(step)), fmean(span_in_demonstration(step))
             return replace(step, kind="uncertain", evidence=Evidence(_NO_GUESS, *middles))

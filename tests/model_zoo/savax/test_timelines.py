@@ -89,6 +89,13 @@ def test_only_steps_with_no_text_are_named(tmp_path, form, words):
     assert all(step.text and set(step.text.rstrip(".").split()) <= words for step in others)
 
 
+def test_a_reason_quotes_no_guessed_name_which_it_would_outlive(tmp_path):
+    swapped, _ = perform([0, 1, 3, 2, 4, 5], seed=1)
+    timeline = load(tmp_path, "aligned").compare(SHOWN, swapped, [replace(step, text="") for step in STEPS])
+    reasons = [step.evidence.reason for step in timeline.steps if step.kind == "out_of_order"]
+    assert reasons and all("the step shown at" in reason for reason in reasons)
+
+
 def test_the_papers_form_shows_its_own_steps_only_if_it_is_proven_and_the_alignment_is_lost(tmp_path, monkeypatch):
     def lost(*arguments):
         found = align(*arguments)
