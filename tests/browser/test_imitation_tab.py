@@ -148,6 +148,18 @@ def test_a_pin_and_quick_keys_make_a_timeline(workspace, tmp_path, url, new_page
     tab.locator(".cv-pin").hover()
     tab.get_by_role("button", name="Remove this pin").click()
     expect(tab.locator(".cv-drew-on")).not_to_contain_text("pin")
+    for demo_time, time in ("4", "7"), ("7", "4"):
+        tab.get_by_label("Move the demonstration alone").fill(demo_time)
+        tab.get_by_label("Move the imitation alone").fill(time)
+        page.keyboard.press("p")
+    expect(tab.locator(".cv-drew-on")).to_contain_text("2 pins")
+    left, right = (pin.bounding_box() for pin in tab.locator(".cv-pin").all())
+    assert left["x"] + left["width"] < right["x"], "pins that cross do not hide each other"
+    with saving(tab):
+        page.keyboard.press("Shift+P")
+        page.keyboard.press("Shift+P")
+    expect(tab.locator(".cv-drew-on")).not_to_contain_text("pin")
+    workspace.jobs.wait()
 
     step = tab.locator(f".cv-lane[data-side=demo_span] [data-id='{cook.step('b').id}']")
     with saving(tab):

@@ -113,7 +113,14 @@ type Pin = { time: number; demo_time: number };
 type Row = Record<"text" | "start" | "end" | "order" | "needs" | "name", string>;
 type StepListing = { rows: Row[]; notes: string[] };
 type Example = Named & { state: string; accepted: string };
-type Procedure = { name: string; rows: Row[]; revision: number; credit: string; naming: string; examples: Example[] };
+type Procedure = {
+  name: string;
+  rows: Row[];
+  revision: number;
+  credit: string;
+  naming: { sentence: string; is_download: boolean } | null;
+  examples: Example[];
+};
 
 interface Evidence extends Record<"box" | "demo_box", number[] | null> {
   reason: string;
@@ -142,6 +149,7 @@ interface Comparison extends Named, Neighbours {
   steps: Step[];
   pins: Pin[];
   most_doubtful: number | null;
+  credit: string;
   demonstrates: boolean;
   drew_on: string;
   standing: string;

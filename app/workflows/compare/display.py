@@ -12,7 +12,7 @@ from app.project.comparisons import Comparison, Comparisons
 from app.project.procedures import Procedure
 from app.project.segments import Segment
 from app.workflows.compare import analysis, charts, guidance, naming, procedures, segments, step_names
-from app.workflows.compare.library import Footage, footage_of, frame_at, title_of
+from app.workflows.compare.library import Footage, credit_of, footage_of, frame_at, title_of
 from app.workflows.runtime.ids import Id
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.viewer import moments
@@ -71,6 +71,7 @@ def open_comparison(workspace: Workspace, comparison_id: int | None) -> dict[str
                 side: _video(title_of(reader, footage.view), footage)
                 for side, footage in (("demo_span", demo), ("span", imitation))
             },
+            "credit": credit_of(comparison),
             "demonstrates": comparison.demonstrates,
             "standing": _standing(reader.take(imitation.view.take_id).split),
             "steps": _steps(timeline, procedure),
@@ -124,7 +125,7 @@ def open_procedure(workspace: Workspace, comparison_id: int) -> dict[str, Any]:
             "rows": procedures.rows_of(procedure),
             "revision": procedure.revision or 0,
             "credit": _credit(procedure, imitations),
-            "naming": naming.offer(workspace) if step_names.unnamed(workspace, shown) else "",
+            "naming": naming.offer(workspace) if step_names.unnamed(workspace, shown) else None,
             "examples": _examples(reader, shown),
         }
 

@@ -88,6 +88,17 @@ def remove(workspace: Workspace, comparison_id: int) -> None:
         Comparisons(writer).update(comparison_id, removed=True)
 
 
+def give_credit(workspace: Workspace, comparison_id: int, credit: str) -> None:
+    """Say whose footage it is. The page and the report show that."""
+    with workspace.project.write() as writer:
+        store = Comparisons(writer)
+        store.update(comparison_id, extra=store.get(comparison_id).extra | {"credit": credit})
+
+
+def credit_of(comparison: Comparison) -> str:
+    return str(comparison.extra.get("credit", ""))
+
+
 def videos(workspace: Workspace, comparison_id: int | None, containing: str = "") -> tuple[dict[int, str], bool]:
     """Return the titles of views to choose from, by id, and whether there are more.
 

@@ -26,6 +26,10 @@ def encoded(
     workspace: Workspace, detector: Detector, clips: Sequence[Clip], progress: Progress = unwatched
 ) -> list[Features]:
     """`progress` counts the seconds of the clips that have to be encoded. Threads share the work on a clip."""
+    if not detector.encoding:
+        # Its features may have changed while the videos have not.
+        stale = {_key(detector, clip) for clip in clips}
+        _features.discard(stale.__contains__)
     found = [at_hand(workspace, detector, clip) for clip in clips]
     unread = {n: compare.length_of(clip) for n, clip in enumerate(clips) if found[n] is None}
 

@@ -73,7 +73,7 @@ def _realign(workspace: Workspace, comparison_id: int, held: int | None, expecte
         # A finished timeline is truth, and only a person's asking adds to it.
         if all(each.accepted for each in store.segments(comparison_id)) or not (basis or expected):
             return True
-        if basis and basis.digest == guidance.said_of(reader, comparison).digest:
+        if basis and not expected and basis.digest == guidance.said_of(reader, comparison).digest:
             return True
         clips = [each.clip for each in footage_of(workspace, reader, comparison)]
     with urgency(Urgency.DESCRIBE):  # Loading takes seconds, which nobody's clicks should wait for.

@@ -17,7 +17,7 @@ from app.project.comparisons import Comparison, Comparisons
 from app.project.segments import Segment
 from app.workflows.compare import charts, evidence, length_of, segments
 from app.workflows.compare.evidence import Outlines, Polygon
-from app.workflows.compare.library import footage_of, frame_at
+from app.workflows.compare.library import credit_of, footage_of, frame_at
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
 from model_zoo.imitation import THRESHOLD, Evidence, Pin, Step, Timeline
@@ -49,7 +49,7 @@ class Report:
     failed_somewhere: bool = False
     pins: Sequence[Pin] = ()
     remark: str = ""
-    """What the detector drew on, and which models named the steps."""
+    """What the detector drew on, whose the footage is, and which models named the steps."""
     outline: Callable[[Evidence], Outlines] | None = None
 
     def lines(self, format: Format) -> list[str]:
@@ -99,15 +99,20 @@ class Report:
     def _row(self, segment: Segment, step: Step, maker: tuple[str, str], frames: FrameReader) -> str:
         edge = f"border-left: 8px {'solid' if segment.accepted else 'dashed'} {COLOURS.get(step.kind, '#999')}"
         judged = f'<td style="{edge}"><b>{verdict(step, maker[0])}</b></td>'
-        reason = f"<p><i>{escape(step.evidence.reason)}</i></p>" if step.evidence else "<br>"
+        outlines = self._outlines(step)
+        legend = " Yellow outlines what the other picture lacks." * bool(outlines.span or outlines.demo_span)
+        reason = f"<p><i>{escape(step.evidence.reason)}</i>{legend}</p>" if step.evidence else "<br>"
         words = f"<td>{escape(step.text)}{reason}<small>{escape(' by '.join(maker))}</small></td>"
-        return f"<tr>{judged}{words}{self._pictures(segment, step, frames)}</tr>"
+        return f"<tr>{judged}{words}{self._pictures(segment, step, outlines, frames)}</tr>"
 
-    def _pictures(self, segment: Segment, step: Step, frames: FrameReader) -> str:
-        found, outlines = step.evidence or Evidence("", None, None), Outlines([], [])
+    def _outlines(self, step: Step) -> Outlines:
         if self.outline and step.evidence and evidence.has_differences(step.kind):
             with suppress(UserError, ModelError):  # The pictures and the reason stand without outlines.
-                outlines = self.outline(found)
+                return self.outline(step.evidence)
+        return Outlines([], [])
+
+    def _pictures(self, segment: Segment, step: Step, outlines: Outlines, frames: FrameReader) -> str:
+        found = step.evidence or Evidence("", None, None)
         sides = (
             (self.demonstration, segment.demo_span, found.demo_time, found.demo_box, outlines.demo_span),
             (self.imitation, segment.span, found.time, found.box, outlines.span),
@@ -123,6 +128,7 @@ def report_of(workspace: Workspace, reader: Reader, comparison: Comparison, thre
     demo, imitation = (each.clip for each in footage_of(workspace, reader, comparison))
     basis, namers = store.basis(key), sorted({step.named_by for step in store.procedure(key).steps if step.named_by})
     remarks = [basis.sentence] if basis else []
+    remarks += filter(None, [credit_of(comparison)])
     remarks += [f"Steps that no person named were named by {' and '.join(namers)}."] * bool(namers)
     return Report(
         comparison.name,

@@ -53,8 +53,10 @@ def headline(segments: Sequence[Segment], detection: Timeline | None, failed_som
         own = {_verdict(from_step(step, 0, detection.detector)) for step in detection.steps}
         if own == set(map(_verdict, segments)):
             return f"Error score {detection.error_score:.2f} by {detection.detector}. {detection.note}".rstrip()
+    if not detection and not any(each.accepted or each.span for each in segments):
+        return "Not analysed yet."
     if not segments:
-        return "The timeline has no steps." if detection else "Not analysed yet."
+        return "The timeline has no steps."
     worst = max(to_step(each).error_score for each in segments)
     if failed_somewhere and worst < 1:
         return "Error score 1.00: its label file calls the imitation failed, without saying where."

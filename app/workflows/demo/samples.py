@@ -15,6 +15,8 @@ _SAMPLES = {
     "Sample: blocks (video, three views)": ("blocks/wrist.mp4", "blocks/exo1.mp4", "blocks/exo2.mp4"),
     "Sample: shelf (photos)": ("shelf/left.jpg", "shelf/front.jpg"),
 }
+_COOKING_CREDIT = "Clips of several people from CaptainCook4D (Apache-2.0), cut together with two steps swapped."
+_ROBOT_CREDIT = "From FlagOpen's Robo-Dopamine (Apache-2.0). The imitation is cut short."
 
 
 def add_samples(workspace: Workspace, copy: bool = True) -> None:
@@ -26,6 +28,8 @@ def add_samples(workspace: Workspace, copy: bool = True) -> None:
         create_take(workspace, name, FOLDER / ego, [FOLDER / exo for exo in exos], copy)
     demonstration, imitation = (FOLDER / f"cooking/{name}-cut-together.mp4" for name in ("demonstration", "imitation"))
     (cooking,) = library.create(workspace, demonstration, [imitation], "Sample: cooking (clips cut together)", copy)
+    library.give_credit(workspace, cooking, _COOKING_CREDIT)
     procedures.give(workspace.acting_as("the sample"), cooking, load_step_list(FOLDER / "cooking/steps.txt"))
     demonstration, imitation = (FOLDER / f"imitation/{name}.mp4" for name in ("demonstration", "imitation"))
-    library.create(workspace, demonstration, [imitation], "Sample: tidy table", copy)
+    (robot,) = library.create(workspace, demonstration, [imitation], "Sample: tidy table", copy)
+    library.give_credit(workspace, robot, _ROBOT_CREDIT)

@@ -93,10 +93,12 @@ export function actionsFor(session, lanes, details, dialogs) {
     session.edit({ kind: "pin", times: [session.times.span, session.times.demo_span] });
   }
 
-  function unpin() {
+  async function unpin() {
+    // A pin that was asked for just before waits for the same.
+    await session.arrived;
     /** @param {Pin} pin */
     const distance = (pin) => Math.abs(pin.time - session.times.span);
-    const nearest = session.comparison?.pins.toSorted((a, b) => distance(a) - distance(b))[0];
+    const nearest = session.pinsAfter().toSorted((a, b) => distance(a) - distance(b))[0];
     if (nearest) session.edit({ kind: "unpin", times: [nearest.time, 0] });
     else session.say("There is no pin.");
   }

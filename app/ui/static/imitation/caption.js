@@ -42,7 +42,12 @@ function adviceFor(session) {
   const open = steps.filter((step) => !session.isAccepted(step));
   const unsure = open.filter((step) => step.above === "uncertain").length;
   if (session.apart) return "Stand both videos at the same point of the work, and pin them (P).";
-  if (selected && !session.isAccepted(selected) && session.kindOf(selected) === "uncertain") {
+  if (!selected && steps.length && !comparison?.figure && steps.every((step) => !step.accepted && !step.span)) {
+    return session.hasLongJob
+      ? "The detector is looking for these steps."
+      : "Analyse finds these steps in the imitation.";
+  }
+  if (selected?.span && !session.isAccepted(selected) && session.kindOf(selected) === "uncertain") {
     return "If this is it, press 1. If not, slide the imitation to it and pin (P).";
   }
   if (selected && !selected.span) return "If it was done, Shift+drag over it in the imitation's lane.";

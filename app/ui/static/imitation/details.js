@@ -59,6 +59,7 @@ export class Details {
     find(root, ".cv-welcome").hidden = Boolean(comparison);
     find(root, ".cv-body").hidden = !comparison;
     setText(buttons.find, comparison?.name ?? "No comparisons");
+    setText(find(root, ".cv-footage"), comparison?.credit ?? "");
     const usable = {
       previous: comparison?.previous,
       next: comparison?.next,

@@ -70,17 +70,15 @@ export class Lanes {
       accepted: session.isAccepted(step),
       selected: step.id === session.place.selected,
     }));
-    let { pins } = comparison;
-    for (const { kind, step_id, side = "span", edge = 0, times } of session.unsaved.concat(this.dragged ?? [])) {
+    const changes = session.unsaved.concat(this.dragged ?? []);
+    for (const { kind, step_id, side = "span", edge = 0, times } of changes) {
       if (!times) continue;
       const [step, stretch] = [steps.find(({ id }) => id === step_id), times.toSorted((a, b) => a - b)];
       if (kind === "move" && step?.[side]) step[side] = step[side].with(edge, times[0]).sort((a, b) => a - b);
       if (kind === "place" && step) step.span = stretch;
       if (kind === "add") steps.push({ kind: "uncertain", [side]: stretch });
-      if (kind === "pin") pins = [...pins, { time: times[0], demo_time: times[1] }];
-      if (kind === "unpin") pins = pins.filter((pin) => pin.time !== times[0]);
     }
-    return { steps, pins };
+    return { steps, pins: session.pinsAfter(changes) };
   }
 
   /** @param {number} time @param {Side} side */
@@ -134,11 +132,12 @@ export class Lanes {
   /** @param {Pin} pin */
   #pin({ time, demo_time }) {
     const { session } = this;
-    const middle = 50 * (this.#share(time, "span") + this.#share(demo_time, "demo_span"));
+    // The pins of two swapped steps cross in the middle, so each has its head at the imitation's end.
+    const left = 100 * this.#share(time, "span");
     const title = `Go to the pin of ${clock(demo_time, 1)} and ${clock(time, 1)}`;
     const go = iconButton("pin", title, () => session.select(null, { span: time, demo_span: demo_time }));
     const remove = iconButton("cross", "Remove this pin", () => session.edit({ kind: "unpin", times: [time, 0] }));
-    return make("span", { class: "cv-pin", style: `left:${middle}%` }, go, remove);
+    return make("span", { class: "cv-pin", style: `left:clamp(9px, ${left}%, 100% - 27px)` }, go, remove);
   }
 
   /** @param {Side} side */

@@ -16,6 +16,7 @@ export function procedureForm(root, session, addDemonstration) {
   const namingButton = find(dialog, "[name=naming]");
   const rows = new Rows(list);
   let opened = { comparison_id: 0, seen: 0, rows: "" };
+  let isDownload = false;
   const isChanged = () => JSON.stringify(rows.all) !== opened.rows;
 
   // Shows what `act` has to say, or why it failed.
@@ -75,7 +76,7 @@ export function procedureForm(root, session, addDemonstration) {
     find: () => replaceAll(post("procedure/find", { comparison_id: opened.comparison_id })),
     naming: () =>
       attempt(async () => {
-        if (!confirm(`${namingButton.title} Download it?`)) return [];
+        if (isDownload && !confirm(`${namingButton.title} Download it?`)) return [];
         await post("procedure/name", { comparison_id: opened.comparison_id });
         return ["The names will appear on the timeline, for the steps that you leave without text."];
       }),
@@ -122,7 +123,8 @@ export function procedureForm(root, session, addDemonstration) {
     setText(find(dialog, "h2"), `Procedure of ${procedure.name}`);
     setText(find(dialog, ".cv-made"), procedure.credit);
     setText(notes, "");
-    Object.assign(namingButton, { title: procedure.naming, hidden: !procedure.naming });
+    Object.assign(namingButton, { title: procedure.naming?.sentence, hidden: !procedure.naming });
+    isDownload = Boolean(procedure.naming?.is_download);
     const none = make("small", {}, "None yet. Each timeline that you correct becomes one.");
     find(dialog, ".cv-examples").replaceChildren(
       ...(procedure.examples.length ? procedure.examples.map(example) : [none]),

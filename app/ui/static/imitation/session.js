@@ -73,6 +73,16 @@ export class Session extends TabState {
     return this.outbox.entries.map(({ edit }) => edit).filter((edit) => edit.comparison_id === this.comparison?.id);
   }
 
+  // The pins, with these changes made.
+  pinsAfter(changes = this.unsaved) {
+    let pins = this.comparison?.pins ?? [];
+    for (const { kind, times: [time, demo_time] = [] } of changes) {
+      if (kind === "pin" || kind === "unpin") pins = pins.filter((pin) => pin.time !== time);
+      if (kind === "pin") pins.push({ time, demo_time });
+    }
+    return pins;
+  }
+
   /** @param {Step} step */
   isAccepted(step) {
     return step.accepted || this.unsaved.some(({ kind, step_id }) => kind === "accept" && step_id === step.id);

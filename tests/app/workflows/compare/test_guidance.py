@@ -166,6 +166,15 @@ def test_a_further_demonstration_has_no_wrong_step(person, workspace, tmp_path):
     assert display.open_procedure(workspace, 1)["examples"][0]["state"] == "further demonstration"
 
 
+def test_features_that_cannot_be_kept_serve_pins_but_are_read_again_for_an_analysis(workspace, tmp_path, lettered):
+    lettered.encoding = ""
+    cook = Cook(workspace, tmp_path, "abc", "acb")
+    cook.do("pin", times=(1, 1))
+    assert lettered._encoder.seen == ["abc", "acb"]
+    analysis.analyse(workspace, cook.id)
+    assert lettered._encoder.seen == ["abc", "acb"] * 2
+
+
 def test_features_in_memory_are_bounded(workspace, tmp_path, lettered, monkeypatch):
     monkeypatch.setattr(memory._features, "max_bytes", 1)
     cook = Cook(workspace, tmp_path, "abc", "acb")
@@ -228,6 +237,7 @@ def test_the_report_and_the_page_outline_the_zoomed_moments(person, workspace, m
     assert (about, found.span, found.demo_span) == (SPILT, [[(0.5, 0.5), (1, 0.5), (0.75, 1)]], [])
     page, lenient = (report.download(workspace, person.id, "html", threshold)[1].decode() for threshold in (0.5, 0.7))
     assert SPILT.reason in page and "shown at 5.0 s" in page and '<polygon points="0.5000,0.5000 ' in page
+    assert "Yellow outlines" in page and "Yellow outlines" not in lenient
     assert SPILT.reason not in lenient and "<polygon points" not in lenient
     with workspace.project.read() as reader:
         view = reader.view(1)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import crossview
-from app.workflows.compare import analysis, files, naming
+from app.formats.step_lists import read_step_list
+from app.workflows.compare import analysis, display, files, naming
 from app.workflows.compare.naming import is_at_hand
+from app.workflows.compare.procedures import give
 from model_zoo import catalog
 from model_zoo.describer import Describer
 from model_zoo.imitation import Features
@@ -81,12 +83,29 @@ def test_the_model_is_fetched_only_when_the_host_asks(workspace, tmp_path, write
     writer.here.clear()
     cook = procedures.Cook(workspace, tmp_path, "ab", "ab", typed=False)
     cook.give("0:00\n0:03")
-    assert "2.0 GB" in naming.offer(workspace) and not writer.seen
+    assert "2.0 GB" in naming.offer(workspace).sentence and not writer.seen
     workspace.models.may_download = False
-    assert (naming.offer(workspace), naming.start(workspace, cook.id, download=True)) == ("", None)
+    assert (naming.offer(workspace), naming.start(workspace, cook.id, download=True)) == (None, None)
     workspace.models.may_download = True
     (job := naming.start(workspace, cook.id, download=True)).wait()
     assert names(cook)[0] == ("Stir pot 1", "writer") and "unsure of 1" in job.result
+
+
+def test_naming_goes_on_through_changes_and_skips_what_a_person_has_typed_meanwhile(workspace, tmp_path, writer):
+    writer.here.clear()
+    cook = procedures.Cook(workspace, tmp_path, "abcd", "abcd", typed=False)
+    cook.give("0:00\n0:03\n0:06\n0:09")
+    writer.here.add(catalog.STEP_WRITER.source)
+    assert not display.open_procedure(workspace, cook.id)["naming"].is_download, "it can be asked for after a restart"
+    writer.gate.clear()
+    job = naming.start(workspace, cook.id)
+    writer.asked.wait()
+    give(workspace, cook.id, read_step_list("0:00\n0:03 B\n0:06 C\n0:09 D"))
+    assert naming.start(workspace, cook.id) is job
+    writer.gate.set()
+    assert [text for text, _ in names(cook)] == ["Stir pot 1", "B", "C", "D"]
+    assert len(writer.seen) == 1 and not job.cancelled
+    assert display.open_procedure(workspace, cook.id)["naming"] is None
 
 
 def test_a_describer_that_can_name_steps_is_not_loaded_twice(workspace, monkeypatch):

@@ -1,7 +1,7 @@
 import shutil
 
 from app.workflows import takes
-from app.workflows.compare import display
+from app.workflows.compare import display, report
 from app.workflows.demo import samples
 from app.workflows.runtime.workspace import Workspace
 
@@ -17,8 +17,11 @@ def test_samples_outlive_the_installation_and_a_move_of_the_project(tmp_path, mo
         first = display.open_comparison(workspace, None)
         assert first["name"] == "Sample: cooking (clips cut together)"
         assert [step["kind"] for step in first["steps"]] == ["uncertain"] * 4, "no answer is stored"
-        assert first["needs_analysis"]
-        assert display.open_comparison(workspace, first["id"] + 1)["name"] == "Sample: tidy table"
+        assert first["needs_analysis"] and first["headline"] == "Not analysed yet."
+        assert "CaptainCook4D" in first["credit"]
+        assert first["credit"].encode() in report.download(workspace, first["id"], "html", 0.5)[1]
+        second = display.open_comparison(workspace, first["id"] + 1)
+        assert second["name"] == "Sample: tidy table" and "Robo-Dopamine" in second["credit"]
         for take in listed:
             for view in take.views:
                 assert workspace.picture(view, view.frame_count - 1).shape == (view.height, view.width, 3)
