@@ -15,9 +15,9 @@ from app.masks.rle import Rle, mask_to_rle
 from app.project import Annotation, How, Place, State
 from app.ui import server
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.takes import create_take, timeline
+from app.workflows.takes import create_take
 from app.workflows.team import assignments
-from app.workflows.viewer import prefetch
+from app.workflows.viewer import bars, prefetch
 from benchmarks.browser import chromium
 from benchmarks.simulated.page import Page
 
@@ -62,8 +62,8 @@ def million(workspace: Workspace, folder: Path) -> None:
             f"A teammate's saves: median {statistics.median(saves):.0f} ms, longest {max(saves):.0f} ms"
         )
     reads: dict[str, Callable[[], object]] = {
-        "tracks of one second": lambda: timeline.tracks(workspace, long, 100, 101, 800, ROWS_IN_SIGHT),
-        "tracks of the whole take": lambda: timeline.tracks(workspace, long, 0, FRAMES / 30, 800, ROWS_IN_SIGHT),
+        "tracks of one second": lambda: bars.tracks(workspace, long, 100, 101, 800, ROWS_IN_SIGHT),
+        "tracks of the whole take": lambda: bars.tracks(workspace, long, 0, FRAMES / 30, 800, ROWS_IN_SIGHT),
         "the Team tab": lambda: assignments.progress(workspace),
     }
     for name, read in reads.items():

@@ -9,8 +9,7 @@ from app.project import Place
 from app.ui.api.answers import IdField, OptionalIdField, TextField, TimeField, answer, new_router, with_pictures
 from app.ui.api.caller import CallerWorkspace, lifetime_of, page_key
 from app.workflows.runtime.ids import Id
-from app.workflows.takes import timeline
-from app.workflows.viewer import moments, prefetch, summaries
+from app.workflows.viewer import bars, moments, prefetch, summaries
 
 router = new_router()
 
@@ -70,4 +69,4 @@ def tracks(
     columns: Annotated[int, Body(ge=1, le=8192)],
     objects: Annotated[list[Id] | None, Body(max_length=500)] = None,
 ) -> Response:
-    return answer(timeline.tracks(workspace, take_id, start, end, columns, objects))
+    return answer(bars.tracks(workspace, take_id, start, end, columns, objects))

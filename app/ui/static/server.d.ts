@@ -35,13 +35,15 @@ interface Job {
 
 type View = Named & Size & { role: "ego" | "exo"; frame_count: number };
 type Neighbours = { previous: number | null; next: number | null };
-type Take = Named & Neighbours & { views: View[]; start: number; end: number; layout: string };
+type Extent = { start: number; end: number };
+type Take = Named & Neighbours & Extent & { views: View[]; layout: string; first_label: number | null };
 type TakeObject = Named & { description: string; colour: string; named_by: string | null; described_by: string | null };
 type Mark = "accepted" | "not_visible" | "suggested" | "suggested_not_visible" | "doubtful";
 type Opinion = { matcher: string; view_id: number; visible: boolean; score: number; mask: Rle };
 type Frames = Record<number, number>;
 type Jump = "labelled" | "unlabelled" | "doubtful";
-type Move = { time?: number; step?: number; jump?: Jump; forwards?: boolean };
+type Snap = { every: number; pixel: number };
+type Move = { time?: number; snap?: Snap; since?: number; step?: number; jump?: Jump; forwards?: boolean };
 type Position = { take_id: number; time: number; lead: number | null };
 type EditContext = { take_id: number | null; view_id: number; frames: Frames; hidden: number[]; seen: number };
 
@@ -82,6 +84,7 @@ interface Moment {
   next_time: number;
   frames: Frames;
   contents: Contents;
+  nearby: (Mask & { frame: number })[];
   errors: Record<number, string>;
   notice: string;
 }

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,12 +12,19 @@ from app.media import Clip
 from app.project import View
 from app.workflows.runtime.ids import Id
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.takes import timeline
+from app.workflows.takes import labels, timeline
 from app.workflows.viewer import summaries
 from model_zoo.runtime.priority import Urgency, urgency
 
 Key = TypeVar("Key")
 _decoders = ThreadPoolExecutor(5, "preview")
+
+
+class Snap(BaseModel):
+    every: Annotated[float, Field(ge=1e-3, le=1e5)]
+    """The seconds between labels."""
+    pixel: Annotated[float, Field(gt=0, le=1e5)]
+    """The seconds in one pixel of the scrubber."""
 
 
 class MomentRequest(BaseModel):
@@ -26,7 +33,10 @@ class MomentRequest(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     take_id: Id
-    time: float
+    time: Annotated[float, Field(ge=-1e12, le=1e12)]
+    snap: Snap | None = None
+    since: float | None = None
+    """While playing, the time on show."""
     step: int = 0
     jump: timeline.Target | None = None
     forwards: bool = True
@@ -44,6 +54,8 @@ class Moment:
     next_time: float
     frames: dict[int, int]
     contents: summaries.Contents
+    nearby: list[dict[str, Any]]
+    """While playing, other frames' masks. They are kept apart from `contents`, on which edits act."""
     pictures: dict[int, bytes]
     """JPEGs, by view id."""
     errors: dict[int, str]
@@ -64,8 +76,9 @@ def show(workspace: Workspace, request: MomentRequest) -> Moment:
         }
         pictures, errors = previews(workspace, wanted)
         contents = summaries.contents(workspace, request.take_id, frames, request.selected)
+        nearby = [] if request.since is None else summaries.nearby_masks(workspace, views, frames, contents)
     next_time = timeline.step(workspace, views, request.lead, time, 1)
-    return Moment(time, next_time, frames, contents, pictures, errors, notice)
+    return Moment(time, next_time, frames, contents, nearby, pictures, errors, notice)
 
 
 def previews(workspace: Workspace, wanted: dict[Key, tuple[Clip, int, int]]) -> tuple[dict[Key, bytes], dict[Key, str]]:
@@ -101,6 +114,11 @@ def _destination(workspace: Workspace, views: list[View], request: MomentRequest
         if time is None:
             return request.time, f"There is no {'later' if request.forwards else 'earlier'} {request.jump} frame."
         return time, ""
-    return timeline.step(
-        workspace, views, request.lead, request.time, request.step
-    ) if request.step else request.time, ""
+    time = request.time
+    if request.snap:
+        time = labels.snapped(workspace, views, request.selected, time, request.snap.every, request.snap.pixel)
+    elif request.since is not None:
+        time = labels.last_passed(workspace, views, request.selected, request.since, time)
+    if request.step:
+        time = timeline.step(workspace, views, request.lead, time, request.step)
+    return time, ""

@@ -7,7 +7,7 @@ from app.errors import UserError
 from app.project import View
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.takes import timeline
+from app.workflows.takes import labels, timeline
 from app.workflows.viewer import reduced_copies
 from model_zoo import ModelError
 from model_zoo.runtime import process
@@ -30,7 +30,7 @@ def load_models(workspace: Workspace) -> None:
 def prepare(workspace: Workspace, page: Hashable, take_id: int, time: float, lead: int | None, stride: int) -> None:
     """Encode what a page shows, the lead view first, and then what it is likely to show next.
 
-    That is the moment `stride` frames on or, where there is none, the start of the next take.
+    That is the moment `stride` frames on or, where there is none, where the next take opens.
     """
     with workspace.project.read() as reader:
         views = sorted(reader.views(take_id), key=lambda view: view.id != lead)
@@ -38,7 +38,10 @@ def prepare(workspace: Workspace, page: Hashable, take_id: int, time: float, lea
         next_views = reader.views(following.id) if following else []
     shown = _shots(workspace, views, time)
     later = timeline.step(workspace, views, lead, time, stride)
-    coming = _shots(workspace, views, later) if later != time else _shots(workspace, next_views, 0)
+    if later != time:
+        coming = _shots(workspace, views, later)
+    else:
+        coming = _shots(workspace, next_views, labels.first(workspace, next_views) or 0)
 
     def work(job: Job) -> None:
         _encode(workspace, job, shown)

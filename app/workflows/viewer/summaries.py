@@ -7,6 +7,7 @@ from typing import Any
 from app.project import Annotation, Place, Role, Take, View
 from app.project.team import Assignments, Status
 from app.workflows.runtime.workspace import Workspace
+from app.workflows.takes import labels
 from app.workflows.team import notices
 from app.workflows.viewer.colours import colour_of
 from app.workflows.viewer.targets import all_targets
@@ -37,6 +38,7 @@ class TakeSummary:
     previous: int | None
     next: int | None
     layout: str
+    first_label: float | None
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def open_take(workspace: Workspace, take_id: int | None) -> TakeSummary | None:
     summaries = [_summary(workspace, view) for view in views]
     moving = [view for view in summaries if view.frame_count > 1] or summaries[:1]
     start, end = min((view.start for view in moving), default=0), max((view.end for view in moving), default=0)
-    return TakeSummary(take.id, take.name, summaries, start, end, before, after, _layout(take, views))
+    first_label = labels.first(workspace, views)
+    return TakeSummary(take.id, take.name, summaries, start, end, before, after, _layout(take, views), first_label)
 
 
 def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selected: int | None = None) -> Contents:
@@ -111,6 +114,26 @@ def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selecte
             layout=_layout(take, views),
             selected=selected,
         )
+
+
+def nearby_masks(
+    workspace: Workspace, views: list[View], frames: dict[int, int], own: Contents
+) -> list[dict[str, Any]]:
+    """Return the masks of frames close by, each with its frame, for the objects that have no label in these."""
+    masks, object_ids = [], {thing["id"] for thing in own.objects}
+    with workspace.project.read() as reader:
+        for view in views:
+            lacking = object_ids - {mask["object_id"] for mask in own.masks if mask["view_id"] == view.id}
+            if not lacking or view.id not in frames:
+                continue
+            nearest = labels.nearest_frames(workspace, reader, view, frames[view.id], lacking)
+            masks += [
+                {"object_id": object_id, "view_id": view.id, "frame": frame, **_shown(version.annotation, False)}
+                for frame in set(nearest.values())
+                for object_id, version in reader.versions_at(view.take_id, view.id, frame).items()
+                if nearest.get(object_id) == frame and version.annotation and version.annotation.rle
+            ]
+    return masks
 
 
 def history(workspace: Workspace, place: Place) -> list[dict[str, Any]]:

@@ -135,10 +135,13 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
     session.emit("change");
   }
 
-  function nextRate() {
-    const rates = [...find(document, ".cv-rate", HTMLSelectElement).options].map((option) => option.value);
-    session.set({ rate: rates[(rates.indexOf(settings.rate) + 1) % rates.length] });
-  }
+  /** @param {"rate" | "speed"} setting */
+  const cycle = (setting) => () => {
+    const values = [...find(document, `#correspond .cv-${setting}`, HTMLSelectElement).options].map(
+      (option) => option.value,
+    );
+    session.set({ [setting]: values[(values.indexOf(settings[setting]) + 1) % values.length] });
+  };
 
   return {
     Tools: {
@@ -194,6 +197,7 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
     },
     Time: {
       play: ["Play or pause", ["Space"], () => session.play(), "play"],
+      speed: ["Change the speed", ["Shift+Space"], cycle("speed")],
       stepBack: ["Previous frame", ["ArrowLeft"], () => session.step(-1), "stepBack"],
       stepOn: ["Next frame", ["ArrowRight"], () => session.step(1), "stepOn"],
       secondBack: ["A second back", ["Shift+ArrowLeft"], seek(() => session.place.time - 1)],
@@ -208,7 +212,7 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
     },
     Propagation: {
       propagate: ["Propagate the selected object, or all", ["P"], propagate],
-      rate: ["Change the rate", ["Shift+P"], nextRate],
+      rate: ["Change the rate", ["Shift+P"], cycle("rate")],
       cancel: ["Cancel", ["Shift+C"], () => session.emit("cancel")],
       rangeStart: ["Start a range here", ["I"], bound(0)],
       rangeEnd: ["End the range here", ["Shift+I"], bound(1)],

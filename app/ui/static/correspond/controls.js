@@ -10,11 +10,14 @@ import { HINTS, LARGEST_BRUSH } from "./actions.js";
 /** @param {HTMLElement} root @param {Session} session @param {Buttons} buttons */
 export function showSettings(root, session, buttons) {
   const [size, opacity] = [".cv-size", ".cv-opacity"].map((each) => find(root, each, HTMLInputElement));
-  const [rate, status] = [".cv-rate", ".cv-progress select"].map((each) => find(root, each, HTMLSelectElement));
+  const [rate, speed, status] = [".cv-rate", ".cv-speed", ".cv-progress select"].map((each) =>
+    find(root, each, HTMLSelectElement),
+  );
   const [hint, progress, removal] = [".cv-hint", ".cv-progress", ".cv-removed"].map((each) => find(root, each));
   size.addEventListener("input", () => session.set({ size: Math.round(LARGEST_BRUSH ** (size.valueAsNumber / 100)) }));
   opacity.addEventListener("input", () => session.set({ opacity: opacity.valueAsNumber, outline: false }));
   rate.addEventListener("change", () => session.set({ rate: rate.value }));
+  speed.addEventListener("change", () => session.set({ speed: speed.value }));
   status.addEventListener("change", () => session.mark(status.value));
   find(removal, "button").addEventListener("click", () => session.open(session.take?.next ?? session.take?.previous));
   session.on("change", () => {
@@ -33,12 +36,14 @@ export function showSettings(root, session, buttons) {
     if (size !== document.activeElement) size.valueAsNumber = (100 * Math.log(settings.size)) / Math.log(LARGEST_BRUSH);
     opacity.valueAsNumber = settings.opacity;
     setValue(rate, settings.rate);
+    setValue(speed, settings.speed);
     setText(find(root, ".cv-size + output"), String(settings.size));
     progress.hidden = !take || !document.getElementById("tab-team-button");
     setText(find(progress, "span"), contents.assignee ?? "");
     setValue(status, contents.status);
     setText(buttons.findTake, take?.name ?? "No takes");
-    setText(buttons.acceptRange, `Accept ${session.selected ? "this object" : "all"}${place.range ? " in range" : ""}`);
+    const [whole, ranged] = session.selected ? ["this object", "it in range"] : ["all", "all in range"];
+    setText(buttons.acceptRange, `Accept ${place.range ? ranged : whole}`);
     const open = contents.masks.some(
       (mask) => mask.object_id === place.selected && /suggested|doubtful/.test(mask.mark),
     );

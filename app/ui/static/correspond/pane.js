@@ -40,6 +40,7 @@ export class Pane {
     this.lines = make("canvas", { class: "cv-lines" });
     this.cursor = make("div", { class: "cv-cursor", hidden: "" });
     this.message = make("p", { class: "cv-message" });
+    this.held = make("p", { class: "cv-held" });
     this.keys = new KeyBar(this);
     this.surface = make(
       "div",
@@ -49,6 +50,7 @@ export class Pane {
       this.lines,
       this.cursor,
       this.keys.element,
+      this.held,
       this.message,
     );
     this.counter = make("span", { class: "cv-counter" });
@@ -145,7 +147,8 @@ export class Pane {
     });
     const opinions = session.opinions?.filter((opinion) => opinion.view_id === view.id) ?? [];
     const masks = opinions.length ? [] : this.#masks();
-    const [others, own] = [masks.filter((mask) => !mask.selected), masks.find((mask) => mask.selected)];
+    const filled = masks.filter((mask) => mask.heldFrom === null);
+    const [others, own] = [filled.filter((mask) => !mask.selected), filled.find((mask) => mask.selected)];
     /** @param {Mask} [mask] */
     const alphaOf = (mask) => {
       if (outline) return 0;
@@ -170,22 +173,27 @@ export class Pane {
     const prompts = pending.filter((edit) => !overlay.isStroke(edit));
     const labels = [
       named(masks),
+      filled.length,
       own?.revision,
       masks.map((mask) => tagged && mask.object.name).join(),
       session.opinions,
     ];
     this.#layer(this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (layer) => {
-      for (const { rle, object, selected, mark } of masks) {
+      for (const { rle, object, selected, mark, heldFrom } of masks) {
         if (selected || masks.length <= MOST_BOLD_OUTLINES)
-          overlay.outlineMask(layer, rle, object.colour, selected ? 2 : 1, mark);
+          overlay.outlineMask(layer, rle, object.colour, selected && heldFrom === null ? 2 : 1, mark);
         else overlay.hairlineMask(layer, rle, object.colour, mark);
       }
-      const choices = [masks, masks.filter((mask) => mask.selected || mask.mark === "doubtful"), own ? [own] : []];
+      const choices = [
+        masks,
+        masks.filter((mask) => mask.selected || mask.mark === "doubtful"),
+        masks.filter((mask) => mask.selected),
+      ];
       const listed = choices.find((choice) => tagged && choice.length <= MOST_TAGS) ?? [];
-      const tags = listed.map(({ rle, object, mark }) => ({
+      const tags = listed.map(({ rle, object, mark, heldFrom }) => ({
         rle,
         colour: object.colour,
-        text: (mark === "doubtful" ? "? " : "") + object.name,
+        text: (heldFrom === null ? "" : "≈ ") + (mark === "doubtful" ? "? " : "") + object.name,
       }));
       opinions.forEach(({ mask, visible, matcher, score }, i) => {
         if (!visible) return;
@@ -196,19 +204,28 @@ export class Pane {
       for (const prompt of prompts) overlay.drawPrompt(layer, prompt);
     });
     this.#describe(picture, frame, opinions);
+    this.#noteHeld(masks.flatMap((mask) => mask.heldFrom ?? []));
     this.keys.render();
   }
 
   // The masks to draw, with the selected one last.
   #masks() {
-    const { contents, place } = this.session;
+    const { contents, place, playing, nearby } = this.session;
     const objects = new Map(contents.objects.map((object) => [object.id, object]));
-    const masks = contents.masks.flatMap((mask) => {
+    const own = contents.masks.map((mask) => ({ ...mask, heldFrom: null }));
+    const held = playing ? nearby.map((mask) => ({ ...mask, heldFrom: mask.frame })) : [];
+    const masks = [...held, ...own].flatMap((mask) => {
       const object = objects.get(mask.object_id);
       if (mask.view_id !== this.view.id || !mask.rle || !object || place.hidden.includes(object.id)) return [];
       return { ...mask, rle: mask.rle, object, selected: object.id === place.selected };
     });
     return masks.sort((a, b) => Number(a.selected) - Number(b.selected));
+  }
+
+  /** @param {number[]} frames */
+  #noteHeld(frames) {
+    const from = new Set(frames).size > 1 ? "nearby frames" : `frame ${frames[0]}`;
+    setText(this.held, frames.length ? `≈ held from ${from}` : "");
   }
 
   // Redraws a layer if what it shows, or where, has changed.

@@ -28,7 +28,7 @@ const NOTHING = {
   removed: false,
   layout: "",
 };
-const SETTINGS = { tool: "click", size: 12, opacity: 0.4, outline: false, rate: "1" };
+const SETTINGS = { tool: "click", size: 12, opacity: 0.4, outline: false, rate: "1", speed: "1" };
 /** @type {Place} */
 const PLACE = {
   take_id: null,
@@ -48,6 +48,9 @@ export class Session extends TabState {
   /** @type {Frames} */
   frames = {};
   contents = NOTHING;
+  // While playing, the masks of labelled frames close by. They are only drawn: no edit knows of them.
+  /** @type {Moment["nearby"]} */
+  nearby = [];
   /** @type {Map<number, Picture>} */
   pictures = new Map();
   /** @type {Opinion[] | null} */
@@ -60,7 +63,7 @@ export class Session extends TabState {
   #page = randomName();
   #selection = randomName();
   /** @type {LatestRequest<Move>} */
-  #moves = new LatestRequest((move) => this.#load(move));
+  #moves = new LatestRequest((move) => this.#load(this.#isDropped(move) ? {} : move));
   #openings = new RequestSeries();
   #playback = new Playback(this);
   #nextTime = 0;
@@ -122,7 +125,8 @@ export class Session extends TabState {
     if (!isLatest()) return;
     if (takeId && take && take.id !== takeId) this.say(`That take has been removed. This is “${take.name}”.`, true);
     if (take?.id !== this.place.take_id) {
-      this.place = { ...structuredClone(PLACE), take_id: take?.id ?? null, time: take?.start ?? 0 };
+      const time = take?.first_label ?? take?.start ?? 0;
+      this.place = { ...structuredClone(PLACE), take_id: take?.id ?? null, time };
     }
     this.place = { ...this.place, ...where };
     if (JSON.stringify(take?.views) !== JSON.stringify(this.take?.views)) {
@@ -211,16 +215,16 @@ export class Session extends TabState {
     return this.#moves.ask(this.#moves.pending ?? {});
   }
 
-  /** @param {number} time */
-  seek(time) {
+  /** @param {number} time @param {Pick<Move, "snap" | "since">} how */
+  seek(time, how = {}) {
     const [start, end] = this.extent;
-    return this.#moves.ask({ time: clamp(time, start, end) });
+    return this.#moves.ask({ time: clamp(time, start, end), ...how });
   }
 
   /** @param {number} count */
   step(count) {
-    const { pending } = this.#moves;
     this.playing = false;
+    const pending = this.#isDropped(this.#moves.pending) ? null : this.#moves.pending;
     this.#stride = count;
     return this.#moves.ask({ ...pending, step: (pending?.step ?? 0) + count });
   }
@@ -240,14 +244,24 @@ export class Session extends TabState {
       post("rest", { page: this.#page }).catch(() => {});
       this.#prepared = "";
       if (this.place.time >= end) await this.seek(start);
-      const from = this.place.time;
+      let [due, before] = [this.place.time, 0];
       return {
-        show: (time) => this.seek(Math.max(from + time, this.place.time)),
-        nextAfter: () => this.#nextTime - from,
+        show: (passed) => {
+          due += (passed - before) * Number(this.settings.speed);
+          before = passed;
+          return this.seek(Math.max(due, this.place.time), { since: this.place.time });
+        },
+        nextAfter: () => before + (this.#nextTime - due) / Number(this.settings.speed),
         hasEnded: () => this.place.time >= this.extent[1],
       };
     });
     await this.refresh();
+  }
+
+  // Once playing has stopped, the frame on show stays: the person's next key or click is meant for it.
+  /** @param {Move | null} move */
+  #isDropped(move) {
+    return move?.since !== undefined && !this.playing;
   }
 
   /** @param {Move} move */
@@ -259,12 +273,25 @@ export class Session extends TabState {
     const { time, lead, selected } = this.place;
     const sharp = [...pictures].filter(([view, picture]) => picture.side >= sides[view]);
     const held = Object.fromEntries(sharp.map(([view, picture]) => [view, picture.frame]));
-    const request = { take_id: take.id, time, lead, selected, sides, held, ...move };
+    const request = {
+      take_id: take.id,
+      time,
+      lead,
+      selected,
+      sides,
+      held,
+      ...(this.playing && { since: time }),
+      ...move,
+    };
     const moment = await fetchPictures("moment", request).catch((error) => {
       this.playing = false;
       if (error instanceof Refused || Object.keys(move).length) this.fail(error);
     });
     if (!moment || pictures !== this.pictures) return;
+    if (this.#isDropped(move)) {
+      for (const bitmap of moment.pictures.values()) bitmap.close();
+      return;
+    }
     const outdated = answers !== this.#answers;
     if (outdated) this.#moves.pending ??= {};
     this.#show(moment, sides, outdated);
@@ -276,6 +303,7 @@ export class Session extends TabState {
     if (moved) this.opinions = null;
     if (moved || !outdated) this.#receive(moment.contents);
     this.frames = moment.frames;
+    this.nearby = moment.nearby;
     this.#nextTime = moment.next_time;
     this.place.time = moment.time;
     for (const { id } of this.take?.views ?? []) {

@@ -12,6 +12,8 @@ const [ACCEPTED, NOT_VISIBLE, SUGGESTED, SUGGESTED_NOT_VISIBLE, DOUBTFUL] = "123
 const LEGEND = "Solid: accepted · Pale: suggested · Line: not visible · Black or white: doubtful";
 // While a propagation writes masks, the tracks are fetched no more often than this.
 const BETWEEN_FETCHES_MS = 250;
+// A label on its own, or a doubtful one, is at least this many pixels wide.
+const THINNEST = 3;
 
 export class Timeline {
   /** @type {[start: number, end: number]} */
@@ -97,7 +99,10 @@ export class Timeline {
     const move = (event) => {
       const time = this.#timeAt(event);
       if (down.shiftKey) session.place.range = time === from ? null : [Math.min(from, time), Math.max(from, time)];
-      session.seek(time);
+      const every = Number(session.settings.rate);
+      const pixel = (this.window[1] - this.window[0]) / this.scrubber.clientWidth;
+      const free = !every || down.shiftKey || event.altKey || event.ctrlKey || event.metaKey;
+      session.seek(time, free ? {} : { snap: { every, pixel } });
     };
     followDrag(move);
     move(down);
@@ -141,7 +146,7 @@ export class Timeline {
     const views = this.session.take?.views ?? [];
     const ink = getComputedStyle(this.element).color;
     const { clientWidth: width } = this.scrubber;
-    const lane = Math.max(Math.floor(22 / views.length), 4);
+    const lane = Math.max(Math.floor(22 / views.length), 5);
     this.list.element.style.setProperty("--track", `${lane * views.length}px`);
     for (const id of objects) {
       const { track, colour = ink } = this.list.rows.get(id) ?? {};
@@ -157,14 +162,17 @@ export class Timeline {
         [SUGGESTED]: [colour, 0.45, 0, lane - 1],
         [NOT_VISIBLE]: [ink, 0.8, lane / 2 - 1, 1.5],
         [SUGGESTED_NOT_VISIBLE]: [ink, 0.35, lane / 2 - 1, 1.5],
-        [DOUBTFUL]: [ink, 1, 0, lane - 1],
+        [DOUBTFUL]: [ink, 1, 0, lane],
       };
       views.forEach((view, row) => {
-        for (const run of (tracks[`${id}:${view.id}`] ?? "").matchAll(/([1-9])\1*/g)) {
+        const digits = tracks[`${id}:${view.id}`] ?? "";
+        for (const run of [...digits.matchAll(/([1-9])\1*/g)].sort((a, b) => Number(a[1]) - Number(b[1]))) {
           const [style, alpha, top, height] = looks[run[1]];
           context.fillStyle = style;
           context.globalAlpha = alpha;
-          context.fillRect(run.index, row * lane + top, run[0].length, height);
+          const alone = !Number(digits[run.index - 1]) && !Number(digits[run.index + run[0].length]);
+          const length = Math.max(run[0].length, alone || run[1] === DOUBTFUL ? THINNEST : 0);
+          context.fillRect(run.index - Math.floor((length - run[0].length) / 2), row * lane + top, length, height);
         }
       });
     }

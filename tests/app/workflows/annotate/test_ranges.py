@@ -7,8 +7,8 @@ import pytest
 
 from app.project import Mark, State, Writer
 from app.workflows.annotate import history
-from app.workflows.takes import timeline
 from app.workflows.team import assignments
+from app.workflows.viewer import bars
 from tests.reliability.looking import sql
 from tests.scenes import Person, suggest_everywhere, video_take
 
@@ -118,7 +118,7 @@ def test_tracks_read_only_what_is_on_show(person, monkeypatch):
         read.extend(len(frames) for frames, _ in found.values())
         return found
 
-    everything = timeline.tracks(person.workspace, 1, 0.2, 0.4, 50)
+    everything = bars.tracks(person.workspace, 1, 0.2, 0.4, 50)
     monkeypatch.setattr("app.project.Reader.marks", counting)
-    assert timeline.tracks(person.workspace, 1, 0.2, 0.4, 50, [2]) == {key: everything[key] for key in ("2:1", "2:2")}
+    assert bars.tracks(person.workspace, 1, 0.2, 0.4, 50, [2]) == {key: everything[key] for key in ("2:1", "2:2")}
     assert set("".join(everything.values())) == {"3", "5"} and sum(read) <= 14

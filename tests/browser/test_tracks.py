@@ -1,0 +1,80 @@
+"""A take that is labelled once a second."""
+
+import pytest
+from playwright.sync_api import expect
+
+from app.project import State
+from benchmarks.browser import SESSION
+from tests.browser.hands import EGO, EXO, marked, on_frame, painted, pane, saved, stored
+from tests.scenes import suggest_everywhere, video_take
+
+pytestmark = pytest.mark.usefixtures("squares")
+
+
+@pytest.fixture
+def page(workspace, tmp_path, url, new_page):
+    """Labelled from second 2 to 18, and doubtful in exo at 5 and 16."""
+    take_id = video_take(workspace, tmp_path, (200, 10), (200, 10))
+    doubtful = [(1, 2, 50), (1, 2, 160)]
+    suggest_everywhere(workspace, take_id, 1, range(20, 190, 10), doubtful=doubtful.__contains__)
+    opened = new_page(url)
+    on_frame(opened, EGO, 20)
+    opened.keyboard.press("ArrowDown")
+    marked(opened, EGO, "suggested")
+    return opened
+
+
+def across(page, time):
+    return page.locator(".cv-scrubber").bounding_box()["width"] * (time + 0.1) / 20.1
+
+
+def test_a_track_is_a_bar_and_the_scrubber_snaps_to_its_labels(page):
+    opacities = """(xs) => {
+        const lanes = document.querySelector(".cv-objects canvas");
+        const at = (x) => lanes.getContext("2d").getImageData(x, 0.75 * lanes.height, 1, 1).data[3];
+        return at(xs[1]) && xs.map((x) => Math.round(at(x) / 128));
+    }"""
+    places = [across(page, time) for time in (1, 3.5, 4.7, 5.3, 5.7, 19)]
+    assert page.wait_for_function(opacities, arg=places).json_value() == [0, 1, 2, 2, 1, 0]
+    beside = {"x": across(page, 7.3), "y": 10}
+    page.locator(".cv-scrubber").click(position=beside)
+    on_frame(page, EGO, 70)
+    page.locator(".cv-scrubber").click(position=beside, modifiers=["Alt"])
+    on_frame(page, EGO, 73)
+
+
+def test_a_held_mask_says_so_and_no_key_reaches_it_or_the_frame_on_its_way(workspace, page):
+    held = []
+
+    def hold_once_between_labels(route):
+        if round(10 * route.request.post_data_json.get("since", 0)) % 10 and not held:
+            return held.append(route)
+        return route.continue_()
+
+    page.route("**/api/moment", hold_once_between_labels)
+    page.keyboard.press("Space")
+    while not held:
+        page.evaluate("0")
+    frame = int(pane(page, EGO).get_attribute("data-frame"))
+    expect(pane(page, EGO).locator(".cv-held")).to_contain_text("held from frame")
+    assert not painted(page, EGO, (35, 35))
+    marked(page, EGO, "")
+    page.keyboard.press("Enter")
+    expect(page.locator(".cv-toasts")).to_contain_text("no suggestion here")
+    expect(pane(page, EGO).locator(".cv-held")).to_be_empty()
+    held[0].continue_()
+    page.evaluate(f"{SESSION}.refresh()")
+    on_frame(page, EGO, frame)
+    page.keyboard.press("v")
+    saved(page)
+    assert [place.frame for place, mask in stored(workspace).items() if mask.state != State.SUGGESTED] == [frame]
+
+
+def test_playing_goes_at_the_chosen_speed(page):
+    for _ in range(3):
+        page.keyboard.press("Shift+Space")
+    expect(page.get_by_label("Playback speed")).to_have_value("8")
+    page.evaluate("() => { performance.now = () => window.passed ?? 0; }")
+    page.keyboard.press("Space")
+    page.evaluate("new Promise((resolve) => setTimeout(resolve)).then(() => { window.passed = 1000; })")
+    on_frame(page, EXO, 100)
