@@ -12,15 +12,9 @@ import pytest
 from tests.model_zoo.describer.tiny import write_llava
 from tests.model_zoo.objectrelator.checkpoints import write_tiny
 
-SCRIPT = """
+PRETENCE = """
 import sys, spaces, torch
 import model_zoo
-from app.media import read_picture
-from model_zoo.runtime import borrowed
-from tests.scenes import CAN, OVERHEAD, WRIST
-
-ego, exo = read_picture(WRIST), read_picture(OVERHEAD)
-lent = borrowed.Lent("cuda", objectrelator=sys.argv[1], describer=sys.argv[2])
 
 
 class SpeltOut(torch.overrides.TorchFunctionMode):
@@ -32,6 +26,14 @@ class SpeltOut(torch.overrides.TorchFunctionMode):
 
 
 SpeltOut().__enter__()
+"""
+ZERO_GPU = """
+from app.media import read_picture
+from model_zoo.runtime import borrowed
+from tests.scenes import CAN, OVERHEAD, WRIST
+
+ego, exo = read_picture(WRIST), read_picture(OVERHEAD)
+lent = borrowed.Lent("cuda", objectrelator=sys.argv[1], describer=sys.argv[2])
 segmenter = model_zoo.load_segmenter("facebook/sam2.1-hiera-tiny", "cuda")
 assert segmenter.model.no_memory_embedding.device.type == "cuda"
 mask = segmenter.click(ego, CAN[0])[0].mask
@@ -41,11 +43,42 @@ related = borrowed.unpack(lent.run(borrowed.Relate(ego, mask, exo)))
 assert related.description.name and related.match.candidates
 assert spaces.zero.torch.pack() > 10**8
 """
+IMITATION = """
+from pathlib import Path
+from model_zoo.imitation.differences import outline_differences
+from model_zoo.registry import PATCH_ENCODERS
+from model_zoo.savax import checkpoint
+from model_zoo.savax.card import Card, EncoderRecord
+from model_zoo.savax.settings import ALIGNED
+from tests.model_zoo.imitation.procedures import Film, perform
+
+frames = perform()
+zeroshot = model_zoo.load_detector("zeroshot", device="cuda")
+video = zeroshot.encode(Film(frames[:24]))
+steps = zeroshot.find_steps(video, ["reach", "carry"])
+outline_differences(frames[0], frames[-1], PATCH_ENCODERS.spec("auto", "facebook/dinov2-small", "cuda").load())
+model_zoo.load_describer(sys.argv[2], "cuda").name_action(frames[:2])
+
+settings = ALIGNED.model_copy(update={"feature_width": video.rows.shape[1]})
+card = Card(settings=settings, encoder=EncoderRecord(kind="files"), vocabulary=[])
+checkpoint.write(Path(sys.argv[1]), card, checkpoint.build(settings))
+savax = model_zoo.load_detector("savax", sys.argv[1], "cuda", encodes=False)
+assert savax.network.query_embed.weight.device.type == "cuda"
+assert len(savax.predict(video, video, steps).guesses) == 2
+"""
+
+
+def emulated(script, folder, *arguments):
+    variables = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": "never asked"}
+    variables |= {"ZEROGPU_OFFLOAD_DIR": str(folder / "packed"), "ZEROGPU_MMAP_AUTOPRUNE_PATTERN": "nothing"}
+    return subprocess.call([sys.executable, "-c", PRETENCE + script, *arguments], env=os.environ | variables)
 
 
 @pytest.mark.soak
 def test_what_zerogpu_runs_keeps_its_tensors_on_one_device(tmp_path):
-    variables = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": "never asked"}
-    variables |= {"ZEROGPU_OFFLOAD_DIR": str(tmp_path / "packed"), "ZEROGPU_MMAP_AUTOPRUNE_PATTERN": "nothing"}
-    command = [sys.executable, "-c", SCRIPT, write_tiny(tmp_path / "tiny"), write_llava(tmp_path / "llava")]
-    assert subprocess.call(command, env=os.environ | variables) == 0
+    assert emulated(ZERO_GPU, tmp_path, write_tiny(tmp_path / "tiny"), write_llava(tmp_path / "llava")) == 0
+
+
+@pytest.mark.soak
+def test_what_compares_imitations_keeps_its_tensors_on_one_device(tmp_path):
+    assert emulated(IMITATION, tmp_path, tmp_path, write_llava(tmp_path / "llava")) == 0
