@@ -65,7 +65,7 @@ def _case(
     bounds = np.cumsum([0, *map(len, parts)], dtype=float).tolist()
     steps = [DemoStep(*span) for span in pairwise(bounds)]
     pieces = [(Step("ok", 0, 0, step.start, step.end, 0, ""), rows) for step, rows in zip(steps, done, strict=True)]
-    at = random.integers(len(pieces) - 1)
+    at = int(random.integers(len(pieces) - 1))
     if change == "missed":
         del pieces[random.integers(len(pieces))]
     elif change == "stopped":

@@ -21,6 +21,7 @@ from model_zoo.imitation.chances import FOREIGN, IDLE, REPEAT
 from model_zoo.imitation.cues import Cues
 from model_zoo.imitation.lattice import Draws
 from model_zoo.imitation.procedure import answered_by
+from model_zoo.imitation.spans import span_in_imitation
 
 _EDITS = 210
 _EPOCHS = 3
@@ -81,7 +82,7 @@ def lesson_of(case: Case) -> Lesson:
     starts, ends = np.zeros((2, 1, count), np.intp)
     interludes, order, edge = np.zeros((3, 1, 2 * count + 1, 2), np.intp), [], 0
     for turn, step in enumerate(step for step in case.truth if step.start is not None):
-        start, end = np.abs(anchors.edges[:, None] - imitation.place_of([step.start, step.end])).argmin(0)
+        start, end = np.abs(anchors.edges[:, None] - imitation.place_of(span_in_imitation(step))).argmin(0)
         start = min(start, last - 1)
         interludes[IDLE, 0, turn], edge = (edge, start), max(end, start + 1)
         if step.kind == "extra":

@@ -15,6 +15,7 @@ from benchmarks.cooking_data import TUNED_ON, pairs, recordings
 from benchmarks.edits import features_of
 from model_zoo import load_detector
 from model_zoo.imitation import Example, Guidance, Pin, Step, Timeline
+from model_zoo.imitation.spans import overlap, span_in_demonstration, span_in_imitation
 from model_zoo.imitation.zeroshot import ZeroShot
 
 Compare = Callable[[Guidance], Timeline]
@@ -42,8 +43,8 @@ def main(data: Path) -> None:
     cameras = len(people_cases.CAMERAS)
     # Each imitation once, against the cameras in turn.
     for case in (cases[number * cameras + number % cameras] for number in range(len(cases) // cameras)):
-        videos = [features_of(detector, data, edit) for edit in (case.demonstration, case.imitation)]
-        people.append(Person(partial(detector.compare, *videos, case.steps), case.truth))
+        demonstration, imitation = (features_of(detector, data, edit) for edit in (case.demonstration, case.imitation))
+        people.append(Person(partial(detector.compare, demonstration, imitation, case.steps), case.truth))
     _report("People, exo to ego", people)
 
 
@@ -66,8 +67,10 @@ class Person:
     def __post_init__(self) -> None:
         # A step that the labels have twice is one step of the procedure, and the second time extra.
         firsts = {step.demo_start: step for step in reversed(self.truth)}
-        again = {"kind": "extra", "demo_start": None, "demo_end": None}
-        self.truth = [step if firsts[step.demo_start] is step else replace(step, **again) for step in self.truth]
+        self.truth = [
+            step if firsts[step.demo_start] is step else replace(step, kind="extra", demo_start=None, demo_end=None)
+            for step in self.truth
+        ]
 
     def correct(self) -> int:
         actions = 1
@@ -98,7 +101,7 @@ class Person:
                     self._accept(moved)
                     return 1
         elif true not in self.pins and true.kind not in ("missed", "extra"):
-            self.pins[true] = Pin(*np.mean([(true.start, true.demo_start), (true.end, true.demo_end)], 0).tolist())
+            self.pins[true] = Pin(sum(span_in_imitation(true)) / 2, sum(span_in_demonstration(true)) / 2)
             return 1
         self._accept(true)
         return by_hand([true])
@@ -127,8 +130,7 @@ def _iou(first: Step, second: Step) -> float:
     """Two missed steps agree."""
     if first.start is None or second.start is None:
         return float(first.start == second.start and first.demo_start == second.demo_start)
-    starts, ends = np.array([[first.start, second.start], [first.end, second.end]], float)
-    return float(max(ends.min() - starts.max(), 0) / (ends.max() - starts.min()))
+    return overlap(span_in_imitation(first), span_in_imitation(second))
 
 
 def _report(title: str, people: Iterable[Person]) -> None:

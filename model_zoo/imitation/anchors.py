@@ -40,6 +40,9 @@ class Anchors:
         """Add the anchors to the log-odds of each step's stretches."""
         for number in range(len(steps)):
             scores[number][self.barred(number)] = -np.inf
+            # A stretch that misses its own blocks is a dead end, and enough of those would fill the lattice's beam.
+            if (own := np.flatnonzero(self.allowed[number] & ~self.allowed[-1])).size:
+                scores[number, own[0] + 1 :] = scores[number, :, : own[-1] + 1] = -np.inf
         lengths = np.maximum(self.edges - self.edges[:, None], 1e-6)
         for number, edge, pin in self.pins:
             share = (pin.demo_time - steps[number].start) / (steps[number].end - steps[number].start)
@@ -48,8 +51,13 @@ class Anchors:
 
     def barred(self, row: int) -> NDArray[np.bool_]:
         """Return edges x edges: the stretches that hold a block where this row of `allowed` may not be."""
-        running = np.append(0, np.cumsum(~self.allowed[row]))
-        return running > running[:, None]
+        return holding(~self.allowed[row])
+
+
+def holding(blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return edges x edges: the stretches that hold any of these blocks."""
+    running = np.append(0, np.cumsum(blocks))
+    return running > running[:, None]
 
 
 def anchors_of(steps: Sequence[DemoStep], imitation: Moments, guidance: Guidance) -> Anchors:

@@ -35,6 +35,7 @@ _LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.025
 """Videos that reach both, or a trusted kinship, are of one procedure."""
 _LUCKY_LEAD = 0.3
 """Unrelated videos can reach this by chance, divided by the root of their seconds."""
+_LEAST_CLARITY = 0.18
 _LEAST_PERSISTENCE = 0.05
 _UNLIKE = "The videos have too little in common for the steps to be more than guesses. Pin a moment that both have."
 
@@ -84,6 +85,9 @@ def _doubt(cues: Cues) -> str:
     videos = {"demonstration": cues.procedure.performances[0].moments, "imitation": cues.imitation}
     lucky = _LUCKY_LEAD / np.sqrt(min(video.times[-1] for video in videos.values()))
     if likeness.kinship >= _LEAST_KINSHIP and likeness.lead >= max(lucky, _LEAST_LEAD):
+        return ""
+    # Swapped steps spoil the lead of a short video. Of fewer steps, one beats the others more easily by chance.
+    if likeness.kinship * likeness.margin * (1 - 1 / len(cues.procedure.steps)) >= _LEAST_CLARITY:
         return ""
     for role, video in videos.items():
         if video.persistence < _LEAST_PERSISTENCE:

@@ -29,10 +29,8 @@ class Findings:
     def listed(self) -> list[Step]:
         """Return the steps that no person has settled, in no order."""
         chances, anchors = self.chances, self.anchors
-        # A settled step is put where it was accepted, or nowhere.
-        stretches = best_stretches(
-            chances, np.flatnonzero(score_of(chances.missed) < THRESHOLD).tolist(), anchors.allowed
-        )
+        done = (score_of(chances.missed) < THRESHOLD) & anchors.allowed[:-1].any(1)
+        stretches = best_stretches(chances, np.flatnonzero(done).tolist(), anchors.allowed)
         found = [
             self._done(number, stretches) if number in stretches else self._missed(number)
             for number in range(len(self.steps))
@@ -85,6 +83,8 @@ class Findings:
         changes = np.flatnonzero(np.diff(free & (scores >= _SUSPECT), prepend=False, append=False)).tolist()
         for first, last in zip(changes[::2], changes[1::2], strict=True):
             start, end = self.anchors.times[[first, last]].tolist()
+            if self._borders_accepted_extra(first, last):
+                continue
             score = float(min(scores[first:last].max(), 1))
             kind: Kind = "extra" if score >= THRESHOLD else "uncertain"
             if interludes[REPEAT, first:last].sum() > interludes[FOREIGN, first:last].sum():
@@ -97,6 +97,11 @@ class Findings:
             else:
                 continue
             yield Step(kind, start, end, None, None, score, text, Evidence(reason, (start + end) / 2, demo_time))
+
+    def _borders_accepted_extra(self, first: int, last: int) -> bool:
+        """A person has said where that ends."""
+        extra = self.anchors.taken & self.anchors.allowed[-1]
+        return bool(extra[max(first - 1, 0) : last + 1].any())
 
     def _name(self, number: int) -> str:
         step = self.steps[number]

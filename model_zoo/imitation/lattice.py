@@ -43,7 +43,7 @@ class Draws:
         return (self.starts[:, :, None] < self.starts[:, None]) & needs & self.done[:, :, None] & self.done[:, None]
 
     def flawless(self, needs: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return self.done.all(1) & ~self.too_early(needs).any((1, 2))
+        return np.logical_and(self.done.all(1), ~self.too_early(needs).any((1, 2)))
 
     def resampled(self, odds: Floats) -> "Draws":
         """Return as many draws, each about as often as its odds say."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from model_zoo.imitation.detector import Features
+from model_zoo.runtime.cache import Cache, content_key
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
@@ -52,11 +53,20 @@ class Moments:
         return slice(first, max(last, first + 1))
 
 
+_kept: Cache[Moments] = Cache(64 << 20)
+"""Each pin aligns again, with the same videos and examples."""
+
+
 def moments_of(video: Features, rows: Floats, step_count: int) -> Moments:
     """`rows` are the video's, or made from them.
 
     What a video shows throughout is its room, person and camera, so their mean is taken away.
     """
+    key = content_key(video.rows), content_key(rows), video.duration, step_count
+    return _kept.get(key, lambda: _moments(video, rows, step_count))
+
+
+def _moments(video: Features, rows: Floats, step_count: int) -> Moments:
     count = int(np.clip(_PER_STEP * step_count, _FEWEST, _MOST))
     places = np.append(0, np.cumsum(_weights(video.rows, count)))
     places *= count / places[-1]

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.imitation.moments import Floats, Moments
+from model_zoo.imitation.spans import Span
 from model_zoo.imitation.timeline import DemoStep, Step
-
-Span = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)

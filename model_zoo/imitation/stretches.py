@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from model_zoo.imitation import lattice
-from model_zoo.imitation.anchors import Anchors
+from model_zoo.imitation.anchors import Anchors, holding
+from model_zoo.imitation.chances import REPEAT
 from model_zoo.imitation.moments import Floats, Indices
 from model_zoo.imitation.procedure import Procedure
 
@@ -36,10 +37,12 @@ class Stretches:
 
     def draw(self, anchors: Anchors, procedure: Procedure) -> lattice.Draws:
         scores = self.steps.copy()
-        anchors.limit(scores, procedure.steps)
         interludes = np.array([self.idle, (self.steps + self.repeat).max(0), self.foreign])
         interludes[:, anchors.barred(-1)] = -np.inf
+        # A repeat can become its step, which work that a person has called extra must not.
+        interludes[REPEAT, holding(anchors.taken)] = -np.inf
         edges = np.arange(len(anchors.edges))
         scores[:, edges, edges] = interludes[:, edges, edges] = 0
+        anchors.limit(scores, procedure.steps)
         draws = lattice.draw(lattice.odds_of(scores), lattice.odds_of(interludes), self.order)
         return draws.resampled(np.exp(self.flawless * draws.flawless(procedure.needs)))

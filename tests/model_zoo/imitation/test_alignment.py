@@ -180,3 +180,21 @@ def test_three_hours_of_200_steps_are_compared_within_two_gigabytes():
     tracemalloc.stop()
     assert found == {letters[90]: "missed"}
     assert peak < 2 << 30
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_pins_that_cross_at_random_are_followed(seed):
+    letters, random = "abcdefghijklmnopqrst", np.random.default_rng(seed)
+    shown, tried, pinned = performed(letters, 0), performed(letters), random.permutation(len(letters))[:6]
+    times = SECONDS * random.permutation(len(letters))[:6] + 5.0
+    pins = [Pin(time, SECONDS * number + 5.0) for time, number in zip(times, pinned, strict=True)]
+    timeline = well_formed(align("", shown, tried, steps_of(letters), Guidance(pins)), shown, tried)
+    by_text = {step.text: step for step in timeline.steps}
+    for pin, number in zip(pins, pinned, strict=True):
+        assert by_text[letters[number]].start <= pin.time < by_text[letters[number]].end
+
+
+def test_a_step_whose_only_stretch_was_accepted_as_extra_is_missed():
+    shown, tried, extra = performed("abcde", 0), performed("abcde"), Step("extra", 20, 30, None, None, 1, "")
+    timeline = well_formed(align("", shown, tried, steps_of("abcde"), Guidance(accepted=[extra])), shown, tried)
+    assert [step.text for step in timeline.steps if step.kind == "missed"] == ["c"]
