@@ -145,9 +145,9 @@ class Detector(ABC):
         return self._compare(demonstration, imitation, checked_steps(steps, demonstration.duration), guidance)
 
     def _require_width(self, *videos: Features) -> None:
-        width, *others = dict.fromkeys(video.rows.shape[1] for video in videos)
-        if others:
-            raise ModelError(f"The features are {width:,} and {others[0]:,} wide. Make all with the same encoder.")
+        widths = [*dict.fromkeys(video.rows.shape[1] for video in videos if "rows" in video.arrays)]
+        if len(widths) > 1:
+            raise ModelError(f"The features are {widths[0]:,} and {widths[1]:,} wide. Make all with the same encoder.")
 
     @abstractmethod
     def _compare(
@@ -183,9 +183,11 @@ def _check_count(count: int) -> None:
 
 
 def _check_features(video: Features, role: str) -> None:
-    if "rows" not in video.arrays or video.rows.ndim != 2 or not video.rows.size:
-        raise ModelError(f"The {role}'s features need an array `rows`, of rows x width.")
-    if not np.isfinite(video.rows).all():
-        raise ModelError(f"The {role}'s features hold values that are not numbers.")
     if not 0 < video.duration < np.inf:
         raise ModelError(f"The {role} cannot last {video.duration:g} s.")
+    if "rows" not in video.arrays:
+        return  # A detector may keep arrays of its own instead.
+    if video.rows.ndim != 2 or not video.rows.size:
+        raise ModelError(f"The {role}'s features have the shape {video.rows.shape}, and must be rows x width.")
+    if not np.isfinite(video.rows).all():
+        raise ModelError(f"The {role}'s features hold values that are not numbers.")

@@ -22,7 +22,6 @@ def with_rows(rows, duration=TRIED.duration):
         (with_rows(np.where(TRIED.rows > 2, np.nan, TRIED.rows)), "not numbers"),
         (with_rows(TRIED.rows[:0]), "rows x width"),
         (with_rows(TRIED.rows[:, 0]), "rows x width"),
-        (Features(9, {"features": TRIED.rows}), "rows x width"),
         (with_rows(TRIED.rows, duration=0), "cannot last 0 s"),
     ],
 )
