@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
+from typing import Self
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -47,6 +48,10 @@ class Procedure:
 
     def labels(self) -> dict[int, str]:
         return {step.id: step.text or unnamed(number) for number, step in enumerate(self.steps, 1)}
+
+    def begun_before(self, seconds: float) -> Self:
+        """Keep the steps that a video of this length has: it may have been relinked, or labelled past its end."""
+        return replace(self, steps=tuple(step for step in self.steps if step.span[0] < seconds))
 
     def prerequisites(self) -> dict[int, list[int]]:
         """Return the ids of the steps that must be done before each."""
@@ -96,11 +101,13 @@ class Procedure:
         explained = [each for each in segments if each.accepted and each.evidence]
         swaps = [each for each in explained if each.kind == "out_of_order" and each.step_id]
         swapped = set(chain(*self.inversions(segments))) if swaps else ()
+        stale = {each for each in swaps if each.step_id not in swapped}
         done = [each.demo_span for each in segments if each.span and each.demo_span]
-        repeats = {each: each.evidence.demo_time for each in explained if each.kind == "extra" and each.evidence}
-        return {each for each in swaps if each.step_id not in swapped} | {
-            each for each, time in repeats.items() if time is not None and not any(a <= time < b for a, b in done)
-        }
+        for each in explained:
+            repeated = each.evidence.demo_time if each.evidence and each.kind == "extra" else None
+            if repeated is not None and not any(start <= repeated < end for start, end in done):
+                stale.add(each)
+        return stale
 
 
 _STEPS = TypeAdapter(tuple[ProcedureStep, ...])

@@ -54,14 +54,16 @@ def project_pairs(workspace: Workspace) -> list[Labelled]:
             if not {demonstration.split, imitation.split} & {"val", "test"}:
                 key, take = str(each.comparison.id), str(imitation.id)
                 clips, store = (each.demonstration, each.imitation), Comparisons(reader)
-                shown, timeline = steps_of(store.segments(each.comparison.id))
-                steps = store.procedure(each.comparison.id).demo_steps() or shown, timeline
-                pairs.append(Labelled(key, take, None, *clips, each.truth, length_of(each.demonstration), *steps))
+                length = length_of(each.demonstration)
+                shown, timeline = steps_of(store.segments(each.comparison.id), length)
+                listed = store.procedure(each.comparison.id).begun_before(length).demo_steps()
+                pairs.append(Labelled(key, take, None, *clips, each.truth, length, listed or shown, timeline))
     return pairs
 
 
-def steps_of(segments: Sequence[Segment]) -> tuple[list[DemoStep], list[Step]]:
-    """Return the demonstration's steps, and the timeline."""
+def steps_of(segments: Sequence[Segment], demo_duration: float) -> tuple[list[DemoStep], list[Step]]:
+    """Return the demonstration's steps, and the timeline. Some labels lie past their video's end, and are left out."""
+    segments = [each for each in segments if not each.demo_span or each.demo_span[0] < demo_duration]
     texts = {span: segment.text for span, segment in along(segments, "demo_span")}
     return [DemoStep(*span, text) for span, text in texts.items()], list(map(to_step, segments))
 

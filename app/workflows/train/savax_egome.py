@@ -55,9 +55,8 @@ class EgoMe:
         shown, files = self.videos.get(key), (self._file(key), self._file(tried.key))
         demo_duration = (shown or tried).duration
         joined = from_steps(shown, tried, "") if shown else []
-        # Some labels lie past their video's end.
-        segments = [each for each in joined if not each.demo_span or each.demo_span[0] < demo_duration]
-        return Labelled(tried.key, tried.pair, split, *files, truth_of(tried), demo_duration, *steps_of(segments))
+        steps = steps_of(joined, demo_duration)
+        return Labelled(tried.key, tried.pair, split, *files, truth_of(tried), demo_duration, *steps)
 
     def _file(self, key: str) -> Path:
         return self._files.get(key, self.root / f"{key}.mp4")

@@ -14,6 +14,8 @@ from app.formats import egome, json_stream
 from app.workflows.train import savax_data
 from benchmarks.savax_learning import examples
 from model_zoo import ModelError
+from model_zoo.imitation.detector import checked_steps
+from tests.app.workflows.compare.test_timeline_files import WRONG, write_set
 from tests.app.workflows.train.test_objectrelator import launch
 from tests.datasets import captions
 from tests.media_files import write_video
@@ -155,3 +157,16 @@ def test_accelerate_launch_shares_the_encoding_and_the_steps(tmp_path):
     assert done.stdout.count("Trained on 5 pairs") == 1
     record = json.loads((tmp_path / "out/training.json").read_bytes())
     assert (record["processes"], record["steps"], record["validation"]["videos"]) == (2, 6, 2)
+
+
+def test_a_step_that_is_labelled_just_past_the_demonstrations_end_is_not_aligned(workspace, tmp_path):
+    labels = write_set(tmp_path / "set", WRONG) / "Annotation/total.json"
+    (tmp_path / "set/Annotation/val.json").unlink()
+    content = json.loads(labels.read_bytes())
+    late = {"Step order": 4, "Step timestamp": [4.2, 4.8], "Step discription": "Wave."}
+    for video in content["annotations"].values():
+        video |= {"Split": "train", "Duration": 5.0, "Fine-level": [*video["Fine-level"], late]}
+    labels.write_text(json.dumps(content))
+    run("import", tmp_path / "set", "--project", workspace.project.folder)
+    (pair,) = savax_data.project_pairs(workspace)
+    assert len(checked_steps(pair.demo_steps, pair.demo_duration)) == 3
