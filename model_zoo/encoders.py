@@ -34,6 +34,13 @@ class PatchEncoder(ABC):
         return self.tokens(image[None])[0, 1:]
 
 
+def grid_shape(image: Image, count: int) -> tuple[int, int]:
+    """Return the rows and columns of about `count` patches, in the picture's proportions."""
+    height, width = image.shape[:2]
+    rows = min(max(round((count * height / width) ** 0.5), 1), count)
+    return rows, count // rows
+
+
 class RegionEncoder(ABC):
     """Embeds a masked object in the space of its captions, as SigLIP does."""
 

@@ -15,9 +15,9 @@ from benchmarks.savax_learning import SMALL
 from model_zoo import savax as zoo_savax
 from model_zoo.arrays import Image
 from model_zoo.imitation import Features
-from model_zoo.imitation.frames import FrameEncoder
 from model_zoo.savax import checkpoint, encoders, tsp
 from model_zoo.savax.card import Card, EncoderRecord
+from model_zoo.savax.frames import FrameEncoder
 from model_zoo.savax.settings import ALIGNED, Settings
 
 

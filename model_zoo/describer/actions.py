@@ -47,11 +47,13 @@ def guess_action(meanings: NDArray[np.float32]) -> str:
     logits = weights @ meanings.mean(0) + bias
     if logits.max() < _LEAST_LOGIT:
         return ""
-    best, chances = vocabulary()[logits.argmax()], np.exp(logits - np.logaddexp.reduce(logits))
-    if chances[[action.thing == best.thing for action in vocabulary()]].sum() >= _SURE_THING:
+    best = vocabulary()[logits.argmax()]
+    chances = np.exp(logits - np.logaddexp.reduce(logits))
+    same_thing = [action.thing == best.thing for action in vocabulary()]
+    same_general = [action.general == best.general for action in vocabulary()]
+    if chances[same_thing].sum() >= _SURE_THING:
         return best.name
-    is_sure = chances[[action.general == best.general for action in vocabulary()]].sum() >= _SURE_GENERAL
-    return best.general if is_sure else ""
+    return best.general if chances[same_general].sum() >= _SURE_GENERAL else ""
 
 
 @cache

@@ -27,6 +27,7 @@ _MARGIN = 0.12
 _SMALLEST = 1.5
 """In patches."""
 _FINER = 8
+"""Outlines are traced on a grid with so many cells to a patch's side."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ def _colours(picture: Image, grid: Floats) -> Floats:
     return colours - np.median(colours, axis=0)
 
 
-def _polygons(lack: Floats) -> list[Polygon]:
-    enlarged = cv2.resize(lack, None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_CUBIC)
+def _polygons(distances: Floats) -> list[Polygon]:
+    enlarged = cv2.resize(distances, None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_CUBIC)
     fine = cv2.GaussianBlur(enlarged, (0, 0), _FINER / 3)
     regions = ndimage.binary_propagation(fine > _NO_COUNTERPART, mask=fine > _EDGE)
     contours, _ = cv2.findContours(regions.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)

@@ -7,8 +7,10 @@ from model_zoo.imitation.attempts import Attempts
 from model_zoo.imitation.step_checks import Durations, Looks
 from model_zoo.imitation.step_odds import Odds
 
-_WORTH_SAYING, _OUTWEIGHS_HISTORY = 0.1, 0.6
-"""Of the value at which a check flags a step."""
+_WORTH_SAYING = 0.1
+"""A check is named from this share of the value at which it flags a step."""
+_OUTWEIGHS_HISTORY = 0.6
+"""Below this share, it says more that the step went wrong in the examples."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 
 from model_zoo.arrays import Image
-from model_zoo.encoders import PatchEncoder
+from model_zoo.encoders import PatchEncoder, grid_shape
 from model_zoo.imitation.detector import Features, Video
 from model_zoo.imitation.moments import Floats, unit
 
@@ -40,9 +40,7 @@ def scenes_of(features: Features) -> Floats:
 
 def patch_grid(picture: Image, encoder: PatchEncoder, count: int) -> Floats:
     """Return about `count` unit vectors as rows x columns x channels, whatever the picture's size and shape."""
-    height, width = picture.shape[:2]
-    rows = int(np.clip(round(np.sqrt(count * height / width)), 1, count))
-    columns = count // rows
+    rows, columns = grid_shape(picture, count)
     resized = PIL.Image.fromarray(picture).resize((columns * encoder.patch, rows * encoder.patch))
     return unit(encoder.patches(np.array(resized))).reshape(rows, columns, -1)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from model_zoo.imitation.attempts import Attempts
 from model_zoo.imitation.moments import Floats, Indices
 
-_NEAREST = 0.1
+_DISTANCE_FLOOR = 0.1
 """Added to each cosine distance, so that ratios of two tiny ones say little."""
 _BOUNDARY_SECONDS = 2
 """Added to each duration, as a step's ends are no better known."""
@@ -17,14 +17,14 @@ _USUAL_SPREAD = 0.5
 """Of the log duration of a step that different people do right."""
 _SPREAD_WEIGHT = 3
 """That spread counts as so many examples."""
-_SET_LENGTH = 3
+_FEWEST_FOR_A_SET_LENGTH = 3
 
 
 @dataclass(frozen=True)
 class Durations:
     excess: Floats
     """Standard deviations beyond the first, at the imitation's own pace. Zero within the right attempts' range."""
-    telling: NDArray[np.bool_]
+    reliable: NDArray[np.bool_]
     """A step that is long may only hold a pause, unless several right attempts show that it has a set length."""
     shortest: Floats
     longest: Floats
@@ -58,14 +58,23 @@ def check_durations(tried: Attempts, others: Sequence[Attempts]) -> Durations:
     typical = logs.mean(0, where=right)
     squares = np.square(logs - typical).sum(0, where=right)
     variance = (squares + _SPREAD_WEIGHT * _USUAL_SPREAD**2) / (count - 1 + _SPREAD_WEIGHT)
+
     slower = np.log(tried.seconds + _BOUNDARY_SECONDS) - typical
-    deviations = (slower - np.median(slower)) / np.sqrt(variance * (1 + 1 / count))
-    shortest, longest = seconds.min(0, where=right, initial=np.inf), seconds.max(0, where=right, initial=0)
-    outside = np.where(deviations < 0, tried.seconds < shortest, tried.seconds > longest)
-    telling = (deviations < 0) | (count >= _SET_LENGTH)
-    excess = np.maximum(np.abs(deviations) - 1, 0) * outside
-    core = tried.seconds / (tried.seconds + _BOUNDARY_SECONDS)
-    return Durations(excess, telling, shortest, longest, typical, core, count)
+    pace = np.median(slower)
+    deviations = (slower - pace) / np.sqrt(variance * (1 + 1 / count))
+    is_short = deviations < 0
+    shortest = seconds.min(0, where=right, initial=np.inf)
+    longest = seconds.max(0, where=right, initial=0)
+    is_outside = np.where(is_short, tried.seconds < shortest, tried.seconds > longest)
+    return Durations(
+        excess=np.maximum(np.abs(deviations) - 1, 0) * is_outside,
+        reliable=is_short | (count >= _FEWEST_FOR_A_SET_LENGTH),
+        shortest=shortest,
+        longest=longest,
+        typical=typical,
+        core=tried.seconds / (tried.seconds + _BOUNDARY_SECONDS),
+        count=count,
+    )
 
 
 def check_looks(tried: Attempts, others: Sequence[Attempts]) -> Looks:
@@ -75,19 +84,27 @@ def check_looks(tried: Attempts, others: Sequence[Attempts]) -> Looks:
     wrong = np.array([other.wrong for other in others], bool).reshape(shape[:2])
     right = np.array([other.done for other in others], bool).reshape(shape[:2]) & ~wrong
     count = right.sum(0)
-    known, rights, wrongs = count > 0, np.maximum(count, 1), wrong.sum(0)
+    is_known = count > 0
+    rights, wrongs = np.maximum(count, 1), wrong.sum(0)
     distances = 1 - np.einsum("sw,osw->os", tried.looks, looks)
     from_right = distances.sum(0, where=right) / rights
+
+    # The square of a sum of unit vectors holds the cosine of every pair of them.
     total = looks.sum(0, where=right[:, :, None])
     among_right = 1 - (np.square(total).sum(1) - count) / np.maximum(count * (count - 1), 1)
     # With one right attempt, only the imitation's other steps tell what distance is usual.
-    overall = np.median(from_right[known]) if known.any() else 0
+    overall = np.median(from_right[is_known]) if is_known.any() else 0
     usual = ((rights - 1) * among_right + overall) / rights
+
     to_wrong = distances.sum(0, where=wrong)
     from_wrong = (to_wrong + usual) / (wrongs + 1)
     return Looks(
-        np.log((from_right + _NEAREST) / (usual + _NEAREST)) * known,
-        np.log((from_right + _NEAREST) / (from_wrong + _NEAREST)) * (known & (wrongs > 0)),
-        to_wrong < from_right * wrongs,
-        count,
+        unlike_right=_log_ratio(from_right, usual) * is_known,
+        like_wrong=_log_ratio(from_right, from_wrong) * (is_known & (wrongs > 0)),
+        nearer_wrong=to_wrong < from_right * wrongs,
+        count=count,
     )
+
+
+def _log_ratio(distances: Floats, others: Floats) -> Floats:
+    return np.log((distances + _DISTANCE_FLOOR) / (others + _DISTANCE_FLOOR))

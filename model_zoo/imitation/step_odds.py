@@ -22,6 +22,8 @@ _SIGNS = {"like wrong": (18, 0.1), "unlike right": (6, 0.2), "uneven": (4.5, 0.5
 """The weight of each sign of a flawed imitation, fitted to people cooking, and the most of it that counts."""
 _HIGHEST_RATE = 0.45
 """Of a step with no examples. A long one has more room for a mistake, and comes nearer to it."""
+_AT_USUAL_LENGTH, _BY_LENGTH = 1, 2
+"""The log odds of its share of that rate: for a step of the usual length, and more for each e-fold of length."""
 _RATE_WEIGHT = 3
 """That guess counts as so many examples."""
 _LIMITS = {"duration": 2.2, "unlike right": 0.65, "like wrong": 0.35}
@@ -52,13 +54,15 @@ def weigh(
         "uneven": durations.excess.mean(),
         "doubt": doubt,
     }
-    # From an unlike view, uneven steps and doubts are the alignment's failing, and not the person's.
-    total = sum(weight * np.clip(signs[name], -most, most) for name, (weight, most) in _SIGNS.items())
-    flawed = float(expit(_FLAWED + total * looks.count.any() + logit(ending)))
+    evidence = sum(weight * np.clip(signs[name], -most, most) for name, (weight, most) in _SIGNS.items())
+    if not looks.count.any():
+        # From an unlike view, uneven steps and doubts are the alignment's failing, and not the person's.
+        evidence = 0
+    flawed = float(expit(_FLAWED + evidence + logit(ending)))
     prior = flawed * _error_rates(others, durations)
 
     values = {
-        "duration": durations.excess * durations.telling,
+        "duration": durations.excess * durations.reliable,
         "unlike right": _above_others(looks.unlike_right) * durations.core,
         "like wrong": _above_others(looks.like_wrong) * looks.nearer_wrong * durations.core,
     }
@@ -68,7 +72,8 @@ def weigh(
 
 
 def _error_rates(others: Sequence[Attempts], durations: Durations) -> Floats:
-    guess = _HIGHEST_RATE * expit(1 + 2 * (durations.typical - durations.typical.mean()))
+    longer = durations.typical - durations.typical.mean()
+    guess = _HIGHEST_RATE * expit(_AT_USUAL_LENGTH + _BY_LENGTH * longer)
     flawed = [other for other in others if other.wrong.any()]
     wrong, done = sum(other.wrong for other in flawed), sum(other.done for other in flawed)
     return (wrong + _RATE_WEIGHT * guess) / (done + _RATE_WEIGHT)

@@ -8,12 +8,12 @@ import numpy as np
 
 from model_zoo.imitation.attempts import attempts
 from model_zoo.imitation.detector import Example, Features
+from model_zoo.imitation.key_moments import in_one_box, key_moments
 from model_zoo.imitation.outcomes import Outcome, check_outcome
 from model_zoo.imitation.reasons import Reasons
 from model_zoo.imitation.spans import is_paired, span_in_demonstration, span_in_imitation
 from model_zoo.imitation.step_checks import check_durations, check_looks
 from model_zoo.imitation.step_odds import weigh
-from model_zoo.imitation.telling_moments import in_one_box, telling_moments
 from model_zoo.imitation.timeline import THRESHOLD, Evidence, Step, Timeline
 
 _DESPITE_OUTCOME = 0.6
@@ -63,7 +63,8 @@ def _checked(shown: Example, tried: Example, examples: Sequence[Example], outcom
     ours = attempts(tried.features, tried.steps, spans)
     others = [attempts(other.features, _settled(other.steps), spans) for other in (shown, *examples)]
     alike = [_seen_alike(tried.features, other.features) for other in (shown, *examples)]
-    durations, looks = check_durations(ours, others), check_looks(ours, list(compress(others, alike)))
+    durations = check_durations(ours, others)
+    looks = check_looks(ours, list(compress(others, alike)))
     doubt = float(np.mean([step.error_score for step in tried.steps if step.demo_start is not None]))
     placed = {(step.demo_start, step.demo_end) for step in _settled(tried.steps)}
     sure = np.array([span in placed for span in spans])
@@ -77,7 +78,8 @@ def _checked(shown: Example, tried: Example, examples: Sequence[Example], outcom
         score = float(odds.scores[number])
         if step.kind == "uncertain":
             return replace(step, error_score=max(score, step.error_score))
-        return with_check(step, score, telling_moments(reasons.against(number), step, shown.features, tried.features))
+        evidence = key_moments(reasons.against(number), step, shown.features, tried.features)
+        return with_check(step, score, evidence)
 
     return [checked(step) for step in tried.steps]
 

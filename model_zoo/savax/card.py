@@ -6,9 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from model_zoo.savax.settings import Settings
 
-_TELLING_STEPS = 10
-_TELLING_GAIN, _TELLING_MARGIN = 2, 0.1
-"""A checkpoint convinces with an AUPRC of so many times chance and so far above it, on `_TELLING_STEPS` wrong steps.
+_FEWEST_WRONG_STEPS = 10
+_LEAST_GAIN, _LEAST_MARGIN = 2, 0.1
+"""A checkpoint convinces with an AUPRC of so many times chance and so far above it, on enough wrong steps.
 
 Where chance is small, the best of many epochs doubles it by luck.
 """
@@ -43,8 +43,8 @@ class Validation(BaseModel):
     @property
     def convincing(self) -> bool:
         chance = self.chance or 0
-        needed = max(_TELLING_GAIN * chance, chance + _TELLING_MARGIN)
-        return self.error_steps >= _TELLING_STEPS and (self.mean_auprc or 0) > needed
+        needed = max(_LEAST_GAIN * chance, chance + _LEAST_MARGIN)
+        return self.error_steps >= _FEWEST_WRONG_STEPS and (self.mean_auprc or 0) > needed
 
     def __str__(self) -> str:
         if self.mean_auprc is None:

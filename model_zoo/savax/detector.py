@@ -21,7 +21,7 @@ from model_zoo.savax.network import Network
 from model_zoo.savax.predictions import Reading, judge_steps, predict
 from model_zoo.savax.records import Prediction
 from model_zoo.savax.step_network import StepNetwork
-from model_zoo.savax.timelines import Marker, centred, stretched
+from model_zoo.savax.timelines import Scorer, centred, stretched
 
 _ALIGNED = "The alignment found the steps, and those missed, extra or out of order; SAVA-X scored how they were done."
 _OWN_STEPS = (
@@ -73,9 +73,9 @@ class Savax(Detector):
         found = align(self.name, demonstration, imitation, shown, guidance)
         found = named_timeline(found, demonstration, imitation, shown, guidance.accepted)
         texts = {step.start for step in steps if step.text}
-        marker = Marker(self.card, demonstration, imitation, guidance.accepted, texts)
+        scorer = Scorer(self.card, demonstration, imitation, guidance.accepted, texts)
         if settings.aligned:
-            return marker.marked(found, self._judge(demonstration, imitation, found.steps).guesses, _ALIGNED)
+            return scorer.scored(found, self._judge(demonstration, imitation, found.steps).guesses, _ALIGNED)
 
         reading, method = self._read(demonstration, imitation), _ALIGNED
         guesses = tuple(candidate.guess for candidate in reading.candidates)
@@ -89,7 +89,7 @@ class Savax(Detector):
             kept=self._moments(imitation, reading.kept),
             demo_kept=[] if settings.fusion == "ego_only" else self._moments(demonstration, reading.demo_kept),
         )
-        return marker.marked(found, guesses, method)
+        return scorer.scored(found, guesses, method)
 
     @on_device("SAVA-X")
     def _read(self, demonstration: Features, imitation: Features) -> Reading:

@@ -64,7 +64,7 @@ class Tsp(Encoder):
 class Frames(Encoder):
     def __init__(self, source: str | None, device: str | None) -> None:
         # transformers takes seconds to import, and the other encoders do without it.
-        from model_zoo.imitation.frames import FrameEncoder
+        from model_zoo.savax.frames import FrameEncoder
 
         self._encoder = FrameEncoder(source, device)
         name = self._encoder.name

@@ -12,6 +12,7 @@ TIOUS = (0.3, 0.5, 0.7, 0.9)
 RECALLS = np.linspace(0, 1, 101)
 _CHANCE_DRAWS = 10
 _FALSE_ALARMS = 0.1
+"""The most of the right steps that a cautious threshold flags."""
 
 Pairs = Mapping[str, tuple[Truth, Prediction]]
 """By the imitation's key. A video that was not predicted has a prediction with no guesses."""

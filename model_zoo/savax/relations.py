@@ -14,6 +14,7 @@ from model_zoo.imitation.spans import Span, span_in_demonstration, span_in_imita
 PARTS = 4
 """A step of any length is pooled into so many rows, which also keeps the two videos' rows in step."""
 RELATIONS = 6
+"""Four likenesses of a part, and the log of its step's slowness, with and without its sign."""
 _USUAL_LIKENESS = np.array([0.25, 0.375, 0.5, 0.375])
 _LIKENESS_SPREAD = 0.25
 """These bring the four likenesses to about zero, give or take one."""

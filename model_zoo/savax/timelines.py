@@ -7,8 +7,8 @@ from statistics import fmean
 import numpy as np
 
 from model_zoo.imitation import THRESHOLD, Evidence, Features, Step, Timeline
+from model_zoo.imitation.key_moments import key_moments
 from model_zoo.imitation.spans import length, overlap, span_in_demonstration, span_in_imitation, uncovered
-from model_zoo.imitation.telling_moments import telling_moments
 from model_zoo.imitation.wrong_steps import raised_errors, with_check
 from model_zoo.savax.card import Card
 from model_zoo.savax.records import Guess
@@ -19,7 +19,7 @@ _SLIVER = 0.01
 
 
 @dataclass(frozen=True)
-class Marker:
+class Scorer:
     card: Card
     demonstration: Features
     imitation: Features
@@ -27,7 +27,7 @@ class Marker:
     with_text: Collection[float]
     """The starts of the demonstration's steps that a person has named. The others take the network's captions."""
 
-    def marked(self, timeline: Timeline, guesses: Sequence[Guess], method: str) -> Timeline:
+    def scored(self, timeline: Timeline, guesses: Sequence[Guess], method: str) -> Timeline:
         """Score each `ok` step that is not accepted. `method` tells the user which model said what."""
         steps = [step if step in self.accepted else self._judged(step, guesses) for step in timeline.steps]
         worst = max([timeline.error_score, *(step.error_score for step in steps if step.kind != "uncertain")])
@@ -43,7 +43,7 @@ class Marker:
         if guess.text and step.demo_start not in self.with_text:
             step = replace(step, text=guess.text)
         score = centred(guess.error_score, self.card.step_threshold)
-        evidence = telling_moments(self._reason(step, score), step, self.demonstration, self.imitation)
+        evidence = key_moments(self._reason(step, score), step, self.demonstration, self.imitation)
         return with_check(step, score, evidence)
 
     def _reason(self, step: Step, score: float) -> str:

@@ -14,7 +14,8 @@ from app.formats.step_lists.entries import Entry
 from app.formats.step_lists.lines import lines_to_list, steps_to_lines
 from app.formats.step_lists.listing import Finder, StepList, entries_to_list
 from app.formats.step_lists.orders import require_no_circle
-from app.formats.step_lists.tables import csv_to_rows, json_to_rows, rows_to_list, steps_to_table
+from app.formats.step_lists.rows import csv_to_rows, json_to_rows
+from app.formats.step_lists.tables import rows_to_list, steps_to_table
 from model_zoo.imitation import DemoStep
 
 __all__ = [

@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from app.formats.step_lists.entries import MAX_STEPS, MAX_TEXT, Entry
+from app.formats.step_lists.entries import MAX_TEXT, Entry
 from app.formats.step_lists.lines import split_after, with_after
 from app.formats.step_lists.listing import StepList, entries_to_list
 from app.formats.step_lists.times import to_seconds
 from app.formats.timelines import VERDICT, cues_to_vtt
 from model_zoo.imitation import DemoStep
+from model_zoo.imitation.detector import MOST_STEPS
 
 _TIMING = re.compile(r"\s*(\S*?)\s*-->\s*(\S*)")
 _TAG = re.compile(r"</?[a-zA-Z\d][^<>]*>")
 
 
 def cues_to_list(text: str) -> StepList:
-    entries = list(islice(_cues(text), MAX_STEPS + 1))
+    entries = list(islice(_cues(text), MOST_STEPS + 1))
     verdicts = [found for entry in entries if (found := VERDICT.match(entry.text))]
     if len(verdicts) < len(entries):
         return entries_to_list([_with_order(entry) for entry in entries])

@@ -8,9 +8,7 @@ from typing import cast
 from app.errors import UserError
 from app.formats.names import printable
 from model_zoo.imitation import KINDS, Kind
-from model_zoo.imitation.detector import MOST_STEPS
 
-MAX_STEPS = MOST_STEPS
 MAX_TEXT = 2000
 _CONTROL = re.compile(r" ?[\x00-\x1f\x7f-\x9f]\s*")
 

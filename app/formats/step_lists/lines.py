@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from app.formats.names import on_one_line
 from app.formats.step_lists import orders
-from app.formats.step_lists.entries import MAX_STEPS, MAX_TEXT, Entry
+from app.formats.step_lists.entries import MAX_TEXT, Entry
 from app.formats.step_lists.listing import StepList, entries_to_list
 from app.formats.step_lists.times import CLOCK, NUMBER, UNIT, to_clock, to_seconds
 from model_zoo.imitation import DemoStep
+from model_zoo.imitation.detector import MOST_STEPS
 
 _MARKER = re.compile(r"(?:[-*\u2022]|(?:step )?(\d{1,4})[.)]|step (\d{1,4}):)\s+", re.IGNORECASE)
 _TO = r"\s?(?:-->|->|[-\u2013\u2014]|to)\s?"
@@ -29,7 +30,7 @@ _AFTER = re.compile(rf"\(after:? ({orders.AFTER})\)$", re.IGNORECASE)
 def lines_to_list(text: str) -> StepList:
     # What is past a limit is refused below, and need not be read in full for that.
     lines = [(f"Line {n}", line.strip()[: 2 * MAX_TEXT]) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-    unmarked = [(where, *_unmarked(line)) for where, line in lines[: MAX_STEPS + 1]]
+    unmarked = [(where, *_unmarked(line)) for where, line in lines[: MOST_STEPS + 1]]
     forms = [*_TIMED, _NUMBERS]
     if not all(_times_in(split_after(line, where)[0], forms) for where, _, line in unmarked):
         forms.remove(_NUMBERS)
@@ -53,7 +54,9 @@ def split_after(line: str, where: str) -> tuple[str, tuple[int, ...] | None]:
 def with_after(step: DemoStep) -> str:
     """A text that itself ends like an order gets one too, so that it is read back as text."""
     text = on_one_line(step.text)
-    after = orders.to_words(step.after, ", ") or orders.AS_SHOWN * bool(_AFTER.search(text))
+    after = orders.to_words(step.after, ", ")
+    if not after and _AFTER.search(text):
+        after = orders.AS_SHOWN
     return f"{text} (after {after})".lstrip() if after else text
 
 

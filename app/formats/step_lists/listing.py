@@ -7,12 +7,12 @@ from itertools import groupby
 import numpy as np
 
 from app.errors import UserError
-from app.formats.step_lists.entries import MAX_STEPS, Entry, by_position, checked, shown_before
+from app.formats.step_lists.entries import Entry, by_position, checked, shown_before
 from app.formats.step_lists.orders import require_no_circle
 from app.formats.step_lists.overlaps import separated
 from app.formats.words import counted, some_of
 from model_zoo.imitation import ERRORS, DemoStep, Step
-from model_zoo.imitation.detector import checked_steps
+from model_zoo.imitation.detector import MOST_STEPS, checked_steps
 from model_zoo.imitation.spans import Span
 
 Finder = Callable[[list[str]], Sequence[DemoStep]]
@@ -94,8 +94,8 @@ class StepList:
 
 def entries_to_list(entries: Sequence[Entry], notes: Sequence[str] = ()) -> StepList:
     """Check the entries, and set aside those that the video does not show."""
-    if len(entries) > MAX_STEPS:
-        raise UserError(f"The step list is past the limit of {MAX_STEPS} steps.")
+    if len(entries) > MOST_STEPS:
+        raise UserError(f"The step list is past the limit of {MOST_STEPS} steps.")
     entries = by_position([checked(entry) for entry in entries])
     if absent := [entry for entry in entries if entry.is_left_out]:
         texts = ", ".join(repr(entry.text) for entry in absent)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from app.errors import UserError
-from app.formats.step_lists.entries import MAX_STEPS
 from model_zoo.imitation import DemoStep
+from model_zoo.imitation.detector import MOST_STEPS
 
 FREE = "none"
 AS_SHOWN = "earlier"
@@ -26,8 +26,8 @@ def to_numbers(text: str, where: str) -> tuple[int, ...] | None:
     ranges = [(int(first), int(last or first)) for first, last in re.findall(_RANGE, text)]
     if not re.fullmatch(AFTER, text, re.IGNORECASE) or any(first > last for first, last in ranges):
         raise UserError(f"{where}: {text[:40]!r} does not say which steps come first. Write 2 3, or 1-4, or {FREE}.")
-    if sum(last - first + 1 for first, last in ranges) > MAX_STEPS:
-        raise UserError(f"{where}: {text[:40]!r} is past the limit of {MAX_STEPS} steps.")
+    if sum(last - first + 1 for first, last in ranges) > MOST_STEPS:
+        raise UserError(f"{where}: {text[:40]!r} is past the limit of {MOST_STEPS} steps.")
     return tuple(dict.fromkeys(number for first, last in ranges for number in range(first, last + 1)))
 
 

@@ -110,9 +110,8 @@ def _add_view(draft: Draft, video: egome.Video, fps: float | None) -> None:
 def _store(draft: Draft, pair: _Pair, carried: Carried | None, writer: Writer, views: dict[str, int]) -> bool:
     if carried and not egome_steps.is_current(carried, pair.demonstration, pair.imitation):
         if carried.pins or any(step.with_previous or step.needs is not None for step in carried.procedure):
-            draft.notes[
-                f"{draft.name}: its steps were changed elsewhere, so its pins and allowed orders are left out."
-            ] += 1
+            note = f"{draft.name}: its steps were changed elsewhere, so its pins and allowed orders are left out."
+            draft.notes[note] += 1
         carried = None
     store, segments = Comparisons(writer), _segments(pair, carried, draft.author)
     kept = {
@@ -120,7 +119,8 @@ def _store(draft: Draft, pair: _Pair, carried: Carried | None, writer: Writer, v
         for video in (pair.demonstration, pair.imitation)
     }
     extra = {"egome": kept, "failed_somewhere": pair.imitation.failed and not has_error(segments)}
-    extra |= {"demonstrates": True} if carried and carried.demonstrates else {}
+    if carried and carried.demonstrates:
+        extra["demonstrates"] = True
     earlier = next((each for each in store.of_demonstration(views["exo"]) if each.imitation_id == views["ego"]), None)
     if earlier and earlier.removed:
         draft.notes[f"The comparison {earlier.name} was removed. Compare its videos again to import into it."] += 1
@@ -149,12 +149,14 @@ def _put_timeline(
         segments = steps.joined(segments, Procedure(given))
     else:
         given, segments = steps.seeded(segments, new_ids)
-    if procedure.revision and procedure.revision not in {each.id for each in store.history(comparison_id, None)}:
+    own_revisions = {each.id for each in store.history(comparison_id, None)}
+    if procedure.revision and procedure.revision not in own_revisions:
         if Procedure(given).demo_steps() != procedure.demo_steps():
             draft.notes[f"{draft.name}: kept {procedure.author}'s procedure in place of the file's."] += 1
         store.revise(comparison_id, steps.joined(segments, procedure), draft.author, IMPORT, hints=hints)
     else:
-        versions.put(given, draft.author, store.revise(comparison_id, segments, draft.author, IMPORT, hints=hints))
+        revision = store.revise(comparison_id, segments, draft.author, IMPORT, hints=hints)
+        versions.put(given, draft.author, revision)
 
 
 def _segments(pair: _Pair, carried: Carried | None, author: str) -> list[Segment]:

@@ -10,14 +10,15 @@ from app.errors import UserError
 from app.workflows.train.savax_data import Labelled
 from model_zoo.savax.encoders import RATE
 from model_zoo.savax.settings import ALIGNED, Settings
-from model_zoo.savax.training.lessons import judged_steps
 from model_zoo.savax.training.recipe import Recipe
+from model_zoo.savax.training.tasks import judged_steps
 
 _ALIGNED_RECIPE = Recipe(epochs=10, batch_size=8, learning_rate=2e-3)
 _FEWEST_STEPS = 300
 """Of the optimiser. Few pairs get more epochs."""
 _PAPER = Settings()
 _ROWS_A_STEP = 16
+"""Enough for the alignment, and for the four parts that the network reads."""
 _FOR_BOTH = {"aligned", "width"}
 
 

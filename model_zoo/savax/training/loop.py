@@ -16,8 +16,8 @@ from model_zoo.savax.card import Card, EncoderRecord, Validation
 from model_zoo.savax.network import Network
 from model_zoo.savax.settings import Settings
 from model_zoo.savax.step_network import StepNetwork
-from model_zoo.savax.training.lessons import AlignedSteps, Lesson, WholeVideos
 from model_zoo.savax.training.recipe import Example, Recipe
+from model_zoo.savax.training.tasks import AlignedSteps, Task, WholeVideos
 from model_zoo.savax.training.trainer import Trainer
 
 
@@ -51,15 +51,15 @@ def train(
     inputs["training_pairs"] = _fingerprint(examples, settings)
     inputs["validation_pairs"] = _fingerprint(validation, settings)
     training = Training(setup, inputs)
-    lesson: Lesson
+    task: Task
     if isinstance(network, StepNetwork):
-        lesson = AlignedSteps(network, validation)
+        task = AlignedSteps(network, validation)
     else:
-        lesson = WholeVideos(network, vocabulary, examples)
+        task = WholeVideos(network, vocabulary, examples)
     with using(training.accelerator.device, "SAVA-X", "Lower --batch-size, or close other programs that use the GPU."):
-        trainer = Trainer(training, lesson, examples, recipe, anneal=source is None)
+        trainer = Trainer(training, task, examples, recipe, anneal=source is None)
         training.begin()
-        training.follow(trainer.steps(validation), trainer.total, lambda: training.plot(lesson.weights))
+        training.follow(trainer.steps(validation), trainer.total, lambda: training.plot(task.weights))
         trainer.restore_best()
         pairs = trainer.validate(validation)
         network.cpu()

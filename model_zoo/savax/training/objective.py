@@ -106,12 +106,12 @@ class Objective(nn.Module):
             "video_error": _focal(output.video_correct, targets.videos_correct.expand(layers, -1), 0.25, 2).mean(1),
         }
 
-    def _regularisers(self, output: Encoded) -> dict[str, Tensor]:
-        losses = {"vicreg": torch.stack([_vicreg(each.rows[each.valid]) for each in (output.ego, output.exo)]).mean()}
-        if output.samples:
-            losses["selection_entropy"] = torch.stack([_selection_entropy(each) for each in output.samples]).sum()
-        if output.attentions:
-            losses["view_entropy"] = torch.stack([_peakedness(each) for each in output.attentions]).mean()
+    def _regularisers(self, encoded: Encoded) -> dict[str, Tensor]:
+        losses = {"vicreg": torch.stack([_vicreg(each.rows[each.valid]) for each in (encoded.ego, encoded.exo)]).mean()}
+        if encoded.samples:
+            losses["selection_entropy"] = torch.stack([_selection_entropy(each) for each in encoded.samples]).sum()
+        if encoded.attentions:
+            losses["view_entropy"] = torch.stack([_peakedness(each) for each in encoded.attentions]).mean()
             units = nn.functional.normalize(self.network.view_embed.dict_shared)
             losses["dictionary"] = (units @ units.T - torch.eye(len(units), device=units.device)).square().mean()
         return losses

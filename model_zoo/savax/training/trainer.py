@@ -11,8 +11,8 @@ from accelerate.utils import gather_object
 from model_zoo.runtime.training import Steps, Training, rate_factor, step_size
 from model_zoo.savax import metrics
 from model_zoo.savax.records import Prediction, Truth
-from model_zoo.savax.training.lessons import Lesson
 from model_zoo.savax.training.recipe import Example, Recipe
+from model_zoo.savax.training.tasks import Task
 from model_zoo.savax.views import LOWEST_TAU
 
 WARM_UP_SHARE = 0.05
@@ -25,13 +25,13 @@ class Trainer:
     """With `anneal`, the view strength and the temperatures follow their schedules; without, they stay as they are."""
 
     def __init__(
-        self, training: Training, lesson: Lesson, examples: Sequence[Example], recipe: Recipe, anneal: bool
+        self, training: Training, task: Task, examples: Sequence[Example], recipe: Recipe, anneal: bool
     ) -> None:
-        accelerator, network = training.accelerator, lesson.network
-        self._training, self._network, self._lesson = training, network, lesson
+        accelerator, network = training.accelerator, task.network
+        self._training, self._network, self._task = training, network, task
         self._examples, self._recipe, self._anneal = examples, recipe, anneal
         self._weights = {
-            name: recipe.error_weight if name.endswith("_error") else weight for name, weight in lesson.weights.items()
+            name: recipe.error_weight if name.endswith("_error") else weight for name, weight in task.weights.items()
         }
         self._size = step_size(len(examples), recipe.batch_size, accelerator.num_processes)
         self.epoch_steps = math.ceil(len(examples) / self._size)
@@ -46,7 +46,7 @@ class Trainer:
             {"params": [each for each in parameters if each.ndim <= 1], "weight_decay": 0},
         ]
         self._objective, self._optimizer = accelerator.prepare(
-            lesson,
+            task,
             torch.optim.AdamW(groups, recipe.learning_rate, fused=True),
         )
         training.restore(optimizer=self._optimizer)
@@ -58,7 +58,7 @@ class Trainer:
     @property
     def best_epoch(self) -> int:
         """Counted from 1. Of equals, the latest."""
-        if not self._lesson.picks_best_epoch:
+        if not self._task.picks_best_epoch:
             return len(self.merits)
         return len(self.merits) - int(np.argmax(self.merits[::-1]))
 
@@ -86,7 +86,7 @@ class Trainer:
         mine, size = self._training.own_share(examples), self._recipe.batch_size
         pairs: list[tuple[str, tuple[Truth, Prediction]]] = []
         for batch in (mine[start : start + size] for start in range(0, len(mine), size)):
-            pairs += zip((example.key for example in batch), self._lesson.attempt(batch), strict=True)
+            pairs += zip((example.key for example in batch), self._task.predictions(batch), strict=True)
         return dict(sorted(gather_object(pairs), key=lambda pair: pair[0]))
 
     def _step(self, batch: Sequence[Example], epoch: int) -> None:

@@ -22,6 +22,7 @@ from model_zoo.savax.training.objective import WEIGHTS, Objective, Targets
 from model_zoo.savax.training.recipe import Example
 
 _VARIANTS = 8
+"""Each pair is kept with its steps' ends moved in so many ways."""
 _SLIP = 0.25
 """The share of a step by which each of its ends is moved at most, since the alignment will not find them exactly."""
 
@@ -40,7 +41,7 @@ class WholeVideos(nn.Module):
         targets = Targets.of(truths, self._vocabulary, self.network.settings.queries, device)
         return self.objective(*self._rows(batch), targets)
 
-    def attempt(self, batch: Sequence[Example]) -> list[tuple[Truth, Prediction]]:
+    def predictions(self, batch: Sequence[Example]) -> list[tuple[Truth, Prediction]]:
         durations = [example.truth.duration for example in batch]
         readings = predict(self.network, self._vocabulary, *self._rows(batch), durations)
         return [(example.truth, reading.for_scoring()) for example, reading in zip(batch, readings, strict=True)]
@@ -76,7 +77,7 @@ class AlignedSteps(nn.Module):
         logits = self.network(windows)
         return {"step_error": nn.functional.binary_cross_entropy_with_logits(logits, logits.new_tensor(wrong))}
 
-    def attempt(self, batch: Sequence[Example]) -> list[tuple[Truth, Prediction]]:
+    def predictions(self, batch: Sequence[Example]) -> list[tuple[Truth, Prediction]]:
         pairs = []
         for example in batch:
             videos = example.demonstration(), example.imitation()
@@ -92,7 +93,7 @@ class AlignedSteps(nn.Module):
         return self._variants[example.key][int(torch.randint(_VARIANTS, ()))]
 
 
-Lesson = WholeVideos | AlignedSteps
+Task = WholeVideos | AlignedSteps
 
 
 def judged_steps(timeline: Sequence[Step]) -> list[Step]:

@@ -18,7 +18,7 @@ _LASTING = 0.2
 """What a moment shows counts as far as this share of the step shows it too."""
 
 
-def telling_moments(reason: str, step: Step, demonstration: Features, imitation: Features) -> Evidence:
+def key_moments(reason: str, step: Step, demonstration: Features, imitation: Features) -> Evidence:
     """Take what lasts in the imitation and is least like its answer in the demonstration, and that answer.
 
     The moment that is merely least alike is a glance away from the work.
