@@ -29,6 +29,8 @@ _SIDE, _CELLS, _SMALLEST_CELL = 128, 1500, 8
 """A thumbnail has about `_CELLS` cells, each wide enough in the footage to average a codec's noise away."""
 _BLOCKS, _BLOCK_BYTES = 32, 1 << 14
 _COLOUR_TOLERANCE = 6
+_ROUNDED_PIXELS = 2
+"""Encoders make a side even."""
 _CELL_TOLERANCE, _TIMES_NOISE, _MOST_NOISE = 20, 6, 8
 """In grey levels. Re-encoding changes all cells a little, and the worst by up to six times the upper quartile. A person
 or a thing in another place changes a few cells by 60 and more."""
@@ -86,6 +88,24 @@ def difference(stored: Clip, other: Clip) -> str | None:
     if stored.digest and not is_copy(stored, other) and (frame := _unlike_frame(stored, other)) is not None:
         return "it shows something else" + f" in frame {frame}" * (stored.kind != "picture")
     return None
+
+
+def is_reduction(clip: Clip, small: Clip) -> bool:
+    """Return whether `small` is the video `clip` with fewer pixels: the same shape, frames, times and pictures."""
+    scale = small.height / clip.height
+    if (
+        small.kind != "video"
+        or not clip.digest
+        or scale >= 1
+        or abs(small.width - scale * clip.width) > _ROUNDED_PIXELS
+    ):
+        return False
+    if len(small.times) != len(clip.times) or np.abs(small.times - clip.times).max() > clip.interval / 2:
+        return False
+    return (
+        np.abs(clip.first_colours - small.first_colours).mean() < _COLOUR_TOLERANCE
+        and _unlike_frame(clip, small) is None
+    )
 
 
 def _is_miscounted(stored: Clip, other: Clip) -> bool:

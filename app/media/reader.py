@@ -58,7 +58,7 @@ class FrameReader:
         self._background = ThreadPoolExecutor(4, "previews")
         self._last_preview = -_QUIET_SECONDS
 
-    def read(self, clip: Clip, frame: int, max_side: int | None = None) -> Image:
+    def read(self, clip: Clip, frame: int, max_side: int | None = None, lane: str = "read") -> Image:
         """Return the frame, by default at full size, in an array that the caller may change."""
         max_side = max_side or max(clip.width, clip.height)
         source = self._source(clip)
@@ -69,7 +69,7 @@ class FrameReader:
         stride, source.last_read = source.last_read - frame, frame
         # Whoever walks backwards would otherwise decode from the keyframe again for every frame.
         behind = _FRAME_BYTES // (clip.width * clip.height * 3) if stride > 0 else 0
-        return source.pixels(self._decode(source, frame, "read", behind, max(stride, 1)), max_side)
+        return source.pixels(self._decode(source, frame, lane, behind, max(stride, 1)), max_side)
 
     def preview(self, clip: Clip, frame: int, max_side: int) -> bytes:
         """Return the frame as a JPEG, reduced if need be to `max_side`."""
@@ -87,6 +87,20 @@ class FrameReader:
                     if found := self.proxies.find(source.proxy_folder, frame):
                         return self._video_preview(self._source(found[0]), found[1], max_side)
             return self._video_preview(source, picture, max_side)
+
+    def reduced(self, clip: Clip, frame: int) -> tuple[Clip, int] | None:
+        """Return a reduced copy that holds the frame, and its number there: our own, or else one that came with it."""
+        source = self._source(clip)
+        if not proxies.is_slow(clip):
+            return None
+        with suppress(UserError):
+            if self.proxies and source.proxy_folder and (found := self.proxies.find(source.proxy_folder, frame)):
+                return found
+        with suppress(UserError):
+            if small := source.downscaled():
+                self.require_unchanged(small)
+                return small, source.picture_of(frame)
+        return None
 
     def prefetch_preview(self, clip: Clip, frame: int, max_side: int, current: int) -> None:
         """Have a preview ready, unless a video has moved on from `current`: going back for it would cost a seek."""

@@ -10,6 +10,7 @@ import av
 import xxhash
 
 from app.errors import UserError
+from app.media import downscaled
 from app.media.clip import Clip
 from app.media.fingerprint import difference, digest_of, scan_pictures
 from app.media.picture import fitted, to_jpeg
@@ -17,6 +18,12 @@ from app.media.probes import probe
 from app.media.video import Converter
 from model_zoo.arrays import Image
 from model_zoo.runtime.atomic_files import replacing
+from model_zoo.runtime.cache import Cache
+
+_QUICK_PIXELS = 1920 * 1080 * 12
+"""Decoding more than this for one view holds up playing and scrubbing."""
+_MOST_BEHIND = 2.0
+"""Seconds. An earlier picture than that tells too little of the moment."""
 
 
 class Source:
@@ -32,6 +39,7 @@ class Source:
         self.previewing = threading.RLock()
         self.kept: dict[str, set[int]] = {}
         self.filling: Future[None] | None = None
+        self._downscaled: Cache[Clip | None] = Cache(0)
 
     def picture_of(self, frame: int) -> int:
         """Return the frame's number in `clip`.
@@ -42,6 +50,20 @@ class Source:
         if len(self.clip.ticks) == len(self._stored.ticks):
             return position
         return max(int(self.clip.ticks.searchsorted(self._stored.ticks[position], "right")) - 1, 0)
+
+    def downscaled(self) -> Clip | None:
+        """Return the small version that lies beside a large video. The first call checks it."""
+        return self._downscaled.get("", lambda: downscaled.find(self.clip))
+
+    def quick_frame(self, frame: int) -> int:
+        """Return the frame or, if that is slow to reach, the keyframe or the frame last shown just before it."""
+        clip = self.clip
+        if len(clip.ticks) != len(self._stored.ticks):
+            return frame
+        key = clip.keyframe_before(frame)
+        at_hand = self.last_shown if key <= self.last_shown <= frame else key
+        is_slow = (frame - at_hand) * clip.width * clip.height > _QUICK_PIXELS
+        return at_hand if is_slow and clip.times[frame] - clip.times[at_hand] <= _MOST_BEHIND else frame
 
     def pixels(self, frame: av.VideoFrame, max_side: int) -> Image:
         return self.convert(frame, fitted((self.clip.width, self.clip.height), max_side))

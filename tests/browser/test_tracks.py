@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.project import State
+from app.project import Mark, State
 from benchmarks.browser import SESSION
 from tests.browser.hands import EGO, EXO, marked, on_frame, painted, pane, saved, stored
 from tests.scenes import suggest_everywhere, video_take
@@ -78,3 +78,68 @@ def test_playing_goes_at_the_chosen_speed(page):
     page.keyboard.press("Space")
     page.evaluate("new Promise((resolve) => setTimeout(resolve)).then(() => { window.passed = 1000; })")
     on_frame(page, EXO, 100)
+
+
+def tile(page, second, view):
+    return page.locator(f"#cv-tile-{second}-{view}")
+
+
+def open_sheet(page):
+    page.keyboard.press("y")
+    drawn(page, 2)
+
+
+def drawn(page, second):
+    expect(tile(page, second, EXO)).to_have_attribute("data-picture", "sharp")
+    expect(page.locator("[role=gridcell]:not([data-picture], [data-mark=''])")).to_have_count(0)
+
+
+def seconds(workspace, view, mark):
+    return [at.frame // 10 for at, mask in stored(workspace).items() if (at.view_id, mask.mark) == (view + 1, mark)]
+
+
+def test_the_sheet_accepts_and_rejects_a_stretch_by_mouse_in_one_step_each(workspace, page):
+    before = stored(workspace)
+    open_sheet(page)
+    tile(page, 6, EXO).drag_to(tile(page, 4, EXO))
+    page.locator(".cv-sheet .cv-primary").click()
+    expect(tile(page, 5, EXO)).to_have_attribute("data-mark", "accepted")
+    assert [seconds(workspace, view, Mark.ACCEPTED) for view in (EGO, EXO)] == [[], [4, 5, 6]]
+    page.get_by_role("columnheader", name="0:06").click()
+    page.get_by_role("columnheader", name="0:08").click(modifiers=["Shift"])
+    page.get_by_role("button", name="Reject").click()
+    expect(tile(page, 8, EXO)).to_have_attribute("data-mark", "")
+    assert before.keys() - stored(workspace).keys() == {(1, 1, 60), (1, 1, 70), (1, 1, 80), (1, 2, 70), (1, 2, 80)}
+    for _ in range(2):
+        page.keyboard.press("Control+z")
+    expect(tile(page, 5, EXO)).to_have_attribute("data-mark", "doubtful")
+    assert stored(workspace) == before
+    tile(page, 9, EXO).dblclick()
+    on_frame(page, EXO, 90)
+    expect(page.locator(".cv-sheet")).to_be_hidden()
+
+
+def test_the_sheets_keys_accept_nothing_unseen_and_no_doubtful_mask_in_passing(workspace, page):
+    held = []
+    page.route("**/api/sheet/crops", lambda route: held.append(route), times=1)
+    page.keyboard.press("y")
+    expect(tile(page, 2, EGO)).to_have_attribute("aria-selected", "true")
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".cv-sheet [role=status]")).to_contain_text("have not been on show")
+    while not held:
+        page.evaluate("0")
+    held[0].continue_()
+    page.keyboard.type("+++")
+    expect(page.locator(".cv-sheet output")).to_have_text("1 / 5")
+    drawn(page, 2)
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".cv-sheet [role=status]")).to_contain_text("1 doubtful left")
+    assert seconds(workspace, EXO, Mark.ACCEPTED) == [2, 3, 4]
+    drawn(page, 6)
+    for key, second, view in [("Home", 2, EGO), ("q", 5, EXO), ("q", 16, EXO)]:
+        page.keyboard.press(key)
+        expect(tile(page, second, view)).to_have_attribute("aria-selected", "true")
+    drawn(page, 16)
+    page.keyboard.press("Enter")
+    expect(tile(page, 16, EXO)).to_have_attribute("data-mark", "accepted")
+    assert seconds(workspace, EXO, Mark.DOUBTFUL) == [5]

@@ -9,7 +9,7 @@ from app.project import Place
 from app.ui.api.answers import IdField, OptionalIdField, TextField, TimeField, answer, new_router, with_pictures
 from app.ui.api.caller import CallerWorkspace, lifetime_of, page_key
 from app.workflows.runtime.ids import Id
-from app.workflows.viewer import bars, moments, prefetch, summaries
+from app.workflows.viewer import bars, contact_sheet, moments, prefetch, summaries
 
 router = new_router()
 
@@ -70,3 +70,19 @@ def tracks(
     objects: Annotated[list[Id] | None, Body(max_length=500)] = None,
 ) -> Response:
     return answer(bars.tracks(workspace, take_id, start, end, columns, objects))
+
+
+@router.post("/sheet/index")
+def sheet_index(workspace: CallerWorkspace, request: contact_sheet.SheetRequest) -> Response:
+    return answer(contact_sheet.index(workspace, request))
+
+
+@router.post("/sheet/columns")
+def sheet_columns(workspace: CallerWorkspace, request: contact_sheet.SheetRequest) -> Response:
+    return answer(contact_sheet.columns(workspace, request))
+
+
+@router.post("/sheet/crops")
+def sheet_crops(workspace: CallerWorkspace, request: contact_sheet.CropRequest) -> Response:
+    pictures, blurred, errors = contact_sheet.crops(workspace, request)
+    return with_pictures({"blurred": blurred, "errors": errors}, pictures)

@@ -28,6 +28,7 @@ _OPEN = re.compile(
 )
 _ROUTES = {
     Need(): """project takes take moment history rest tracks watch cancel dismiss matchers
+        sheet/index sheet/columns sheet/crops
         imitation/find imitation/open imitation/moment imitation/videos imitation/remove procedure/open
         review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
     Need(costly=True): """prepare compare matcher export review/heat review/export

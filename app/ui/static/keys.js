@@ -25,7 +25,7 @@ function characterOf({ key = "", code = "" }) {
 }
 
 /** @param {KeyboardEvent} event */
-function keyOf(event) {
+export function keyOf(event) {
   const key = characterOf(event);
   const symbol = key.length === 1 && !/[a-z]/i.test(key);
   if (event.altKey && !symbol) return "";

@@ -99,10 +99,19 @@ interface MaskChange extends Omit<Edit, "token"> {
   index?: number;
   start?: number | null;
   end?: number | null;
+  views?: number[];
+  looked_at?: number[];
   text?: string;
   was?: string;
   revision?: number;
 }
+
+type SheetRequest = { object_id: number; every: number | null };
+type SheetIndex = Record<"revision" | "every", number> &
+  Record<"numbers" | "doubtful", number[]> & { counts: Record<string, number> };
+type SheetColumn = Extent & { number: number; cells: SheetCell[] };
+type CropPlace = { view_id: number; frame: number; window: [left: number, top: number, width: number, height: number] };
+type SheetCell = CropPlace & { time: number; revision: number; mark: Mark; rle: Rle | null; others: number };
 
 // Imitation. "span" is the imitation's side, and "demo_span" the demonstration's.
 
@@ -271,6 +280,8 @@ interface Routes {
   prepare: [Position & { page: string; stride: number }, null];
   rest: [{ page: string }, null];
   tracks: [{ take_id: number; start: number; end: number; columns: number; objects: number[] }, Record<string, string>];
+  "sheet/index": [SheetRequest, SheetIndex];
+  "sheet/columns": [SheetRequest & { numbers: number[] }, SheetColumn[]];
   propagate: [{ take_id?: number } & Record<"object_id" | "every" | "start" | "end", number | null>, null];
   compare: [{ object_id: number; frames: Frames }, Opinion[]];
   matcher: [{ use?: string }, { chosen: string; name: string; reason: string; next: string; options: MenuItem[] }];
@@ -313,6 +324,10 @@ interface Routes {
 // Those whose answer is followed by JPEGs.
 interface PictureRoutes {
   moment: [Position & Move & { selected: number | null; sides: Record<number, number>; held: Frames }, Moment];
+  "sheet/crops": [
+    { crops: CropPlace[]; side: number; rough: boolean },
+    { blurred: number[]; errors: Record<number, string> },
+  ];
   "imitation/moment": [
     { comparison_id: number; time?: number; demo_time?: number; side: number; held: Partial<Times> },
     PairMoment,

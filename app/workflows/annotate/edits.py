@@ -66,6 +66,10 @@ class Range(BaseEdit):
     kind: Literal["accept_range", "clear_range"]
     start: float | None = None
     end: float | None = None
+    views: frozenset[Id] | None = None
+    """None is all."""
+    looked_at: Annotated[list[Id], Field(max_length=100_000)] = []
+    """The revisions of doubtful masks that the person has seen, and accepts with the rest."""
 
 
 class Text(BaseEdit):

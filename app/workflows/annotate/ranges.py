@@ -73,6 +73,8 @@ def _plan(workspace: Workspace, reader: Reader, scene: Scene, edit: Range) -> _D
     accepting, chosen, doubtful = edit.kind == "accept_range", [np.zeros(0, np.int64)], 0
     hidden = edit.hidden & scene.objects.keys() if scene.selected is None else set()
     for view in reader.views(edit.take_id):
+        if edit.views is not None and view.id not in edit.views:
+            continue
         if (frames := frames_between(workspace, view, edit.start, edit.end)) is None:
             continue
         found = reader.suggestions(edit.take_id, scene.selected, view.id, frames, edit.seen, workspace.author)
@@ -80,7 +82,9 @@ def _plan(workspace: Workspace, reader: Reader, scene: Scene, edit: Range) -> _D
             if object_id in hidden:
                 continue
             if accepting and mark == Mark.DOUBTFUL:
-                doubtful += len(revisions)
+                seen = np.isin(revisions, edit.looked_at)
+                chosen.append(revisions[seen])
+                doubtful += int((~seen).sum())
             else:
                 chosen.append(revisions)
     whose = f", leaving {counted(len(hidden), 'hidden object')} alone" * bool(hidden)

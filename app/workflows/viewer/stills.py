@@ -8,6 +8,7 @@ import numpy as np
 
 from app.masks.rle import resize_mask, rle_to_query
 from app.workflows.runtime.workspace import Workspace
+from app.workflows.viewer.close_ups import Box, window_around
 from app.workflows.viewer.colours import colour_of
 from app.workflows.viewer.mosaic import Mosaic, Tile
 from app.workflows.viewer.overlay import DARK, Colour, draw_label, draw_mask
@@ -20,10 +21,6 @@ _CLOSE_UP, _GAP = 146, 4
 """Eight fill a row."""
 _MOST_CLOSE_UPS = 2 * WIDTH // (_CLOSE_UP + _GAP)
 """Two rows."""
-_CONTEXT = 1.8
-"""A close-up's side, in lengths of its object."""
-_FEWEST_PIXELS = 32
-"""The least of a picture that a close-up shows: any less is only a blur."""
 _TEXT_SIZE = 11
 
 
@@ -75,10 +72,9 @@ def _fullest_time(tiles: list[Tile]) -> float:
 
 
 def _close_up(picture: Image, mask: Mask, colour: Colour, suggested: bool, captions: tuple[str, str]) -> Image:
-    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
-    whole = np.array(mask.shape)
-    size = np.minimum(max(round(_CONTEXT * max(width, height)), _FEWEST_PIXELS), whole) if width else whole
-    top, left = (np.array([top + height // 2, left + width // 2]) - size // 2).clip(0, whole - size)
+    box = Box(*cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8)))
+    left, top, width, height = window_around(box, mask.shape[1], mask.shape[0])
+    size = np.array([height, width])
     window = np.s_[top : top + size[0], left : left + size[1]]
     rows, columns = np.maximum(size * _CLOSE_UP // size.max(), 1)
     smoothing = cv2.INTER_AREA if size.max() > _CLOSE_UP else cv2.INTER_CUBIC

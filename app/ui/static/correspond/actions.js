@@ -214,6 +214,7 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
       propagate: ["Propagate the selected object, or all", ["P"], propagate],
       rate: ["Change the rate", ["Shift+P"], cycle("rate")],
       cancel: ["Cancel", ["Shift+C"], () => session.emit("cancel")],
+      sheet: ["Check the object on a contact sheet", ["Y"], () => dialogs.sheet.open()],
       rangeStart: ["Start a range here", ["I"], bound(0)],
       rangeEnd: ["End the range here", ["Shift+I"], bound(1)],
       acceptRange: [

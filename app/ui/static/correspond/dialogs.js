@@ -3,6 +3,7 @@
 import { download, post } from "../api.js";
 import { find, make } from "../dom.js";
 import { finder, onSubmit } from "../forms.js";
+import { SheetDialog } from "./sheet_dialog.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -19,6 +20,7 @@ export class Dialogs {
     this.session = session;
     this.help = dialog("help");
     this.history = dialog("history");
+    this.sheet = new SheetDialog(root, session);
     this.creator = dialog("new");
     this.exporter = dialog("export");
     this.picker = find(this.creator, "[type=file]", HTMLInputElement);

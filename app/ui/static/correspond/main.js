@@ -30,7 +30,8 @@ export async function start(element) {
   const timeline = new Timeline(find(root, ".cv-timeline"), session, list);
   const status = new Status(root, session, () => inspector.typing);
   const matcher = new MatcherChoice(root, session);
-  const actions = actionsFor(session, stage, list, inspector, timeline, new Dialogs(root, session), matcher);
+  const dialogs = new Dialogs(root, session);
+  const actions = actionsFor(session, stage, list, inspector, timeline, dialogs, matcher);
   const always = ["newTake", "findTake", "previousTake", "nextTake", "help"];
   const buttons = connect(
     root,
@@ -66,6 +67,7 @@ export async function start(element) {
   const changed = (restarted) => {
     if (restarted) session.prepare(true);
     timeline.fetch();
+    dialogs.sheet.refresh();
     return session.take ? session.refresh() : open(null).catch(() => {});
   };
   status.watch(changed, () => session.take?.id);

@@ -13,7 +13,7 @@ import { Viewport } from "./viewport.js";
 const SIDES = [480, 720, 960, 1280, 1920, 2560, 4096, 8192];
 const MOST_TAGS = 8;
 const MOST_BOLD_OUTLINES = 40;
-const MARKS = {
+export const MARKS = {
   accepted: "Accepted",
   not_visible: "Not visible",
   suggested: "Suggested",

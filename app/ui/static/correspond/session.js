@@ -237,12 +237,17 @@ export class Session extends TabState {
     await this.#moves.ask({ jump, forwards });
   }
 
+  // Has the server stop encoding for this page, so that its pictures have the processor.
+  rest() {
+    post("rest", { page: this.#page }).catch(() => {});
+    this.#prepared = "";
+  }
+
   async play() {
     if (!this.isVideo) return;
     await this.#playback.toggle(async () => {
       const [start, end] = this.extent;
-      post("rest", { page: this.#page }).catch(() => {});
-      this.#prepared = "";
+      this.rest();
       if (this.place.time >= end) await this.seek(start);
       let [due, before] = [this.place.time, 0];
       return {

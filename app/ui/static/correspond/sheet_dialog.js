@@ -1,0 +1,209 @@
+// The contact sheet's keys, buttons and pointer, and the lines above and below it.
+
+import { clamp, find, followDrag, setText, targetOf } from "../dom.js";
+import { keyOf } from "../keys.js";
+import { Sheet } from "./sheet.js";
+import { SheetGrid } from "./sheet_grid.js";
+
+/** @import { Session } from "./session.js" */
+
+const ZOOMS = [0.45, 0.8, 1, 1.5, 2.2];
+const REPEATING = /Arrow|Page/;
+
+export class SheetDialog {
+  /** @param {HTMLElement} root @param {Session} session */
+  constructor(root, session) {
+    this.session = session;
+    this.dialog = find(root, "dialog.cv-sheet", HTMLDialogElement);
+    this.every = find(this.dialog, "select", HTMLSelectElement);
+    this.notice = find(this.dialog, "[role=status]");
+    this.grid = new SheetGrid(find(this.dialog, "[role=grid]"));
+    this.sheet = new Sheet(session, this.grid, () => this.#render());
+    const { dialog, sheet, grid } = this;
+    const keys = this.#keys();
+    dialog.addEventListener("keydown", (event) => {
+      const key = keyOf(event);
+      const control = targetOf(event).closest("button, select");
+      if (!keys[key] || control?.matches("select") || (control && (key === "Enter" || key === "Space"))) return;
+      event.preventDefault();
+      if (!event.repeat || REPEATING.test(key)) keys[key]();
+    });
+    for (const button of dialog.querySelectorAll("button")) {
+      button.addEventListener("click", () => {
+        grid.element.focus();
+        keys[button.dataset.key ?? ""]?.();
+      });
+    }
+    this.every.addEventListener("change", () => this.#show(sheet.object?.id, sheet.time));
+    grid.element.addEventListener("pointerdown", (event) => this.#drag(event));
+    grid.element.addEventListener("dblclick", (event) => targetOf(event).closest("[role=gridcell]") && this.#goThere());
+    dialog.addEventListener("close", () => {
+      if (dialog.open) return;
+      sheet.close();
+      session.prepare();
+    });
+    addEventListener("resize", () => this.refresh());
+    session.on("take", () => dialog.open && !sheet.object && dialog.close());
+    // The page's own messages lie under the dialog.
+    session.on("say", ({ text, error }) => {
+      setText(this.notice, text);
+      this.notice.classList.toggle("cv-error", error);
+    });
+    session.on("change", () => {
+      if (dialog.open && session.outbox.trouble) setText(this.notice, `Not saved yet. ${session.outbox.trouble}`);
+    });
+  }
+
+  open() {
+    const { selected, contents, place, isVideo } = this.session;
+    const object = selected ?? contents.objects[0];
+    if (!object || !isVideo) return this.session.say("A contact sheet needs a video with an object.");
+    this.session.playing = false;
+    this.session.rest();
+    this.dialog.showModal();
+    return this.#show(object.id, place.time);
+  }
+
+  refresh() {
+    if (this.dialog.open) this.sheet.reload();
+  }
+
+  /** @param {number | undefined} objectId @param {number} time */
+  #show(objectId, time) {
+    setText(this.notice, "");
+    this.grid.element.focus();
+    if (objectId) this.sheet.open(objectId, Number(this.every.value) || null, time);
+    this.#render();
+  }
+
+  /** @returns {Record<string, () => unknown>} */
+  #keys() {
+    const { sheet, session, grid } = this;
+    /** @type {Record<string, () => [columns: number, rows: number]>} */
+    const moves = {
+      ArrowLeft: () => [-1, 0],
+      ArrowRight: () => [1, 0],
+      ArrowUp: () => [0, -1],
+      ArrowDown: () => [0, 1],
+      PageUp: () => [-grid.count, 0],
+      PageDown: () => [grid.count, 0],
+      Home: () => [-Infinity, 0],
+      End: () => [Infinity, 0],
+    };
+    const moving = Object.entries(moves).flatMap(([key, by]) => [
+      [key, () => sheet.move(...by())],
+      [`Shift+${key}`, () => sheet.move(...by(), true)],
+    ]);
+    const selectPage = () => {
+      const [first, last] = [sheet.page[0], sheet.page.at(-1)];
+      if (last) sheet.select([first.number, 0], [last.number, sheet.views.length - 1]);
+    };
+    /** @param {number} step */
+    const zoom = (step) => () => {
+      sheet.zoom = ZOOMS[clamp(ZOOMS.indexOf(sheet.zoom) + step, 0, ZOOMS.length - 1)];
+      sheet.reload();
+    };
+    /** @param {number} step */
+    const turnTo = (step) => () => {
+      const { objects } = session.contents;
+      const place = objects.findIndex((object) => object.id === sheet.object?.id);
+      this.#show(objects.at((place + step) % objects.length)?.id, -Infinity);
+    };
+    return {
+      ...Object.fromEntries(moving),
+      Enter: () => sheet.decide("accept_range", true),
+      Backspace: () => sheet.decide("clear_range"),
+      Delete: () => sheet.decide("clear_range"),
+      "Shift+Enter": () => {
+        selectPage();
+        if (sheet.decide("accept_range")) sheet.move(grid.count, 0);
+      },
+      "Ctrl+A": selectPage,
+      "Ctrl+Z": () => session.edit({ kind: "undo" }),
+      "Ctrl+Shift+Z": () => session.edit({ kind: "redo" }),
+      "Ctrl+Y": () => session.edit({ kind: "redo" }),
+      Q: () => this.#nextDoubtful(),
+      Space: () => this.#goThere(),
+      "+": zoom(1),
+      "=": zoom(1),
+      "-": zoom(-1),
+      N: turnTo(1),
+      "Shift+N": turnTo(-1),
+      Y: () => this.dialog.close(),
+    };
+  }
+
+  async #nextDoubtful() {
+    const { sheet, grid } = this;
+    const [number, row] = sheet.cursor;
+    /** @param {number} column @param {number} below */
+    const doubtfulIn = (column, below) =>
+      grid.tiles.find((tile) => tile.number === column && tile.row > below && tile.cell?.mark === "doubtful");
+    const next = doubtfulIn(number, row) ? number : sheet.index?.doubtful.find((other) => other > number);
+    if (next === undefined) return this.session.say("There is no later doubtful mask.");
+    await sheet.select([next, row]);
+    const tile = doubtfulIn(next, next === number ? row : -1);
+    if (tile && sheet.cursor[0] === next) sheet.select([next, tile.row]);
+  }
+
+  #goThere() {
+    const { sheet, session } = this;
+    const { time, object, views, cursor } = sheet;
+    const cell = this.#current?.cell;
+    if (!object || !this.#current) return;
+    this.dialog.close();
+    session.place.lead = views[cursor[1]].id;
+    session.place.enlarged &&= session.place.lead;
+    session.emit("jump");
+    session.select(object.id);
+    session.seek(cell?.time ?? time);
+  }
+
+  get #current() {
+    const [number, row] = this.sheet.cursor;
+    return this.grid.tiles.find((tile) => tile.number === number && tile.row === row);
+  }
+
+  /** @param {PointerEvent} down */
+  #drag(down) {
+    /** @param {PointerEvent} event */
+    const spanAt = (event) =>
+      document
+        .elementFromPoint(event.x, event.y)
+        ?.closest("[data-span]")
+        ?.getAttribute("data-span")
+        ?.split(",")
+        .map(Number);
+    const from = spanAt(down);
+    if (down.button || !from) return;
+    /** @type {[number, number]} */
+    const anchor = down.shiftKey ? this.sheet.anchor : [from[0], from[1]];
+    /** @param {PointerEvent} event */
+    const move = (event) => {
+      const to = spanAt(event);
+      if (to) this.sheet.select([to[2], to[3]], anchor);
+    };
+    followDrag(move);
+    move(down);
+  }
+
+  #render() {
+    const { sheet, grid, dialog } = this;
+    const { index, numbers, object } = sheet;
+    setText(find(dialog, "h2"), object?.name ?? "");
+    const counts = Object.entries(index?.counts ?? {}).map(([kind, count]) => `${count.toLocaleString()} ${kind}`);
+    setText(find(dialog, "header small"), counts.join(" · "));
+    const [page, pages] = [numbers.indexOf(sheet.page[0]?.number) + 1, numbers.length].map((n) =>
+      Math.ceil(n / grid.count),
+    );
+    setText(find(dialog, "output"), `${page} / ${pages}`);
+    grid.element.dataset.empty = index ? "This object has no labels." : "Loading…";
+    for (const { element, number, row } of grid.tiles) element.ariaSelected = String(sheet.isSelected(number, row));
+    const current = this.#current?.element;
+    if (!current || current.classList.contains("cv-cursor-tile")) return;
+    grid.element.querySelector(".cv-cursor-tile")?.classList.remove("cv-cursor-tile");
+    current.classList.add("cv-cursor-tile");
+    grid.element.setAttribute("aria-activedescendant", current.id);
+    current.scrollIntoView({ block: "nearest" });
+  }
+}
