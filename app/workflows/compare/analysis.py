@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from app.errors import UserError
 from app.project.comparisons import Comparisons
 from app.project.timelines import NEW_PROCEDURE
 from app.workflows import compare
-from app.workflows.compare import answers, memory, naming
+from app.workflows.compare import answers, memory, naming, unread_examples
 from app.workflows.compare.library import footage_of
 from app.workflows.compare.segments import is_accepted
 from app.workflows.runtime.jobs import Job
@@ -34,18 +35,25 @@ def start(
 ) -> Job:
     """Of several comparisons, one whose video cannot be read is named at the end, and the others go on."""
 
+    def analyse_one(comparison_id: int, progress: Progress) -> None:
+        analyse(workspace, comparison_id, progress, for_scoring)
+        if then_name and not for_scoring:
+            naming.start(workspace, comparison_id)
+
     def work(job: Job) -> None:
         workspace.models.detector()  # One that cannot load fails the whole job, and only once.
+        # Examples come last, so that no timeline waits for them.
+        lacking = [each for each in comparison_ids if not for_scoring and unread_examples.clips_of(workspace, each)]
+        tasks = [partial(analyse_one, each) for each in comparison_ids]
+        tasks += [partial(unread_examples.read, workspace, each) for each in lacking]
         failures = []
-        for done, comparison_id in enumerate(comparison_ids):
+        for done, task in enumerate(tasks):
 
             def progress(seconds: float, total: float | None, done: int = done) -> None:
-                job.progress(done + (seconds / total if total else 0), len(comparison_ids))
+                job.progress(done + (seconds / total if total else 0), len(tasks))
 
             try:
-                analyse(workspace, comparison_id, progress, for_scoring)
-                if then_name and not for_scoring:
-                    naming.start(workspace, comparison_id)
+                task(progress)
             except (UserError, ModelError) as error:
                 failures.append(error)
         if failures:

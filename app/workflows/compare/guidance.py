@@ -122,7 +122,7 @@ def _sentence(said: Said, detector: str, examples: Sequence[str]) -> str:
         f"The detector drew on {', '.join(part for part, count in parts.items() if count) or 'the two videos alone'}."
     )
     if unread := len(said.others) - len(examples):
-        sentence += f" Left out until analysed: {counted(unread, 'example')}."
+        sentence += f" Left out: {counted(unread, 'example')} whose video has not been read."
     return sentence
 
 

@@ -139,6 +139,16 @@ def test_a_corrected_timeline_teaches_the_next_at_once(workspace, tmp_path, lett
     assert len(lettered._encoder.seen) == encoded and not other.shown()["undo"]
 
 
+def test_an_analysis_reads_the_examples_whose_features_are_not_kept(workspace, tmp_path, lettered):
+    cook = Cook(workspace, tmp_path, "abcd", "axyd")
+    other = cook.beside("aaxyd")
+    cook.accept_all()
+    lettered.encoding = "another encoder"
+    analysis.start(workspace, [other.id]).wait()
+    assert lettered._encoder.seen[-3:] == ["abcd", "aaxyd", "axyd"], "the timeline comes first"
+    assert other.shown()["drew_on"].endswith("1 example (axyd).")
+
+
 def test_examples_are_bounded_and_never_held_out_takes(workspace, tmp_path, scripted, monkeypatch):
     monkeypatch.setattr(guidance, "MOST_EXAMPLES", 2)
     person = Reviewer(workspace, tmp_path)
@@ -154,7 +164,7 @@ def test_examples_are_bounded_and_never_held_out_takes(workspace, tmp_path, scri
     next(workspace.project.media.rglob("old.mp4")).unlink()
     analysis.analyse(workspace, person.id)
     assert [len(example.steps) for example in scripted.guidance[-1].examples] == [1]
-    assert person.shown()["drew_on"].endswith("1 example (bit). Left out until analysed: 1 example.")
+    assert person.shown()["drew_on"].endswith("1 example (bit). Left out: 1 example whose video has not been read.")
 
 
 def test_a_further_demonstration_has_no_wrong_step(person, workspace, tmp_path):
