@@ -14,13 +14,13 @@ from benchmarks import cooking_edits
 from benchmarks.cooking_data import TUNED_ON, pairs, recordings
 from benchmarks.cooking_edits import Case
 from model_zoo.imitation import UNGUIDED
-from model_zoo.imitation.alignment import prepared
-from model_zoo.imitation.anchors import Anchors, anchors_of
-from model_zoo.imitation.appearance import WEIGHTS, Table, blend_of, cues_of, stretches_of
-from model_zoo.imitation.chances import FOREIGN, IDLE, REPEAT
-from model_zoo.imitation.cues import Cues
-from model_zoo.imitation.lattice import Draws
-from model_zoo.imitation.procedure import answered_by
+from model_zoo.imitation.alignment.aligner import prepared
+from model_zoo.imitation.alignment.anchors import Anchors, anchors_of
+from model_zoo.imitation.alignment.appearance import WEIGHTS, Table, blend_of, cues_of, stretches_of
+from model_zoo.imitation.alignment.chances import FOREIGN, IDLE, REPEAT
+from model_zoo.imitation.alignment.cues import Cues
+from model_zoo.imitation.alignment.lattice import Draws
+from model_zoo.imitation.alignment.procedure import answered_by
 from model_zoo.imitation.spans import span_in_imitation
 
 _EDITS = 210

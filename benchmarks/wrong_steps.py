@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.cooking_data import TUNED_ON, Recording, pairs, recordings
 from benchmarks.imitation_scores import area_under_roc, area_within, calibration_error
 from model_zoo.imitation import THRESHOLD, Example, Guidance, Timeline
-from model_zoo.imitation.wrong_steps import judge
+from model_zoo.imitation.verdicts.wrong_steps import judge
 from model_zoo.imitation.zeroshot import ZeroShot
 
 _FEW = 3

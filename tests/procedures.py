@@ -9,7 +9,7 @@ from app.formats.step_lists import read_step_list
 from app.project.comparisons import Comparisons
 from app.workflows.compare import analysis, display, edits, library, procedures, segments
 from model_zoo.imitation import DemoStep, Detector, Evidence, Features, Step, Timeline
-from model_zoo.imitation.differences import Outlines
+from model_zoo.imitation.verdicts.differences import Outlines
 from model_zoo.imitation.zeroshot import ZeroShot
 from tests.media_files import write_video
 

@@ -14,7 +14,7 @@ from app.project.reader import Reader
 from app.project.schema import procedures, step_names, timeline_revisions
 from app.project.segments import Segment, clear_of
 from model_zoo.imitation import DemoStep
-from model_zoo.imitation.procedure import required_order
+from model_zoo.imitation.alignment.procedure import required_order
 from model_zoo.imitation.spans import Span
 
 NOW = 2**62

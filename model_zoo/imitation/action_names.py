@@ -59,7 +59,7 @@ def named(imitation: Features, step: Step) -> Step:
 
 def work_frames(video: Video, features: Features, span: Span) -> list[Image]:
     """Return the pictures that a language model names a step by: the work, and not the room around it."""
-    from model_zoo.imitation.video_encoder import crop
+    from model_zoo.imitation.encoding.video_encoder import crop
 
     times = [span[0] + share * (span[1] - span[0]) for share in _SHOWN_AT]
     boxes = map(features.box_at, times)

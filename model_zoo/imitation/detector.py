@@ -116,7 +116,7 @@ class Detector(ABC):
 
     def find_steps(self, demonstration: Features, texts: Sequence[str] = ()) -> list[DemoStep]:
         """Return a step for each text, in their order, or else the steps that the video seems to have, with no text."""
-        from model_zoo.imitation.step_finder import find_steps
+        from model_zoo.imitation.alignment.step_finder import find_steps
 
         _check_count(len(texts))
         _check_features(demonstration, "demonstration")

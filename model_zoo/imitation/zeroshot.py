@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from model_zoo import catalog
 from model_zoo.errors import ModelError
 from model_zoo.imitation.action_names import named_timeline
-from model_zoo.imitation.alignment import align
+from model_zoo.imitation.alignment.aligner import align
 from model_zoo.imitation.detector import Detector, Features, Guidance, Video
-from model_zoo.imitation.moments import Floats
 from model_zoo.imitation.timeline import DemoStep, Timeline
-from model_zoo.imitation.wrong_steps import judge
+from model_zoo.imitation.vectors import Floats
+from model_zoo.imitation.verdicts.wrong_steps import judge
 
 if TYPE_CHECKING:
-    from model_zoo.imitation.video_encoder import VideoEncoder
+    from model_zoo.imitation.encoding.video_encoder import VideoEncoder
 
 
 class ZeroShot(Detector):
@@ -48,6 +48,6 @@ class ZeroShot(Detector):
 
 def load(device: str | None) -> ZeroShot:
     from model_zoo.describer.siglip import TextEncoder
-    from model_zoo.imitation import video_encoder
+    from model_zoo.imitation.encoding import video_encoder
 
     return ZeroShot(video_encoder.load(device), TextEncoder(catalog.STEP_NAMER, device).embed)

@@ -9,7 +9,7 @@ import numpy as np
 from model_zoo.errors import ModelError
 from model_zoo.imitation import DemoStep, Detector, Features, Guidance, Step, Timeline, Video
 from model_zoo.imitation.action_names import named_timeline
-from model_zoo.imitation.alignment import align
+from model_zoo.imitation.alignment.aligner import align
 from model_zoo.imitation.detector import checked_steps
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import pick_device

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.imitation import Features, Step
-from model_zoo.imitation.bridge import comparable
-from model_zoo.imitation.moments import Floats, pool, unit
+from model_zoo.imitation.across_views.bridge import comparable
 from model_zoo.imitation.spans import Span, span_in_demonstration, span_in_imitation
+from model_zoo.imitation.vectors import Floats, pool, unit
 
 PARTS = 4
 """A step of any length is pooled into so many rows, which also keeps the two videos' rows in step."""

@@ -7,9 +7,9 @@ from statistics import fmean
 import numpy as np
 
 from model_zoo.imitation import THRESHOLD, Evidence, Features, Step, Timeline
-from model_zoo.imitation.key_moments import key_moments
 from model_zoo.imitation.spans import length, overlap, span_in_demonstration, span_in_imitation, uncovered
-from model_zoo.imitation.wrong_steps import raised_errors, with_check
+from model_zoo.imitation.verdicts.key_moments import key_moments
+from model_zoo.imitation.verdicts.wrong_steps import raised_errors, with_check
 from model_zoo.savax.card import Card
 from model_zoo.savax.records import Guess
 

@@ -19,7 +19,7 @@ from model_zoo.runtime.priority import Urgency, urgency
 
 if TYPE_CHECKING:
     from model_zoo.encoders import PatchEncoder
-    from model_zoo.imitation import differences
+    from model_zoo.imitation.verdicts import differences
 
 EncoderLoader = Callable[[], "PatchEncoder"]
 Polygon = Sequence[tuple[float, float]]
@@ -51,7 +51,7 @@ def zoomed(frames: FrameReader, clip: Clip, time: float, box: Box | None) -> Ima
 
 
 def differences_between(load: EncoderLoader, picture: Image, demo_picture: Image) -> "differences.Outlines":
-    from model_zoo.imitation.differences import outline_differences
+    from model_zoo.imitation.verdicts.differences import outline_differences
 
     return outline_differences(picture, demo_picture, load())
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.project.segments import TOUCHING, Segment
-from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Pin, Step, Timeline, findings
+from model_zoo.imitation import ERRORS, THRESHOLD, Kind, Pin, Step, Timeline
+from model_zoo.imitation.alignment import findings
 from model_zoo.imitation.spans import Span
 
 Side = Literal["span", "demo_span"]

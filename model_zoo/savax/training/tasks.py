@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from model_zoo.imitation import Step
-from model_zoo.imitation.alignment import align
+from model_zoo.imitation.alignment.aligner import align
 from model_zoo.imitation.detector import checked_steps
 from model_zoo.imitation.spans import is_paired, span_in_imitation
 from model_zoo.savax.captions import Vocabulary

@@ -7,7 +7,7 @@ import torch
 from benchmarks.savax_learning import SMALL
 from model_zoo import ModelError, savax
 from model_zoo.imitation import ERRORS, Features, Guidance, Pin, Step
-from model_zoo.imitation.alignment import align
+from model_zoo.imitation.alignment.aligner import align
 from model_zoo.savax import checkpoint
 from model_zoo.savax import detector as detector_module
 from model_zoo.savax.card import Card, EncoderRecord, Validation

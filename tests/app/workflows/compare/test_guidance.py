@@ -12,7 +12,7 @@ from app.workflows import compare
 from app.workflows.compare import analysis, display, edits, evidence, guidance, library, memory, realignment, report
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.imitation import Evidence, Pin
-from model_zoo.imitation.differences import Outlines
+from model_zoo.imitation.verdicts.differences import Outlines
 from model_zoo.runtime.priority import give_way
 from tests.procedures import SPILT, STEPS, Cook, Reviewer, spelt
 

@@ -105,7 +105,7 @@ def test_it_trains_on_a_projects_timelines_and_compares_videos(tmp_path, monkeyp
 def test_the_aligned_form_trains_on_a_projects_videos_with_the_zeroshot_encoder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     encoder = ColourEncoder()
-    monkeypatch.setattr("model_zoo.imitation.video_encoder.load", lambda device: encoder)
+    monkeypatch.setattr("model_zoo.imitation.encoding.video_encoder.load", lambda device: encoder)
     data = write_egome(tmp_path / "EgoMe", as_videos=True)
     run("import", data, "--project", tmp_path / "project")
     assert "Trained on 4 pairs" in run(*training(tmp_path), "--aligned", "--out", tmp_path / "mine")

@@ -1,0 +1,1 @@
+"""Turns a video into `Features`. `video_encoder` is the way in."""
