@@ -1,7 +1,5 @@
 """Frames by number, for models and for the page."""
 
-import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,10 +16,8 @@ from app.media.files import status_of
 from app.media.picture import read_reduced, to_jpeg
 from app.media.pool import DecoderPool
 from app.media.source import Indexes, Source
-from app.media.video import Converter
 from model_zoo.arrays import Image
 from model_zoo.runtime.cache import Cache
-from model_zoo.runtime.priority import give_way
 
 _DECODER_BYTES = 100 << 20
 _FRAME_BYTES = 90 << 20
@@ -29,8 +25,6 @@ _PREVIEW_BYTES = 30 << 20
 _SOURCE_BYTES = 30 << 20
 _KEPT_BEHIND_A_SEEK = 4
 _PREVIEWS_BEHIND = 48
-_QUIET_SECONDS = 0.5
-"""Reduced copies are made only when no preview has been asked for in this time."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,6 @@ class FrameReader:
         self._previews: Cache[bytes] = Cache(_PREVIEW_BYTES)
         self._decoders = DecoderPool(_DECODER_BYTES)
         self._background = ThreadPoolExecutor(4, "previews")
-        self._last_preview = -_QUIET_SECONDS
 
     def read(self, clip: Clip, frame: int, max_side: int | None = None, lane: str = "read") -> Image:
         """Return the frame, by default at full size, in an array that the caller may change."""
@@ -71,9 +64,10 @@ class FrameReader:
         behind = _FRAME_BYTES // (clip.width * clip.height * 3) if stride > 0 else 0
         return source.pixels(self._decode(source, frame, lane, behind, max(stride, 1)), max_side)
 
-    def preview(self, clip: Clip, frame: int, max_side: int) -> bytes:
-        """Return the frame as a JPEG, reduced if need be to `max_side`."""
-        self._last_preview = time.monotonic()
+    def preview(self, clip: Clip, frame: int, max_side: int, rough: bool = False) -> bytes:
+        """Return the frame as a JPEG, reduced if need be to `max_side`. If `rough`, it may be smaller still."""
+        if self.proxies:
+            self.proxies.pause()
         max_side = min(max_side, max(clip.width, clip.height))
         source = self._source(clip)
         if clip.kind != "video":
@@ -82,50 +76,48 @@ class FrameReader:
         picture = source.picture_of(frame)
         with source.previewing:
             source.last_asked = frame
-            if self.proxies and source.proxy_folder and max_side <= proxies.SIDE:
+            found = self.reduced(clip, frame)
+            if found and (rough or max_side <= max(found[0].width, found[0].height)):
                 with suppress(UserError):
-                    if found := self.proxies.find(source.proxy_folder, frame):
-                        return self._video_preview(self._source(found[0]), found[1], max_side)
+                    return self._video_preview(self._source(found[0]), found[1], max_side)
             return self._video_preview(source, picture, max_side)
 
     def reduced(self, clip: Clip, frame: int) -> tuple[Clip, int] | None:
         """Return a reduced copy that holds the frame, and its number there: our own, or else one that came with it."""
         source = self._source(clip)
-        if not proxies.is_slow(clip):
-            return None
         with suppress(UserError):
             if self.proxies and source.proxy_folder and (found := self.proxies.find(source.proxy_folder, frame)):
                 return found
+        small = self.downscaled(clip)
+        return (small, source.picture_of(frame)) if small else None
+
+    def downscaled(self, clip: Clip) -> Clip | None:
+        """Return the small version that came with a slow video, as long as it is as it was when checked."""
         with suppress(UserError):
-            if small := source.downscaled():
+            if proxies.is_slow(clip) and (small := self._source(clip).downscaled()):
                 self.require_unchanged(small)
-                return small, source.picture_of(frame)
+                return small
         return None
 
-    def prefetch_preview(self, clip: Clip, frame: int, max_side: int, current: int) -> None:
+    def quick_frame(self, clip: Clip, frame: int, max_side: int) -> int:
+        """Return the frame or, where nothing makes its preview quick, one a little earlier whose preview is."""
+        with suppress(UserError):
+            source = self._source(clip)
+            if proxies.is_slow(clip) and (source, frame, max_side) not in self._previews:
+                return frame if self.reduced(clip, frame) else source.quick_frame(frame)
+        return frame
+
+    def prefetch_preview(self, clip: Clip, frame: int, max_side: int, current: int, rough: bool = False) -> None:
         """Have a preview ready, unless a video has moved on from `current`: going back for it would cost a seek."""
         source = self._source(clip)
         with source.previewing:
             if clip.kind != "video" or source.last_asked == current:
-                self.preview(clip, frame, max_side)
+                self.preview(clip, frame, max_side, rough)
 
     def make_proxy(self, clip: Clip, part: int) -> None:
         """Write one part of the clip's reduced copy, pausing for more urgent work and while previews are asked for."""
-        source = self._source(clip)
-        numbers = [source.picture_of(frame) for frame in proxies.frames_of(clip, part)]
-        size, convert = proxies.size_of(clip), Converter(source.clip.turn, source.clip.white)
-
-        def pictures() -> Iterator[Image]:
-            with self._decoders.borrow(source.clip, "proxy", numbers[0]) as decoder:
-                for number in numbers:
-                    give_way()
-                    while time.monotonic() - self._last_preview < _QUIET_SECONDS:
-                        time.sleep(_QUIET_SECONDS / 5)
-                        give_way()
-                    yield convert(dict(decoder.frames(range(number, number + 1)))[number], size)
-
         if self.proxies:
-            self.proxies.write(clip, part, pictures())
+            self.proxies.write(clip, part, self._source(clip), self._decoders)
 
     def require_unchanged(self, clip: Clip) -> None:
         """Refuse footage that is gone or is no longer the clip's, as reading a frame would."""

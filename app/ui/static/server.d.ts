@@ -83,6 +83,8 @@ interface Moment {
   time: number;
   next_time: number;
   frames: Frames;
+  behind: Record<number, number>;
+  in_step: Record<number, Frames>;
   contents: Contents;
   nearby: (Mask & { frame: number })[];
   errors: Record<number, string>;
@@ -323,7 +325,10 @@ interface Routes {
 
 // Those whose answer is followed by JPEGs.
 interface PictureRoutes {
-  moment: [Position & Move & { selected: number | null; sides: Record<number, number>; held: Frames }, Moment];
+  moment: [
+    Position & Move & { selected: number | null; rough: boolean; sides: Record<number, number>; held: Frames },
+    Moment,
+  ];
   "sheet/crops": [
     { crops: CropPlace[]; side: number; rough: boolean },
     { blurred: number[]; errors: Record<number, string> },

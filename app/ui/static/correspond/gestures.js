@@ -95,9 +95,8 @@ export class Gestures {
       session.emit("change");
     }
     if (kind === "pan") return;
-    session.playing = false;
     const points = [this.viewport.toPicture(at)];
-    pane.gesture = { ...session.context(pane.view.id), kind, points, size: session.settings.size };
+    pane.gesture = { ...session.beginIn(pane.view.id), kind, points, size: session.settings.size };
     pane.render();
   }
 

@@ -224,8 +224,10 @@ export class Pane {
 
   /** @param {number[]} frames */
   #noteHeld(frames) {
+    const { behind, place } = this.session;
     const from = new Set(frames).size > 1 ? "nearby frames" : `frame ${frames[0]}`;
-    setText(this.held, frames.length ? `≈ held from ${from}` : "");
+    const lag = this.view.id in behind && `${(place.time - behind[this.view.id]).toFixed(1)} s behind`;
+    setText(this.held, [lag, frames.length && `≈ held from ${from}`].filter(Boolean).join(" · "));
   }
 
   // Redraws a layer if what it shows, or where, has changed.

@@ -47,6 +47,9 @@ export class Session extends TabState {
   take = null;
   /** @type {Frames} */
   frames = {};
+  // The time of each view that shows an earlier frame than the others, until the picture has come to rest.
+  /** @type {Moment["behind"]} */
+  behind = {};
   contents = NOTHING;
   // While playing, the masks of labelled frames close by. They are only drawn: no edit knows of them.
   /** @type {Moment["nearby"]} */
@@ -68,6 +71,9 @@ export class Session extends TabState {
   #playback = new Playback(this);
   #nextTime = 0;
   #answers = 0;
+  #stops = 0;
+  /** @type {Moment["in_step"]} */
+  #inStep = {};
   #stride = 1;
   #prepared = "";
   #settling = 0;
@@ -132,6 +138,7 @@ export class Session extends TabState {
     if (JSON.stringify(take?.views) !== JSON.stringify(this.take?.views)) {
       for (const { bitmap } of this.pictures.values()) bitmap?.close();
       this.frames = {};
+      this.behind = {};
       this.contents = NOTHING;
       this.pictures = new Map();
       this.opinions = null;
@@ -237,6 +244,18 @@ export class Session extends TabState {
     await this.#moves.ask({ jump, forwards });
   }
 
+  // A gesture begins in this view, so its picture must stay. If it lags, the other views come back to it.
+  /** @param {number} viewId @returns {EditContext} */
+  beginIn(viewId) {
+    this.playing = false;
+    if (viewId in this.behind) {
+      this.#stops++;
+      this.place.time = this.behind[viewId];
+      this.#moves.ask({});
+    }
+    return { ...this.context(viewId), frames: this.#inStep[viewId] ?? this.frames };
+  }
+
   // Has the server stop encoding for this page, so that its pictures have the processor.
   rest() {
     post("rest", { page: this.#page }).catch(() => {});
@@ -273,8 +292,9 @@ export class Session extends TabState {
   async #load(move) {
     const { take, pictures } = this;
     if (!take) return;
-    const answers = this.#answers;
-    const sides = this.sides(this.playing || "time" in move ? SIDE_IN_MOTION : Infinity);
+    const [answers, stops] = [this.#answers, this.#stops];
+    const rough = this.playing || "time" in move;
+    const sides = this.sides(rough ? SIDE_IN_MOTION : Infinity);
     const { time, lead, selected } = this.place;
     const sharp = [...pictures].filter(([view, picture]) => picture.side >= sides[view]);
     const held = Object.fromEntries(sharp.map(([view, picture]) => [view, picture.frame]));
@@ -283,6 +303,7 @@ export class Session extends TabState {
       time,
       lead,
       selected,
+      rough,
       sides,
       held,
       ...(this.playing && { since: time }),
@@ -293,22 +314,25 @@ export class Session extends TabState {
       if (error instanceof Refused || Object.keys(move).length) this.fail(error);
     });
     if (!moment || pictures !== this.pictures) return;
-    if (this.#isDropped(move)) {
+    if (this.#isDropped(move) || stops !== this.#stops) {
       for (const bitmap of moment.pictures.values()) bitmap.close();
       return;
     }
     const outdated = answers !== this.#answers;
     if (outdated) this.#moves.pending ??= {};
-    this.#show(moment, sides, outdated);
+    if (rough) for (const [view, { width, height }] of moment.pictures) sides[Number(view)] = Math.max(width, height);
+    this.#show(moment, sides, outdated, rough);
   }
 
-  /** @param {Moment & Bitmaps} moment @param {Record<number, number>} sides @param {boolean} outdated */
-  #show(moment, sides, outdated) {
+  /** @param {Moment & Bitmaps} moment @param {Record<number, number>} sides @param {boolean} outdated @param {boolean} rough */
+  #show(moment, sides, outdated, rough) {
     const moved = !sameFrames(moment.frames, this.frames);
     if (moved) this.opinions = null;
     if (moved || !outdated) this.#receive(moment.contents);
     this.frames = moment.frames;
     this.nearby = moment.nearby;
+    this.behind = moment.behind;
+    this.#inStep = moment.in_step;
     this.#nextTime = moment.next_time;
     this.place.time = moment.time;
     for (const { id } of this.take?.views ?? []) {
@@ -320,20 +344,20 @@ export class Session extends TabState {
     }
     this.say(moment.notice);
     this.emit("change");
-    if (moved) clearTimeout(this.#settling);
-    if (moved || !this.#prepared) this.#settling = setTimeout(() => this.#settle(), this.isVideo ? 250 : 0);
+    if (moved || rough) clearTimeout(this.#settling);
+    if (moved || rough || !this.#prepared) this.#settling = setTimeout(() => this.#settle(), this.isVideo ? 250 : 0);
   }
 
   #settle() {
-    this.prepare();
+    if (!Object.keys(this.behind).length) this.prepare();
     this.sharpen();
   }
 
-  // Fetches larger pictures if those on show are too small for their panes.
+  // Fetches larger pictures if those on show are too small for their panes, and the frames of views that lag.
   sharpen() {
     const shown = Object.entries(this.sides(Infinity)).filter(([view]) => view in this.frames);
     const blurred = shown.some(([view, side]) => (this.pictures.get(Number(view))?.side ?? 0) < side);
-    if (blurred && !this.playing) this.refresh();
+    if ((blurred || Object.keys(this.behind).length) && !this.playing) this.refresh();
   }
 
   // Has the server encode what is on show. `again` is for when it may have forgotten, or has another matcher.

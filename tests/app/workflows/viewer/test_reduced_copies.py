@@ -1,6 +1,7 @@
 import io
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,7 +9,7 @@ from PIL import Image
 from app.media import proxies
 from app.media.decoder import Decoder
 from app.workflows import takes
-from app.workflows.viewer import reduced_copies
+from app.workflows.viewer import close_ups, reduced_copies
 from tests.media_files import number_in, numbered_frame, write_video
 
 
@@ -62,3 +63,59 @@ def test_other_takes_copies_make_way_and_the_limit_holds(workspace, view, monkey
 def test_a_video_that_is_quick_already_gets_no_copy(workspace, view, monkeypatch):
     monkeypatch.setattr(proxies, "_SLOW_PIXELS", 96 * 64 * 12)
     assert speed_up(workspace, view) == []
+
+
+def write_small(view, numbers=range(40), size=(48, 32), **options):
+    path = view.path.parent / "downscaled/448" / view.path.name
+    path.parent.mkdir(parents=True)
+    return write_video(
+        path, [cv2.resize(numbered_frame(n), size, interpolation=cv2.INTER_AREA) for n in numbers], **options
+    )
+
+
+def test_a_downscaled_video_is_the_copy_until_it_goes(workspace, view):
+    small = write_small(view)
+
+    def preview(frame, side, rough=False):
+        picture = Image.open(io.BytesIO(workspace.frames.preview(workspace.clip(view), frame, side, rough)))
+        return number_in(np.asarray(picture)), picture.width
+
+    assert speed_up(workspace, view) == []
+    assert workspace.frames.reduced(workspace.clip(view), 17)[0].path == small
+    assert [preview(17, 96, rough=True), preview(17, 96)] == [(17, 48), (17, 96)]
+    window = close_ups.Box(0, 0, 32, 32)
+    crops = [close_ups.crop(workspace.frames, workspace.clip(view), 5, window, 64, rough) for rough in (True, False)]
+    assert [blurred for _, blurred in crops] == [True, False]
+    small.unlink()
+    assert preview(18, 96, rough=True) == (18, 96)
+
+
+@pytest.mark.parametrize(
+    "unlike",
+    [
+        {"numbers": range(39)},
+        {"numbers": [0, *range(2, 41)]},
+        {"numbers": range(2000, 2040)},
+        {"size": (48, 48)},
+        {"fps": 25},
+        None,
+    ],
+)
+def test_a_downscaled_video_that_is_not_the_original_is_never_used(workspace, view, unlike):
+    small = write_small(view, **unlike or {})
+    if unlike is None:
+        small.write_bytes(small.read_bytes()[:900])
+    assert workspace.frames.reduced(workspace.clip(view), 17) is None
+    assert len(speed_up(workspace, view)) == 3
+
+
+def test_the_copying_follows_the_person(workspace, view, monkeypatch):
+    made = []
+
+    def make(clip, part):
+        made.append(part)
+        reduced_copies.speed_up(workspace, [view], 0)
+
+    monkeypatch.setattr(workspace.frames, "make_proxy", make)
+    speed_up(workspace, view)
+    assert made == [1, 0, 2]
