@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,12 @@ def main(data: Path) -> None:
 
         return method
 
-    methods = {"A stretch": stretch, "One demonstration": with_examples(0)}
+    def with_no_orders(shown: Recording, tried: Recording) -> Sequence[Step]:
+        steps = [replace(step, after=None) for step in shown.demo_steps()]
+        return detector.compare(shown.features, tried.features, steps).steps
+
+    methods: dict[str, Method] = {"A stretch": stretch, "One demonstration, in its order only": with_no_orders}
+    methods["One demonstration, and the allowed orders"] = with_examples(0)
     methods |= {f"And {count} corrected timelines": with_examples(count) for count in (2, 8)}
     for title, tuned in ("Tuned on", True), ("Held out", False):
         cases = [pair for pair in pairs(everything) if (pair[0].recipe in TUNED_ON) == tuned]

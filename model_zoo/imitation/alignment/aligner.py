@@ -33,7 +33,7 @@ def align(
     else:
         stretches = by_appearance(procedure, tried, anchors.edges)
     repeated = stretches.repeated
-    chances = chances_of(stretches.draw(anchors, procedure), procedure.needs, repeated)
+    chances = chances_of(stretches.draw(anchors, procedure), procedure, repeated)
     found = Findings(steps, chances, anchors, repeated, bool(stretches.doubt)).listed()
     timeline = in_order([*guidance.accepted, *(_with_boxes(step, demonstration, imitation) for step in found)])
     times, demo_times = warp(timeline, guidance.pins, procedure.performances[0].moments, tried, stretches.answers)

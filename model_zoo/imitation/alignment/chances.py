@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.imitation.alignment.lattice import DRAWS, Draws
+from model_zoo.imitation.alignment.procedure import Procedure
 from model_zoo.imitation.timeline import THRESHOLD
 from model_zoo.imitation.vectors import Floats, Indices, smooth
 
@@ -28,14 +29,14 @@ class Chances:
     too_early: Floats
     """Steps x steps: of the first being done before the second, which it needs."""
     out_of_order: Floats
-    """Of each step being either of such a pair: a video cannot say which of the two was meant to move."""
+    """Of each step being blamed for that."""
 
 
-def chances_of(draws: Draws, needs: NDArray[np.bool_], repeated: Indices) -> Chances:
+def chances_of(draws: Draws, procedure: Procedure, repeated: Indices) -> Chances:
     """`repeated` says, from edge to edge, which step a repeat would be of."""
     draws, blocks = _repeats_last(draws, repeated), len(repeated) - 1
-    early = draws.too_early(needs)
-    moved = early.any(1) | early.any(2)
+    early = draws.too_early(procedure.needs)
+    moved = _moved(early, procedure.stated)
     out_of_order = moved.mean(0)
     # A step is flagged below even odds, and the timeline that is shown has to bear the flag out.
     borne_out = (moved & (score_of(out_of_order) >= THRESHOLD)).sum(1)
@@ -71,6 +72,13 @@ def best_stretches(chances: Chances, placed: list[int], allowed: NDArray[np.bool
             stretches[row] = start, end
         end = start
     return stretches
+
+
+def _moved(early: NDArray[np.bool_], stated: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return draws x steps. Both steps of a stated rule are blamed, and else the one that passed more others."""
+    crossed = early | early.mT
+    passed = crossed.sum(2)
+    return np.any(crossed & (stated | stated.T | (passed[:, :, None] >= passed[:, None])), axis=2)
 
 
 def _occupancy(starts: Indices, ends: Indices, blocks: int) -> Floats:

@@ -26,6 +26,8 @@ _CHANGE_STEPS = 0.15
 """A change is measured over so much time to either side."""
 _BRIEF = 0.3
 """In a stretch much shorter than this, a fitted line would be mostly noise."""
+_IMPLIED = 0.5
+"""How much a rule counts that nobody has stated: people break those more often."""
 _LEAST_IDLE = 0.03
 
 
@@ -110,10 +112,10 @@ class Cues:
 
     def of_order(self, undone: NDArray[np.bool_]) -> Named:
         """Take any number of sets of steps that are still to do. Yield cues for each step coming next."""
-        unmet = undone @ self.procedure.needs.T.astype(float)
+        unmet, stated = (undone @ rules.T.astype(float) for rules in (self.procedure.needs, self.procedure.stated))
         yield "unusual order", np.log1p(undone @ self.procedure.follows.T)
-        yield "unmet needs", np.sqrt(unmet)
-        yield "any unmet need", np.minimum(unmet, 1)
+        yield "unmet needs", np.maximum(np.sqrt(stated), _IMPLIED * np.sqrt(unmet))
+        yield "any unmet need", np.maximum(stated > 0, _IMPLIED * (unmet > 0))
 
     def _running(self, values: Floats) -> Floats:
         return np.insert(np.cumsum(values * self.widths, -1), 0, 0, -1).astype(np.float32)

@@ -35,6 +35,11 @@ class Procedure:
     follows: Floats
     """Steps x steps: how surely the first is done after the second, allowed or not. 0 if as often before."""
 
+    @property
+    def stated(self) -> NDArray[np.bool_]:
+        """Those of `needs` that a person has stated. The others are only how the demonstration happens to go."""
+        return self.needs & np.array([[step.after is not None] for step in self.steps])
+
 
 def procedure_of(
     steps: Sequence[DemoStep], demonstration: Moments, examples: Sequence[tuple[Moments, Sequence[Step]]]

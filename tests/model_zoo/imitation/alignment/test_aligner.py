@@ -74,10 +74,8 @@ def test_a_swap_names_the_rule_that_it_breaks():
     assert timeline.steps[3].evidence.reason == "It was done after “d”, but must come first."
 
 
-def test_a_step_that_is_done_much_too_early_is_not_taken_for_a_missed_and_an_extra_one():
-    found = errors(aligned("abecdf"))
-    assert found["e"] == "out_of_order"
-    assert set(found.values()) == {"out_of_order"}
+def test_a_step_that_is_done_much_too_early_is_one_error():
+    assert errors(aligned("aebcdf")) == {"e": "out_of_order"}
 
 
 def test_an_order_that_the_procedure_allows_is_no_error():
