@@ -25,8 +25,8 @@ from app.project import Annotation, How, Place, State
 from app.workflows.exporting import export
 from app.workflows.importing import Importer
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.takes import add_view, timeline
-from app.workflows.viewer import summaries
+from app.workflows.takes import add_view
+from app.workflows.viewer import bars, summaries
 
 OBJECTS, FRAMES = 5, 100
 """With two views, a take has 1,000 masks."""
@@ -159,7 +159,7 @@ def browsing(folder: Path, masks: list[Rle]) -> dict[str, list[float]]:
                 )
                 frames = dict.fromkeys((view.id for view in take.views), 30 * int(rng.integers(FRAMES)))
                 timed("a frame's masks", takes, partial(summaries.contents, workspace, take.id, frames))
-                timed("the timeline", takes, partial(timeline.tracks, workspace, take.id, take.start, take.end, 1200))
+                timed("the timeline", takes, partial(bars.tracks, workspace, take.id, take.start, take.end, 1200))
     return {name: [statistics.median(own) for own in both.values()] for name, both in times.items()}
 
 

@@ -45,7 +45,7 @@ assert spaces.zero.torch.pack() > 10**8
 """
 IMITATION = """
 from pathlib import Path
-from model_zoo.imitation.differences import outline_differences
+from model_zoo.imitation.verdicts.differences import outline_differences
 from model_zoo.registry import PATCH_ENCODERS
 from model_zoo.savax import checkpoint
 from model_zoo.savax.card import Card, EncoderRecord
