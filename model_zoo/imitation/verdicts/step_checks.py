@@ -46,7 +46,8 @@ class Looks:
     """The distance from the right attempts, against that from the wrong ones."""
     nearer_wrong: NDArray[np.bool_]
     count: Indices
-    """Of the right attempts."""
+    wrong_count: Indices
+    """Of the right attempts, and of the wrong ones."""
 
 
 def check_durations(tried: Attempts, others: Sequence[Attempts]) -> Durations:
@@ -103,6 +104,7 @@ def check_looks(tried: Attempts, others: Sequence[Attempts]) -> Looks:
         like_wrong=_log_ratio(from_right, from_wrong) * (is_known & (wrongs > 0)),
         nearer_wrong=to_wrong < from_right * wrongs,
         count=count,
+        wrong_count=wrongs,
     )
 
 

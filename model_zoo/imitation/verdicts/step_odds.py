@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from model_zoo.imitation.vectors import Floats
+from model_zoo.imitation.timeline import THRESHOLD
+from model_zoo.imitation.vectors import Floats, Indices
 from model_zoo.imitation.verdicts.attempts import Attempts
 from model_zoo.imitation.verdicts.step_checks import Durations, Looks
 
@@ -68,7 +69,17 @@ def weigh(
     }
     checks = {name: values[name] * sure / limit for name, limit in _LIMITS.items()}
     passed = np.prod([expit(_STEEPNESS * (1 - values)) for values in checks.values()], axis=0)
-    return Odds(flawed, 1 - (1 - prior) * passed, checks)
+    support = {"duration": durations.count, "unlike right": looks.count, "like wrong": looks.wrong_count}
+    strongest = np.argmax([checks[name] for name in support], axis=0)
+    scores = _tempered(1 - (1 - prior) * passed, np.choose(strongest, list(support.values())))
+    return Odds(flawed, np.maximum(scores, prior), checks)
+
+
+def _tempered(scores: Floats, support: Indices) -> Floats:
+    """A check is no surer than the attempts that it compares with allow, by Laplace's rule. No verdict changes."""
+    surest = (support + 1) / (support + 2)
+    share = (surest - THRESHOLD) / (1 - THRESHOLD)
+    return np.where(scores > THRESHOLD, THRESHOLD + share * (scores - THRESHOLD), scores)
 
 
 def _error_rates(others: Sequence[Attempts], durations: Durations) -> Floats:

@@ -100,6 +100,14 @@ def test_a_mistake_that_was_corrected_once_is_found_again():
     assert not wrong(judged(performance(9), RIGHT + mistakes))
 
 
+def test_one_example_that_may_be_mislabelled_makes_no_verdict_sure():
+    imitation = performance(9)
+    steps = [replace(step, kind="wrong") if number == 3 else step for number, step in enumerate(imitation.steps)]
+    mislabelled = Example(imitation.features, steps)
+    once, often = (judged(imitation, [mislabelled] * count).steps[3].error_score for count in (1, 6))
+    assert 0.5 < once <= 2 / 3 < often
+
+
 def test_a_bad_history_alone_flags_nothing():
     timeline = judged(performance(9), [performance(person, slip=3) for person in range(1, 9)])
     assert not wrong(timeline)
