@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.edits import duration_of
 from benchmarks.people_cases import Case
 from model_zoo.imitation import ERRORS, Step, Timeline
+from model_zoo.imitation.spans import overlap, span_in_imitation
 
 _LEAST_IOU = 0.3
 """From which a stretch of the imitation counts as found."""
@@ -50,5 +51,6 @@ def _is_same(step: Step, real: Step) -> bool:
 
 
 def _iou(first: Step, second: Step) -> float:
-    starts, ends = np.array([[first.start, second.start], [first.end, second.end]], float)
-    return float(max(ends.min() - starts.max(), 0) / (ends.max() - starts.min()))
+    if first.start is None or second.start is None:
+        return 0
+    return overlap(span_in_imitation(first), span_in_imitation(second))
