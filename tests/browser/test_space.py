@@ -70,6 +70,7 @@ def test_a_visitor_finds_something_real_in_each_tab_and_the_api_answers(environm
         comparison = page.locator("#imitation .cv").evaluate("(root) => root.session.comparison")
         assert "cut together" in comparison["name"] and " by zeroshot" in comparison["headline"]
         assert "out_of_order" in [step["kind"] for step in comparison["steps"]]
+        expect(page.locator(".cv-footage")).to_contain_text("CaptainCook4D")
         page.get_by_role("tab", name="Review").click()
         expect(page.locator(".cv-card img").first).to_have_js_property("complete", True)
         assert page.locator(".cv-card img").first.evaluate("(image) => image.naturalWidth") > 0

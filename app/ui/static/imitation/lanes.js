@@ -21,7 +21,7 @@ export class Lanes {
   /** @param {HTMLElement} root @param {Session} session */
   constructor(root, session) {
     this.session = session;
-    this.sheet = find(root, ".cv-sheet");
+    this.sheet = find(root, ".cv-strips");
     this.scroller = find(root, ".cv-scroller");
     this.chart = find(root, ".cv-chart");
     session.on("change", () => this.render());
