@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,6 +96,14 @@ def anchors_of(steps: Sequence[DemoStep], imitation: Moments, guidance: Guidance
 def _times(step_count: int, imitation: Moments, given: Floats) -> Floats:
     usual = np.clip(_BLOCKS_PER_STEP * step_count, _FEWEST_BLOCKS, _MOST_BLOCKS)
     even, width = np.linspace(0, len(imitation), max(usual, _FEWEST_PER_STEP * step_count) + 1, retstep=True)
+    if len(even) <= _BLOCKS_PER_STEP * step_count:
+        even = _at_changes(even, imitation)
     clear = np.abs(even[:, None] - imitation.place_of(given)).min(1, initial=np.inf) > _CLEARANCE * width
     ends = imitation.times[[0, -1]]
     return np.unique(np.concatenate([ends, imitation.time_of(even[clear]), given.clip(*ends)]))
+
+
+def _at_changes(even: Floats, imitation: Moments) -> Floats:
+    """Put an edge at the greatest change in each block. A coarse block across two steps would look like neither."""
+    alike = np.append(1, (imitation.rows[1:] * imitation.rows[:-1]).sum(1))
+    return np.array([start + alike[start:end].argmin() for start, end in pairwise(even.round().astype(int))], float)
