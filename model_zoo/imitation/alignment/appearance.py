@@ -7,6 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 from model_zoo.imitation.alignment.cues import Cues, weighed
+from model_zoo.imitation.alignment.doubt import doubt_of
 from model_zoo.imitation.alignment.likeness import blurred, likeness_of
 from model_zoo.imitation.alignment.moments import Moments
 from model_zoo.imitation.alignment.procedure import Procedure
@@ -22,6 +23,7 @@ WEIGHTS: Table = json.loads((files(__package__) / "weights.json").read_text())
 _KINSHIPS = 0.62, 0.95
 """Of another person in another room, and of nearly a copy, where a small difference means more."""
 _MARGINS = 0.2, 0.6
+"""Of steps that are hard to tell apart, and of steps that are easy."""
 _TRUSTED_KINSHIP, _TRUSTED_LEAD = 0.55, 0.1
 """If the videos reach neither, likeness counts for less in proportion."""
 _EXAMPLES_WORTH = 0.25
@@ -32,13 +34,7 @@ _SQUEEZE_PRICE = 5
 _PASS_WEIGHT = 7
 """A repeat should go through its step again: a long one that looks the same throughout would also fit as two."""
 _LEAST_REPEAT_PRICE = 2
-_LEAST_KINSHIP, _LEAST_LEAD = 0.25, 0.025
-"""Videos that reach both, or a trusted kinship, are of one procedure."""
-_LUCKY_LEAD = 0.3
-"""Unrelated videos can reach this by chance, divided by the root of their seconds."""
-_LEAST_CLARITY = 0.18
-_LEAST_PERSISTENCE = 0.05
-_UNLIKE = "The videos have too little in common for the steps to be more than guesses. Pin a moment that both have."
+"""So that a repeat never beats the step itself."""
 
 
 def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> Stretches:
@@ -47,7 +43,7 @@ def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> St
     squeezed = np.maximum(np.log(_SQUEEZED, dtype=np.float32) - cues.length_ratios, 0)
     steps = stretches.steps - _SQUEEZE_PRICE * squeezed
     repeat = np.minimum(stretches.repeat + _PASS_WEIGHT * (cues.progress - 0.5), -_LEAST_REPEAT_PRICE)
-    return replace(stretches, steps=steps, repeat=repeat, doubt=_doubt(cues))
+    return replace(stretches, steps=steps, repeat=repeat, doubt=doubt_of(cues))
 
 
 def cues_of(procedure: Procedure, imitation: Moments, edges: Floats) -> Cues:
@@ -62,7 +58,8 @@ def blend_of(cues: Cues) -> Floats:
 
 
 def stretches_of(cues: Cues, table: Table) -> Stretches:
-    weights = {name: float(blend_of(cues) @ row) for name, row in table.items()}
+    blend = blend_of(cues)
+    weights = {name: float(blend @ row) for name, row in table.items()}
     trust = np.float32(min(max(cues.likeness.kinship / _TRUSTED_KINSHIP, cues.likeness.lead / _TRUSTED_LEAD), 1))
     trust *= 1 + _EXAMPLES_WORTH * np.log(len(cues.procedure.performances), dtype=np.float32)
     count, crowding = len(cues.procedure.steps), np.float32(cues.crowding)
@@ -79,18 +76,3 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
         standard(cosines),
         flawless=weights["flawless"],
     )
-
-
-def _doubt(cues: Cues) -> str:
-    likeness = cues.likeness
-    videos = {"demonstration": cues.procedure.performances[0].moments, "imitation": cues.imitation}
-    lucky = _LUCKY_LEAD / np.sqrt(min(video.times[-1] for video in videos.values()))
-    if likeness.kinship >= _LEAST_KINSHIP and likeness.lead >= max(lucky, _LEAST_LEAD):
-        return ""
-    # Swapped steps spoil the lead of a short video. Of fewer steps, one beats the others more easily by chance.
-    if likeness.kinship * likeness.margin * (1 - 1 / len(cues.procedure.steps)) >= _LEAST_CLARITY:
-        return ""
-    for role, video in videos.items():
-        if video.persistence < _LEAST_PERSISTENCE:
-            return f"Nothing seems to happen in the {role}, so the steps are only guesses."
-    return "" if likeness.kinship >= _TRUSTED_KINSHIP else _UNLIKE

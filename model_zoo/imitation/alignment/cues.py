@@ -29,6 +29,7 @@ _BRIEF = 0.3
 _IMPLIED = 0.5
 """How much a rule counts that nobody has stated: people break those more often."""
 _LEAST_IDLE = 0.03
+"""Added to the share of time between steps, as a demonstration with none does not forbid it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,10 @@ _NEAREST_STEPS = 0.1
 """In mean steps: how far moments are blurred, and how many of a step's nearest ones score a moment."""
 _BOUNDARY_STEPS = 0.04
 _BOUNDARY_RIDGE = 5
+"""Of the regression that learns how a boundary looks: its target's blur, and its penalty."""
 _BALANCING_ROUNDS = 5
 _SHARPNESS = 6
+"""The inverse temperature of the transport."""
 
 
 @dataclass(frozen=True, eq=False)
