@@ -49,7 +49,7 @@ def record(page):
     settle()
     yield from click(BASKET[0])
     page.keyboard.press("p")
-    page.get_by_text("suggestions.").wait_for()
+    page.get_by_role("alert").get_by_text("suggestions.").wait_for()
     settle()
     for _ in range(6):
         page.keyboard.press("Shift+ArrowRight")

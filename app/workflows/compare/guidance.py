@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from app.errors import UserError
 from app.formats.words import counted, some_of
@@ -83,9 +83,7 @@ def given(
 ) -> Given:
     """`held` are suggestions that must stay as they are. An example counts if its features need no encoding."""
     # A video may have been relinked to a shorter one.
-    shown = replace(
-        said.procedure, steps=tuple(step for step in said.procedure.steps if step.span[0] < lengths["demo_span"])
-    )
+    shown = said.procedure.begun_before(lengths["demo_span"])
     examples = [(each.comparison.name, found) for each in said.others if (found := _example(workspace, detector, each))]
     settled = [to_step(each) for each in in_order(said.segments) if each.accepted or each in held]
     pins = tuple(
@@ -110,17 +108,15 @@ def _example(workspace: Workspace, detector: Detector, other: Corrected) -> Exam
 def _sentence(said: Said, detector: str, examples: Sequence[str]) -> str:
     procedure = said.procedure
     steps = counted(len(procedure.steps), "step")
+    whose = "of its own" if procedure.author == detector else f"by {procedure.author}"
     parts = {
-        f"{steps} " + ("of its own" if procedure.author == detector else f"by {procedure.author}"): len(
-            procedure.steps
-        ),
+        f"{steps} {whose}": len(procedure.steps),
         counted(len(said.pins), "pin"): len(said.pins),
         counted(len(said.accepted), "accepted step"): len(said.accepted),
         f"{counted(len(examples), 'example')} ({some_of(examples)})": len(examples),
     }
-    sentence = (
-        f"The detector drew on {', '.join(part for part, count in parts.items() if count) or 'the two videos alone'}."
-    )
+    drawn_on = ", ".join(part for part, count in parts.items() if count)
+    sentence = f"The detector drew on {drawn_on or 'the two videos alone'}."
     if unread := len(said.others) - len(examples):
         sentence += f" Left out: {counted(unread, 'example')} whose video has not been read."
     return sentence

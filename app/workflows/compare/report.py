@@ -1,6 +1,5 @@
 """One timeline as CSV, WebVTT, or an HTML page that needs no other file."""
 
-import base64
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,18 +10,16 @@ from app.errors import UserError
 from app.formats.timelines import steps_to_csv, steps_to_vtt, verdict
 from app.formats.words import counted
 from app.media import Clip, FrameReader
-from app.media.picture import fitted, shrink, to_jpeg
 from app.project import Reader
 from app.project.comparisons import Comparison, Comparisons
 from app.project.segments import Segment
 from app.workflows.compare import charts, evidence, length_of, segments
-from app.workflows.compare.evidence import Outlines, Polygon
-from app.workflows.compare.library import credit_of, footage_of, frame_at
+from app.workflows.compare.evidence import Outlines
+from app.workflows.compare.library import credit_of, footage_of
+from app.workflows.compare.report_pictures import picture_cells
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError
 from model_zoo.imitation import THRESHOLD, Evidence, Pin, Step, Timeline
-from model_zoo.imitation.spans import Span
-from model_zoo.imitation.timeline import Box
 
 Format = Literal["csv", "vtt", "html"]
 FORMATS: tuple[Format, ...] = ("csv", "vtt", "html")
@@ -33,8 +30,6 @@ tr { border-top: 1px solid #ccc; } img { display: block; max-width: 200px; } sma
 figure { position: relative; width: fit-content; margin: 0; } figure img { max-width: none; width: 300px; }
 figure svg { position: absolute; inset: 0; width: 100%; height: 100%; }
 polygon { fill: none; stroke: #ffe100; stroke-width: 2px; vector-effect: non-scaling-stroke; }"""
-_STILL, _ZOOMED = 320, 600
-"""The longer side of each kind of picture."""
 
 
 @dataclass(frozen=True)
@@ -103,24 +98,14 @@ class Report:
         legend = " Yellow outlines what the other picture lacks." * bool(outlines.span or outlines.demo_span)
         reason = f"<p><i>{escape(step.evidence.reason)}</i>{legend}</p>" if step.evidence else "<br>"
         words = f"<td>{escape(step.text)}{reason}<small>{escape(' by '.join(maker))}</small></td>"
-        return f"<tr>{judged}{words}{self._pictures(segment, step, outlines, frames)}</tr>"
+        pictures = picture_cells(frames, self.demonstration, self.imitation, segment, step.evidence, outlines)
+        return f"<tr>{judged}{words}{pictures}</tr>"
 
     def _outlines(self, step: Step) -> Outlines:
         if self.outline and step.evidence and evidence.has_differences(step.kind):
             with suppress(UserError, ModelError):  # The pictures and the reason stand without outlines.
                 return self.outline(step.evidence)
         return Outlines([], [])
-
-    def _pictures(self, segment: Segment, step: Step, outlines: Outlines, frames: FrameReader) -> str:
-        found = step.evidence or Evidence("", None, None)
-        sides = (
-            (self.demonstration, segment.demo_span, found.demo_time, found.demo_box, outlines.demo_span),
-            (self.imitation, segment.span, found.time, found.box, outlines.span),
-        )
-        return "".join(
-            _still(video, span, frames) if time is None else _cell(_zoomed(video, time, box, drawn, frames), span, time)
-            for video, span, time, box, drawn in sides
-        )
 
 
 def report_of(workspace: Workspace, reader: Reader, comparison: Comparison, threshold: float = THRESHOLD) -> Report:
@@ -157,34 +142,3 @@ def download(
 
 def _length(video: Clip | float) -> float:
     return length_of(video) if isinstance(video, Clip) else video
-
-
-def _cell(picture: str, span: Span | None, moment: float | None = None) -> str:
-    times = [f"{span[0]:.1f} to {span[1]:.1f} s"] if span else []
-    times += [] if moment is None else [f"shown at {moment:.1f} s"]
-    return f"<td>{picture}<small>{', '.join(times)}</small></td>"
-
-
-def _still(video: Clip | float, span: Span | None, frames: FrameReader) -> str:
-    if span and isinstance(video, Clip):
-        # A report is still worth having when its videos have moved.
-        with suppress(UserError):
-            return _cell(_image(frames.preview(video, frame_at(video, sum(span) / 2), _STILL)), span)
-    return _cell("", span)
-
-
-def _zoomed(video: Clip | float, time: float, box: Box | None, polygons: Sequence[Polygon], frames: FrameReader) -> str:
-    if not isinstance(video, Clip):
-        return ""
-    left, top, right, bottom = box or evidence.WHOLE
-    shapes = "".join(f'<polygon points="{" ".join(f"{x:.4f},{y:.4f}" for x, y in each)}"/>' for each in polygons)
-    drawing = f'<svg viewBox="{left} {top} {right - left} {bottom - top}" preserveAspectRatio="none">{shapes}</svg>'
-    with suppress(UserError):
-        crop = evidence.zoomed(frames, video, time, box)
-        picture = to_jpeg(shrink(crop, fitted((crop.shape[1], crop.shape[0]), _ZOOMED)))
-        return f"<figure>{_image(picture)}{drawing}</figure>"
-    return ""
-
-
-def _image(jpeg: bytes) -> str:
-    return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
