@@ -17,7 +17,7 @@ from app.ui import server
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
 from app.workflows.team import assignments
-from app.workflows.viewer import bars, prefetch
+from app.workflows.viewer import bars, contact_sheet, moments, prefetch, summaries
 from benchmarks.browser import chromium
 from benchmarks.simulated.page import Page
 
@@ -61,9 +61,16 @@ def million(workspace: Workspace, folder: Path) -> None:
             f"{kind}: {time.perf_counter() - start:.1f} s, {grown:.0f} MB more on disk. "
             f"A teammate's saves: median {statistics.median(saves):.0f} ms, longest {max(saves):.0f} ms"
         )
+    page_of = contact_sheet.SheetRequest(object_id=1, every=1, numbers=list(range(100, 148)))
     reads: dict[str, Callable[[], object]] = {
         "tracks of one second": lambda: bars.tracks(workspace, long, 100, 101, 800, ROWS_IN_SIGHT),
         "tracks of the whole take": lambda: bars.tracks(workspace, long, 0, FRAMES / 30, 800, ROWS_IN_SIGHT),
+        "opening the take": lambda: summaries.open_take(workspace, long),
+        "a moment of playing": lambda: moments.show(workspace, moments.MomentRequest(take_id=long, time=9, since=8)),
+        "a contact sheet's page": lambda: (
+            contact_sheet.index(workspace, page_of),
+            contact_sheet.columns(workspace, page_of),
+        ),
         "the Team tab": lambda: assignments.progress(workspace),
     }
     for name, read in reads.items():

@@ -48,6 +48,9 @@ export class Crops {
   /** @returns {[cells: SheetCell[], rough: boolean] | undefined} */
   #due() {
     const { shown, next } = this.#wanted;
+    const cells = shown.flatMap((column) => column.cells);
+    // A column waits for its slowest view, so an empty page gets one crop first.
+    if (cells.length && !cells.some((cell) => this.of(cell))) return [cells.slice(0, 1), true];
     /** @param {SheetColumn[]} columns @param {boolean} rough */
     const lacking = (columns, rough) =>
       columns.map(({ cells }) => {

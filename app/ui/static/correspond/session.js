@@ -6,6 +6,8 @@ import { Outbox } from "../outbox.js";
 import { Playback } from "../playback.js";
 import { LatestRequest, RequestSeries } from "../requests.js";
 import { TabState } from "../state.js";
+import { Pictures } from "./pictures.js";
+import { playerOf } from "./player.js";
 
 /**
  * @typedef {Record<"take_id" | "selected" | "lead" | "enlarged", number | null>} Ids
@@ -54,8 +56,10 @@ export class Session extends TabState {
   // While playing, the masks of labelled frames close by. They are only drawn: no edit knows of them.
   /** @type {Moment["nearby"]} */
   nearby = [];
-  /** @type {Map<number, Picture>} */
-  pictures = new Map();
+  pictures = new Pictures();
+  // When the frame after the one on show is due.
+  nextTime = 0;
+  scrubbing = false;
   /** @type {Opinion[] | null} */
   opinions = null;
   // The view that the keys are aimed at, if the person has pointed at one.
@@ -69,7 +73,6 @@ export class Session extends TabState {
   #moves = new LatestRequest((move) => this.#load(this.#isDropped(move) ? {} : move));
   #openings = new RequestSeries();
   #playback = new Playback(this);
-  #nextTime = 0;
   #answers = 0;
   #stops = 0;
   /** @type {Moment["in_step"]} */
@@ -106,6 +109,10 @@ export class Session extends TabState {
     return [this.take?.start ?? 0, this.take?.end ?? 0];
   }
 
+  get #lags() {
+    return Object.keys(this.behind).length > 0;
+  }
+
   get isVideo() {
     return this.extent[1] > this.extent[0];
   }
@@ -136,18 +143,18 @@ export class Session extends TabState {
     }
     this.place = { ...this.place, ...where };
     if (JSON.stringify(take?.views) !== JSON.stringify(this.take?.views)) {
-      for (const { bitmap } of this.pictures.values()) bitmap?.close();
+      this.pictures.close();
       this.frames = {};
       this.behind = {};
       this.contents = NOTHING;
-      this.pictures = new Map();
+      this.pictures = new Pictures();
       this.opinions = null;
       this.playing = false;
       this.pointed = null;
       this.#selection = randomName();
       this.#moves.pending = null;
     }
-    for (const [view, picture] of this.pictures) if (picture.error) this.pictures.delete(view);
+    this.pictures.forgetErrors();
     this.take = take;
     if (!take?.views.some((view) => view.id === this.place.lead)) this.place.lead = take?.views[0]?.id ?? null;
     this.emit("take");
@@ -264,21 +271,7 @@ export class Session extends TabState {
 
   async play() {
     if (!this.isVideo) return;
-    await this.#playback.toggle(async () => {
-      const [start, end] = this.extent;
-      this.rest();
-      if (this.place.time >= end) await this.seek(start);
-      let [due, before] = [this.place.time, 0];
-      return {
-        show: (passed) => {
-          due += (passed - before) * Number(this.settings.speed);
-          before = passed;
-          return this.seek(Math.max(due, this.place.time), { since: this.place.time });
-        },
-        nextAfter: () => before + (this.#nextTime - due) / Number(this.settings.speed),
-        hasEnded: () => this.place.time >= this.extent[1],
-      };
-    });
+    await this.#playback.toggle(() => playerOf(this));
     await this.refresh();
   }
 
@@ -296,19 +289,8 @@ export class Session extends TabState {
     const rough = this.playing || "time" in move;
     const sides = this.sides(rough ? SIDE_IN_MOTION : Infinity);
     const { time, lead, selected } = this.place;
-    const sharp = [...pictures].filter(([view, picture]) => picture.side >= sides[view]);
-    const held = Object.fromEntries(sharp.map(([view, picture]) => [view, picture.frame]));
-    const request = {
-      take_id: take.id,
-      time,
-      lead,
-      selected,
-      rough,
-      sides,
-      held,
-      ...(this.playing && { since: time }),
-      ...move,
-    };
+    const position = { take_id: take.id, time, lead, since: this.playing ? time : undefined };
+    const request = { ...position, selected, rough, sides, held: pictures.heldAt(sides), ...move };
     const moment = await fetchPictures("moment", request).catch((error) => {
       this.playing = false;
       if (error instanceof Refused || Object.keys(move).length) this.fail(error);
@@ -320,12 +302,12 @@ export class Session extends TabState {
     }
     const outdated = answers !== this.#answers;
     if (outdated) this.#moves.pending ??= {};
-    if (rough) for (const [view, { width, height }] of moment.pictures) sides[Number(view)] = Math.max(width, height);
-    this.#show(moment, sides, outdated, rough);
+    pictures.update(take.views, moment, request);
+    this.#show(moment, outdated, rough);
   }
 
-  /** @param {Moment & Bitmaps} moment @param {Record<number, number>} sides @param {boolean} outdated @param {boolean} rough */
-  #show(moment, sides, outdated, rough) {
+  /** @param {Moment & Bitmaps} moment @param {boolean} outdated @param {boolean} rough */
+  #show(moment, outdated, rough) {
     const moved = !sameFrames(moment.frames, this.frames);
     if (moved) this.opinions = null;
     if (moved || !outdated) this.#receive(moment.contents);
@@ -333,23 +315,17 @@ export class Session extends TabState {
     this.nearby = moment.nearby;
     this.behind = moment.behind;
     this.#inStep = moment.in_step;
-    this.#nextTime = moment.next_time;
+    this.nextTime = moment.next_time;
     this.place.time = moment.time;
-    for (const { id } of this.take?.views ?? []) {
-      const [frame, bitmap, error] = [moment.frames[id], moment.pictures.get(id), moment.errors[id]];
-      if (!bitmap && !error && frame === this.pictures.get(id)?.frame) continue;
-      this.pictures.get(id)?.bitmap?.close();
-      if (bitmap || error) this.pictures.set(id, { frame, bitmap, error, side: sides[id] });
-      else this.pictures.delete(id);
-    }
     this.say(moment.notice);
     this.emit("change");
     if (moved || rough) clearTimeout(this.#settling);
-    if (moved || rough || !this.#prepared) this.#settling = setTimeout(() => this.#settle(), this.isVideo ? 250 : 0);
+    const waits = this.isVideo && (this.scrubbing || !this.#lags);
+    if (moved || rough || !this.#prepared) this.#settling = setTimeout(() => this.#settle(), waits ? 250 : 0);
   }
 
   #settle() {
-    if (!Object.keys(this.behind).length) this.prepare();
+    if (!this.#lags) this.prepare();
     this.sharpen();
   }
 
@@ -357,7 +333,7 @@ export class Session extends TabState {
   sharpen() {
     const shown = Object.entries(this.sides(Infinity)).filter(([view]) => view in this.frames);
     const blurred = shown.some(([view, side]) => (this.pictures.get(Number(view))?.side ?? 0) < side);
-    if ((blurred || Object.keys(this.behind).length) && !this.playing) this.refresh();
+    if ((blurred || this.#lags) && !this.playing) this.refresh();
   }
 
   // Has the server encode what is on show. `again` is for when it may have forgotten, or has another matcher.

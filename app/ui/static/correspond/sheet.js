@@ -19,7 +19,7 @@ export class Sheet {
   cursor = [0, 0];
   /** @type {Corner} */
   anchor = [0, 0];
-  zoom = 0.8;
+  zoom = 0.78;
   /** @type {SheetColumn[]} */
   page = [];
   #asked = { object_id: 0, every: /** @type {number | null} */ (1) };

@@ -7,7 +7,7 @@ import { SheetGrid } from "./sheet_grid.js";
 
 /** @import { Session } from "./session.js" */
 
-const ZOOMS = [0.45, 0.8, 1, 1.5, 2.2];
+const ZOOMS = [0.45, 0.78, 1, 1.5, 2.2];
 const REPEATING = /Arrow|Page/;
 
 export class SheetDialog {

@@ -94,6 +94,9 @@ export class Timeline {
     const { session } = this;
     if (down.button || !session.isVideo || (surface !== this.scrubber && targetOf(down).tagName !== "CANVAS")) return;
     session.playing = false;
+    // The scrubber snaps to the selected object's labels.
+    const [pressed] = [...this.list.rows].find(([, row]) => row.track === down.target) ?? [];
+    if (pressed) session.select(pressed);
     const from = this.#timeAt(down);
     /** @param {PointerEvent} event */
     const move = (event) => {
@@ -104,7 +107,10 @@ export class Timeline {
       const free = !every || down.shiftKey || event.altKey || event.ctrlKey || event.metaKey;
       session.seek(time, free ? {} : { snap: { every, pixel } });
     };
-    followDrag(move);
+    session.scrubbing = true;
+    followDrag(move, () => {
+      session.scrubbing = false;
+    });
     move(down);
   }
 
