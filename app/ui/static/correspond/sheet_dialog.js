@@ -40,12 +40,14 @@ export class SheetDialog {
     dialog.addEventListener("close", () => {
       if (dialog.open) return;
       sheet.close();
+      setText(this.notice, "");
       session.prepare();
     });
     addEventListener("resize", () => this.refresh());
     session.on("take", () => dialog.open && !sheet.object && dialog.close());
     // The page's own messages lie under the dialog.
     session.on("say", ({ text, error }) => {
+      if (!dialog.open) return;
       setText(this.notice, text);
       this.notice.classList.toggle("cv-error", error);
     });
