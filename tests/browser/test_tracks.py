@@ -128,7 +128,10 @@ def test_the_sheets_keys_accept_nothing_unseen_and_no_doubtful_mask_in_passing(w
     expect(page.locator(".cv-sheet [role=status]")).to_contain_text("have not been on show")
     while not held:
         page.evaluate("0")
-    held[0].continue_()
+    held[0].abort()
+    expect(page.locator(".cv-sheet [role=status]")).to_contain_text("does not answer")
+    page.keyboard.press("ArrowDown")
+    drawn(page, 2)
     page.keyboard.type("+++")
     expect(page.locator(".cv-sheet output")).to_have_text("1 / 5")
     drawn(page, 2)

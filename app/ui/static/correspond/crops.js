@@ -27,9 +27,14 @@ export class Crops {
   }
 
   /** @param {SheetColumn[]} shown @param {SheetColumn[]} next @param {number} side */
-  async want(shown, next, side) {
+  want(shown, next, side) {
     this.#wanted = { shown, next };
     this.#side = side;
+    this.resume();
+  }
+
+  // Fetches what is still lacking, also after a failure.
+  async resume() {
     if (this.#fetching) return;
     this.#fetching = true;
     try {

@@ -84,6 +84,7 @@ export class Sheet {
   /** @param {Corner} cursor @param {Corner} anchor */
   select(cursor, anchor = cursor) {
     [this.cursor, this.anchor] = [cursor, anchor];
+    this.crops.resume();
     this.changed();
     return this.page.some(({ number }) => number === cursor[0]) ? undefined : this.#loads.ask(true);
   }
