@@ -174,6 +174,25 @@ def test_a_pin_and_quick_keys_make_a_timeline(workspace, tmp_path, url, new_page
     assert {each.id: each.span for each in cook.segments() if each.accepted} == shown
 
 
+def test_a_step_that_is_placed_before_its_picture_has_come_is_still_shown(workspace, tmp_path, url, new_page):
+    person = Reviewer(workspace, tmp_path)
+    page = new_page(url)
+    tab = open_tab(page)
+    showing(tab, 0, 0)
+    held, lane = [], tab.locator(".cv-lane[data-side=span]").bounding_box()
+    page.route("**/imitation/moment", lambda route: held.append(route), times=1)
+    with page.expect_request("**/imitation/moment"):
+        tab.locator(".cv-lane[data-side=demo_span] .cv-step", has_text="stir").click()
+    page.keyboard.down("Shift")
+    for time, then in (7.2, page.mouse.down), (7.8, page.mouse.up):
+        page.mouse.move(lane["x"] + lane["width"] * time / 8, lane["y"] + 20)
+        then()
+    expect(tab.locator(".cv-verdict")).to_contain_text("Accepted: 1 of")
+    held[0].continue_()
+    showing(tab, 25, 78)
+    assert next(each for each in person.segments() if each.accepted).span == pytest.approx((7.2, 7.8), abs=0.02)
+
+
 def test_a_procedure_is_typed_ordered_imported_and_undone(workspace, tmp_path, url, new_page):
     person = Reviewer(workspace, tmp_path)
     page = new_page(url)

@@ -76,7 +76,7 @@ export function followPointer(session, lanes) {
       lanes.dragged = changeAt(event);
       const crossing = side === "demo_span" && step && !edge && lanes.dragged;
       if (crossing) session.seek({ span: timeAt(event, "span"), demo_span: from });
-      else if (placed) session.seek({ ...session.place.times, span: timeAt(event, side) });
+      else if (placed) session.seek({ ...session.times, span: timeAt(event, side) });
       else session.move(side, timeAt(event, side));
       lanes.render();
     }
