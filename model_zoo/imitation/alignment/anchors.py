@@ -96,11 +96,10 @@ def anchors_of(steps: Sequence[DemoStep], imitation: Moments, guidance: Guidance
 def _times(step_count: int, imitation: Moments, given: Floats) -> Floats:
     usual = np.clip(_BLOCKS_PER_STEP * step_count, _FEWEST_BLOCKS, _MOST_BLOCKS)
     even, width = np.linspace(0, len(imitation), max(usual, _FEWEST_PER_STEP * step_count) + 1, retstep=True)
-    if len(even) <= _BLOCKS_PER_STEP * step_count:
-        even = _at_changes(even, imitation)
-    clear = np.abs(even[:, None] - imitation.place_of(given)).min(1, initial=np.inf) > _CLEARANCE * width
+    places = _at_changes(even, imitation) if len(even) <= _BLOCKS_PER_STEP * step_count else even
+    clear = np.abs(places[:, None] - imitation.place_of(given)).min(1, initial=np.inf) > _CLEARANCE * width
     ends = imitation.times[[0, -1]]
-    return np.unique(np.concatenate([ends, imitation.time_of(even[clear]), given.clip(*ends)]))
+    return np.unique(np.concatenate([ends, imitation.time_of(places[clear]), given.clip(*ends)]))
 
 
 def _at_changes(even: Floats, imitation: Moments) -> Floats:

@@ -30,7 +30,12 @@ _EXAMPLES_WORTH = 0.25
 """Likeness on average over more performances is surer, by so much an e-fold."""
 _SQUEEZED = 0.3
 _SQUEEZE_PRICE = 5
-"""A step that only fits in below this share of its usual length is better called missed: so much an e-fold."""
+"""A step that only fits in below this share of its usual length is better called missed: so much an e-fold.
+
+A close copy pays twice that.
+"""
+_BRIEFEST = 0.5
+"""A copy that stops early gives each step a larger share. Below this share of the length, it may be sped up."""
 _PASS_WEIGHT = 7
 """A repeat should go through its step again: a long one that looks the same throughout would also fit as two."""
 _LEAST_REPEAT_PRICE = 2
@@ -40,8 +45,7 @@ _LEAST_REPEAT_PRICE = 2
 def by_appearance(procedure: Procedure, imitation: Moments, edges: Floats) -> Stretches:
     cues = cues_of(procedure, imitation, edges)
     stretches = stretches_of(cues, WEIGHTS)
-    squeezed = np.maximum(np.log(_SQUEEZED, dtype=np.float32) - cues.length_ratios, 0)
-    steps = stretches.steps - _SQUEEZE_PRICE * squeezed
+    steps = stretches.steps - _squeezing(cues)
     repeat = np.minimum(stretches.repeat + _PASS_WEIGHT * (cues.progress - 0.5), -_LEAST_REPEAT_PRICE)
     return replace(stretches, steps=steps, repeat=repeat, doubt=doubt_of(cues))
 
@@ -76,3 +80,11 @@ def stretches_of(cues: Cues, table: Table) -> Stretches:
         standard(cosines),
         flawless=weights["flawless"],
     )
+
+
+def _squeezing(cues: Cues) -> Floats:
+    _, closeness, _ = blend_of(cues).tolist()
+    seconds, demo_seconds = cues.imitation.times[-1], cues.procedure.performances[0].moments.times[-1]
+    brevity = np.clip(seconds / demo_seconds, _BRIEFEST, 1) ** closeness
+    shortfall = np.maximum(np.log(_SQUEEZED / brevity, dtype=np.float32) - cues.length_ratios, 0)
+    return _SQUEEZE_PRICE * (1 + closeness) * shortfall

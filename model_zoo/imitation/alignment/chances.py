@@ -16,6 +16,8 @@ _CAUTION = 2.5
 """An error that is overlooked costs so many false alarms. A score of one half is where they balance."""
 _LEANING, _MOST_LEANED_ON = 2.0, 4
 """A draw counts so many times more for each flagged step that it has out of order, up to so many steps."""
+_ORPHAN_ODDS = 0.02
+"""Of a draw that repeats a step without doing it, and so evades the price of its order. The lattice cannot bar that."""
 _IDLE_WORTH = 0.3
 """Of a block rightly left out of every step, against one given to the right step. Fetching a tool may go either way."""
 
@@ -34,12 +36,14 @@ class Chances:
 
 def chances_of(draws: Draws, procedure: Procedure, repeated: Indices) -> Chances:
     """`repeated` says, from edge to edge, which step a repeat would be of."""
+    draws = draws.resampled(_ORPHAN_ODDS ** _orphans(draws, repeated))
     draws, blocks = _repeats_last(draws, repeated), len(repeated) - 1
     early = draws.too_early(procedure.needs)
     moved = _moved(early, procedure.stated)
     out_of_order = moved.mean(0)
     # A step is flagged below even odds, and the timeline that is shown has to bear the flag out.
-    borne_out = (moved & (score_of(out_of_order) >= THRESHOLD)).sum(1)
+    flagged = (score_of(out_of_order) >= THRESHOLD) & (out_of_order > 1 - draws.done.mean(0))
+    borne_out = (moved & flagged).sum(1)
     draws = draws.resampled(_LEANING ** np.minimum(borne_out, _MOST_LEANED_ON))
     steps = np.array([_occupancy(*edges, blocks) for edges in zip(draws.starts.T, draws.ends.T, strict=True)])
     between = np.array([_occupancy(kind[..., 0], kind[..., 1], blocks) for kind in draws.interludes])
@@ -84,6 +88,12 @@ def _moved(early: NDArray[np.bool_], stated: NDArray[np.bool_]) -> NDArray[np.bo
 def _occupancy(starts: Indices, ends: Indices, blocks: int) -> Floats:
     opened, closed = (np.bincount(edges.ravel(), minlength=blocks + 1) for edges in (starts, ends))
     return np.cumsum(opened - closed)[:-1] / DRAWS
+
+
+def _orphans(draws: Draws, repeated: Indices) -> Indices:
+    """Count each draw's repeats of a step that it does not have."""
+    starts, ends = np.moveaxis(draws.interludes[REPEAT], 2, 0)
+    return ((ends > starts) & ~np.take_along_axis(draws.done, repeated[starts, ends], 1)).sum(1)
 
 
 def _repeats_last(draws: Draws, repeated: Indices) -> Draws:

@@ -14,6 +14,8 @@ _SURE = 0.35
 """A step is `uncertain` if it has less chance than this, on average, of being where it is put."""
 _SUSPECT = 0.4
 """Extra work is listed from this score."""
+_HURRIED, _MAYBE = 0.35, 0.2
+"""A step is also `uncertain` if it takes less than this share of its time, and scores this for being missed."""
 _LONGEST_NAME = 60
 
 
@@ -56,13 +58,22 @@ class Findings:
         broken = self._broken_rule(number, stretches)
         if broken and moved >= THRESHOLD:
             return replace(found, kind="out_of_order", error_score=moved, evidence=Evidence(broken, *middles))
-        if self.chances.steps[number, first:last].mean() < _SURE:
-            reason = "It may have been left out." if missed > _SUSPECT else "It could as well lie elsewhere."
+        squeezed = missed > _MAYBE and self._paces(stretches)[number] < _HURRIED
+        if squeezed or self.chances.steps[number, first:last].mean() < _SURE:
+            reason = (
+                "It may have been left out." if squeezed or missed > _SUSPECT else "It could as well lie elsewhere."
+            )
             score = max(missed, moved if broken else 0)
             return replace(found, kind="uncertain", error_score=score, evidence=Evidence(reason, *middles))
         if broken and moved > missed:
             return replace(found, error_score=moved, evidence=Evidence(broken, *middles))
         return replace(found, error_score=missed, evidence=Evidence("Its place is not sure.", *middles))
+
+    def _paces(self, stretches: dict[int, tuple[int, int]]) -> dict[int, float]:
+        """Return each step's length against the demonstration's, as a share of the median of those."""
+        seconds = np.diff(self.anchors.times[list(stretches.values())])[:, 0]
+        ratios = seconds / [self.steps[number].end - self.steps[number].start for number in stretches]
+        return dict(zip(stretches, ratios / np.median(ratios), strict=True))
 
     def _broken_rule(self, number: int, stretches: dict[int, tuple[int, int]]) -> str:
         """Name the likeliest rule that the step breaks where it is shown."""

@@ -73,6 +73,12 @@ def test_a_missed_step_is_found_among_its_own_steps():
     assert (missed[0].demo_start, missed[-1].demo_end) == pytest.approx((6, 12), abs=1)
 
 
+def test_an_imitation_that_stops_halfway_has_no_later_step_called_done():
+    steps = judged(perform(ALL[:2])).steps
+    assert {step.kind for step in steps if step.demo_start < 11} == {"ok"}
+    assert {step.kind for step in steps if step.demo_start > 11} - {"uncertain"} == {"missed"}
+
+
 def test_a_step_done_twice_is_extra():
     (extra,) = errors(judged(RED + GREEN + GREEN + BLUE + YELLOW, STEPS))
     assert (extra.kind, extra.text) == ("extra", "Again: Move the green block")
