@@ -111,6 +111,9 @@ class Detector(ABC):
     encoding: str
     """Names all that `encode` depends on besides the video, so that its results can be kept. Empty if they cannot."""
 
+    _shortest_step: float = 3
+    """The steps that it finds last so many seconds on average, or more."""
+
     @abstractmethod
     def encode(self, video: Video) -> Features: ...
 
@@ -120,7 +123,8 @@ class Detector(ABC):
 
         _check_count(len(texts))
         _check_features(demonstration, "demonstration")
-        return find_steps(demonstration, texts, self._text_scores(demonstration, texts) if texts else None)
+        text_scores = self._text_scores(demonstration, texts) if texts else None
+        return find_steps(demonstration, self._shortest_step, texts, text_scores)
 
     def _text_scores(self, demonstration: Features, texts: Sequence[str]) -> np.ndarray | None:
         """Return rows x texts: how well each text describes each row, if this detector can tell."""

@@ -36,6 +36,8 @@ class Savax(Detector):
         self.card = loaded.card
         self._encoder = encoder_for(self.card, loaded.path.parent, encoder, device) if encodes else None
         self.name = f"savax ({loaded.label})"
+        if not self.card.settings.aligned:
+            self._shortest_step = 1  # The paper's form is for short procedures of brief steps.
         self.encoding = self._encoder.encoding(self.card.settings) if self._encoder else ""
         self.device = pick_device(device)
         with using(self.device, "SAVA-X"):

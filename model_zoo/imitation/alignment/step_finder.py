@@ -12,8 +12,6 @@ from model_zoo.imitation.vectors import Floats, pool, smooth, standard, unit
 _STEPS_IN_A_MINUTE = 5.5
 _GROWTH = 0.35
 """The usual number of steps grows with this power of the length, as longer procedures are told in longer steps."""
-_SHORTEST_SECONDS = 3
-"""Of the steps that are found, on average."""
 _PRICE = 0.2
 """Of the usual number of cuts, as a share of the video's scatter."""
 _EVENNESS = 0.02
@@ -22,13 +20,14 @@ _TEXT_WEIGHT = 0.15
 """Of a standard deviation of likeness to a typed step's text, in the scatter of one moment."""
 
 
-def find_steps(video: Features, texts: Sequence[str] = (), text_scores: Floats | None = None) -> list[DemoStep]:
+def find_steps(video: Features, shortest: float, texts: Sequence[str], text_scores: Floats | None) -> list[DemoStep]:
     """Return one step for each text, in their order, or else as many as the video seems to have.
 
+    Those last at least `shortest` seconds on average.
     `text_scores` is rows x texts: how well each text describes each row.
     """
     usual = len(texts) or max(round(_STEPS_IN_A_MINUTE * (video.duration / 60) ** _GROWTH), 1)
-    most = max(min(2 * usual, int(video.duration / _SHORTEST_SECONDS)), 1)
+    most = max(min(2 * usual, int(video.duration / shortest)), 1)
     moments = moments_of(video, video.rows, usual)
     edges = np.linspace(0, len(moments), min(len(moments), 400) + 1)
     costs = _costs(moments, edges, usual)
