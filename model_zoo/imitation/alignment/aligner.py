@@ -56,8 +56,8 @@ def prepared(
 def _with_boxes(step: Step, demonstration: Features, imitation: Features) -> Step:
     if not (evidence := step.evidence):
         return step
-    boxes = {"box": imitation.box_at(evidence.time), "demo_box": demonstration.box_at(evidence.demo_time)}
-    return replace(step, evidence=replace(evidence, **boxes))  # type: ignore[arg-type]
+    box, demo_box = imitation.box_at(evidence.time), demonstration.box_at(evidence.demo_time)
+    return replace(step, evidence=replace(evidence, box=box, demo_box=demo_box))
 
 
 def _errors(steps: Sequence[Step], times: Floats) -> Floats:

@@ -93,9 +93,9 @@ class Findings:
             free[first:last] = False
         changes = np.flatnonzero(np.diff(free & (scores >= _SUSPECT), prepend=False, append=False)).tolist()
         for first, last in zip(changes[::2], changes[1::2], strict=True):
-            start, end = self.anchors.times[[first, last]].tolist()
             if self._borders_accepted_extra(first, last):
                 continue
+            start, end = self.anchors.times[[first, last]].tolist()
             score = float(min(scores[first:last].max(), 1))
             kind: Kind = "extra" if score >= THRESHOLD else "uncertain"
             if interludes[REPEAT, first:last].sum() > interludes[FOREIGN, first:last].sum():
