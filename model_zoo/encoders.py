@@ -4,6 +4,7 @@ An encoder holds no cache, is safe to share between threads, and calls `give_way
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from model_zoo.sam.encoder import Features
 
 Floats = NDArray[np.float32]
+Size = int | tuple[int, int]
+"""What SAM looks at, in pixels: a square's side, or a width and a height. Each is a multiple of `SIDE_STEP`."""
+SIDE_STEP = 32
 
 
 class PatchEncoder(ABC):
@@ -54,6 +58,12 @@ class RegionEncoder(ABC):
 class SamEncoder(ABC):
     """Makes the three feature maps that SAM 2.1's decoder and its tracker read."""
 
+    def __call__(self, image: Image, size: Size | None = None) -> "Features":
+        return self.batch([image], size)[0]
+
     @abstractmethod
-    def __call__(self, image: Image) -> "Features":
-        """Take a picture of any size. The result is on the decoder's device, in its dtype."""
+    def batch(self, images: Sequence[Image], size: Size | None = None) -> list["Features"]:
+        """Stretch pictures of any size to `size`, or to the model's own, and encode each.
+
+        The results are on the decoder's device, in its dtype.
+        """

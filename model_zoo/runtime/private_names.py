@@ -21,6 +21,6 @@ def packed_linear(rows: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")
 
 
-def hiera_positions(backbone: Any, side: int) -> Tensor:
-    """Return SAM's position embedding, side x side x channels. Its own forward pass works it out for every picture."""
-    return backbone._get_pos_embed((side, side))[0]
+def hiera_positions(backbone: Any, rows: int, columns: int) -> Tensor:
+    """Return SAM's position embedding, rows x columns x channels. Its own forward pass works it out each time."""
+    return backbone._get_pos_embed((rows, columns))[0]

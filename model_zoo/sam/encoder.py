@@ -4,18 +4,22 @@ It computes what their `get_image_features` does, but takes a band of windows at
 the work stays in the processor's cache, and never builds the 256-channel maps that the decoder at once narrows.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import Image
-from model_zoo.encoders import SamEncoder
+from model_zoo.encoders import SIDE_STEP, SamEncoder, Size
+from model_zoo.errors import ModelError
 from model_zoo.runtime import private_names
-from model_zoo.runtime.device_guard import on_device, using
+from model_zoo.runtime.cache import Cache
+from model_zoo.runtime.device_guard import device_cache, on_device, using
 from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
 
@@ -23,11 +27,16 @@ MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
 CPU_BAND_TOKENS = 2048
 """About as many as stay in a processor's cache through a block."""
+_CPU_PIXELS = 1 << 18
+"""Small crops go through a processor together, so that the weights are read once."""
+_GPU_PIXELS = 4 << 20
+"""A GPU encodes this many at once, which keeps it busy and fits a small one."""
+_POSITION_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
 class Features:
-    """Rows x columns x channels, in the model's dtype. Shapes are for SAM's usual input of 1024 x 1024."""
+    """Rows x columns x channels, in the model's dtype. Shapes are for an input of 1024 x 1024, and scale with it."""
 
     fine: Tensor
     """256 x 256 x 32, after the decoder's `conv_s0`."""
@@ -44,36 +53,50 @@ def resize(image: Image, width: int, height: int) -> Image:
 
 def normalize(images: Image, like: Tensor) -> Tensor:
     """Turn N x H x W x 3 uint8 into N x 3 x H x W by ImageNet's statistics, with the device and dtype of `like`."""
-    pixels = torch.tensor(images, device=like.device).float()
-    mean, std = pixels.new_tensor(MEAN) * 255, pixels.new_tensor(STD) * 255
-    return pixels.sub_(mean).div_(std).to(like.dtype).permute(0, 3, 1, 2)
+    pixels, mean, std = (torch.tensor(each).to(like.device, non_blocking=like.is_cuda) for each in (images, MEAN, STD))
+    return pixels.float().sub_(mean * 255).div_(std * 255).to(like.dtype).permute(0, 3, 1, 2)
 
 
 class Encoder(SamEncoder):
     """Make it once the model is on its device and in its dtype. It gives way to more urgent work between blocks."""
 
-    def __init__(self, model: Any, side: int | None = None) -> None:
-        self.side = side or model.prompt_encoder.input_image_size
+    def __init__(self, model: Any) -> None:
+        self.side = model.prompt_encoder.input_image_size
         self.device = model.device
         self._backbone = model.vision_encoder.backbone
+        self._positions: Cache[Tensor] = device_cache(_POSITION_BYTES)
         convs, decoder = model.vision_encoder.neck.convs, model.mask_decoder
         with using(self.device, "SAM 2.1"), torch.no_grad():
-            self._position = private_names.hiera_positions(self._backbone, self.side // 4).contiguous()
             self._necks = [_as_linear(convs[3], decoder.conv_s0), _as_linear(convs[2], decoder.conv_s1)]
             self._necks += [_as_linear(convs[1]), _as_linear(convs[0])]
 
     @on_device("SAM 2.1")
-    def __call__(self, image: Image) -> Features:
-        pixels = normalize(resize(image, self.side, self.side)[None], self._position)
-        tokens = self._backbone.patch_embed(pixels)[0] + self._position
+    def batch(self, images: Sequence[Image], size: Size | None = None) -> list[Features]:
+        size = size or self.side
+        width, height = (size, size) if isinstance(size, int) else size
+        if width % SIDE_STEP or height % SIDE_STEP or min(width, height) <= 0:
+            raise ModelError(f"SAM 2.1 cannot look at {width}x{height}: each side must be a multiple of {SIDE_STEP}.")
+        at_once = max((_CPU_PIXELS if self.device.type == "cpu" else _GPU_PIXELS) // (width * height), 1)
+        features: list[Features] = []
+        for start in range(0, len(images), at_once):
+            features += self._encode(
+                np.stack([resize(each, width, height) for each in images[start : start + at_once]])
+            )
+        return features
+
+    def _encode(self, images: Image) -> list[Features]:
+        tokens = self._backbone.patch_embed(normalize(images, self._backbone.pos_embed))
+        grid = tokens.shape[1], tokens.shape[2]
+        tokens += self._positions.get(grid, lambda: private_names.hiera_positions(self._backbone, *grid).contiguous())
         levels: list[Tensor] = []
         for index, block in enumerate(self._backbone.blocks):
             give_way()
-            tokens = torch.cat([_run_block(block, band) for band in _bands(tokens, block.window_size)])
+            tokens = torch.cat([_run_block(block, band) for band in _bands(tokens, block.window_size)], 1)
             if index in self._backbone.stage_ends:
                 levels.append(F.linear(tokens, *self._necks[len(levels)]))
         fine, middle, coarse, top = levels
-        return Features(fine, middle, coarse + top.repeat_interleave(2, 0).repeat_interleave(2, 1))
+        coarse += top.repeat_interleave(2, 1).repeat_interleave(2, 2)
+        return [Features(*maps) for maps in zip(fine, middle, coarse, strict=True)]
 
 
 def _as_linear(first: Any, second: Any = None) -> tuple[Tensor, Tensor]:
@@ -88,7 +111,7 @@ def _as_linear(first: Any, second: Any = None) -> tuple[Tensor, Tensor]:
 def _bands(tokens: Tensor, window: int) -> tuple[Tensor, ...]:
     if not window or not tokens.is_cpu:
         return (tokens,)
-    return tokens.split(window * max(CPU_BAND_TOKENS // (window * tokens.shape[1]), 1))
+    return tokens.split(window * max(CPU_BAND_TOKENS // (window * tokens.shape[2]), 1), 1)
 
 
 def _run_block(block: Any, tokens: Tensor) -> Tensor:
@@ -96,26 +119,26 @@ def _run_block(block: Any, tokens: Tensor) -> Tensor:
     if block.dim != block.dim_out:
         tokens = _pool(block.proj(normed))
     attended = _attend_in_windows(block.attn, block.attn.qkv(normed), block.window_size)
-    tokens = block.attn.proj(attended[: tokens.shape[0], : tokens.shape[1]]).add_(tokens)
+    tokens = block.attn.proj(attended[:, : tokens.shape[1], : tokens.shape[2]]).add_(tokens)
     return block.mlp(block.layer_norm2(tokens)).add_(tokens)
 
 
 def _attend_in_windows(attention: Any, qkv: Tensor, window: int) -> Tensor:
     """A `window` of 0 is the whole grid. The result is padded to whole windows."""
-    height, width, _ = qkv.shape
-    window = window or height
-    rows, columns = -(-height // window), -(-width // window)
-    if height % window or width % window:
+    count, height, width, _ = qkv.shape
+    tall, wide = window or height, window or width
+    rows, columns = -(-height // tall), -(-width // wide)
+    if height % tall or width % wide:
         # SAM pads with zeros before the projection, which leaves its bias.
-        padded = attention.qkv.bias.repeat(rows * window, columns * window, 1)
-        padded[:height, :width] = qkv
+        padded = attention.qkv.bias.repeat(count, rows * tall, columns * wide, 1)
+        padded[:, :height, :width] = qkv
         qkv = padded
-    windows = qkv.view(rows, window, columns, window, -1).transpose(1, 2).reshape(rows * columns, window, window, -1)
+    windows = qkv.view(count * rows, tall, columns, wide, -1).transpose(1, 2).flatten(0, 1)
     query, key, value = windows.chunk(3, -1)
     if attention.query_stride:
-        query, window = _pool(query), window // 2
+        query, tall, wide = _pool(query), tall // 2, wide // 2
     attended = attend(query.flatten(1, 2), key.flatten(1, 2), value.flatten(1, 2), attention.num_attention_heads)
-    return attended.reshape(rows, columns, window, window, -1).transpose(1, 2).flatten(2, 3).flatten(0, 1)
+    return attended.reshape(count, rows, columns, tall, wide, -1).transpose(2, 3).flatten(3, 4).flatten(1, 2)
 
 
 def _pool(tokens: Tensor) -> Tensor:

@@ -122,12 +122,18 @@ class StockEncoder(SamEncoder):
     def __init__(self, model):
         self.model, self.calls = model, 0
 
+    def batch(self, images, size=None):
+        size = size or SIDE
+        return [self.encode(image, *((size, size) if isinstance(size, int) else size)) for image in images]
+
     @torch.no_grad()
-    def __call__(self, image):
+    def encode(self, image, width, height):
         self.calls += 1
-        maps = self.model.get_image_embeddings(normalize(resize(image, SIDE, SIDE)[None], torch.zeros(1)))
-        fine, middle, coarse = (each[0].permute(1, 2, 0) for each in maps)
-        return Features(fine, middle, coarse - self.model.no_memory_embedding[0])
+        pixels, decoder = normalize(resize(image, width, height)[None], torch.zeros(1)), self.model.mask_decoder
+        fine, middle, coarse = self.model.vision_encoder(pixels).fpn_hidden_states
+        return Features(
+            *(each[0].permute(1, 2, 0) for each in (decoder.conv_s0(fine), decoder.conv_s1(middle), coarse))
+        )
 
 
 def test_another_runtime_for_sam_serves_clicks_and_tracking(monkeypatch, tiny_sam):

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from transformers import Sam2Model
 
+from model_zoo.errors import ModelError
 from model_zoo.runtime import pretrained
 from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from model_zoo.sam.attention import attend
@@ -37,6 +38,21 @@ def features(stock):
 def test_the_encoder_agrees(features, embeddings):
     for ours, theirs in zip((features.fine, features.middle, features.coarse), embeddings, strict=True):
         torch.testing.assert_close(ours, theirs[0].permute(1, 2, 0), atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("size", [(256, 256), (288, 96)])
+@torch.no_grad()
+def test_a_batch_agrees_at_other_sizes(stock, size):
+    crops = [table.overhead[:200, :300], table.overhead[100:, 250:]]
+    pixels = normalize(np.stack([resize(crop, *size) for crop in crops]), stock.no_memory_embedding)
+    theirs = stock.vision_encoder(pixels).fpn_hidden_states[-1].permute(0, 2, 3, 1)
+    ours = torch.stack([features.coarse for features in Encoder(stock).batch(crops, size)])
+    torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-3)
+
+
+def test_a_side_that_the_network_cannot_take_is_refused(stock):
+    with pytest.raises(ModelError, match="multiple of 32"):
+        Encoder(stock)(table.overhead, 300)
 
 
 @pytest.mark.parametrize(("labels", "hinted"), [([1], False), ([2, 3], False), ([1, 0, 1], True)])
