@@ -1,0 +1,35 @@
+"""Where in a picture an object must be."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model_zoo.geometry.vectors import Floats
+
+_GRID_SIDE = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """The object's centre is within its tolerance of one of the points. Out of view, there are none."""
+
+    kind: Literal["spot", "curve", "out_of_view"]
+    points: Floats
+    """N x 2, in shares of the width and height, in order along the curve. They may lie just outside the picture."""
+    tolerances: Floats
+    radii: Floats
+    """N, in shares of the width. `radii` says how large the object would look there."""
+    aspect: float
+    """The picture's height over its width."""
+
+    def grid(self) -> NDArray[np.float32]:
+        """Return a small H x W map of the picture: 1 where the object may have pixels, and fading to 0 around that."""
+        columns = round(_GRID_SIDE / max(self.aspect, 1))
+        rows = max(round(columns * self.aspect), 1)
+        across = (np.arange(columns) + 0.5) / columns - self.points[:, :1]
+        down = ((np.arange(rows) + 0.5) / rows - self.points[:, 1:]) * self.aspect
+        reaches = self.tolerances + self.radii + 0.5 / columns
+        distances = np.hypot(across[:, None, :], down[:, :, None]) / reaches[:, None, None]
+        return np.clip(2 - distances.min(axis=0, initial=2), 0, 1).astype(np.float32)
