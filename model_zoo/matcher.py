@@ -1,12 +1,13 @@
 """What every matcher takes and gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.arrays import Image, Mask, check_image, check_mask
+from model_zoo.encoders import SIDE_STEP
 from model_zoo.errors import ModelError
 
 
@@ -26,16 +27,25 @@ class Match:
 
 
 MOST_EXAMPLES = 2
+LEAST_SIDE = 128
 
 
 @dataclass(frozen=True)
 class Hints:
-    """What a person has already settled. A matcher that cannot use it ignores it."""
+    """What is already known, and how much work is wanted. A matcher that cannot use it ignores it."""
 
     examples: Sequence[tuple[Image, Mask]] = ()
     """The same object in other pictures, from any camera. The first `MOST_EXAMPLES` are read."""
     taken: Sequence[Mask] = ()
     """Other objects in the target."""
+    where: NDArray[np.float32] | None = None
+    """A grid of any size, stretched over the target: how plausible each place is for the object's middle, 0 to 1."""
+    rough: bool = False
+    """Whether quick outlines will do, with no second look."""
+    side: int | None = None
+    """Has the target looked at as if it were this many pixels square, which suits a crop. A multiple of 32."""
+    query_side: int | None = None
+    """The same for the query and the examples."""
 
 
 class Matcher:
@@ -69,7 +79,8 @@ class Matcher:
             check_mask(example, image)
         for other in hints.taken:
             check_mask(other, target)
-        return self._match_with(query, mask, target, text, Hints(examples, hints.taken))
+        _check_search(hints)
+        return self._match_with(query, mask, target, text, replace(hints, examples=examples))
 
     def match_at(self, query: Image, mask: Mask, target: Image, point: Sequence[float]) -> list[Candidate]:
         """Return masks at a `point` of `target` that a person says is the object, the most like the query first."""
@@ -93,3 +104,13 @@ class Matcher:
 
     def _heat_map(self, query: Image, mask: Mask, target: Image, text: str | None) -> NDArray[np.float32]:
         raise ModelError(f"{self.name} has no heat map.")
+
+
+def _check_search(hints: Hints) -> None:
+    if (where := hints.where) is not None:
+        is_grid = isinstance(where, np.ndarray) and where.ndim == 2 and where.size
+        if not is_grid or not ((where >= 0) & (where <= 1)).all():
+            raise ModelError("`where` must be an H x W array of numbers from 0 to 1.")
+    for side in (hints.side, hints.query_side):
+        if side is not None and (side < LEAST_SIDE or side % SIDE_STEP):
+            raise ModelError(f"A side must be a multiple of {SIDE_STEP}, from {LEAST_SIDE} up, not {side}.")

@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -45,9 +46,8 @@ class PluginMatcher(Matcher):
         return self._match_with(query, mask, target, text, Hints())
 
     def _match_with(self, query: Image, mask: Mask, target: Image, text: str | None, hints: Hints) -> Match:
-        examples = [(image.copy(), example.copy()) for image, example in hints.examples]
-        extras = {"text": text, "hints": Hints(examples, [other.copy() for other in hints.taken])}
-        wanted = {key: value for key, value in extras.items() if key in self._parameters}
+        extras = {"text": text, "hints": hints}
+        wanted = {key: deepcopy(value) for key, value in extras.items() if key in self._parameters}
         with self._running():
             found = self._model.match(query.copy(), mask.copy(), target.copy(), **wanted)
             if not (fault := _fault_in(found, target.shape[:2])):

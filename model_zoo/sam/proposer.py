@@ -20,6 +20,8 @@ from model_zoo.sam.grids import SURE, Grid, Points, cells_of, despeckle, grow
 
 BOX = (TOP_LEFT, BOTTOM_RIGHT)
 CLICK = (INSIDE,)
+WINDOW = 16
+"""In cells: the side of the part of a picture that `draw_many` first tries a prompt in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +82,10 @@ class Proposer:
         """Answer B x N x 2 `prompts` at a fraction of the cost: three proposals for a click, one for other prompts.
 
         The decoder's cells never attend to one another, so it also runs on a part of the picture. Each prompt is
-        tried in a window of a sixteenth of the picture, and in the overview if a mask reaches the window's edge.
+        tried in a window around it, and in the overview if a mask reaches the window's edge.
         """
         wanted = slice(1, 4) if len(labels) == 1 else slice(0, 1)
-        small = np.ptp(prompts, axis=1).max(1) < 0.22
+        small = np.ptp(prompts, axis=1).max(1) * len(self.scene.coarse) < WINDOW - 2
         proposals, large = self._in_windows(prompts[small], labels, wanted) if small.any() else ([], [])
         if large := [*large, *prompts[~small]]:
             logits, quality = self._decode(self.overview, np.stack(large), labels)
@@ -95,7 +97,7 @@ class Proposer:
     def _in_windows(self, prompts: Points, labels: Sequence[int], wanted: slice) -> tuple[list[Proposal], list[Points]]:
         """Return the proposals that fit their windows, and the prompts with one that does not."""
         scene, cells = self.scene, len(self.scene.coarse)
-        size = cells // 4
+        size = min(cells, WINDOW)
         corners = np.clip(np.rint(prompts.mean(1) * cells - size / 2), 0, cells - size).astype(int).tolist()
         grids = scene.coarse, scene.middle, scene.fine, scene.position
         windows = Scene(*(torch.stack([grid[y : y + size, x : x + size] for x, y in corners]) for grid in grids))
@@ -106,7 +108,7 @@ class Proposer:
             inside = logits[wanted] > 0
             edges = [(inside[:, 0], y), (inside[:, -1], cells - size - y)]
             edges += [(inside[:, :, 0], x), (inside[:, :, -1], cells - size - x)]
-            cut = np.any([edge.any(1) for edge, beyond in edges if beyond], axis=0)
+            cut = np.any([edge.any(1) & (beyond > 0) for edge, beyond in edges], axis=0)
             if cut.any():
                 large.append(prompt)
             for window, expected in zip(logits[wanted][~cut], quality[wanted][~cut], strict=True):

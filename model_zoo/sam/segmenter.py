@@ -43,7 +43,8 @@ class Segmenter:
         self.model = model
         self.device = model.device
         self.encoder = encoder or Encoder(model)
-        self._decoder = Decoder(model)
+        self.side: int = model.prompt_encoder.input_image_size
+        self._decoders = {self.side: Decoder(model)}
         self._encodings: Cache[Features] = device_cache(200 << 20)
         self._proposers: Cache[Proposer] = device_cache(100 << 20)
 
@@ -59,9 +60,12 @@ class Segmenter:
         check_image(image)
         return self._encodings.get(content_key(image), lambda: self.encoder(image))
 
-    def proposer(self, image: Image) -> Proposer:
-        """Return the encoded picture, arranged for prompts."""
-        return self._proposers.get(content_key(image), lambda: self._arrange(self.encode(image)))
+    def proposer(self, image: Image, side: int | None = None) -> Proposer:
+        """Return the encoded picture, arranged for prompts. A `side` below the model's own is quicker."""
+        key = content_key(image)
+        if side is None or side >= self.side:
+            return self._proposers.get(key, lambda: self._arrange(self.encode(image), self.side))
+        return self._proposers.get((key, side), lambda: self._arrange(self.encoder(image, side), side))
 
     def click(self, image: Image, point: Point) -> list[Candidate]:
         """Return distinct masks, the likeliest first. So do `box` and `scribble`, and none returns an empty list."""
@@ -109,8 +113,11 @@ class Segmenter:
         return changed
 
     @on_device("SAM 2.1")
-    def _arrange(self, features: Features) -> Proposer:
-        return Proposer.of(self._decoder, replace(features, coarse=features.coarse + self.model.no_memory_embedding))
+    def _arrange(self, features: Features, side: int) -> Proposer:
+        if side not in self._decoders:
+            self._decoders[side] = Decoder(self.model, side)
+        coarse = features.coarse + self.model.no_memory_embedding
+        return Proposer.of(self._decoders[side], replace(features, coarse=coarse))
 
 
 def to_unit(points: Sequence[Point], image: Image) -> Points:

@@ -22,6 +22,8 @@ from model_zoo.sam.grids import Grid
 
 PATCHES = 2304
 """About how many a picture is cut into, whatever its size. More find smaller objects, and take longer."""
+FULL_SIDE = 1024
+"""The side, in SAM's terms, that `PATCHES` stands for."""
 MOST_ELONGATED = 16
 COLOUR_SIDE = 256
 """Of the thumbnail that colours are read from: that of SAM's masks."""
@@ -80,12 +82,13 @@ class Backbone:
         self.encoder = encoder
         self._embeddings: Cache[PatchEmbeddings] = PinnedCache(140 << 20)
 
-    def embed(self, image: Image) -> PatchEmbeddings:
-        return self._embeddings.get(content_key(image), lambda: self._embed(image))
+    def embed(self, image: Image, side: int | None = None) -> PatchEmbeddings:
+        patches = PATCHES * min((side or FULL_SIDE) / FULL_SIDE, 1) ** 2
+        return self._embeddings.get((content_key(image), patches), lambda: self._embed(image, patches))
 
-    def _embed(self, image: Image) -> PatchEmbeddings:
+    def _embed(self, image: Image, patches: float) -> PatchEmbeddings:
         aspect = min(max(image.shape[1] / image.shape[0], 1 / MOST_ELONGATED), MOST_ELONGATED)
-        rows, columns = round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))
+        rows, columns = round(math.sqrt(patches / aspect)), round(math.sqrt(patches * aspect))
         patch = self.encoder.patch
         image = resize(image, columns * patch, rows * patch)
         features = torch.from_numpy(self.encoder.patches(image))

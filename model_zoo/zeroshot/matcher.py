@@ -18,11 +18,11 @@ from model_zoo.runtime.pinned_cache import PinnedCache
 from model_zoo.sam.grids import box_around, distinct, enlarge, shrink
 from model_zoo.sam.proposer import BOX, Proposal, Proposer
 from model_zoo.sam.segmenter import to_unit
-from model_zoo.zeroshot import backbone, cues, head, ranking
+from model_zoo.zeroshot import backbone, cues, head, places, ranking
 from model_zoo.zeroshot.backbone import Backbone, PatchEmbeddings
 from model_zoo.zeroshot.correlation import Correlation
 from model_zoo.zeroshot.head import Head
-from model_zoo.zeroshot.proposals import around, search
+from model_zoo.zeroshot.proposals import PEAKS, ROUGH_PEAKS, around, search
 from model_zoo.zeroshot.similarity import Similarity
 
 MOST_REDRAWN = 3
@@ -60,17 +60,18 @@ class ZeroShot(Matcher):
         check_image(query, "query")
         check_mask(mask, query)
         prompt = to_unit([point], target)
-        proposer, similarity = self._segmenter.proposer(target), self._similarity(query, mask, target)
+        proposer, similarity = self._segmenter.proposer(target), self._similarity(query, mask, target, Hints())
         found = around(proposer, similarity, prompt)
         ranked = ranking.rank(found, cues.measure(similarity, found), known_visible=True)
         return _finish(proposer, ranked.proposals, target, lambda proposal: proposal.holds(prompt))
 
     def propose(self, query: Image, mask: Mask, target: Image, hints: Hints) -> tuple[list[Proposal], cues.Cues]:
         """Return the rough masks that a match chooses from, and what speaks for each."""
-        proposer = self._segmenter.proposer(target)
-        similarities = [self._similarity(*example, target) for example in [(query, mask), *hints.examples]]
+        proposer = self._segmenter.proposer(target, hints.side)
+        similarities = [self._similarity(*example, target, hints) for example in [(query, mask), *hints.examples]]
         heat = torch.stack([similarity.heat for similarity in similarities]).mean(0)
-        found = search(proposer, replace(similarities[0], heat=heat))
+        heat += places.of_patches(hints.where, similarities[0].correlation.target)
+        found = search(proposer, replace(similarities[0], heat=heat), ROUGH_PEAKS if hints.rough else PEAKS)
         taken = [shrink(other, proposer.side) > 0.5 for other in hints.taken]
         found = [
             one for one in found if all(iou(one.mask, other) < ranking.SAME_ANSWER_IOU for other in taken)
@@ -82,22 +83,28 @@ class ZeroShot(Matcher):
         return self._match_with(query, mask, target, text, Hints())
 
     def _match_with(self, query: Image, mask: Mask, target: Image, text: str | None, hints: Hints) -> Match:
-        ranked = ranking.rank(*self.propose(query, mask, target, hints))
-        return Match(ranked.visible, _finish(self._segmenter.proposer(target), ranked.proposals, target))
+        found, measured = self.propose(query, mask, target, hints)
+        ranked = ranking.rank(found, measured, places.of_proposals(hints.where, found))
+        if hints.rough:
+            outlines = [(one.cleaned().logits, score) for one, score in ranked.proposals]
+            return Match(ranked.visible, [Candidate(enlarge(one, target.shape), score) for one, score in outlines])
+        return Match(ranked.visible, _finish(self._segmenter.proposer(target, hints.side), ranked.proposals, target))
 
     def _heat_map(self, query: Image, mask: Mask, target: Image, text: str | None) -> NDArray[np.float32]:
-        similarity = self._similarity(query, mask, target)
+        similarity = self._similarity(query, mask, target, Hints())
         heat = similarity.heat.view(similarity.correlation.target.rows, -1)
         return (1 + (heat - heat.max()) / HEAT_RANGE).clamp(min=0).numpy()
 
-    def _embed(self, image: Image) -> PatchEmbeddings:
-        embeddings = self.backbone.embed(image)
+    def _embed(self, image: Image, side: int | None) -> PatchEmbeddings:
+        embeddings = self.backbone.embed(image, side)
         return self._head.adapt(embeddings) if self._head else embeddings
 
-    def _similarity(self, query: Image, mask: Mask, target: Image) -> Similarity:
-        key = content_key(query), content_key(target)
-        correlation = self._correlations.get(key, lambda: Correlation.of(self._embed(query), self._embed(target)))
-        return Similarity.of(correlation, shrink(mask, backbone.COLOUR_SIDE))
+    def _similarity(self, query: Image, mask: Mask, target: Image, hints: Hints) -> Similarity:
+        def correlate() -> Correlation:
+            return Correlation.of(self._embed(query, hints.query_side), self._embed(target, hints.side))
+
+        key = content_key(query), hints.query_side, content_key(target), hints.side
+        return Similarity.of(self._correlations.get(key, correlate), shrink(mask, backbone.COLOUR_SIDE))
 
 
 def _finish(

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-import torch
 import torch.nn.functional as F
 
 from model_zoo.sam.grids import Grid, Points
@@ -14,6 +13,7 @@ from model_zoo.zeroshot.similarity import Similarity
 PEAKS = 14
 BOXED_PEAKS = 3
 """Of the `PEAKS` of the heat that SAM is clicked on, how many also get a box."""
+ROUGH_PEAKS = 6
 BOX_DEPTHS = (4, 7)
 """How far the heat may fall from a peak within the region that is boxed."""
 SAME_MASK_IOU = 0.85
@@ -21,11 +21,12 @@ LEAST_CELLS = 4
 """A smaller proposal is a speck."""
 
 
-def search(proposer: Proposer, similarity: Similarity) -> list[Proposal]:
+def search(proposer: Proposer, similarity: Similarity, most: int = PEAKS) -> list[Proposal]:
     """Click on the highest peaks of the heat, and draw boxes around the very highest."""
     target = similarity.correlation.target
     heat = similarity.heat.view(1, target.rows, target.columns)
-    peaks = torch.where(F.max_pool2d(heat, 3, 1, 1) == heat, heat, -torch.inf).flatten().topk(PEAKS).indices
+    peaks = (F.max_pool2d(heat, 3, 1, 1) == heat).flatten().nonzero()[:, 0]
+    peaks = peaks[similarity.heat[peaks].argsort(descending=True)[:most]]
     proposals = proposer.draw_many(target.centres(peaks)[:, None].numpy(), CLICK)
     proposals += proposer.draw_many(_boxes(similarity, peaks[:BOXED_PEAKS].tolist()), BOX)
     return _merge([proposal for proposal in proposals if proposal.area >= LEAST_CELLS] or [proposals[0].cleaned()])

@@ -51,10 +51,11 @@ class Ranking:
     """Distinct, with falling scores."""
 
 
-def rank(proposals: list[Proposal], cues: Cues, known_visible: bool = False) -> Ranking:
+def rank(proposals: list[Proposal], cues: Cues, prior: Tensor | float = 0, known_visible: bool = False) -> Ranking:
+    """`prior` is a logit for each proposal, from what is known apart from its looks."""
     ious = torch.from_numpy(pairwise_iou(proposals))
     # At a known place, only the extent is asked.
-    chosen, terms = choose(ious, cues, WEIGHTS.choice, DISTINCT_IOU if known_visible else SAME_ANSWER_IOU)
+    chosen, terms = choose(ious, cues, WEIGHTS.choice, DISTINCT_IOU if known_visible else SAME_ANSWER_IOU, prior)
     scores = terms["share"].exp() if known_visible else weigh(terms, WEIGHTS.sureness).sigmoid()
     falling = scores.cummin(0).values.tolist()
     return Ranking(
@@ -63,12 +64,14 @@ def rank(proposals: list[Proposal], cues: Cues, known_visible: bool = False) -> 
     )
 
 
-def choose(ious: Tensor, cues: Cues, choice: Terms, same: float) -> tuple[list[int], dict[str, Tensor]]:
+def choose(
+    ious: Tensor, cues: Cues, choice: Terms, same: float, prior: Tensor | float = 0
+) -> tuple[list[int], dict[str, Tensor]]:
     """Return the best proposals that are different answers, and their terms.
 
     Proposals with an IoU above `same` are one answer, and `share` is the log of their joint chance.
     """
-    logits = weigh(cues._asdict(), choice)
+    logits = weigh(cues._asdict(), choice) + prior
     chosen: list[int] = []
     for index in logits.argsort(descending=True).tolist():
         if len(chosen) < MOST_CANDIDATES and (ious[index, chosen] <= same).all():

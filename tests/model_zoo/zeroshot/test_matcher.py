@@ -79,6 +79,15 @@ def test_the_mask_of_another_object_is_not_offered(matcher):
     assert all(iou(candidate.mask, taken) < 0.7 for candidate in match.candidates)
 
 
+@pytest.mark.parametrize("half", [0, 1])
+def test_where_decides_between_two_that_look_alike(matcher, half):
+    can = overhead_mask("can")[100:340, :160]
+    twins, where = np.tile(overhead[100:340, :160], (1, 2, 1)), np.zeros((1, 8), np.float32)
+    where[:, 4 * half : 4 * half + 4] = 1
+    match = matcher.match(wrist, wrist_mask("can"), twins, hints=Hints(where=where, rough=True, side=384))
+    assert match.visible and iou(np.hsplit(match.candidates[0].mask, 2)[half], can) > 0.8
+
+
 def test_the_heat_map_peaks_on_the_object(matcher):
     heat = cv2.resize(matcher.heat_map(wrist, wrist_mask("basket"), overhead), (640, 480))
     assert overhead_mask("basket").flat[heat.argmax()] and heat.min() >= 0 and heat.max() <= 1
@@ -108,7 +117,8 @@ def test_any_mask_on_any_picture_gets_an_answer(tiny, shape, other, whole):
     query, target = np.zeros((*shape, 3), np.uint8), np.full((*other, 3), 255, np.uint8)
     mask = block(shape, (0, 0, 1, 1)) | whole
     hints = Hints([(query, mask)], [np.ones(other, bool)])
-    matches = [tiny.match(query, mask, target, hints=given).candidates for given in (None, hints)]
+    quick = Hints(where=np.zeros((1, 1), np.float32), rough=True, side=128, query_side=128)
+    matches = [tiny.match(query, mask, target, hints=given).candidates for given in (None, hints, quick)]
     for found in (*matches, tiny.match_at(query, mask, target, other[::-1])):
         assert found and all(one.mask.shape == other and one.mask.any() and 0 <= one.score <= 1 for one in found)
 
@@ -122,6 +132,11 @@ def test_bad_input_gets_one_message(tiny, tmp_path):
     for hints in (Hints(examples=[(picture, mask.T)]), Hints(taken=[mask.T])):
         with pytest.raises(ModelError, match="mask is 6x9"):
             tiny.match(picture, mask, picture, hints=hints)
+    for where in (np.ones(3), np.full((2, 2), np.nan), np.full((2, 2), 2), np.ones((0, 2))):
+        with pytest.raises(ModelError, match="`where` must"):
+            tiny.match(picture, mask, picture, hints=Hints(where=where))
+    with pytest.raises(ModelError, match="multiple of 32"):
+        tiny.match(picture, mask, picture, hints=Hints(side=300))
     with pytest.raises(ModelError, match="DINOv2"):
         load_matcher("zeroshot", write_tiny(tmp_path))
 
