@@ -1,8 +1,10 @@
 """What a trial is given: where to run, a stopwatch, and pictures."""
 
+import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +21,7 @@ Result = TypeVar("Result")
 Outputs = dict[str, NDArray[np.float32]]
 """Values to compare with the CPU's. They are taken before any threshold, which would magnify rounding."""
 LABEL_WIDTH = 48
+ROUNDS = 9
 _SIZE = 640, 480
 
 
@@ -32,13 +35,32 @@ class Bench:
     """This is the run on the CPU, which needs to do only what is compared."""
 
     def time(self, label: str, work: Callable[[], Result]) -> Result:
+        result, seconds = self.timed(work)
+        self.say(label, f"{seconds:.3f} s")
+        return result
+
+    def median(self, label: str, work: Callable[[Image, Mask], object]) -> None:
+        """Time `work` on several shots. They are the same at each call, so a second call finds them encoded."""
+        if self.reference:
+            return
+        shots = [shot(100 + number) for number in range(ROUNDS if self.is_timed else 1)]
+        seconds = statistics.median(self.timed(partial(work, *each))[1] for each in shots)
+        self.say(label, f"{1000 * seconds:.1f} ms")
+
+    def timed(self, work: Callable[[], Result]) -> tuple[Result, float]:
         began = time.perf_counter()
         result = work()
         if self.device.type != "cpu":
             torch.accelerator.synchronize(self.device)
-        seconds = time.perf_counter() - began
-        print(f"  {'CPU, float32: ' * self.reference + label:<{LABEL_WIDTH}}{seconds:>8.3f} s")
-        return result
+        return result, time.perf_counter() - began
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether the times mean anything, and so are worth repeating."""
+        return self.device.type != "cpu" and not self.small
+
+    def say(self, label: str, value: str) -> None:
+        print(f"  {'CPU, float32: ' * self.reference + label:<{LABEL_WIDTH}}{value:>10}")
 
     def checkpoint(self, name: str, write: Callable[[Path], object]) -> Path:
         if not (path := self.folder / name).exists():

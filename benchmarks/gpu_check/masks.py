@@ -2,29 +2,24 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
 
 import model_zoo
 from benchmarks.gpu_check.bench import Bench, Outputs, shot
-from benchmarks.gpu_check.networks import write_dino, write_sam
-from benchmarks.objectrelator_weights import TINY, write_synthetic
+from benchmarks.gpu_check.networks import dino_weights, sam_weights, write_relator
 from model_zoo import ModelError
 from model_zoo.arrays import Mask, iou
-from model_zoo.objectrelator.settings import Settings
 from model_zoo.runtime.priority import Urgency, urgency
 
 _POINT = 320, 240
-_OFFLINE_VOCABULARY = 50304
-"""Phi's own size would make `write_synthetic` download its tokenizer."""
 _MORE_THAN_ANY_GPU = 1 << 40
 
 
 def sam(bench: Bench, size: str) -> Outputs:
-    weights, device, outputs = _sam(bench, size), str(bench.device), Outputs()
-    (first, mask), second, third = shot(0), shot(1)[0], shot(2)[0]
+    weights, device, outputs = sam_weights(bench, size), str(bench.device), Outputs()
+    first, mask = shot(0)
     segmenter = bench.time("load", lambda: model_zoo.load_segmenter(weights, device))
     features = bench.time("first encoding", lambda: segmenter.encode(first))
     outputs |= {"fine features": bench.values(features.fine), "coarse features": bench.values(features.coarse)}
@@ -33,16 +28,14 @@ def sam(bench: Bench, size: str) -> Outputs:
     tracker = model_zoo.load_tracker(weights, device)
     track = tracker.start(first, mask)
     outputs["tracked logits"] = bench.time("first tracked frame", lambda: track.step(tracker.encode(first))).logits
-    if not bench.reference:
-        bench.time("next encoding", lambda: segmenter.prepare(second))
-        bench.time("next click", lambda: segmenter.click(second, _POINT))
-        bench.time("next tracked frame, with encoding", lambda: track.step(tracker.encode(third)))
+    bench.median("an encoding", lambda picture, _: segmenter.prepare(picture))
+    bench.median("a click", lambda picture, _: segmenter.click(picture, _POINT))
     return outputs
 
 
 def sharing(bench: Bench) -> Outputs:
     """Nothing is compared with the CPU: a click must give what it gave on this device with nothing else going on."""
-    segmenter, picture = model_zoo.load_segmenter(_sam(bench, "small"), str(bench.device)), shot(0)[0]
+    segmenter, picture = model_zoo.load_segmenter(sam_weights(bench, "small"), str(bench.device)), shot(0)[0]
 
     def click() -> Mask:
         with urgency(Urgency.CLICK):
@@ -73,22 +66,20 @@ def sharing(bench: Bench) -> Outputs:
 
 
 def zeroshot(bench: Bench) -> Outputs:
-    features = bench.checkpoint("dino", partial(write_dino, size=None if bench.small else "base"))
-    segmenter = model_zoo.load_segmenter(_sam(bench, "small"), str(bench.device))
+    features = dino_weights(bench, "base")
+    segmenter = model_zoo.load_segmenter(sam_weights(bench, "small"), str(bench.device))
     matcher: Any = bench.time(
         "load", lambda: model_zoo.load_matcher("zeroshot", features, str(bench.device), segmenter)
     )
     (query, mask), target = shot(0), shot(1)[0]
     embeddings = bench.time("first encoding", lambda: matcher.backbone.embed(query))
-    if not bench.reference:
-        bench.time("match in a new picture", lambda: matcher.match(query, mask, target))
-        bench.time("next match", lambda: matcher.match(query, ~mask, target))
+    bench.median("a match in a new picture", lambda picture, _: matcher.match(query, mask, picture))
+    bench.median("a further match", lambda _, other: matcher.match(query, other, target))
     return {"patch features": embeddings.features.numpy()}
 
 
 def objectrelator(bench: Bench) -> Outputs:
-    settings = TINY if bench.small else Settings(vocabulary=_OFFLINE_VOCABULARY)
-    weights, outputs = bench.checkpoint("objectrelator", partial(write_synthetic, settings=settings)), Outputs()
+    weights, outputs = bench.checkpoint("objectrelator", partial(write_relator, small=bench.small)), Outputs()
     matcher: Any = bench.time("load", lambda: model_zoo.load_matcher("objectrelator", weights, str(bench.device)))
     network, (query, mask), target = matcher.network, shot(0), shot(1)[0]
     for name, layer in {
@@ -100,14 +91,10 @@ def objectrelator(bench: Bench) -> Outputs:
     }.items():
         bench.overhear(layer, name, outputs)
     bench.time("first match, in one picture", lambda: matcher.match(query, mask, query, "a red shape"))
-    if not bench.reference:
-        bench.time("match in a new picture", lambda: matcher.match(query, mask, target, "a red shape"))
-        bench.time("next match, of two objects", lambda: matcher.match_many(query, [mask, ~mask], target))
+    bench.median("a match in a new picture", lambda picture, _: matcher.match(query, mask, picture, "a red shape"))
+    bench.median("a further match", lambda _, other: matcher.match(query, other, target, "a red shape"))
+    bench.median("the same, of two objects", lambda _, other: matcher.match_many(query, [other, ~other], target))
     return outputs
-
-
-def _sam(bench: Bench, size: str) -> Path:
-    return bench.checkpoint("sam", partial(write_sam, size=None if bench.small else size))
 
 
 def _overfill(segmenter: Any, device: torch.device) -> str:

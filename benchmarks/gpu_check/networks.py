@@ -1,6 +1,7 @@
 """The published networks' sizes, miniatures of them, and noise to fill them with."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,13 @@ import transformers as t
 from accelerate import init_empty_weights
 from torch import Tensor, nn
 
-from benchmarks.objectrelator_weights import synthetic_tensor
+from benchmarks.gpu_check.bench import Bench
+from benchmarks.objectrelator_weights import TINY, synthetic_tensor, write_synthetic
+from model_zoo.objectrelator.settings import Settings
 
 MINIATURE_SIDE = 128
+_OFFLINE_VOCABULARY = 50304
+"""Phi's own size would make `write_synthetic` download its tokenizer."""
 _HIERAS: dict[str, dict[str, Any]] = {
     "small": {"blocks_per_stage": [1, 2, 11, 2], "global_attention_blocks": [7, 10, 13]},
     "large": {
@@ -89,6 +94,18 @@ def write_dino(folder: Path, size: str | None) -> None:
         hidden_size=width, num_attention_heads=heads, num_hidden_layers=depth, image_size=518, patch_size=14
     )
     noisy(t.Dinov2Model, config).save_pretrained(folder)
+
+
+def write_relator(folder: Path, small: bool) -> None:
+    write_synthetic(folder, TINY if small else Settings(vocabulary=_OFFLINE_VOCABULARY))
+
+
+def sam_weights(bench: Bench, size: str) -> Path:
+    return bench.checkpoint(f"sam-{size}", partial(write_sam, size=None if bench.small else size))
+
+
+def dino_weights(bench: Bench, size: str) -> Path:
+    return bench.checkpoint(f"dino-{size}", partial(write_dino, size=None if bench.small else size))
 
 
 def _sam_vision(backbone: Any, **options: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from benchmarks.gpu_check.bench import Bench, Outputs, shot
-from benchmarks.gpu_check.networks import write_dino
+from benchmarks.gpu_check.networks import dino_weights
 from benchmarks.objectrelator_weights import synthetic_tensor
 from benchmarks.savax_learning import SMALL
 from model_zoo import savax as zoo_savax
@@ -31,12 +31,11 @@ class _OneClip:
 
 
 def frames(bench: Bench) -> Outputs:
-    weights = bench.checkpoint("dino", partial(write_dino, size=None if bench.small else "small"))
+    weights = dino_weights(bench, "small")
     encoder = bench.time("load", lambda: FrameEncoder(weights, str(bench.device)))
     pictures = [shot(number)[0] for number in range(8)]
     rows = bench.time("first 8 frames", lambda: encoder.rows(pictures))
-    if not bench.reference:
-        bench.time("next 8 frames", lambda: encoder.rows(pictures))
+    bench.median("8 frames", lambda *_: encoder.rows(pictures))
     return {"rows": rows}
 
 
@@ -45,8 +44,8 @@ def clips(bench: Bench) -> Outputs:
     weights = bench.checkpoint("tsp.pth", _write_tsp)
     encoder = bench.time("load", lambda: encoders.Tsp(weights, str(bench.device)))
     rows = bench.time("first clip", lambda: encoder.encode(_OneClip(), Settings()).rows)
-    if not bench.reference and not bench.small:
-        bench.time("next clip", lambda: encoder.encode(_OneClip(), Settings()).rows)
+    if bench.is_timed:
+        bench.median("a clip", lambda *_: encoder.encode(_OneClip(), Settings()).rows)
     return {"rows": rows}
 
 
@@ -60,8 +59,7 @@ def savax(bench: Bench) -> Outputs:
     bench.overhear(detector.network.transformer.decoder[-1], "step queries", outputs)
     bench.overhear(detector.network.captioner.logit, "first word's logits", outputs)
     bench.time("first pair", lambda: detector.predict(demonstration, imitation))
-    if not bench.reference:
-        bench.time("next pair", lambda: detector.predict(imitation, demonstration))
+    bench.median("a pair", lambda *_: detector.predict(imitation, demonstration))
     return outputs
 
 

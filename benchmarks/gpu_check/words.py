@@ -30,8 +30,7 @@ def siglip(bench: Bench) -> Outputs:
     describer = NounDescriber(SiglipEncoder(model.vision_model), captions, "noise", (views.CLOSE, views.WIDE))
     bench.overhear(model.vision_model.head.mlp, "embedding", outputs)
     bench.time("first name", lambda: describer.describe(*shot(0)))
-    if not bench.reference:
-        bench.time("next name", lambda: describer.describe(*shot(1)))
+    bench.median("a name", describer.describe)
     return outputs
 
 
@@ -56,6 +55,5 @@ def chat(bench: Bench, kind: str) -> Outputs:
             describer.describe(*shot(0))
 
     bench.time("first word", begin)
-    if not bench.reference:
-        bench.time(f"next sentence, of {NEW_TOKENS} words", lambda: describer.describe(*shot(1)))
+    bench.median(f"a sentence of {NEW_TOKENS} tokens", describer.describe)
     return outputs

@@ -1,12 +1,15 @@
-"""Makes torch answer as on a machine with NVIDIA cards. Nothing can run on them."""
+"""NVIDIA cards: a real one if the machine has it, and pretended ones, on which nothing can run."""
 
 from functools import cache
 
+import pytest
 import torch
 
 from model_zoo.runtime import devices
 
 CUDA_13 = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120"
+needs_a_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no NVIDIA GPU.")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_a_card)]
 
 
 def install_cards(monkeypatch, *capabilities, free=24e9, builds=CUDA_13):

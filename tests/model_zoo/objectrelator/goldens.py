@@ -69,6 +69,7 @@ def assert_stages_agree(matcher, size, case):
     query, masks, target, phrases = inputs(case)
 
     def agree(key, value, limit=1e-4):
+        value = torch.as_tensor(value).cpu()
         np.testing.assert_allclose(value, golden[key][: len(value)], atol=limit, rtol=0, err_msg=key)
 
     encodings = {}
@@ -125,7 +126,7 @@ def assert_stages_agree(matcher, size, case):
     agree("winner_mask_logits", logits[golden["winners"]], 0.1)
 
     proposals = Proposals(logits, target.shape)
-    agree("scores", region_logits[-1].sigmoid() * torch.tensor([proposals.quality(q) for q in range(100)]), 5e-3)
+    agree("scores", region_logits[-1].sigmoid().cpu() * torch.tensor([proposals.quality(q) for q in range(100)]), 5e-3)
     assert_answers_agree(proposals.rank(region_logits[-1]), size, case)
 
 

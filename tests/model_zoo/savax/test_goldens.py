@@ -7,6 +7,7 @@ from model_zoo.savax import checkpoint, sampler
 from model_zoo.savax.captions import Vocabulary
 from model_zoo.savax.records import TrueStep, Truth
 from model_zoo.savax.training import objective
+from tests.model_zoo.cards import DEVICES
 from tests.model_zoo.savax import goldens
 
 EGO = [goldens.z(f"input.ego.{pair}", (rows, 512)).astype(np.float32) for pair, rows in enumerate((25, 12))]
@@ -41,10 +42,17 @@ def golden():
         return dict(file)
 
 
+@pytest.fixture(scope="module", params=DEVICES)
+def device(request):
+    return torch.device(request.param)
+
+
 @pytest.fixture(scope="module")
-def loaded(tmp_path_factory):
+def loaded(tmp_path_factory, device):
     folder = goldens.write_authors(tmp_path_factory.mktemp("authors"), goldens.state_dict())
-    yield checkpoint.read(folder)
+    found = checkpoint.read(folder)
+    found.network.to(device)
+    yield found
     (folder / "model-best.pth").unlink()
 
 
@@ -57,11 +65,11 @@ def network_for(loaded, variant):
 
 
 def close(ours, theirs):
-    np.testing.assert_allclose(ours.detach().numpy().reshape(theirs.shape), theirs, atol=1e-4, rtol=1e-5)
+    np.testing.assert_allclose(ours.detach().cpu().numpy().reshape(theirs.shape), theirs, atol=1e-4, rtol=1e-5)
 
 
 @torch.no_grad()
-def test_every_stage_agrees(loaded, golden):
+def test_every_stage_agrees(loaded, golden, device):
     network, seen = network_for(loaded, "corrected"), {}
     parts = {"fused": network.fuser, "levels": network.pyramid}
     parts |= {"first": network.transformer.encoder[0], "last": network.transformer.encoder[1]}
@@ -86,9 +94,9 @@ def test_every_stage_agrees(loaded, golden):
     for name, ours in {
         "front/fused": fused.rows,
         "front/pyramid": levels.rows,
-        "front/valid_ratio": levels.lengths / torch.tensor(levels.sizes),
+        "front/valid_ratio": levels.lengths / torch.tensor(levels.sizes, device=device),
         "front/time": levels.times,
-        "front/time_sincos": network.pyramid.waves(torch.tensor(golden["front/time"])),
+        "front/time_sincos": network.pyramid.waves(torch.tensor(golden["front/time"], device=device)),
         "corrected/encoder_in": seen["first in"][0],
         "corrected/memory": seen["last"],
         "corrected/decoder": output.queries,
@@ -112,7 +120,7 @@ def test_the_heads_agree(loaded, golden, variant):
 
 @pytest.mark.parametrize("variant", ["corrected", "as_released"])
 @torch.no_grad()
-def test_the_matches_and_every_loss_agree(loaded, golden, variant, monkeypatch):
+def test_the_matches_and_every_loss_agree(loaded, golden, variant, device, monkeypatch):
     network = network_for(loaded, variant).train()
     for module in network.modules():
         if isinstance(module, nn.Dropout | nn.MultiheadAttention | nn.LSTM):
@@ -120,7 +128,7 @@ def test_the_matches_and_every_loss_agree(loaded, golden, variant, monkeypatch):
     monkeypatch.setattr(sampler, "gumbel_noise", torch.zeros_like)
     # The reference divides by the size of this very batch.
     monkeypatch.setattr(objective, "PAPER_BATCH", 2)
-    targets = objective.Targets.of(TRUTHS, Vocabulary(loaded.card.vocabulary), 20, torch.device("cpu"))
+    targets = objective.Targets.of(TRUTHS, Vocabulary(loaded.card.vocabulary), 20, device)
 
     _, videos, queries, steps = objective.match(network(EGO, EXO), targets)
     for layer, ours in enumerate(torch.stack([videos, queries, steps - 3 * videos], 2).tolist()):

@@ -7,27 +7,29 @@ from model_zoo.objectrelator.checkpoint import Checkpoint
 from model_zoo.objectrelator.training.objective import LOSSES, Example, Objective
 from model_zoo.objectrelator.vision import pool_regions
 from model_zoo.pairs import Pair, Shot
+from tests.model_zoo.cards import DEVICES
 from tests.model_zoo.objectrelator import goldens
 
 
-def objective_of(folder, points):
+def objective_of(folder, points, device="cpu"):
     checkpoint = Checkpoint(folder)
-    network = checkpoint.load(torch.device("cpu"))
+    network = checkpoint.load(torch.device(device))
     network.swin.requires_grad_(False)
     return Objective(network, checkpoint.prompt, True, points), checkpoint.prompt
 
 
-def test_losses_are_the_authors_and_reach_every_part(small, monkeypatch):
+@pytest.mark.parametrize("device", DEVICES)
+def test_losses_are_the_authors_and_reach_every_part(small, device, monkeypatch):
     golden = np.load(goldens.GOLDEN / "small_train.npz")
-    objective, prompt = objective_of(small, 12544)
+    objective, prompt = objective_of(small, 12544, device)
     query, masks, target, phrases = goldens.inputs("two_mean")
     truths = [goldens.mask(f"inputs/view_b_mask{number}.png") for number in range(2)]
     pair = Pair("", "ego2exo", Shot(lambda: query, lambda: masks), Shot(lambda: target, lambda: truths), phrases)
     # Synthetic weights give near ties, which the random points break either way.
     matchings = iter(golden["matched_queries"])
-    monkeypatch.setattr(objective, "assign", lambda *_: [torch.from_numpy(next(matchings))])
+    monkeypatch.setattr(objective, "assign", lambda *_: [torch.from_numpy(next(matchings)).to(device)])
     regions = []
-    objective.network.region_projector.register_forward_hook(lambda *call: regions.append(call[-1].detach()))
+    objective.network.region_projector.register_forward_hook(lambda *call: regions.append(call[-1].detach().cpu()))
 
     torch.manual_seed(0)
     losses = objective([Example.read(pair, prompt, 320)], 2, 1)
