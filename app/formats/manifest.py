@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
+from app.formats.calibration import CameraInfo
+
 Frame = Annotated[int, Field(ge=0, lt=1 << 40)]
 Split = Literal["train", "val", "test"]
 
@@ -43,6 +45,7 @@ class ViewInfo(BaseModel):
     """Of that file or folder."""
     frames: dict[Frame, Frame] | None = None
     """If the export renumbers them, the view's own frame for each of its numbers."""
+    camera: CameraInfo | None = Field(None, exclude_if=lambda camera: camera is None)
 
 
 class TakeInfo(BaseModel):

@@ -1,6 +1,6 @@
 """A lens, and where it stood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from model_zoo.geometry.vectors import Floats
 
 USUAL_ERROR = 0.6
 """Degrees. A calibration is seldom worse, and neither is the centre of a mask that is a few pixels wide."""
+_QUARTER_TURN = np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,10 @@ class Camera:
             return self.poses[0]
         position = int(self.frames.searchsorted(frame))
         return self.poses[position] if position < len(self.frames) and self.frames[position] == frame else None
+
+    def turned(self) -> "Camera":
+        """Return the camera of the picture turned a quarter clockwise."""
+        return replace(self, lens=self.lens.turned(), poses=_QUARTER_TURN @ self.poses)
 
 
 def position_of(poses: Floats) -> Floats:

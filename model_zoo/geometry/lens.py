@@ -31,6 +31,15 @@ class Lens:
     distortion: tuple[float, ...] = ()
     """OpenCV's coefficients: k1, k2, p1, p2, k3 and so on for a pinhole; k1, k2, k3 and so on for a fisheye."""
 
+    @property
+    def matrix(self) -> Floats:
+        return np.array([[self.focal[0], 0, self.centre[0]], [0, self.focal[1], self.centre[1]], [0, 0, 1]])
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether the distortion keeps points in order, at least over the middle of the picture."""
+        return bool(self._profile[1][-1] * self.focal[0] > min(self.width, self.height) / 4)
+
     def rays(self, points: Floats) -> Floats:
         """Return the unit direction, N x 3, of each of N x 2 points."""
         plane = (points * (self.width, self.height) - 0.5 - self.centre) / self.focal

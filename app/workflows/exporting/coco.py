@@ -147,7 +147,7 @@ class _Listing:
         return f"{self._picture_folder}/{place}{number}{suffix_for(clip, frame)}"
 
     def _view_info(self, view: View, place: str) -> ViewInfo:
-        info = view_info(self._selection.workspace, view)
+        info = view_info(self._selection, view)
         if self._pictures:
             info.pictures = f"{self._picture_folder}/{place}" if info.fps else self._picture_name(view, place, 0)
         return info

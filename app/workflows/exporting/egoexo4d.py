@@ -182,7 +182,7 @@ class _Labels:
         return about | {"by_number": take.by_number, "cameras": cameras, "objects": objects, "provenance": self._made}
 
     def _camera_info(self, camera: Camera) -> dict[str, Any]:
-        info = view_info(self._selection.workspace, camera.view)
+        info = view_info(self._selection, camera.view)
         if camera.is_renumbered:
             info.frames = shown_frames(self._selection.workspace, self._take, camera)
         return info.model_dump(exclude_none=True)

@@ -1,44 +1,47 @@
 """A take's cameras in the project: those that were imported, and those that were estimated."""
 
 import base64
-import uuid
-from typing import Any, Literal, NamedTuple
+import json
+from typing import Any, Literal
 
 import numpy as np
+import xxhash
 
 from app.project import Reader, Writer
 from model_zoo.geometry import Camera, Lens, Rig
 from model_zoo.runtime.cache import Cache
 
 Kind = Literal["imported", "estimated"]
+KINDS: tuple[Kind, ...] = ("imported", "estimated")
 _RIGS: Cache[Rig] = Cache(64 << 20)
 
 
-class Stored(NamedTuple):
-    rig: Rig
-    stamp: str
-    """Changes whenever the cameras do."""
-    about: dict[str, Any]
+def about(reader: Reader, take_id: int, kind: Kind) -> dict[str, Any]:
+    """Return what was saved with the cameras. If there are any, it has a `stamp`, which changes when they do."""
+    return reader.setting(_key(take_id, kind), {})
 
 
-def load(reader: Reader, take_id: int, kind: Kind) -> Stored | None:
+def load(reader: Reader, take_id: int, kind: Kind) -> Rig | None:
     """Poses are kept under a key of their own, and read only once: an hour of a moving camera's are megabytes."""
-    if not (about := reader.setting(_key(take_id, kind))):
-        return None
 
     def read() -> Rig:
         versions = reader.setting(f"{_key(take_id, kind)}/cameras")
         cameras = [{int(view): _camera(fields) for view, fields in each.items()} for each in versions]
         return Rig(cameras, kind == "estimated")
 
-    return Stored(_RIGS.get(about["stamp"], read), about["stamp"], about)
+    stamp = about(reader, take_id, kind).get("stamp")
+    return _RIGS.get((kind, stamp), read) if stamp else None
 
 
-def save(writer: Writer, take_id: int, kind: Kind, rig: Rig | None, **about: Any) -> None:
-    """None removes them."""
+def save(writer: Writer, take_id: int, kind: Kind, rig: Rig | None, **facts: Any) -> bool:
+    """None removes the cameras. Say whether they changed."""
     versions = rig and [{view: _fields(camera) for view, camera in each.items()} for each in rig.versions]
-    writer.set_setting(_key(take_id, kind), rig and {"stamp": uuid.uuid4().hex, **about})
-    writer.set_setting(f"{_key(take_id, kind)}/cameras", versions)
+    stamp = rig and xxhash.xxh3_128_hexdigest(json.dumps(versions).encode())
+    changed = stamp != about(writer, take_id, kind).get("stamp")
+    writer.set_setting(_key(take_id, kind), {"stamp": stamp, **facts})
+    if changed:
+        writer.set_setting(f"{_key(take_id, kind)}/cameras", versions)
+    return changed
 
 
 def _key(take_id: int, kind: Kind) -> str:

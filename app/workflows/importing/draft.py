@@ -15,6 +15,7 @@ from app.formats.names import printable, tidy
 from app.masks.rle import Rle, same_proportions
 from app.media import Clip, probe
 from app.project import Annotation, How, Role, Split, State, Writer
+from app.workflows.geometry.calibration import Calibration, read_calibration
 from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_NAME, MAX_VIEWS, require_storable
 from app.workflows.takes.relinks import same_footage
@@ -51,6 +52,7 @@ class Draft:
         self.labels: dict[tuple[str, str], dict[int, Annotation]] = defaultdict(dict)
         """By object key and view name, then by frame."""
         self.kept: dict[str, Any] | None = None
+        self.calibration: Calibration | None = None
         self.finish: Callable[[Writer, dict[str, int]], bool] | None = None
         """Stores whatever else belongs to the take, given its views' ids, and says whether that changed anything."""
         self.withdrawn: Callable[[Annotation], bool] | None = None
@@ -91,6 +93,14 @@ class Draft:
         if path:
             self.require_confined(path)
         return self.add_view(name, role, path, fps)
+
+    def add_calibration(self, folder: Path) -> None:
+        """Read what lies with the take in this folder. A calibration that cannot be read does not hold the take up."""
+        try:
+            if files := self.session.calibrations.of_take(folder):
+                self.calibration = read_calibration(files)
+        except UserError as error:
+            self.notes[f"{self.name}: left out its calibration. {error}"] += 1
 
     def require_confined(self, path: Path) -> None:
         tree = self.session.tree

@@ -116,6 +116,7 @@ def _raw_take(session: Session, root: Path, file: Path, take: _Listed, content: 
     draft = _draft(session, labels.crossview, take.take_uid, take.take_name, file, split_in(file.stem))
     cameras = _cameras(tree, folder, take.take_uid) if folder else {}
     if folder:
+        draft.add_calibration(folder)
         for video in take.videos():
             camera = PureWindowsPath(video).stem
             if path := tree.find(folder, video):

@@ -9,6 +9,7 @@ from app.formats.names import file_name
 from app.media import probe
 from app.media.folder import list_frames
 from app.project import View
+from app.workflows.geometry.calibration import Calibration
 from app.workflows.importing.draft import Draft
 from app.workflows.takes import MAX_OFFSET, uploads
 from app.workflows.takes.identity import derived_uid
@@ -28,6 +29,9 @@ def add_exported_view(draft: Draft, info: ViewInfo, pictures: Path | None) -> No
     if path and has_grown:
         view.clip, view.moved = probe(path, 1 / view.clip.tick_seconds), True
     view.offset = info.offset
+    if info.camera:
+        draft.calibration = draft.calibration or Calibration(draft.author, is_exported=True)
+        draft.calibration.add(view.name, info.camera)
 
 
 def _has_grown(draft: Draft, stored: View, info: ViewInfo, pictures: Path) -> bool:

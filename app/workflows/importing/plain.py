@@ -94,6 +94,8 @@ class PlainTakes:
         if match and match.take.origin != uid and match.take.name != draft.name:
             draft.notes[f"{draft.name} has the footage of the take {match.take.name}, and so is that take."] += 1
         views = self._add_views(draft, group, match)
+        if len(views) > 1:
+            draft.add_calibration(group.folder)
         source = MaskSource(draft, group.folder, [footage.path for footage in group.views])
         places = {view: places_near(session.tree, group, footage) for view, footage in views.items()}
         object_named = object_names(draft, group.folder)

@@ -16,6 +16,7 @@ class Report:
     updated: int = 0
     unchanged: int = 0
     masks: int = 0
+    calibrated: int = 0
     failed: int = 0
     failures: list[str] = field(default_factory=list)
     """Why the first of the failed takes and files were left out whole."""
@@ -41,7 +42,11 @@ class Report:
 
     def headline(self) -> str:
         parts = [f"Imported {counted(len(self.new_takes), 'new take')} and {counted(self.masks, 'mask')}."]
-        for number, what in ((self.updated, "Updated"), (self.unchanged, "Already had")):
+        for number, what in (
+            (self.updated, "Updated"),
+            (self.unchanged, "Already had"),
+            (self.calibrated, "Calibrated"),
+        ):
             if number:
                 parts.append(f"{what} {counted(number, 'take')}.")
         return " ".join([*parts, f"Skipped {self.failed:,}."] if self.failed else parts)

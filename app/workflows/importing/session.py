@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from app.project import Reader, Take, View
+from app.workflows.importing.calibration_files import CalibrationFiles
 from app.workflows.importing.report import Report
 from app.workflows.importing.tree import Tree
 from app.workflows.runtime.progress import Progress
@@ -35,6 +36,7 @@ class Session:
         self._met = set(map(self.identity.of_take, takes))
         self._at_start = frozenset(self._met)
         self._stack = ExitStack()
+        self.calibrations = CalibrationFiles(self.tree)
 
     def __enter__(self) -> Self:
         return self

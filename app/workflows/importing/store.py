@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sqlalchemy import select
 
+from app.errors import UserError
 from app.formats.names import distinct
 from app.formats.words import counted
 from app.masks.rle import Rle
@@ -13,6 +14,7 @@ from app.masks.run_lengths import resample
 from app.project import Annotation, How, Place, TakeObject, Writer
 from app.project.records import kept_setting
 from app.project.schema import revisions, steps
+from app.workflows.geometry.calibration import Calibration, import_calibration
 from app.workflows.importing.draft import Draft
 from app.workflows.importing.same_objects import same_objects
 from app.workflows.takes import add_view, view_fields
@@ -31,6 +33,7 @@ class Storing:
         self._take = draft.session.stored(writer, draft.uid)
         self._take_id = self._take.id if self._take else writer.add_take(draft.name, draft.split, draft.uid)
         self._changed = False
+        self._is_calibrated = False
         self._masks = 0
         self._known: set[int] = set()
         self._stored: dict[int, dict[Place, Annotation]] = {}
@@ -52,6 +55,8 @@ class Storing:
         if changes:
             writer.put(writer.begin_step(self._take_id, draft.author, _STEP, undoable=False), changes)
             self._changed = True
+        if draft.calibration:
+            self._calibrate(draft.calibration)
         if draft.finish:
             self._changed |= draft.finish(writer, views)
         # Fields of the data set's own are kept only for a take that came from it.
@@ -62,6 +67,7 @@ class Storing:
     def tell(self) -> None:
         report = self._draft.session.report
         report.masks += self._masks
+        report.calibrated += self._is_calibrated
         if self._take is None:
             report.new_takes.append(self._take_id)
         elif self._changed:
@@ -70,6 +76,15 @@ class Storing:
             report.unchanged += 1
         for note, times in self._draft.notes.items():
             report.note(note, times)
+
+    def _calibrate(self, calibration: Calibration) -> None:
+        try:
+            changed, notes = import_calibration(self._writer, self._take_id, calibration)
+        except UserError as error:
+            changed, notes = False, [f"left out its calibration. {error}"]
+        self._changed |= changed
+        self._is_calibrated = changed
+        self._draft.notes.update(f"{self._draft.name}: {note}" for note in notes)
 
     def _views(self) -> dict[str, int]:
         ids = {view.name: view.id for view in self._writer.views(self._take_id)} if self._take else {}
