@@ -48,12 +48,16 @@ class Decoded:
 
 
 class Decoder:
-    """Make it once the model is on its device and in its dtype. Call it while `using` that device."""
+    """Make it once the model is on its device and in its dtype. Call it while `using` that device.
 
-    def __init__(self, model: Any, side: int | None = None) -> None:
+    A smaller input than the model's own is read as the middle of a whole one, so that its tokens are as far apart as
+    they were in training.
+    """
+
+    def __init__(self, model: Any) -> None:
         self._prompts, self._decoder = prompts, decoder = model.prompt_encoder, model.mask_decoder
         self.device = model.device
-        cells = (side or prompts.input_image_size) // 16
+        self._cells: int = prompts.input_image_size // 16
         with using(self.device, "SAM 2.1"), torch.no_grad():
             self._outputs = torch.cat(
                 [decoder.obj_score_token.weight, decoder.iou_token.weight, decoder.mask_tokens.weight]
@@ -63,20 +67,28 @@ class Decoder:
                 conv.weight.permute(2, 3, 1, 0).flatten(0, 2).contiguous()
                 for conv in (decoder.upscale_conv1, decoder.upscale_conv2)
             ]
-            centres = (torch.arange(cells, device=self.device) + 0.5) / cells
-            self._position = self._locate(torch.stack(torch.meshgrid(centres, centres, indexing="xy"), -1))
+        self._positions: dict[tuple[int, int], Tensor] = {}
 
     @torch.no_grad()
     def scene(self, features: Features, hint: Tensor | None = None) -> Scene:
-        """Arrange `features`. `hint` is a mask prompt: logits of the size of `features.fine`."""
+        """Arrange `features`. `hint` is a mask prompt: logits of the size of `features.fine`.
+
+        With one more leading axis, both hold a picture for each prompt.
+        """
         coarse = features.coarse
         if hint is None:
             coarse = coarse + self._prompts.no_mask_embed.weight
         else:
-            coarse = coarse + self._prompts.mask_embed(hint.to(coarse)[None, None])[0].permute(1, 2, 0)
+            embedded = self._prompts.mask_embed(hint.to(coarse).reshape(-1, 1, *hint.shape[-2:]))
+            coarse = coarse + embedded.permute(0, 2, 3, 1).reshape(coarse.shape)
         middle = _gather_cells(features.middle + self._decoder.upscale_conv1.bias)
         fine = _gather_cells(_gather_cells(features.fine + self._decoder.upscale_conv2.bias))
-        return Scene(coarse.contiguous(), middle, fine, self._position)
+        return Scene(coarse.contiguous(), middle, fine, self._position(*coarse.shape[-3:-1]))
+
+    def place(self, points: Tensor, rows: int, columns: int) -> Tensor:
+        """Turn x and y, from 0 to 1 across an input of so many tokens, into the points that a call takes."""
+        share = points.new_tensor([columns, rows]) / max(self._cells, rows, columns)
+        return (points - 0.5) * share + 0.5
 
     @torch.no_grad()
     def __call__(self, scene: Scene, points: Tensor, labels: Tensor) -> Decoded:
@@ -94,6 +106,13 @@ class Decoder:
             tokens[:, 2:6],
             decoder.pred_obj_score_head(tokens[:, 0])[:, 0].float(),
         )
+
+    def _position(self, rows: int, columns: int) -> Tensor:
+        if (rows, columns) not in self._positions:
+            across, down = ((torch.arange(count) + 0.5) / count for count in (columns, rows))
+            centres = self.place(torch.stack(torch.meshgrid(across, down, indexing="xy"), -1), rows, columns)
+            self._positions[rows, columns] = self._locate(centres.to(self.device))
+        return self._positions[rows, columns]
 
     def _locate(self, points: Tensor) -> Tensor:
         angles = 2 * math.pi * (2 * points.float() - 1) @ self._prompts.shared_embedding.positional_embedding.float()
@@ -130,8 +149,8 @@ class Decoder:
 
 def _gather_cells(grid: Tensor) -> Tensor:
     """Halve the rows and columns, moving each 2 x 2 cell into the channels."""
-    rows, columns, _ = grid.shape
-    return grid.reshape(rows // 2, 2, columns // 2, -1).transpose(1, 2).flatten(2)
+    *leading, rows, columns, _ = grid.shape
+    return grid.reshape(*leading, rows // 2, 2, columns // 2, -1).transpose(-3, -2).flatten(-2)
 
 
 def _heads(attention: Any, tokens: Tensor) -> Tensor:
