@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from transformers import Dinov2Model
 
-from model_zoo.arrays import Image
 from model_zoo.encoders import Floats, PatchEncoder
 from model_zoo.runtime import pretrained
 from model_zoo.runtime.device_guard import on_device
 from model_zoo.runtime.devices import fast_dtype
-from model_zoo.runtime.priority import give_way, make_pausable
+from model_zoo.runtime.linears import pack_linears
+from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
 from model_zoo.sam.encoder import normalize
 
@@ -23,16 +23,12 @@ class Dinov2(PatchEncoder):
         self.patch, self.width = model.config.patch_size, model.config.hidden_size
         self.device = model.device
         self._model = model
-        make_pausable(model.encoder.layer)
+        pack_linears(model)
 
     @on_device("DINOv2")
     def tokens(self, images: NDArray[np.uint8]) -> Floats:
-        return self._model(normalize(images, self._model.embeddings.cls_token)).last_hidden_state.float().cpu().numpy()
-
-    @on_device("DINOv2")
-    def patches(self, image: Image) -> Floats:
-        """Compute what `tokens` does, with an attention that is quicker over thousands of patches."""
-        tokens = self._model.embeddings(normalize(image[None], self._model.embeddings.cls_token))
+        """Compute what transformers does, with an attention that is quicker on a CPU."""
+        tokens = self._model.embeddings(normalize(images, self._model.embeddings.cls_token))
         for layer in self._model.encoder.layer:
             give_way()
             attention, normed = layer.attention, layer.norm1(tokens)
@@ -40,7 +36,7 @@ class Dinov2(PatchEncoder):
             attended = attention.o_proj(attend(*parts, attention.num_attention_heads))
             tokens = torch.addcmul(tokens, attended, layer.layer_scale1.lambda1)
             tokens = torch.addcmul(tokens, layer.mlp(layer.norm2(tokens)), layer.layer_scale2.lambda1)
-        return self._model.layernorm(tokens)[0, 1:].float().cpu().numpy()
+        return self._model.layernorm(tokens).float().cpu().numpy()
 
 
 def load(source: str | Path, device: torch.device) -> Dinov2:

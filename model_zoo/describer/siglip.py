@@ -22,6 +22,7 @@ from model_zoo.runtime.atomic_files import replacing
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import fast_dtype, pick_device
+from model_zoo.runtime.linears import pack_linears
 from model_zoo.runtime.priority import make_pausable
 
 SURROUNDINGS = 0.01
@@ -48,6 +49,7 @@ class SiglipEncoder(RegionEncoder):
         self.side = vision.config.image_size
         self.device = vision.head.probe.device
         self._vision = vision
+        pack_linears(vision)
         make_pausable(vision.encoder.layers)
 
     @on_device("SigLIP")
@@ -90,6 +92,7 @@ def whole(source: str | Path) -> Any:
 
 def text_half(model: Any, source: str | Path, device: torch.device) -> Any:
     text_model = pretrained.move(model.text_model, source, device, fast_dtype(device))
+    pack_linears(text_model.encoder)
     make_pausable(text_model.encoder.layers)
     return text_model
 

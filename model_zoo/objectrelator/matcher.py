@@ -17,7 +17,6 @@ from model_zoo.objectrelator import hardware
 from model_zoo.objectrelator.checkpoint import Checkpoint
 from model_zoo.objectrelator.decoders import Pixels
 from model_zoo.objectrelator.network import Encoding, Network
-from model_zoo.objectrelator.packed_linears import pack_linears
 from model_zoo.objectrelator.pictures import fit_mask, fit_picture
 from model_zoo.objectrelator.prompt import Prompt
 from model_zoo.objectrelator.ranking import Proposals
@@ -25,6 +24,7 @@ from model_zoo.objectrelator.vision import pool_regions
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import device_cache, on_device, using
 from model_zoo.runtime.devices import pick_device
+from model_zoo.runtime.linears import pack_linears
 from model_zoo.runtime.priority import make_pausable
 
 Past = list[tuple[Tensor, Tensor]]

@@ -16,9 +16,9 @@ def pack_weight(weight: Tensor, typical_rows: int) -> Tensor:
     return torch.ops.mkldnn._reorder_linear_weight(weight, typical_rows)
 
 
-def packed_linear(rows: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
-    """Multiply by what `pack_weight` gave, with no activation."""
-    return torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")
+def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Multiply by a plain weight, or one from `pack_weight`. In public, float32 goes to oneDNN only in its layout."""
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
 
 
 def hiera_positions(backbone: Any, rows: int, columns: int) -> Tensor:

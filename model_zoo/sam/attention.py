@@ -4,7 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from model_zoo.runtime.linears import has_onednn, linear
+
 SCORES_AT_ONCE = 1 << 20
+_LONG = 400
+"""From this many keys on, a head is worth a call to oneDNN of its own."""
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
@@ -12,9 +16,20 @@ def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in (query, key, value))
     if query.is_cpu and query.dtype == torch.bfloat16:
         attended = _in_pieces(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1)).view(query.shape)
+    elif query.is_cpu and key.shape[2] >= _LONG and has_onednn():
+        attended = _by_head(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1)).view(query.shape)
     else:
         attended = F.scaled_dot_product_attention(query, key, value)
     return attended.transpose(1, 2).flatten(2)
+
+
+def _by_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    rows = max(SCORES_AT_ONCE // key.shape[1], 1)
+    pieces = []
+    for queries, keys, values in zip(query, key, value, strict=True):
+        keys, values = keys * query.shape[-1] ** -0.5, values.T.contiguous()
+        pieces += [linear(_softmax(linear(piece, keys)), values) for piece in queries.split(rows)]
+    return torch.cat(pieces)
 
 
 def _in_pieces(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -26,5 +41,9 @@ def _in_pieces(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     for queries, keys, values, outs in zip(*(part.split(group) for part in (query, key, value, attended)), strict=True):
         keys, values = keys.mT.contiguous(), values.contiguous()
         for piece, out in zip(queries.split(rows, 1), outs.split(rows, 1), strict=True):
-            out.copy_((piece @ keys).softmax(-1) @ values)
+            out.copy_(_softmax(piece @ keys) @ values)
     return attended
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    return torch.softmax(scores, -1, out=scores)

@@ -11,7 +11,6 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from model_zoo.arrays import Image
@@ -20,6 +19,7 @@ from model_zoo.errors import ModelError
 from model_zoo.runtime import private_names
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.device_guard import device_cache, on_device, using
+from model_zoo.runtime.linears import linear, pack_linears
 from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
 
@@ -58,12 +58,13 @@ def normalize(images: Image, like: Tensor) -> Tensor:
 
 
 class Encoder(SamEncoder):
-    """Make it once the model is on its device and in its dtype. It gives way to more urgent work between blocks."""
+    """Make it once the model is on its device and in its dtype: it may replace the backbone's linear layers."""
 
     def __init__(self, model: Any) -> None:
         self.side = model.prompt_encoder.input_image_size
         self.device = model.device
         self._backbone = model.vision_encoder.backbone
+        pack_linears(self._backbone)
         self._positions: Cache[Tensor] = device_cache(_POSITION_BYTES)
         convs, decoder = model.vision_encoder.neck.convs, model.mask_decoder
         with using(self.device, "SAM 2.1"), torch.no_grad():
@@ -93,7 +94,7 @@ class Encoder(SamEncoder):
             give_way()
             tokens = torch.cat([_run_block(block, band) for band in _bands(tokens, block.window_size)], 1)
             if index in self._backbone.stage_ends:
-                levels.append(F.linear(tokens, *self._necks[len(levels)]))
+                levels.append(linear(tokens, *self._necks[len(levels)]))
         fine, middle, coarse, top = levels
         coarse += top.repeat_interleave(2, 1).repeat_interleave(2, 2)
         return [Features(*maps) for maps in zip(fine, middle, coarse, strict=True)]

@@ -18,9 +18,18 @@ from model_zoo.sam.grids import enlarge
 from tests.model_zoo.sam import table
 
 
+def load():
+    return pretrained.load(Sam2Model, table.segmenter().name, "SAM 2.1", torch.device("cpu"), torch.float32)
+
+
 @pytest.fixture(scope="module")
 def stock():
-    return pretrained.load(Sam2Model, table.segmenter().name, "SAM 2.1", torch.device("cpu"), torch.float32)
+    return load()
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return Encoder(load())
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +39,8 @@ def embeddings(stock):
 
 
 @pytest.fixture(scope="module")
-def features(stock):
-    found = Encoder(stock)(table.overhead)
+def features(stock, encoder):
+    found = encoder(table.overhead)
     return replace(found, coarse=found.coarse + stock.no_memory_embedding.detach()[0])
 
 
@@ -42,17 +51,17 @@ def test_the_encoder_agrees(features, embeddings):
 
 @pytest.mark.parametrize("size", [(256, 256), (288, 96)])
 @torch.no_grad()
-def test_a_batch_agrees_at_other_sizes(stock, size):
+def test_a_batch_agrees_at_other_sizes(stock, encoder, size):
     crops = [table.overhead[:200, :300], table.overhead[100:, 250:]]
     pixels = normalize(np.stack([resize(crop, *size) for crop in crops]), stock.no_memory_embedding)
     theirs = stock.vision_encoder(pixels).fpn_hidden_states[-1].permute(0, 2, 3, 1)
-    ours = torch.stack([features.coarse for features in Encoder(stock).batch(crops, size)])
+    ours = torch.stack([features.coarse for features in encoder.batch(crops, size)])
     torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-3)
 
 
-def test_a_side_that_the_network_cannot_take_is_refused(stock):
+def test_a_side_that_the_network_cannot_take_is_refused(encoder):
     with pytest.raises(ModelError, match="multiple of 32"):
-        Encoder(stock)(table.overhead, 300)
+        encoder(table.overhead, 300)
 
 
 @pytest.mark.parametrize(("labels", "hinted"), [([1], False), ([2, 3], False), ([1, 0, 1], True)])

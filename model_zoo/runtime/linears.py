@@ -1,0 +1,52 @@
+"""Quicker matrix products on x86 processors, at unchanged precision.
+
+torch gives float32 products to MKL, which leaves AMD's AVX-512 unused. These go to oneDNN, which torch also holds.
+"""
+
+from functools import cache
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from model_zoo.runtime import private_names
+from model_zoo.runtime.priority import give_way
+
+_TYPICAL_ROWS = 128
+"""oneDNN lays weights out for inputs of this length: about a click's tokens, or a small crop's."""
+_LEAST_PRODUCTS = 1 << 21
+"""Under this many multiplications, calling oneDNN costs more than it saves."""
+
+
+@cache
+def has_onednn() -> bool:
+    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+
+
+def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear` on any device, without gradients. `linear(a, b)` is `a @ b.T`."""
+    if rows.is_cpu and rows.dtype == torch.float32 and rows.numel() * len(weight) >= _LEAST_PRODUCTS and has_onednn():
+        return private_names.onednn_linear(rows, weight.contiguous(), bias)
+    return F.linear(rows, weight, bias)
+
+
+class PackedLinear(nn.Module):
+    """Holds its weight in oneDNN's own layout. A plain layer rearranges it on each call, which short inputs feel."""
+
+    def __init__(self, plain: nn.Linear) -> None:
+        super().__init__()
+        self.packed = private_names.pack_weight(plain.weight.detach(), _TYPICAL_ROWS)
+        self.bias = plain.bias
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return private_names.onednn_linear(rows, self.packed, self.bias)
+
+
+def pack_linears(model: nn.Module) -> None:
+    """Replace those linear layers of a model that are on the CPU. It can no longer be trained, moved or saved."""
+    if not has_onednn():
+        return
+    # By name, so that each weight is freed as soon as it has been copied.
+    for name in [name for name, module in model.named_modules() if type(module) is nn.Linear and module.weight.is_cpu]:
+        give_way()
+        model.set_submodule(name, PackedLinear(model.get_submodule(name)))  # type: ignore[arg-type]
