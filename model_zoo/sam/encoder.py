@@ -88,7 +88,7 @@ class Encoder(SamEncoder):
     def _encode(self, images: Image) -> list[Features]:
         tokens = self._backbone.patch_embed(normalize(images, self._backbone.pos_embed))
         grid = tokens.shape[1], tokens.shape[2]
-        tokens += self._positions.get(grid, lambda: private_names.hiera_positions(self._backbone, *grid).contiguous())
+        tokens += self._positions.get(grid, lambda: self._position(*grid))
         levels: list[Tensor] = []
         for index, block in enumerate(self._backbone.blocks):
             give_way()
@@ -98,6 +98,13 @@ class Encoder(SamEncoder):
         fine, middle, coarse, top = levels
         coarse += top.repeat_interleave(2, 1).repeat_interleave(2, 2)
         return [Features(*maps) for maps in zip(fine, middle, coarse, strict=True)]
+
+    def _position(self, rows: int, columns: int) -> Tensor:
+        """A small input is taken for the middle of a whole picture. Squeezed positions lose tracks that this keeps."""
+        whole = private_names.hiera_positions(self._backbone, max(rows, self.side // 4), max(columns, self.side // 4))
+        period = self._backbone.pos_embed_window.shape[-1]
+        top, left = (whole.shape[0] - rows) // 2 // period * period, (whole.shape[1] - columns) // 2 // period * period
+        return whole[top : top + rows, left : left + columns].contiguous()
 
 
 def _as_linear(first: Any, second: Any = None) -> tuple[Tensor, Tensor]:

@@ -49,9 +49,12 @@ def test_the_encoder_agrees(features, embeddings):
         torch.testing.assert_close(ours, theirs[0].permute(1, 2, 0), atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("size", [(256, 256), (288, 96)])
+@pytest.mark.parametrize(("size", "corner"), [((256, 256), (96, 96)), ((288, 96), (88, 112))])
 @torch.no_grad()
-def test_a_batch_agrees_at_other_sizes(stock, encoder, size):
+def test_a_batch_agrees_at_other_sizes(monkeypatch, stock, encoder, size, corner):
+    backbone, (left, top) = stock.vision_encoder.backbone, corner
+    middle = backbone._get_pos_embed((256, 256))[:, top : top + size[1] // 4, left : left + size[0] // 4]
+    monkeypatch.setattr(backbone, "_get_pos_embed", lambda _: middle)
     crops = [table.overhead[:200, :300], table.overhead[100:, 250:]]
     pixels = normalize(np.stack([resize(crop, *size) for crop in crops]), stock.no_memory_embedding)
     theirs = stock.vision_encoder(pixels).fpn_hidden_states[-1].permute(0, 2, 3, 1)
