@@ -86,8 +86,8 @@ object_revisions = Table(
     Index("object_revisions_by_step", "step_id"),
 )
 
-# Never changed once written. A row with no state records that the mask was cleared. One with a size but no counts
-# accepted the previous revision, whose pixels it shares.
+# Never changed once written, but for a suggestion's flag (see flags.py). A row with no state records that the mask was
+# cleared. One with a size but no counts accepted the previous revision, whose pixels it shares.
 revisions = Table(
     "revisions",
     metadata,

@@ -55,6 +55,7 @@ interface MaskVersion {
   model: string | null;
   score: number | null;
   rle: Rle | null;
+  reason?: string;
 }
 
 interface Mask extends MaskVersion {
@@ -109,8 +110,12 @@ interface MaskChange extends Omit<Edit, "token"> {
 }
 
 type SheetRequest = { object_id: number; every: number | null };
-type SheetIndex = Record<"revision" | "every", number> &
-  Record<"numbers" | "doubtful", number[]> & { counts: Record<string, number> };
+type SheetDoubt = { view_id: number; first: number; last: number; reason: string };
+type SheetIndex = Record<"revision" | "every", number> & {
+  numbers: number[];
+  doubts: SheetDoubt[];
+  counts: Record<string, number>;
+};
 type SheetColumn = Extent & { number: number; cells: SheetCell[] };
 type CropPlace = { view_id: number; frame: number; window: [left: number, top: number, width: number, height: number] };
 type SheetCell = CropPlace & { time: number; revision: number; mark: Mark; rle: Rle | null; others: number };

@@ -12,6 +12,7 @@ from app.workflows import propagate
 from app.workflows.annotate import conflicts, decisions, drawing, history, ranges, suggestions
 from app.workflows.annotate.edits import Edit, Prompt, Range
 from app.workflows.annotate.scene import Change, Outcome, Scene, if_live, is_settled, read_scene
+from app.workflows.propagate import doubts
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.runtime.priority import Urgency, urgency
 
@@ -55,6 +56,8 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
                 outcome = Outcome(if_live(writer, object_id), warning or change.notice, conflict=bool(warning))
             if object_id is not None:
                 _follow_up(workspace, scene, edit, change, step, object_id)
+            changed = {place.object_id for place in change.masks} | ({object_id} if change.draw and object_id else set())
+            doubts.refresh(workspace, edit.take_id, changed)
             return outcome
 
 

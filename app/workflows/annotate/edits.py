@@ -63,7 +63,7 @@ class Pick(Aimed):
 
 
 class Range(BaseEdit):
-    kind: Literal["accept_range", "clear_range"]
+    kind: Literal["accept_range", "clear_range", "not_visible_range"]
     start: float | None = None
     end: float | None = None
     views: frozenset[Id] | None = None

@@ -1,10 +1,11 @@
 """Undo and redo of a person's own steps in one take."""
 
-from app.project import UndoStep, Writer
+from app.project import UndoStep, Writer, flags
 from app.project.undo import BATCH, overtaken_by, replay, size_of
 from app.workflows.annotate import drawing, suggestions
 from app.workflows.annotate.edits import Edit
 from app.workflows.annotate.scene import Outcome, if_live
+from app.workflows.propagate import doubts
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.runtime.priority import Urgency, urgency
 
@@ -28,6 +29,8 @@ def travel(workspace: Workspace, edit: Edit) -> Outcome:
         selected = if_live(reader, step.object_id or edit.object_id)
         views = {view.id: view for view in reader.views(edit.take_id)}
         latest = reader.step_to_undo(edit.take_id, workspace.author)
+        changed = flags.objects_of(reader, step)
+    doubts.refresh(workspace, edit.take_id, changed)
     time = None
     if step.view_id is not None and step.frame is not None and edit.frames.get(step.view_id) != step.frame:
         time = workspace.time_of(views[step.view_id], step.frame)

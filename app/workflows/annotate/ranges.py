@@ -1,38 +1,58 @@
-"""Accepts or clears the suggestions over a stretch of time, in transactions short enough to keep nobody waiting."""
+"""Decides the suggestions over a stretch of time, in transactions short enough to keep nobody waiting."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.formats.words import counted
-from app.project import Mark, Reader, UndoStep, Writer
+from app.project import Mark, Place, Reader, UndoStep, Writer
+from app.project.records import SUGGESTIONS
 from app.project.team import Assignments
 from app.project.undo import BATCH
+from app.workflows import propagate
 from app.workflows.annotate.edits import Range
 from app.workflows.annotate.scene import Outcome, Scene
+from app.workflows.propagate import doubts
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_between
 from model_zoo.runtime.priority import Cancelled
 
 
+class _Words(NamedTuple):
+    step: str
+    doing: str
+    done: str
+
+
+_WORDS = {
+    "accept_range": _Words("accepting of a range", "Accepting", "Accepted {}."),
+    "clear_range": _Words("clearing of a range", "Clearing", "Cleared {}."),
+    "not_visible_range": _Words("“not visible” over a range", "Marking", "Marked {} as not visible."),
+}
+
+
 @dataclass
 class _Decision:
-    accepting: bool
+    kind: str
     revisions: NDArray[np.int64]
     doubtful: int
     whose: str
+    objects: set[int]
+    ends: set[Place]
+    """Where new "not visible" marks meet the rest of their tracks."""
     tried: int = 0
     written: int = 0
 
     def write_next(self, writer: Writer, step: UndoStep) -> None:
         batch = self.revisions[self.tried : self.tried + BATCH].tolist()
-        self.written += writer.decide(step, batch, self.accepting)
+        self.written += writer.decide(step, batch, self.kind == "accept_range", self.kind == "not_visible_range")
         self.tried += len(batch)
 
     def __str__(self) -> str:
-        said = f"{'Accepted' if self.accepting else 'Cleared'} {counted(self.written, 'suggestion')}{self.whose}."
+        said = _WORDS[self.kind].done.format(counted(self.written, "suggestion") + self.whose)
         return said + f" {self.doubtful:,} doubtful left for you to look at." * bool(self.doubtful)
 
 
@@ -42,7 +62,7 @@ def decide(workspace: Workspace, scene: Scene, edit: Range) -> Outcome:
         decision = _plan(workspace, reader, scene, edit)
     if not len(decision.revisions):
         return Outcome(scene.selected, str(decision))
-    label = "accepting of a range" if decision.accepting else "clearing of a range"
+    label = _WORDS[edit.kind].step
     with workspace.project.write() as writer:
         if writer.step_by_token(edit.token):
             return Outcome(scene.selected)
@@ -51,6 +71,7 @@ def decide(workspace: Workspace, scene: Scene, edit: Range) -> Outcome:
         Assignments(writer).begin(edit.take_id, workspace.author)
         decision.write_next(writer, step)
     if decision.tried == len(decision.revisions):
+        _follow_up(workspace, step, decision)
         return Outcome(scene.selected, str(decision))
 
     def work(job: Job) -> str:
@@ -61,17 +82,27 @@ def decide(workspace: Workspace, scene: Scene, edit: Range) -> Outcome:
                     decision.write_next(writer, step)
         except Cancelled:
             return f"Stopped part way. {decision}"
+        finally:
+            _follow_up(workspace, step, decision)
         return str(decision)
 
-    verb = "Accepting" if decision.accepting else "Clearing"
+    verb = _WORDS[edit.kind].doing
     workspace.jobs.start(verb, work, take_id=edit.take_id, step=step, saves=True)
     return Outcome(scene.selected, f"{verb} {counted(len(decision.revisions), 'suggestion')}{decision.whose}…")
+
+
+def _follow_up(workspace: Workspace, step: UndoStep, decision: _Decision) -> None:
+    for place in sorted(decision.ends):
+        propagate.after_correction(workspace, step, *place)
+    doubts.refresh(workspace, step.take_id, decision.objects)
 
 
 def _plan(workspace: Workspace, reader: Reader, scene: Scene, edit: Range) -> _Decision:
     """Doubtful masks are never accepted unseen: they are what a person is there to look at."""
     accepting, chosen, doubtful = edit.kind == "accept_range", [np.zeros(0, np.int64)], 0
     hidden = edit.hidden & scene.objects.keys() if scene.selected is None else set()
+    objects: set[int] = set()
+    ends: set[Place] = set()
     for view in reader.views(edit.take_id):
         if edit.views is not None and view.id not in edit.views:
             continue
@@ -81,6 +112,11 @@ def _plan(workspace: Workspace, reader: Reader, scene: Scene, edit: Range) -> _D
         for object_id, mark, revisions in found:
             if object_id in hidden:
                 continue
+            objects.add(object_id)
+            if edit.kind == "not_visible_range":
+                labelled, marks = reader.marks(edit.take_id, object_id, view.id, frames)[object_id, view.id]
+                undecided = labelled[np.isin(marks, SUGGESTIONS)]
+                ends |= {Place(object_id, view.id, frame) for frame in undecided[[0, -1]].tolist()}
             if accepting and mark == Mark.DOUBTFUL:
                 seen = np.isin(revisions, edit.looked_at)
                 chosen.append(revisions[seen])
@@ -90,4 +126,4 @@ def _plan(workspace: Workspace, reader: Reader, scene: Scene, edit: Range) -> _D
     whose = f", leaving {counted(len(hidden), 'hidden object')} alone" * bool(hidden)
     if scene.selected is not None:
         whose = f" of “{scene.objects[scene.selected].name}”"
-    return _Decision(accepting, np.concatenate(chosen), doubtful, whose)
+    return _Decision(edit.kind, np.concatenate(chosen), doubtful, whose, objects, ends)

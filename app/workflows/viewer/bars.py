@@ -12,7 +12,7 @@ from app.workflows.takes.timeline import SAME_TIME, frames_between
 
 Times = NDArray[np.float64]
 Marks = dict[tuple[int, int], tuple[NDArray[np.int64], NDArray[np.int64]]]
-_LONGEST_JOIN = 1.5
+LONGEST_JOIN = 1.5
 """Seconds. At one label a second, a label that is left out breaks the bar."""
 _DENSE = 0.25
 """Seconds. Where the labels around are closer than this, so does a gap half as long again as theirs."""
@@ -46,7 +46,7 @@ def _marks(workspace: Workspace, reader: Reader, view: View, object_id: int | No
     """Read the labels of the stretch and, unless every track fills its ends, those that a bar may reach it from."""
     if view.frame_count == 1:
         return reader.marks(view.take_id, object_id, view.id)
-    half, margin = workspace.clip(view).interval / 2, _LONGEST_JOIN + _AROUND * _DENSE
+    half, margin = workspace.clip(view).interval / 2, LONGEST_JOIN + _AROUND * _DENSE
     if (wider := frames_between(workspace, view, start - half - margin, end + half + margin)) is None:
         return {}
     # Beside a long stretch, the margins cost less than a second look would.
@@ -69,7 +69,7 @@ def _joined(times: Times, starts: Times, ends: Times) -> Times:
         windows = sliding_window_view(np.pad(gaps, _AROUND), len(gaps))
         usual = np.delete(windows, _AROUND, axis=0).max(axis=0)
         is_hole = (usual > 0) & (usual < _DENSE) & (gaps > 1.5 * usual)
-        joins, middles = (gaps < _LONGEST_JOIN) & ~is_hole, times[:-1] + gaps / 2
+        joins, middles = (gaps < LONGEST_JOIN) & ~is_hole, times[:-1] + gaps / 2
         ends[:-1][joins] = starts[1:][joins] = middles[joins]
     return np.stack([starts, ends])
 

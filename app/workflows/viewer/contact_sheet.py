@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import UserError
@@ -15,6 +16,7 @@ from app.workflows.runtime.ids import Id
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import MAX_VIEWS
 from app.workflows.takes.timeline import SAME_TIME, frames_between
+from app.workflows.viewer import questions
 from app.workflows.viewer.close_ups import Box, crop, window_around
 from model_zoo.runtime.priority import Urgency, urgency
 
@@ -48,13 +50,23 @@ class CropRequest(BaseModel):
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A doubtful stretch, from one column to another."""
+
+    view_id: int
+    first: int
+    last: int
+    reason: str
+
+
+@dataclass(frozen=True)
 class Index:
     revision: int
     every: float
     numbers: list[int]
     """The columns that have a label."""
-    doubtful: list[int]
-    """Those that have a doubtful one."""
+    doubts: list[Doubt]
+    """First the one whose answer settles most."""
     counts: dict[str, int]
 
 
@@ -89,14 +101,19 @@ def index(workspace: Workspace, request: SheetRequest) -> Index:
             clip = workspace.clip(view)
             for frames, kinds in reader.marks(view.take_id, request.object_id, view.id).values():
                 times = clip.times[clip.frames.searchsorted(frames)] + view.offset
-                numbers.append(np.floor((times + SAME_TIME) / every + 0.5).astype(np.int64))
+                numbers.append(_column_of(times, every))
                 marks.append(kinds)
         revision = reader.last_revision()
+        stretches = questions.stretches(workspace, reader, views[0].take_id, [request.object_id])
+    doubts = [
+        Doubt(stretch.view.id, *_column_of(stretch.times[[0, -1]], every).tolist(), stretch.reason)
+        for stretch in sorted(stretches, key=lambda stretch: (-stretch.worth, stretch.times[0]))
+    ]
     number, mark = np.concatenate(numbers), np.concatenate(marks)
     doubtful, undecided = mark == Mark.DOUBTFUL, np.isin(mark, SUGGESTIONS)
     kinds_of = {"doubtful": doubtful, "suggested": undecided & ~doubtful, "accepted": ~undecided}
     counts = {name: int(chosen.sum()) for name, chosen in kinds_of.items()}
-    return Index(revision, every, np.unique(number).tolist(), np.unique(number[doubtful]).tolist(), counts)
+    return Index(revision, every, np.unique(number).tolist(), doubts, counts)
 
 
 def columns(workspace: Workspace, request: SheetRequest) -> list[Column]:
@@ -127,6 +144,10 @@ def crops(workspace: Workspace, request: CropRequest) -> tuple[dict[int, bytes],
             except UserError as error:
                 errors[place] = str(error)
     return pictures, blurred, errors
+
+
+def _column_of(times: NDArray[np.float64], every: float) -> NDArray[np.int64]:
+    return np.floor((times + SAME_TIME) / every + 0.5).astype(np.int64)
 
 
 def _views_and_interval(workspace: Workspace, reader: Reader, request: SheetRequest) -> tuple[list[View], float]:

@@ -13,7 +13,7 @@ from app.project import View
 from app.workflows.runtime.ids import Id
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import labels, timeline
-from app.workflows.viewer import summaries
+from app.workflows.viewer import questions, summaries
 from model_zoo.runtime.priority import Urgency, urgency
 
 Key = TypeVar("Key")
@@ -133,6 +133,8 @@ def _quick_frames(
 
 
 def _destination(workspace: Workspace, views: list[View], request: MomentRequest) -> tuple[float, str]:
+    if request.jump == "doubtful":
+        return questions.following(workspace, request.take_id, request.selected, request.time, request.forwards)
     if request.jump:
         time = timeline.jump(
             workspace, views, request.lead, request.time, request.jump, request.forwards, request.selected

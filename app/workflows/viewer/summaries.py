@@ -10,6 +10,7 @@ from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import labels
 from app.workflows.team import notices
 from app.workflows.viewer.colours import colour_of
+from app.workflows.viewer.questions import reason_of
 from app.workflows.viewer.targets import all_targets
 
 LISTED_TAKES = 50
@@ -155,6 +156,8 @@ def _summary(workspace: Workspace, view: View) -> ViewSummary:
 def _shown(annotation: Annotation, with_alternatives: bool) -> dict[str, Any]:
     shown = {field: getattr(annotation, field) for field in ("revision", "how", "author", "model", "score")}
     shown |= {"mark": annotation.mark.name.lower(), "rle": annotation.rle and annotation.rle.to_coco()}
+    if annotation.doubtful:
+        shown["reason"] = reason_of(annotation)
     if with_alternatives:
         shown |= {key: annotation.extra[key] for key in ("alternatives", "choice") if key in annotation.extra}
     return shown

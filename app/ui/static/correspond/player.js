@@ -1,8 +1,8 @@
 // Plays a take from where it is, at the chosen speed, which may change on the way.
 
-/** @import { Session } from "./session.js" */
+/** @import { Playhead } from "./playhead.js" */
 
-/** @param {Session} session @returns {Promise<Player>} */
+/** @param {Playhead} session @returns {Promise<Player>} */
 export async function playerOf(session) {
   const [start, end] = session.extent;
   const speed = () => Number(session.settings.speed);

@@ -73,7 +73,7 @@ export class Sheet {
     this.#columns.clear();
     this.#seen.clear();
     this.crops.clear();
-    this.grid.build([], [], 1);
+    this.grid.build([], [], 1, []);
   }
 
   reload() {
@@ -97,14 +97,31 @@ export class Sheet {
     this.select([this.numbers[place], row], extending ? this.anchor : undefined);
   }
 
+  // Selects the first doubtful stretch or, if one is selected, another in their order. Returns words for it.
+  /** @param {number} step */
+  selectDoubt(step) {
+    const doubts = this.index?.doubts ?? [];
+    if (!doubts.length) return "There is no doubtful mask.";
+    const corners = doubts.map(({ view_id, first, last }) => {
+      const row = this.views.findIndex(({ id }) => id === view_id);
+      return /** @type {[Corner, Corner]} */ ([[first, row], [last, row]]);
+    });
+    const selected = corners.map((each) => String(each) === String([this.cursor, this.anchor]));
+    // Several short stretches may lie in one column.
+    const from = step > 0 ? selected.lastIndexOf(true) : selected.indexOf(true);
+    const place = from < 0 ? 0 : (from + step + doubts.length) % doubts.length;
+    this.select(...corners[place]);
+    return `Doubt ${place + 1} of ${doubts.length}: ${doubts[place].reason}.`;
+  }
+
   /** @param {number} number @param {number} row */
   isSelected(number, row) {
     const { cursor, anchor } = this;
     return [number, row].every((value, axis) => (value - cursor[axis]) * (value - anchor[axis]) <= 0);
   }
 
-  // Only what has been on show is accepted, and `seen` keeps out whatever has been written since.
-  /** @param {"accept_range" | "clear_range"} kind @param {boolean} withDoubtful */
+  // Only what has been on show is decided for good, and `seen` keeps out whatever has been written since.
+  /** @param {"accept_range" | "clear_range" | "not_visible_range"} kind @param {boolean} withDoubtful */
   decide(kind, withDoubtful = false) {
     const { session, index } = this;
     if (!index || !this.numbers.length || !this.object) return false;
@@ -115,7 +132,7 @@ export class Sheet {
     const [first, last] = [columns[0], columns.at(-1)];
     const undecided = cells.filter((cell) => /suggested|doubtful/.test(cell.mark));
     const unseen = columns.includes(undefined) || undecided.some((cell) => !this.#seen.has(cell.revision));
-    if (!first || !last || (unseen && kind === "accept_range")) {
+    if (!first || !last || (unseen && kind !== "clear_range")) {
       session.say("Nothing was changed: some of these crops have not been on show yet.", true);
       return false;
     }
@@ -144,7 +161,7 @@ export class Sheet {
     if (index.revision !== this.index?.revision) this.#columns.clear();
     [this.index, this.numbers, this.page] = [index, numbers, columns.slice(0, count)];
     for (const column of this.page) this.#columns.set(column.number, column);
-    this.grid.build(this.page, this.views, index.every);
+    this.grid.build(this.page, this.views, index.every, index.doubts);
     this.crops.want(this.page, columns.slice(count), Math.min(Math.round(side * devicePixelRatio), 1024));
     this.#paint();
   }

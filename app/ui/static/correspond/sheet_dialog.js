@@ -114,6 +114,7 @@ export class SheetDialog {
     return {
       ...Object.fromEntries(moving),
       Enter: () => sheet.decide("accept_range", true),
+      V: () => sheet.decide("not_visible_range"),
       Backspace: () => sheet.decide("clear_range"),
       Delete: () => sheet.decide("clear_range"),
       "Shift+Enter": () => {
@@ -124,7 +125,8 @@ export class SheetDialog {
       "Ctrl+Z": () => session.edit({ kind: "undo" }),
       "Ctrl+Shift+Z": () => session.edit({ kind: "redo" }),
       "Ctrl+Y": () => session.edit({ kind: "redo" }),
-      Q: () => this.#nextDoubtful(),
+      Q: () => session.say(sheet.selectDoubt(1)),
+      "Shift+Q": () => session.say(sheet.selectDoubt(-1)),
       Space: () => this.#goThere(),
       "+": zoom(1),
       "=": zoom(1),
@@ -133,19 +135,6 @@ export class SheetDialog {
       "Shift+N": turnTo(-1),
       Y: () => this.dialog.close(),
     };
-  }
-
-  async #nextDoubtful() {
-    const { sheet, grid } = this;
-    const [number, row] = sheet.cursor;
-    /** @param {number} column @param {number} below */
-    const doubtfulIn = (column, below) =>
-      grid.tiles.find((tile) => tile.number === column && tile.row > below && tile.cell?.mark === "doubtful");
-    const next = doubtfulIn(number, row) ? number : sheet.index?.doubtful.find((other) => other > number);
-    if (next === undefined) return this.session.say("There is no later doubtful mask.");
-    await sheet.select([next, row]);
-    const tile = doubtfulIn(next, next === number ? row : -1);
-    if (tile && sheet.cursor[0] === next) sheet.select([next, tile.row]);
   }
 
   #goThere() {
@@ -194,6 +183,8 @@ export class SheetDialog {
     const { index, numbers, object } = sheet;
     setText(find(dialog, "h2"), object?.name ?? "");
     const counts = Object.entries(index?.counts ?? {}).map(([kind, count]) => `${count.toLocaleString()} ${kind}`);
+    const stretches = index?.doubts.length;
+    if (stretches) counts[0] += ` in ${stretches.toLocaleString()} ${stretches > 1 ? "stretches" : "stretch"}`;
     setText(find(dialog, "header small"), counts.join(" · "));
     const [page, pages] = [numbers.indexOf(sheet.page[0]?.number) + 1, numbers.length].map((n) =>
       Math.ceil(n / grid.count),

@@ -1,6 +1,6 @@
 // Draws a page of the contact sheet: bands of columns, each with a tile for each view.
 
-import { clamp, clock, fitCanvas, make } from "../dom.js";
+import { clamp, clock, find, fitCanvas, make, setText } from "../dom.js";
 import { outlineMask } from "../overlay.js";
 import { MARKS } from "./pane.js";
 
@@ -36,8 +36,8 @@ export class SheetGrid {
     this.count = this.across * clamp(bands, 1, Math.floor(MOST_COLUMNS / this.across));
   }
 
-  /** @param {SheetColumn[]} columns @param {View[]} views @param {number} every */
-  build(columns, views, every) {
+  /** @param {SheetColumn[]} columns @param {View[]} views @param {number} every @param {SheetDoubt[]} doubts */
+  build(columns, views, every, doubts) {
     this.tiles = [];
     const bands = [];
     for (let first = 0; first < columns.length; first += this.across) {
@@ -52,6 +52,7 @@ export class SheetGrid {
       ]);
       bands.push(...[[make("span"), ...times], ...rows].map((children) => make("div", { role: "row" }, ...children)));
     }
+    for (const tile of this.tiles) markDoubt(tile, doubts, columns[0].number);
     this.element.style.setProperty("--tile", `${this.side}px`);
     this.element.replaceChildren(...bands);
   }
@@ -108,6 +109,18 @@ export class SheetGrid {
     this.tiles.push({ element, number, row, cell });
     return element;
   }
+}
+
+// The tiles of a doubtful stretch share one frame, and the first on the page gives the reason.
+/** @param {Tile} tile @param {SheetDoubt[]} doubts @param {number} pageStart */
+function markDoubt({ element, number, cell }, doubts, pageStart) {
+  if (cell?.mark !== "doubtful") return;
+  const doubt = doubts.find(({ view_id, first, last }) => view_id === cell.view_id && first <= number && number <= last);
+  if (!doubt) return;
+  element.toggleAttribute("data-from-before", number > doubt.first);
+  element.toggleAttribute("data-goes-on", number < doubt.last);
+  element.title += `, as ${doubt.reason}`;
+  setText(find(element, "b"), number === Math.max(doubt.first, pageStart) ? `? ${doubt.reason}` : "?");
 }
 
 // `span` is the column and the row of two corners: what a click on it selects.

@@ -1,0 +1,34 @@
+// What the tab starts with.
+
+/**
+ * @typedef {Record<"take_id" | "selected" | "lead" | "enlarged", number | null>} Ids
+ * @typedef {Ids & {time: number, hidden: number[], zooms: Record<number, Zoom>, range: number[] | null}} Place
+ */
+
+/** @type {Contents} */
+export const NOTHING = {
+  revision: 0,
+  objects: [],
+  masks: [],
+  undo: null,
+  redo: null,
+  assignee: null,
+  status: "to do",
+  selected: null,
+  targets: {},
+  notices: [],
+  removed: false,
+  layout: "",
+};
+export const SETTINGS = { tool: "click", size: 12, opacity: 0.4, outline: false, rate: "1", speed: "1" };
+/** @type {Place} */
+export const PLACE = {
+  take_id: null,
+  time: 0,
+  selected: null,
+  lead: null,
+  enlarged: null,
+  hidden: [],
+  zooms: {},
+  range: null,
+};

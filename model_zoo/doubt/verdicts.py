@@ -1,0 +1,78 @@
+"""Turns the signs along a track into chances, and those into doubtful stretches."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+from scipy.special import expit
+
+from model_zoo.doubt import persistence, signs
+from model_zoo.doubt.trail import Flags, Floats, Trail
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+_LASTING_SECONDS = 8.0
+"""How long a mask that changes smoothly goes on sharing one fate."""
+_STAYING = 0.7
+"""A stretch goes on while its chances are at least this share of what it takes to flag one."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """`python -m benchmarks flags DATA` fits them."""
+
+    bias: float
+    signs: dict[str, float]
+    flag_above: float
+
+    @classmethod
+    @cache
+    def fitted(cls) -> Self:
+        return cls(**json.loads(WEIGHTS.read_bytes()))
+
+
+class Verdicts(NamedTuple):
+    chances: Floats
+    doubtful: Flags
+    settles: Floats
+    """How many bad masks an answer at each doubtful step is expected to settle."""
+    reasons: NDArray[np.object_]
+    """At doubtful steps, the words for the strongest sign of their stretch."""
+
+
+def judge(trail: Trail, weights: Weights | None = None) -> Verdicts:
+    weights = weights or Weights.fitted()
+    links = links_of(trail)
+    alarms = smoothed_signs(trail) * [weights.signs[name] for name in signs.SIGNS]
+    # What looked as bad where a person has accepted the mask was a false alarm, for as far as the doubt reached.
+    doubted = _flagged(expit(weights.bias + alarms.sum(1)), weights.flag_above)
+    in_doubt = (doubted[1:] & doubted[:-1]).astype(float)
+    if (doubted & trail.answered).any():
+        excused = [persistence.peaks(alarm.clip(0) * trail.answered, in_doubt) for alarm in alarms.T]
+        alarms = alarms - np.minimum(np.column_stack(excused), alarms.clip(0))
+    chances = expit(weights.bias + alarms.sum(1)) * ~trail.answered
+    doubtful = _flagged(chances, weights.flag_above)
+    settles = persistence.sums(chances * doubtful, links * (doubtful[1:] & doubtful[:-1]))
+    reasons = np.full(len(trail), None)
+    words = [sign.reason for sign in signs.SIGNS.values()]
+    for (stretch,) in ndimage.find_objects(ndimage.label(doubtful)[0]):
+        reasons[stretch] = words[alarms[stretch].sum(0).argmax()]
+    return Verdicts(chances, doubtful, settles, reasons)
+
+
+def smoothed_signs(trail: Trail) -> Floats:
+    links = links_of(trail)
+    return persistence.sums(signs.read(trail), links) / persistence.sums(np.ones(len(trail)), links)[:, None]
+
+
+def links_of(trail: Trail) -> Floats:
+    both_hidden = ~trail.visible[1:] & ~trail.visible[:-1]
+    return np.exp(-np.diff(trail.times) / _LASTING_SECONDS) * np.maximum(trail.overlaps, both_hidden)
+
+
+def _flagged(chances: Floats, above: float) -> Flags:
+    return ndimage.binary_propagation(chances > above, mask=chances > _STAYING * above)
