@@ -119,7 +119,7 @@ class Proposer:
 
     @on_device("SAM 2.1")
     def _decode(self, scene: Scene, prompts: Points, labels: Sequence[int]) -> tuple[Grid, NDArray[np.float32]]:
-        points = torch.tensor(prompts, dtype=torch.float32)
+        points = self.decoder.place(torch.tensor(prompts, dtype=torch.float32), *self.scene.coarse.shape[:2])
         decoded = self.decoder(scene, points, torch.tensor(labels).expand(len(points), -1))
         return decoded.logits.cpu().numpy(), decoded.quality.cpu().numpy()
 

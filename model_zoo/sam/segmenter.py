@@ -21,13 +21,12 @@ from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import device_cache, on_device
 from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.sam import parts, strokes
+from model_zoo.sam.crops import Box, Crop, Point
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, Features
 from model_zoo.sam.grids import Points, distinct, enlarge, shrink
 from model_zoo.sam.proposer import BOX, CLICK, Proposal, Proposer
-
-Point = Sequence[float]
-"""x and y in pixels. Pixel (0, 0) reaches from 0 to 1."""
+from model_zoo.sam.zoomed import Zoomed
 
 MOST_CANDIDATES = 3
 SAME_MASK_IOU = 0.85
@@ -44,7 +43,7 @@ class Segmenter:
         self.device = model.device
         self.encoder = encoder or Encoder(model)
         self.side: int = model.prompt_encoder.input_image_size
-        self._decoders = {self.side: Decoder(model)}
+        self._decoder = Decoder(model)
         self._encodings: Cache[Features] = device_cache(200 << 20)
         self._proposers: Cache[Proposer] = device_cache(100 << 20)
 
@@ -64,15 +63,20 @@ class Segmenter:
         """Return the encoded picture, arranged for prompts. A `side` below the model's own is quicker."""
         key = content_key(image)
         if side is None or side >= self.side:
-            return self._proposers.get(key, lambda: self._arrange(self.encode(image), self.side))
-        return self._proposers.get((key, side), lambda: self._arrange(self.encoder(image, side), side))
+            return self._proposers.get(key, lambda: self._arrange(self.encode(image)))
+        return self._proposers.get((key, side), lambda: self._arrange(self.encoder(image, side)))
+
+    def zoomed(self, sight: Box, shape: tuple[int, ...]) -> Zoomed | None:
+        """Return the tools for a view of only `sight`, or None if that is too much of the picture to gain by."""
+        crop = Crop.in_sight(sight, shape)
+        return crop and Zoomed(self, crop)
 
     def click(self, image: Image, point: Point) -> list[Candidate]:
         """Return distinct masks, the likeliest first. So do `box` and `scribble`, and none returns an empty list."""
         prompt = to_unit([point], image)
         return _candidates(sorted(self.proposer(image).draw(prompt, CLICK), key=strokes.wholeness, reverse=True), image)
 
-    def box(self, image: Image, box: Sequence[float]) -> list[Candidate]:
+    def box(self, image: Image, box: Box) -> list[Candidate]:
         """Take two opposite corners as x0, y0, x1, y1."""
         corners = np.sort(to_unit([box[:2], box[2:]], image), axis=0)
         if (corners[0] == corners[1]).any():
@@ -113,11 +117,8 @@ class Segmenter:
         return changed
 
     @on_device("SAM 2.1")
-    def _arrange(self, features: Features, side: int) -> Proposer:
-        if side not in self._decoders:
-            self._decoders[side] = Decoder(self.model, side)
-        coarse = features.coarse + self.model.no_memory_embedding
-        return Proposer.of(self._decoders[side], replace(features, coarse=coarse))
+    def _arrange(self, features: Features) -> Proposer:
+        return Proposer.of(self._decoder, replace(features, coarse=features.coarse + self.model.no_memory_embedding))
 
 
 def to_unit(points: Sequence[Point], image: Image) -> Points:

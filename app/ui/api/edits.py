@@ -7,8 +7,8 @@ from fastapi import Body, Response
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
 from app.ui.api.caller import CallerWorkspace, require_project
 from app.workflows import annotate, propagate
-from app.workflows.annotate import suggestions
-from app.workflows.annotate.edits import Edit
+from app.workflows.annotate import suggestions, zoom
+from app.workflows.annotate.edits import Edit, Sight
 from app.workflows.predict import questions
 from app.workflows.runtime import model_choices
 from app.workflows.runtime.ids import Id
@@ -28,6 +28,12 @@ def edit(workspace: CallerWorkspace, project: TextField, edit: Annotated[Edit, B
         outcome = annotate.apply(workspace, edit)
         contents = summaries.contents(workspace, edit.take_id, edit.frames, outcome.selected)
         return answer(vars(outcome) | {"contents": contents})
+
+
+@router.post("/zoom")
+def zoom_in(workspace: CallerWorkspace, view_id: IdField, frame: IdField, sight: Annotated[Sight, Body()]) -> Response:
+    zoom.prepare(workspace, view_id, frame, sight)
+    return answer(None)
 
 
 @router.post("/dismiss")

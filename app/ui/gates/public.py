@@ -31,7 +31,7 @@ _ROUTES = {
         sheet/index sheet/columns sheet/crops
         imitation/find imitation/open imitation/moment imitation/videos imitation/remove procedure/open
         review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
-    Need(costly=True): """prepare compare matcher export review/heat review/export
+    Need(costly=True): """prepare zoom compare matcher export review/heat review/export
         imitation/export imitation/outlines procedure/paste procedure/export procedure/name""",
     Need(disk=True, costly=True): "edit imitation/edit imitation/realign review/edit",
     Need(disk=True, costly=True, long_job=True): """propagate review/predict review/analyse

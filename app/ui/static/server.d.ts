@@ -95,6 +95,7 @@ interface Moment {
 interface MaskChange extends Omit<Edit, "token"> {
   object_id?: number | null;
   size?: number;
+  sight?: number[];
   only_here?: boolean;
   pointed?: boolean;
   overrule?: boolean;
@@ -284,6 +285,7 @@ interface Routes {
   edit: [EditRequest, Outcome & { time: number | null; contents: Contents }];
   dismiss: [{ take_id: number; text: string }, null];
   history: [{ object_id: number; view_id: number; frame: number }, (MaskVersion & { created: number })[]];
+  zoom: [{ view_id: number; frame: number; sight: number[] }, null];
   prepare: [Position & { page: string; stride: number }, null];
   rest: [{ page: string }, null];
   tracks: [{ take_id: number; start: number; end: number; columns: number; objects: number[] }, Record<string, string>];

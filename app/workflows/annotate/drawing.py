@@ -61,7 +61,8 @@ def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:
         return Change(None, scene.selected, view.id, notice="Select an object that has a mask here first.")
 
     sam, image = workspace.models.segmenter(), workspace.picture(view, scene.frames[view.id])
-    label = LABELS[edit.kind]
+    zoomed = edit.sight and sam.zoomed(edit.sight, image.shape)
+    label, tools = LABELS[edit.kind], zoomed or sam
 
     def change_part(old: Rle, change: Callable[..., Mask]) -> Change:
         whole = rle_to_mask(old)
@@ -71,16 +72,16 @@ def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:
         return _redrawn(workspace, scene, label, whole, lambda mask: (mask | added) & ~removed, sam.name)
 
     if old and edit.kind in ("add", "remove"):
-        return change_part(old, sam.add_part if edit.kind == "add" else sam.remove_part)
+        return change_part(old, tools.add_part if edit.kind == "add" else tools.remove_part)
     is_hidden = before is not None and before.state == State.NOT_VISIBLE and edit.kind != "add"
     if edit.kind == "box":
-        found = sam.box(image, (*np.min(points, axis=0).tolist(), *np.max(points, axis=0).tolist()))
+        found = tools.box(image, (*np.min(points, axis=0).tolist(), *np.max(points, axis=0).tolist()))
     elif len(points) > 1:
-        found = sam.scribble(image, points)
-    elif not is_settled(before) and not is_hidden and (query := _query(scene)):
+        found = tools.scribble(image, points)
+    elif not zoomed and not is_settled(before) and not is_hidden and (query := _query(scene)):
         found = suggestions.match_at(workspace, query, image, points[0])
     else:
-        found = sam.click(image, points[0])
+        found = tools.click(image, points[0])
     found = [candidate for candidate in found if candidate.mask.any()]
     if not found:
         raise UserError("SAM found nothing there. Try a box or the brush.")
@@ -93,7 +94,7 @@ def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:
     if old and same_thing and edit.kind != "box":
         redoes_suggestion = not is_settled(before) and covers(old, edit.points[0], (view.width, view.height))
         if not redoes_suggestion:
-            return change_part(old, sam.add_part)
+            return change_part(old, tools.add_part)
     object_id = None if is_settled(before) and not same_thing else scene.selected
     return Change(label, object_id, view.id, _found(workspace, found, sam.name))
 

@@ -9,6 +9,8 @@ from app.workflows.runtime.ids import Id
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Point = tuple[Coordinate, Coordinate]
 """x and y in the upright picture. Pixel (0, 0) reaches from 0 to 1."""
+Sight = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+"""x0, y0, x1, y1 of what a pane shows of a picture."""
 
 
 class BaseEdit(BaseModel):
@@ -32,6 +34,8 @@ class Prompt(BaseEdit):
 
     kind: Literal["click", "box", "scribble", "add", "remove"]
     points: Annotated[list[Point], Field(min_length=1, max_length=20_000)]
+    sight: Sight | None = None
+    """Given when the view is zoomed in."""
 
 
 class Stroke(BaseEdit):

@@ -1,5 +1,6 @@
 // Turns the mouse, a pen and fingers on one pane into edits, pans and zooms.
 
+import { post } from "../api.js";
 import { isStroke } from "../overlay.js";
 
 /** @import { Pane } from "./pane.js" */
@@ -8,6 +9,7 @@ import { isStroke } from "../overlay.js";
 /** @type {Record<string, number>} */
 const SLIP = { mouse: 4, pen: 6, touch: 10 };
 const [MIDDLE, RIGHT, PEN_ERASER] = [1, 2, 5];
+const SETTLING_MS = 200;
 
 export class Gestures {
   /** @type {Map<number, Point>} */
@@ -16,6 +18,8 @@ export class Gestures {
   #drag = null;
   /** @type {Point | undefined} */
   #cursorAt;
+  #announced = "";
+  #settling = 0;
 
   /** @param {Pane} pane */
   constructor(pane) {
@@ -24,7 +28,10 @@ export class Gestures {
     this.viewport = pane.viewport;
     const { surface } = pane;
     surface.addEventListener("pointerdown", (event) => this.#down(event));
-    surface.addEventListener("pointermove", (event) => this.#move(event));
+    surface.addEventListener("pointermove", (event) => {
+      this.#move(event);
+      this.#announceSight();
+    });
     surface.addEventListener("pointerup", (event) => this.#up(event, true));
     surface.addEventListener("pointercancel", (event) => this.#up(event, false));
     surface.addEventListener("pointerleave", () => {
@@ -44,6 +51,19 @@ export class Gestures {
     this.viewport.zoomBy(Math.exp(-event.deltaY * speed), this.#at(event));
     this.pane.moved();
     this.placeCursor();
+    this.#announceSight();
+  }
+
+  // Once a zoomed view has come to rest under the pointer, has the server encode the part in sight.
+  #announceSight() {
+    const { id } = this.pane.view;
+    const [frame, sight] = [this.session.frames[id], this.viewport.sight];
+    const shown = `${frame} ${sight}`;
+    if (shown === this.#announced || this.session.playing) return;
+    this.#announced = shown;
+    clearTimeout(this.#settling);
+    if (!sight || frame === undefined) return;
+    this.#settling = setTimeout(() => post("zoom", { view_id: id, frame, sight }).catch(() => {}), SETTLING_MS);
   }
 
   cancel() {
@@ -149,7 +169,7 @@ export class Gestures {
     const kind = single && (gesture.kind === "box" || gesture.kind === "scribble") ? "click" : gesture.kind;
     /** @type {Point[]} */
     const points = gesture.points.map(([x, y]) => [Math.floor(x * 100) / 100, Math.floor(y * 100) / 100]);
-    this.session.edit({ kind, points }, gesture);
+    this.session.edit({ kind, points, sight: this.viewport.sight }, gesture);
   }
 }
 

@@ -37,6 +37,12 @@ export class Viewport {
     return this.fitScale * this.zoom;
   }
 
+  // The box of the picture that the pane shows, if it is zoomed in.
+  get sight() {
+    if (this.zoom === 1) return undefined;
+    return [...this.toPicture([0, 0]), ...this.toPicture([this.width, this.height])].map(Math.round);
+  }
+
   fit() {
     this.#restore({ zoom: 1, x: this.view.width / 2, y: this.view.height / 2 });
   }
