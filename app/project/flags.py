@@ -12,7 +12,7 @@ from sqlalchemy import and_, bindparam, case, delete, func, insert, select, upda
 
 from app.masks.rle import Rle
 from app.project.reader import Reader
-from app.project.records import Extra, How, Mark, Place, UndoStep
+from app.project.records import SUGGESTIONS, Extra, How, Mark, Place, UndoStep
 from app.project.schema import masks, revisions
 from app.project.writer import Writer
 
@@ -77,6 +77,15 @@ def labels(reader: Reader, object_id: int, view_id: int) -> Iterator[Label]:
             yield Label(frame, revision, How(how), rle, Mark(mark), extra or {})
 
 
+def has_evidence(reader: Reader, object_id: int) -> bool:
+    """Say whether any of the object's suggestions came with evidence."""
+    own = masks.c.object_id == object_id, masks.c.mark.in_(SUGGESTIONS)
+    evidence = func.json_extract(revisions.c.extra, "$.evidence")
+    return bool(
+        reader.connection.scalar(select(select(masks).join(revisions).where(*own, evidence.is_not(None)).exists()))
+    )
+
+
 def flagged(reader: Reader, object_id: int, view_id: int) -> list[tuple[float | None, str | None]]:
     """Return, for each doubtful frame in order, how many bad masks an answer there settles, and the reason."""
     return [tuple(row) for row in reader.connection.execute(_FLAGGED, {"object": object_id, "view": view_id})]
@@ -84,7 +93,9 @@ def flagged(reader: Reader, object_id: int, view_id: int) -> list[tuple[float | 
 
 def objects_of(reader: Reader, step: UndoStep) -> list[int]:
     """Return the objects whose flags may depend on the step."""
-    return list(reader.connection.scalars(select(revisions.c.object_id).where(revisions.c.step_id == step.id).distinct()))
+    return list(
+        reader.connection.scalars(select(revisions.c.object_id).where(revisions.c.step_id == step.id).distinct())
+    )
 
 
 def set_flags(writer: Writer, take_id: int, flags: Mapping[int, Flag]) -> None:
@@ -94,7 +105,9 @@ def set_flags(writer: Writer, take_id: int, flags: Mapping[int, Flag]) -> None:
     heads = [(row._asdict(), flags[row.revision_id]) for row in rows]
     if not heads:
         return
-    changes = [{"revision_id": head["revision_id"], "flag": flag.mark, "patch": json.dumps(flag.patch)} for head, flag in heads]
+    changes = [
+        {"revision_id": head["revision_id"], "flag": flag.mark, "patch": json.dumps(flag.patch)} for head, flag in heads
+    ]
     # The tallies' triggers read a head's mark from its revision, so the head must be away while that changes.
     writer.connection.execute(_DROP_HEAD, [head for head, _ in heads])
     writer.connection.execute(_FLAG, changes)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Insert, Table, and_, bindparam, case, exists, func, insert, literal, select, update
 from sqlalchemy.dialects import sqlite
@@ -69,6 +69,14 @@ _ACCEPT = _successors(
     author=bindparam("person"),
     **{name: revisions.c[name] for name in ("model", "score", "height", "width")},
 )
+_HIDE = _successors(
+    mark=literal(Mark.NOT_VISIBLE.value),
+    state=literal(State.NOT_VISIBLE.value),
+    how=literal(How.DRAWN.value),
+    author=bindparam("person"),
+)
+Verdict = Literal["accept", "clear", "not_visible"]
+_DECISIONS: dict[Verdict, Insert] = {"accept": _ACCEPT, "clear": _CLEAR, "not_visible": _HIDE}
 
 
 class StepUndone(Exception):
@@ -177,12 +185,12 @@ class Writer(Reader):
             self._end_redo(step)
         return written
 
-    def decide(self, step: UndoStep, suggestions: Sequence[int], accept: bool) -> int:
-        """Accept or clear those of these revisions that are still in force, and return how many. No pixels are read."""
+    def decide(self, step: UndoStep, suggestions: Sequence[int], verdict: Verdict) -> int:
+        """Decide those of these revisions that are still in force, and return how many. No pixels are read."""
         self._require_live(step)
         last = self.last_revision()
         values = {"step": step.id, "person": step.author, "now": time.time(), "suggestions": json.dumps(suggestions)}
-        written = self.connection.execute(_ACCEPT if accept else _CLEAR, values).rowcount
+        written = self.connection.execute(_DECISIONS[verdict], values).rowcount
         self.connection.execute(_HEADS_AFTER, {"last": last})
         if written:
             self._end_redo(step)

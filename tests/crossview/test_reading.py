@@ -56,7 +56,7 @@ def test_a_mask_of_another_resolution_fits_the_frame_and_keeps_a_speck(project, 
 def test_a_range_that_was_accepted_has_its_pixels(project, take):
     take.suggest("pan", "ego", 5, CUP, model="mine")
     with project._workspace.project.write() as writer:
-        writer.decide(writer.begin_step(take.id, "ana", "range"), [writer.last_revision()], accept=True)
+        writer.decide(writer.begin_step(take.id, "ana", "range"), [writer.last_revision()], "accept")
     (mask,) = take.masks(object="pan")
     assert np.array_equal(mask.array, CUP) and (mask.author, mask.model) == ("ana", "mine")
 

@@ -56,7 +56,9 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
                 outcome = Outcome(if_live(writer, object_id), warning or change.notice, conflict=bool(warning))
             if object_id is not None:
                 _follow_up(workspace, scene, edit, change, step, object_id)
-            changed = {place.object_id for place in change.masks} | ({object_id} if change.draw and object_id else set())
+            changed = {place.object_id for place in change.masks} | (
+                {object_id} if change.draw and object_id else set()
+            )
             doubts.refresh(workspace, edit.take_id, changed)
             return outcome
 

@@ -11,6 +11,7 @@ from app.project import Mark, Place, Reader, UndoStep, Writer
 from app.project.records import SUGGESTIONS
 from app.project.team import Assignments
 from app.project.undo import BATCH
+from app.project.writer import Verdict
 from app.workflows import propagate
 from app.workflows.annotate.edits import Range
 from app.workflows.annotate.scene import Outcome, Scene
@@ -21,16 +22,17 @@ from app.workflows.takes.timeline import frames_between
 from model_zoo.runtime.priority import Cancelled
 
 
-class _Words(NamedTuple):
+class _Kind(NamedTuple):
+    verdict: Verdict
     step: str
     doing: str
     done: str
 
 
-_WORDS = {
-    "accept_range": _Words("accepting of a range", "Accepting", "Accepted {}."),
-    "clear_range": _Words("clearing of a range", "Clearing", "Cleared {}."),
-    "not_visible_range": _Words("“not visible” over a range", "Marking", "Marked {} as not visible."),
+_KINDS = {
+    "accept_range": _Kind("accept", "accepting of a range", "Accepting", "Accepted {}."),
+    "clear_range": _Kind("clear", "clearing of a range", "Clearing", "Cleared {}."),
+    "not_visible_range": _Kind("not_visible", "“not visible” over a range", "Marking", "Marked {} as not visible."),
 }
 
 
@@ -48,11 +50,11 @@ class _Decision:
 
     def write_next(self, writer: Writer, step: UndoStep) -> None:
         batch = self.revisions[self.tried : self.tried + BATCH].tolist()
-        self.written += writer.decide(step, batch, self.kind == "accept_range", self.kind == "not_visible_range")
+        self.written += writer.decide(step, batch, _KINDS[self.kind].verdict)
         self.tried += len(batch)
 
     def __str__(self) -> str:
-        said = _WORDS[self.kind].done.format(counted(self.written, "suggestion") + self.whose)
+        said = _KINDS[self.kind].done.format(counted(self.written, "suggestion") + self.whose)
         return said + f" {self.doubtful:,} doubtful left for you to look at." * bool(self.doubtful)
 
 
@@ -62,7 +64,7 @@ def decide(workspace: Workspace, scene: Scene, edit: Range) -> Outcome:
         decision = _plan(workspace, reader, scene, edit)
     if not len(decision.revisions):
         return Outcome(scene.selected, str(decision))
-    label = _WORDS[edit.kind].step
+    label = _KINDS[edit.kind].step
     with workspace.project.write() as writer:
         if writer.step_by_token(edit.token):
             return Outcome(scene.selected)
@@ -86,7 +88,7 @@ def decide(workspace: Workspace, scene: Scene, edit: Range) -> Outcome:
             _follow_up(workspace, step, decision)
         return str(decision)
 
-    verb = _WORDS[edit.kind].doing
+    verb = _KINDS[edit.kind].doing
     workspace.jobs.start(verb, work, take_id=edit.take_id, step=step, saves=True)
     return Outcome(scene.selected, f"{verb} {counted(len(decision.revisions), 'suggestion')}{decision.whose}…")
 

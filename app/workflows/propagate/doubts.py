@@ -4,9 +4,11 @@ They follow from the labels in force and their evidence alone. So they are simpl
 and that takes no model.
 """
 
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,9 +21,12 @@ from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import moving
 from app.workflows.viewer import questions
 from model_zoo import doubt
-from model_zoo.runtime.priority import Urgency, give_way
+from model_zoo.runtime.priority import Cancelled, Urgency, give_way
 
 _WRITTEN_AT_ONCE = 500
+_unfinished: WeakKeyDictionary[Job, set[int]] = WeakKeyDictionary()
+"""The objects that each job has still to do."""
+_starting = threading.Lock()
 
 
 @contextmanager
@@ -30,17 +35,28 @@ def reviewing(workspace: Workspace, take_id: int, object_ids: Collection[int]) -
     try:
         yield
     finally:
-        jobs = refresh(workspace, take_id, object_ids)
-    for job in jobs:
+        refresh(workspace, take_id, object_ids)
+    while job := questions.weighing(workspace, take_id):
         job.wait()
 
 
-def refresh(workspace: Workspace, take_id: int, object_ids: Collection[int]) -> list[Job]:
-    """Work the flags out again in the background. For each object, only the newest such job goes on."""
+def refresh(workspace: Workspace, take_id: int, object_ids: Collection[int]) -> None:
+    """Work the flags out again in the background. The job replaces any other of the take, and takes over its work."""
     with workspace.project.read() as reader:
-        if not moving(reader.views(take_id)):
-            return []
-    return [_start(workspace, take_id, object_id) for object_id in object_ids]
+        if not (object_ids and moving(reader.views(take_id))):
+            return
+
+    def work(job: Job) -> None:
+        for object_id in sorted(left):
+            _weigh(workspace, job, take_id, object_id)
+            left.discard(object_id)
+
+    with _starting:
+        replaced = questions.weighing(workspace, take_id)
+        left = {*object_ids, *(_unfinished[replaced].copy() if replaced else ())}
+        # As urgent as any job that waits for it.
+        job = workspace.jobs.start("Weighing doubts", work, Urgency.DESCRIBE, (questions.WEIGHING, take_id), take_id)
+        _unfinished[job] = left
 
 
 def summary(workspace: Workspace, take_id: int, object_ids: Collection[int]) -> str:
@@ -53,19 +69,16 @@ def summary(workspace: Workspace, take_id: int, object_ids: Collection[int]) -> 
     return f" Doubtful: {len(found):,} {'stretches' if found[1:] else 'stretch'}, of {labels}."
 
 
-def _start(workspace: Workspace, take_id: int, object_id: int) -> Job:
-    def work(job: Job) -> None:
-        for found in trails.read(workspace, take_id, object_id):
-            changes = _changes(found)
-            while batch := dict(islice(changes, _WRITTEN_AT_ONCE)):
-                give_way()
-                with workspace.project.write(after_others=True) as writer:
-                    # A newer job may have written already.
-                    if not job.cancelled:
-                        set_flags(writer, take_id, batch)
-
-    # As urgent as any job that waits for it.
-    return workspace.jobs.start("Weighing doubts", work, Urgency.DESCRIBE, (questions.WEIGHING, object_id), take_id)
+def _weigh(workspace: Workspace, job: Job, take_id: int, object_id: int) -> None:
+    for found in trails.read(workspace, take_id, object_id):
+        changes = _changes(found)
+        while batch := dict(islice(changes, _WRITTEN_AT_ONCE)):
+            give_way()
+            with workspace.project.write(after_others=True) as writer:
+                # The job that replaced this one may have written already.
+                if job.cancelled:
+                    raise Cancelled
+                set_flags(writer, take_id, batch)
 
 
 def _changes(found: trails.ViewTrail) -> Iterator[tuple[int, Flag]]:

@@ -38,9 +38,10 @@ def read(workspace: Workspace, take_id: int, object_id: int) -> list[ViewTrail]:
     """Return the trail of each video in which the object has labels; none if there is nothing to weigh."""
     rig = rig_of(workspace, take_id)
     with workspace.project.read() as reader:
+        if not flags.has_evidence(reader, object_id):
+            return []
         found = [_read_view(workspace, reader, object_id, view) for view in moving(reader.views(take_id))]
-        found = [each for each in found if len(each.trail)]
-        if not any(each.weighable.any() for each in found):
+        if not (found := [each for each in found if len(each.trail)]):
             return []
         trails = [each.trail for each in found]
         trust = [1 - doubt.judge(trail).chances for trail in trails]
@@ -64,7 +65,9 @@ def _read_view(workspace: Workspace, reader: Reader, object_id: int, view: View)
                 flagged[label.revision] = label.extra.get("doubt")
             seed = Origin(*label.extra["origin"]).seed if "origin" in label.extra else label.frame
             extent = _extent(label)
-            yield doubt.Step(time_of(label.frame), time_of(seed), *extent, _is_answer(label), label.extra.get("evidence", {}))
+            yield doubt.Step(
+                time_of(label.frame), time_of(seed), *extent, _is_answer(label), label.extra.get("evidence", {})
+            )
 
     trail = doubt.Trail.of(steps())
     return ViewTrail(view, trail, np.array(frames), np.array(revisions), np.array(weighable, bool), flagged)

@@ -4,20 +4,20 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from time import monotonic
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.formats.words import counted
 from app.project import Annotation, Mark, Reader, TakeObject, View, flags
+from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_at, moving
 from app.workflows.viewer.bars import LONGEST_JOIN
 from model_zoo.runtime.priority import resting
 
 WEIGHING = "doubts"
-"""With an object's id, the key of the job that works out its flags."""
+"""With a take's id, the key of the job that works out its flags."""
 _PATIENCE_SECONDS = 3
 """How long the next question waits for the last answer to be weighed."""
 _UNWEIGHED = 0.5
@@ -49,6 +49,11 @@ class Question:
     time: float
     settles: float
     stretches: list[Stretch]
+
+
+def weighing(workspace: Workspace, take_id: int) -> Job | None:
+    """Return the newest running job that works out the take's flags."""
+    return next((job for job in reversed(workspace.jobs.running()) if job.key == (WEIGHING, take_id)), None)
 
 
 def reason_of(doubtful: Annotation) -> str:
@@ -95,7 +100,9 @@ def following(
     workspace: Workspace, take_id: int, object_id: int | None, time: float, forwards: bool
 ) -> tuple[float, str]:
     """Return the time of the first question or, if one is on show, of the next or the one before; and words for it."""
-    _wait_for_weighing(workspace, take_id)
+    if job := weighing(workspace, take_id):
+        with resting():
+            job.wait(_PATIENCE_SECONDS)
     with workspace.project.read() as reader:
         views = reader.views(take_id)
         found = stretches(workspace, reader, take_id, None if object_id is None else [object_id])
@@ -108,14 +115,6 @@ def following(
     here = next((place for place, each in enumerate(questions) if _is_shown(workspace, each, shown)), None)
     place = 0 if here is None else (here + (1 if forwards else -1)) % len(questions)
     return questions[place].time, f"Doubt {place + 1} of {len(questions)}. {_in_words(questions[place], object_id)}"
-
-
-def _wait_for_weighing(workspace: Workspace, take_id: int) -> None:
-    deadline = monotonic() + _PATIENCE_SECONDS
-    with resting():
-        for job in workspace.jobs.running():
-            if job.take_id == take_id and isinstance(job.key, tuple) and job.key[0] == WEIGHING:
-                job.wait(max(deadline - monotonic(), 0))
 
 
 def _in_lane(workspace: Workspace, reader: Reader, thing: TakeObject, view: View) -> Iterator[Stretch]:

@@ -173,6 +173,7 @@ export class Pane {
     const prompts = pending.filter((edit) => !overlay.isStroke(edit));
     const labels = [
       named(masks),
+      masks.map((mask) => mask.mark).join(),
       filled.length,
       own?.revision,
       masks.map((mask) => tagged && mask.object.name).join(),
@@ -253,7 +254,7 @@ export class Pane {
     setText(this.message, picture?.error ?? (absent ? "This camera was not recording at this time." : ""));
     setText(this.counter, view.frame_count > 1 && frame !== undefined ? `frame ${frame}` : "");
     const score = mask?.rle && mask.score !== null && overlay.isSuggestion(mask) ? ` ${mask.score.toFixed(2)}` : "";
-    setText(this.chip, mask ? MARKS[mask.mark] + score : "");
+    setText(this.chip, mask ? MARKS[mask.mark] + (mask.reason ? `: ${mask.reason}` : score) : "");
     const verdicts = opinions.map(
       ({ matcher, visible, score }) => `${matcher}: ${visible ? score.toFixed(2) : "not visible"}`,
     );

@@ -104,7 +104,10 @@ export class Sheet {
     if (!doubts.length) return "There is no doubtful mask.";
     const corners = doubts.map(({ view_id, first, last }) => {
       const row = this.views.findIndex(({ id }) => id === view_id);
-      return /** @type {[Corner, Corner]} */ ([[first, row], [last, row]]);
+      return /** @type {[Corner, Corner]} */ ([
+        [first, row],
+        [last, row],
+      ]);
     });
     const selected = corners.map((each) => String(each) === String([this.cursor, this.anchor]));
     // Several short stretches may lie in one column.

@@ -115,7 +115,9 @@ export class SheetGrid {
 /** @param {Tile} tile @param {SheetDoubt[]} doubts @param {number} pageStart */
 function markDoubt({ element, number, cell }, doubts, pageStart) {
   if (cell?.mark !== "doubtful") return;
-  const doubt = doubts.find(({ view_id, first, last }) => view_id === cell.view_id && first <= number && number <= last);
+  const doubt = doubts.find(
+    ({ view_id, first, last }) => view_id === cell.view_id && first <= number && number <= last,
+  );
   if (!doubt) return;
   element.toggleAttribute("data-from-before", number > doubt.first);
   element.toggleAttribute("data-goes-on", number < doubt.last);

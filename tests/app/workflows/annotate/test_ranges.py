@@ -31,6 +31,10 @@ def marks(person):
     return Counter(each.mark for each in stored(person).values())
 
 
+def said(person):
+    return [job.result for job in person.workspace.jobs.recent() if job.result][-1]
+
+
 def between_batches(monkeypatch, act):
     """Call `act` with the number of each batch after the first, before its transaction."""
     from app.project import Project
@@ -54,7 +58,7 @@ def test_it_is_one_step_and_stores_no_pixels_again(person):
     accepted = stored(person)
     assert marks(person) == {Mark.ACCEPTED: 96, Mark.DOUBTFUL: 4} and pixels() == size
     assert [(each.rle, each.model) for each in accepted.values()] == [(each.rle, "m") for each in before.values()]
-    assert person.workspace.jobs.recent()[-1].result.startswith("Accepted 96 suggestions. 4 doubtful")
+    assert said(person).startswith("Accepted 96 suggestions. 4 doubtful")
     assert person.do("undo").notice == "Undid the accepting of a range."
     assert stored(person) == before
     person.do("redo")
@@ -74,7 +78,7 @@ def test_cancelling_says_how_far_it_came_and_undo_takes_that_back(person, monkey
     before, jobs = stored(person), person.workspace.jobs
     between_batches(monkeypatch, lambda batch: batch == 2 and jobs.running()[0].cancel())
     person.do("accept_range")
-    assert jobs.recent()[-1].result.startswith("Stopped part way. Accepted 21 suggestions.")
+    assert said(person).startswith("Stopped part way. Accepted 21 suggestions.")
     assert marks(person)[Mark.ACCEPTED] == 21
     person.do("undo")
     assert stored(person) == before

@@ -36,7 +36,8 @@ def test_a_doubtful_label_stands_for_its_column_and_only_that_one_can_be_accepte
     person = Person(workspace, video_take(workspace, tmp_path, (30, 10), (30, 10)))
     suggest_everywhere(workspace, 1, 1, range(30), doubtful=lambda place: place[1:] in [(2, 6), (2, 12)])
     index, (_, column, *_) = sheet(workspace)
-    assert (index.doubtful, [(cell.frame, cell.others) for cell in column.cells]) == ([1], [(10, 9), (12, 9)])
+    assert [(cell.frame, cell.others) for cell in column.cells] == [(10, 9), (12, 9)]
+    assert [(doubt.view_id, doubt.first, doubt.last) for doubt in index.doubts] == [(2, 1, 1), (2, 1, 1)]
     person.do("accept_range", start=column.start, end=column.end, views=[2], looked_at=[column.cells[1].revision])
     with workspace.project.read() as reader:
         accepted = [place[1:] for place, _ in reader.annotations(1, marks=[Mark.ACCEPTED])]
