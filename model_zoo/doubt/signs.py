@@ -20,6 +20,9 @@ SIGNS = {
     "weak_match": Sign("the match was weak", lambda t: t.visible * (1 - t["match"][t.seeds])),
     "taken": Sign("it lies on another object", lambda t: t["taken"]),
     "dissent": Sign("the other cameras disagree", lambda t: (-t["placed"]).clip(0)),
+    "left_behind": Sign(
+        "it lies still, but moves in the other cameras", lambda t: (-t["moves"]).clip(0) * t["others_move"].clip(0)
+    ),
 }
 
 

@@ -1,9 +1,11 @@
 """A take that is labelled once a second."""
 
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
-from app.project import Mark, State
+from app.project import Mark, Place, State
 from benchmarks.browser import SESSION
 from tests.browser.hands import EGO, EXO, marked, on_frame, painted, pane, saved, stored
 from tests.scenes import suggest_everywhere, video_take
@@ -146,3 +148,16 @@ def test_the_sheets_keys_accept_nothing_unseen_and_no_doubtful_mask_in_passing(w
     page.keyboard.press("Enter")
     expect(tile(page, 16, EXO)).to_have_attribute("data-mark", "accepted")
     assert seconds(workspace, EXO, Mark.DOUBTFUL) == [5]
+
+
+def test_the_sheet_selects_the_longest_doubt_first_and_marks_it_not_visible(workspace, page):
+    with workspace.project.write() as writer:
+        doubted = replace(writer.annotation(Place(1, 2, 160)), extra={"doubt": {"reason": "it grew", "settles": 2}})
+        writer.put(writer.begin_step(1, "model", "set-up"), [(Place(1, 2, frame), doubted) for frame in (70, 80, 90)])
+    open_sheet(page)
+    expect(page.locator(".cv-sheet header small")).to_contain_text("5 doubtful in 3 stretches")
+    page.keyboard.press("q")
+    expect(page.locator("[role=gridcell][aria-selected=true]")).to_have_text(["? it grew", "?", "?"])
+    page.keyboard.press("v")
+    expect(tile(page, 9, EXO)).to_have_attribute("data-mark", "not_visible")
+    assert [seconds(workspace, view, Mark.NOT_VISIBLE) for view in (EGO, EXO)] == [[], [7, 8, 9]]

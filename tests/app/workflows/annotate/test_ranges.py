@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from app.project import Mark, State, Writer
+from app.workflows import propagate
 from app.workflows.annotate import history
 from app.workflows.team import assignments
 from app.workflows.viewer import bars
@@ -126,3 +127,19 @@ def test_tracks_read_only_what_is_on_show(person, monkeypatch):
     monkeypatch.setattr("app.project.Reader.marks", counting)
     assert bars.tracks(person.workspace, 1, 0.2, 0.4, 50, [2]) == {key: everything[key] for key in ("2:1", "2:2")}
     assert set("".join(everything.values())) == {"3", "5"} and sum(read) <= 14
+
+
+def test_a_stretch_is_marked_not_visible_in_one_step_and_tracked_again_from_its_ends(person, monkeypatch):
+    retracked = []
+    monkeypatch.setattr(propagate, "after_correction", lambda workspace, step, *place: retracked.append(place))
+    person.selected, person.frames = 1, dict.fromkeys(person.frames, 8)
+    person.do("accept")
+    before = stored(person)
+    person.do("not_visible_range", start=5 / 25, end=14 / 25, views=[2])
+    changed = {place: now for place, now in stored(person).items() if now != before[place]}
+    assert list(changed) == [(1, 2, frame) for frame in range(5, 15) if frame != 8]
+    assert {(now.mark, now.author) for now in changed.values()} == {(Mark.NOT_VISIBLE, person.workspace.author)}
+    assert retracked == [(1, 2, 5), (1, 2, 14)]
+    assert said(person) == "Marked 9 suggestions of “thing 0” as not visible."
+    person.do("undo")
+    assert stored(person) == before
