@@ -3,6 +3,7 @@
 torch gives float32 products to MKL, which leaves AMD's AVX-512 unused. These go to oneDNN, which torch also holds.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -16,6 +17,8 @@ _TYPICAL_ROWS = 128
 """oneDNN lays weights out for inputs of this length: about a click's tokens, or a small crop's."""
 _LEAST_PRODUCTS = 1 << 21
 """Under this many multiplications, calling oneDNN costs more than it saves."""
+_ROWS_AT_ONCE = 640
+"""About as many tokens as stay in a processor's cache through an MLP."""
 
 
 @cache
@@ -28,6 +31,14 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if rows.is_cpu and rows.dtype == torch.float32 and rows.numel() * len(weight) >= _LEAST_PRODUCTS and has_onednn():
         return private_names.onednn_linear(rows, weight.contiguous(), bias)
     return F.linear(rows, weight, bias)
+
+
+def add_by_rows(tokens: Tensor, layers: Callable[[Tensor], Tensor]) -> Tensor:
+    """Add to contiguous `tokens`, in place, what `layers` make of each one."""
+    rows = tokens.view(-1, tokens.shape[-1])
+    for piece in rows.chunk(-(-len(rows) // _ROWS_AT_ONCE) if tokens.is_cpu else 1):
+        piece += layers(piece)
+    return tokens
 
 
 class PackedLinear(nn.Module):

@@ -7,8 +7,11 @@ from torch import Tensor
 
 
 def cpu_has_bfloat16() -> bool:
-    """The public `get_cpu_capability` says AVX512 also of processors that emulate bfloat16, slowly."""
-    return torch.cpu._is_avx512_bf16_supported()
+    """The public `get_cpu_capability` says AVX512 also of processors that emulate bfloat16, slowly.
+
+    oneDNN is asked too, since `ONEDNN_MAX_CPU_ISA` may hold it to less than the processor has.
+    """
+    return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def pack_weight(weight: Tensor, typical_rows: int) -> Tensor:
@@ -16,7 +19,7 @@ def pack_weight(weight: Tensor, typical_rows: int) -> Tensor:
     return torch.ops.mkldnn._reorder_linear_weight(weight, typical_rows)
 
 
-def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Multiply by a plain weight, or one from `pack_weight`. In public, float32 goes to oneDNN only in its layout."""
     return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
 

@@ -14,6 +14,9 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+"""From glibc's malloc.h."""
+
 
 def before_torch() -> None:
     """The one setting that importing Crossview makes, as torch reads it when it is first imported."""
@@ -62,6 +65,11 @@ def for_models() -> None:
     # From 2.13, torch hands some matrix products to Triton, which compiles with a C compiler that few users have.
     if native := getattr(torch.backends, "python_native", None):
         native.triton.enabled = False
+    if platform.libc_ver()[0] == "glibc":
+        # Until it has freed a large block, and so raised its limits to these, it gives each layer's memory back to the
+        # system. Having it zeroed again takes up to a third of an encoder's time.
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
 def for_transformers() -> None:

@@ -1,10 +1,13 @@
 """Attention for the image encoders."""
 
+from itertools import product
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from model_zoo.runtime.linears import has_onednn, linear
+from model_zoo.runtime.linears import has_onednn
+from model_zoo.runtime.private_names import onednn_linear
 
 SCORES_AT_ONCE = 1 << 20
 _LONG = 400
@@ -17,19 +20,19 @@ def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     if query.is_cpu and query.dtype == torch.bfloat16:
         attended = _in_pieces(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1)).view(query.shape)
     elif query.is_cpu and key.shape[2] >= _LONG and has_onednn():
-        attended = _by_head(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1)).view(query.shape)
+        attended = query.new_empty(query.transpose(1, 2).shape).transpose(1, 2)
+        for picture, head in product(range(len(query)), range(heads)):
+            _one_head(*(part[picture, head] for part in (query, key, value, attended)))
     else:
         attended = F.scaled_dot_product_attention(query, key, value)
     return attended.transpose(1, 2).flatten(2)
 
 
-def _by_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    rows = max(SCORES_AT_ONCE // key.shape[1], 1)
-    pieces = []
-    for queries, keys, values in zip(query, key, value, strict=True):
-        keys, values = keys * query.shape[-1] ** -0.5, values.T.contiguous()
-        pieces += [linear(_softmax(linear(piece, keys)), values) for piece in queries.split(rows)]
-    return torch.cat(pieces)
+def _one_head(query: Tensor, key: Tensor, value: Tensor, attended: Tensor) -> None:
+    key, value = key * key.shape[1] ** -0.5, value.T.contiguous()
+    pieces = -(-len(query) * len(key) // SCORES_AT_ONCE)
+    for piece, out in zip(query.contiguous().chunk(pieces), attended.chunk(pieces), strict=True):
+        out.copy_(onednn_linear(_softmax(onednn_linear(piece, key)), value))
 
 
 def _in_pieces(query: Tensor, key: Tensor, value: Tensor) -> Tensor:

@@ -19,13 +19,13 @@ from model_zoo.errors import ModelError
 from model_zoo.runtime import private_names
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.device_guard import device_cache, on_device, using
-from model_zoo.runtime.linears import linear, pack_linears
+from model_zoo.runtime.linears import add_by_rows, linear, pack_linears
 from model_zoo.runtime.priority import give_way
 from model_zoo.sam.attention import attend
 
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
-CPU_BAND_TOKENS = 2048
+_CPU_BAND_TOKENS = 1024
 """About as many as stay in a processor's cache through a block."""
 _CPU_PIXELS = 1 << 18
 """Small crops go through a processor together, so that the weights are read once."""
@@ -92,7 +92,7 @@ class Encoder(SamEncoder):
         levels: list[Tensor] = []
         for index, block in enumerate(self._backbone.blocks):
             give_way()
-            tokens = torch.cat([_run_block(block, band) for band in _bands(tokens, block.window_size)], 1)
+            tokens = _run_in_bands(block, tokens)
             if index in self._backbone.stage_ends:
                 levels.append(linear(tokens, *self._necks[len(levels)]))
         fine, middle, coarse, top = levels
@@ -116,10 +116,18 @@ def _as_linear(first: Any, second: Any = None) -> tuple[Tensor, Tensor]:
     return weight.to(first.weight.dtype), bias.to(first.weight.dtype)
 
 
-def _bands(tokens: Tensor, window: int) -> tuple[Tensor, ...]:
-    if not window or not tokens.is_cpu:
-        return (tokens,)
-    return tokens.split(window * max(CPU_BAND_TOKENS // (window * tokens.shape[2]), 1), 1)
+def _run_in_bands(block: Any, tokens: Tensor) -> Tensor:
+    """It may overwrite `tokens`: fresh memory for a whole map costs more than the copy."""
+    count, height, width, _ = tokens.shape
+    window = block.window_size or height
+    rows = window * max(_CPU_BAND_TOKENS // (count * window * width), 1)
+    if rows >= height or not tokens.is_cpu:
+        return _run_block(block, tokens)
+    if block.dim != block.dim_out:
+        return torch.cat([_run_block(block, band) for band in tokens.split(rows, 1)], 1)
+    for band in tokens.split(rows, 1):
+        band.copy_(_run_block(block, band))
+    return tokens
 
 
 def _run_block(block: Any, tokens: Tensor) -> Tensor:
@@ -128,7 +136,7 @@ def _run_block(block: Any, tokens: Tensor) -> Tensor:
         tokens = _pool(block.proj(normed))
     attended = _attend_in_windows(block.attn, block.attn.qkv(normed), block.window_size)
     tokens = block.attn.proj(attended[:, : tokens.shape[1], : tokens.shape[2]]).add_(tokens)
-    return block.mlp(block.layer_norm2(tokens)).add_(tokens)
+    return add_by_rows(tokens, lambda rows: block.mlp(block.layer_norm2(rows)))
 
 
 def _attend_in_windows(attention: Any, qkv: Tensor, window: int) -> Tensor:
