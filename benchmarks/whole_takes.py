@@ -34,10 +34,14 @@ def main(data: Path, names: Sequence[str] = NAMES, released: Sequence[str] = NAM
         report(takes, [folder / "checkout", folder / "release"], keep)
 
 
-def propagate(code: Path, take: Take, project: Path) -> None:
-    project = project.resolve()
+def create_project(code: Path, take: Take, project: Path) -> None:
     project.mkdir(parents=True)
     release.python(code, "-m", "app.cli", "import", take.folder, "--project", project)
+
+
+def propagate(code: Path, take: Take, project: Path) -> None:
+    project = project.resolve()
+    create_project(code, take, project)
     with tempfile.TemporaryDirectory() as folder:
         masks = Path(folder, "given.npz")
         np.savez(masks, allow_pickle=False, **take.given)

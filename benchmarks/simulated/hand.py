@@ -8,12 +8,12 @@ import numpy as np
 
 from app.masks.rle import Rle, rle_to_mask
 from app.project import Annotation, State
+from benchmarks.simulated.goal import NEARLY_IOU, WANTED_IOU, Goal, mask_of
 from benchmarks.simulated.page import Page
-from model_zoo.arrays import Mask, iou
+from benchmarks.takes.truth import Label
+from model_zoo.arrays import Mask
 from model_zoo.sam.grids import bounds
 
-WANTED_IOU = 0.85
-NEARLY_IOU = 0.5
 PART_CLICKS = 2
 MOST_STROKES = 20
 _BOX_MARGIN = 0.05
@@ -22,15 +22,16 @@ _MOST_POINTS = 20_000
 
 def quality(shown: Annotation | None, truth: Mask | None) -> float:
     """Return the IoU. No mask is right where the object is not visible."""
-    rle = shown.rle if shown else None
-    return float(rle is None and truth is None) if rle is None or truth is None else iou(rle_to_mask(rle), truth)
+    return Label(truth).overlap(mask_of(shown))
 
 
 class Hand:
     """Works on one object in one view. With no `object_id`, its first mark starts the object."""
 
-    def __init__(self, page: Page, object_id: int | None, view: int, truth: Mask, others: set[int]) -> None:
-        self.page, self.object_id, self.view, self.truth, self.others = page, object_id, view, truth, others
+    def __init__(self, page: Page, object_id: int | None, view: int, goal: Goal, others: set[int]) -> None:
+        assert goal.label.mask is not None
+        self.page, self.object_id, self.view, self.others = page, object_id, view, others
+        self.goal, self.truth = goal, goal.label.mask
 
     @property
     def shown(self) -> Annotation | None:
@@ -38,7 +39,7 @@ class Hand:
 
     @property
     def quality(self) -> float:
-        return quality(self.shown, self.truth)
+        return self.goal.quality(mask_of(self.shown))
 
     def draw(self) -> None:
         self._pick()
@@ -82,17 +83,14 @@ class Hand:
     def _pick(self) -> None:
         """The page shows a match's candidates, and a click's extents, as thumbnails."""
         offered = self.shown.extra.get("alternatives", ()) if self.shown else ()
-        overlaps = [iou(rle_to_mask(Rle.from_coco(each)), self.truth) for each in offered]
+        overlaps = [self.goal.quality(rle_to_mask(Rle.from_coco(each))) for each in offered]
         best, now = max(overlaps, default=0), self.quality
         if now < WANTED_IOU <= best or now < NEARLY_IOU <= best:
             self.page.select(self.object_id)
             self.page.edit("alternative", self.view, index=overlaps.index(best))
 
     def _errors(self) -> list[tuple[bool, Mask]]:
-        """Return the missing pixels and the surplus ones."""
-        shown = self.shown
-        mask = rle_to_mask(shown.rle) if shown and shown.rle else np.zeros_like(self.truth)
-        return [(True, self.truth & ~mask), (False, mask & ~self.truth)]
+        return self.goal.errors(mask_of(self.shown))
 
 
 def _is_accepted(shown: Annotation | None) -> bool:

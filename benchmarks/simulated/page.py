@@ -14,6 +14,7 @@ from app.workflows import annotate, propagate
 from app.workflows.annotate.edits import Edit
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import timeline
+from app.workflows.viewer import questions
 from model_zoo.arrays import Image
 
 DRAWING = "click", "box", "add", "remove", "brush", "erase"
@@ -30,6 +31,7 @@ class Page:
         self.time, self.tool = 0.0, "click"
         self.selected: int | None = None
         self.actions: Counter[str] = Counter()
+        self.causes: Counter[str] = Counter()
         self.waited = 0.0
 
     def shown(self, object_id: int | None, view: int, at: float | None = None) -> Annotation | None:
@@ -53,10 +55,33 @@ class Page:
 
     def doubtful_moments(self) -> list[float]:
         """Return the times that Q leads through, with nothing selected."""
-        times = [-1.0]
-        while (found := timeline.jump(self.workspace, self.views, None, times[-1], "doubtful", True, None)) is not None:
-            times.append(found)
-        return times[1:]
+        self.wait()
+        return [question.time for question in questions.ranked(self.workspace, self.views, self._doubts(None))]
+
+    def hide_on_sheet(self, object_id: int, view: int, start: float, end: float) -> None:
+        """Open the object's contact sheet, drag over a stretch, mark it as not visible, and close the sheet."""
+        self.select(object_id)
+        self.actions["sheet"] += 3
+        self.edit("not_visible_range", view, start=start, end=end, views=[self.views[view].id])
+        self.wait()
+
+    def accept_doubts_on_sheet(self, object_ids: list[int]) -> None:
+        """For each object with doubts: turn to its sheet, select all, and accept. Then close the sheet."""
+        self.wait()
+        doubted = [object_id for object_id in object_ids if self._doubts([object_id])]
+        for object_id in doubted:
+            self.selected = object_id
+            self.actions["sheet"] += 2
+            with self.workspace.project.read() as reader:
+                seen = [found.revision for _, found in reader.annotations(self.take_id, object_id) if found.doubtful]
+            self.edit("accept_range", looked_at=seen)
+        self.actions["sheet"] += bool(doubted)
+
+    @contextmanager
+    def spending_on(self, cause: str) -> Iterator[None]:
+        before = self.actions.total()
+        yield
+        self.causes[cause] += self.actions.total() - before
 
     def finish(self, video: bool) -> None:
         """Ctrl+Enter accepts every object's suggestions, but for a video's doubtful ones, and opens the next take."""
@@ -77,7 +102,7 @@ class Page:
         with self.workspace.project.read() as reader:
             return reader.step_by_token(token) is not None
 
-    def propagate(self, object_ids: list[int], every: float, end: float) -> None:
+    def propagate(self, object_ids: list[int], every: float, end: float | None) -> None:
         self.select(None)
         self.actions["propagate"] += 1
         propagate.start(self.workspace, self.take_id, object_ids, every, end=end)
@@ -88,6 +113,10 @@ class Page:
         with self._waiting():
             while jobs := [job for job in self.workspace.jobs.running() if job.label != "Describing"]:
                 jobs[0].wait()
+
+    def _doubts(self, object_ids: list[int] | None) -> list[questions.Stretch]:
+        with self.workspace.project.read() as reader:
+            return questions.stretches(self.workspace, reader, self.take_id, object_ids)
 
     def _frame(self, view: int, at: float) -> int:
         return timeline.frames_at(self.workspace, self.views, at)[self.views[view].id]

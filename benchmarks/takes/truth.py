@@ -15,7 +15,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import av
 import cv2
@@ -42,6 +42,10 @@ class Label:
     glimpse: Mask | None = None
     is_open: bool = False
 
+    @classmethod
+    def of(cls, mask: Mask, is_open: bool) -> Self:
+        return cls(hull(mask) if is_open else mask, is_open=is_open)
+
     def overlap(self, mask: Mask | None) -> float:
         """Return the IoU. No mask is right where the object is hidden."""
         if mask is None or self.mask is None:
@@ -63,6 +67,7 @@ class Take:
         """The second whose ego masks are given."""
         self.moments: list[int] = self._entry["moments"]
         self.objects: list[str] = list(self._entry["objects"])
+        self.open_objects: list[str] = self._entry["open"]
 
     @cached_property
     def given(self) -> dict[str, Mask]:
@@ -100,8 +105,7 @@ class Take:
             return Label(None)
         if text.startswith("glimpse"):
             return Label(None, glimpse=inside(_prompt(text.removeprefix("glimpse")).box, picture.shape))
-        mask = draw(picture, _prompt(text))
-        return Label(hull(mask), is_open=True) if where.name in self._entry["open"] else Label(mask)
+        return Label.of(draw(picture, _prompt(text)), where.name in self.open_objects)
 
 
 def hull(mask: Mask) -> Mask:
