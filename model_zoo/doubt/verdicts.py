@@ -52,7 +52,8 @@ def judge(trail: Trail, weights: Weights | None = None) -> Verdicts:
     doubted = _flagged(expit(weights.bias + alarms.sum(1)), weights.flag_above)
     in_doubt = (doubted[1:] & doubted[:-1]).astype(float)
     if (doubted & trail.answered).any():
-        excused = [persistence.peaks(alarm.clip(0) * trail.answered, in_doubt) for alarm in alarms.T]
+        answered = alarms.clip(0) * trail.answered[:, None] * (signs.read(trail) > 0)
+        excused = [persistence.peaks(alarm, in_doubt) for alarm in answered.T]
         alarms = alarms - np.minimum(np.column_stack(excused), alarms.clip(0))
     chances = expit(weights.bias + alarms.sum(1)) * ~trail.answered
     doubtful = _flagged(chances, weights.flag_above)

@@ -31,12 +31,14 @@ def person(workspace, tmp_path):
     return person
 
 
-def track(person, view, unsure=(), place=lambda second: 10, sure=SURE):
-    """Write a person's mask at second 0, and suggestions after it. Those that are `unsure` lie elsewhere."""
+def track(person, view, unsure=(), place=lambda second: 10, matched=False):
+    """Write a person's mask or a match at second 0, and suggestions after it. Those that are `unsure` lie elsewhere."""
     labels = [Annotation(State.ACCEPTED, mask_to_rle(box(place(0))), How.DRAWN, "ann")]
+    if matched:
+        labels = [Annotation(State.SUGGESTED, labels[0].rle, How.MATCHED, "m", extra={"evidence": {"match": 0.9}})]
     for second in range(1, SECONDS):
-        mask, evidence = (box(100, 30), UNSURE) if second in unsure else (box(place(second)), sure)
-        extra = {"origin": [0, 0, False, 0], "evidence": evidence}
+        mask, evidence = (box(100, 30), UNSURE) if second in unsure else (box(place(second)), SURE)
+        extra = {"origin": [0, 0, matched, 0], "evidence": evidence}
         labels.append(Annotation(State.SUGGESTED, mask_to_rle(mask), How.TRACKED, "m", "m", 0.9, False, extra))
     with person.workspace.project.write() as writer:
         step = writer.begin_step(1, "set-up", "set-up", undoable=False)
@@ -109,7 +111,7 @@ def test_the_first_question_serves_several_views_and_the_key_goes_round_the_rest
 def test_what_lies_still_while_it_moves_in_two_other_views_is_doubted(person):
     for view in (1, 2):
         track(person, view, place=lambda second: 7 * second)
-    track(person, 3)
+    track(person, 3, matched=True)
     review(person)
     assert len(flagged(person, 3)) > SECONDS / 2 and flagged(person, 1) == flagged(person, 2) == []
     assert "other cameras" in questions.reason_of(stored(person)[1, 4, 10])
