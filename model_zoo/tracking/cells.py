@@ -1,46 +1,49 @@
-"""Chooses the few hundred tokens, of SAM's 64 x 64, that stand for a frame: all near the object, a sample elsewhere."""
+"""Chooses the few hundred tokens that stand for a crop: all near the object's outline, a sample elsewhere."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
 from model_zoo.arrays import Mask
+
+WIDEST = 4
+FEW_TOKENS = 256
+"""A grid with no more is kept whole."""
 
 
 @dataclass(frozen=True)
 class Cells:
     """A quadtree over the token grid. Each cell is 1, 2 or 4 tokens wide, and one of its tokens stands for it."""
 
-    tokens: Tensor
+    tokens: NDArray[np.int64]
     """N indices into the flattened grid."""
-    owners: Tensor
+    owners: NDArray[np.int64]
     """Rows x columns: which of the N cells each token lies in."""
-    log_areas: Tensor
+    log_areas: NDArray[np.float32]
     """N floats. Added to attention's logits, they give a cell the weight of all its tokens."""
 
-
-@dataclass(frozen=True)
-class Region:
-    """The tokens that a mask touches, and those of them that are at its edge."""
-
-    touched: Mask
-    outline: Mask
-
-    def surroundings(self, close: int, near: int) -> tuple[Mask, Mask]:
-        """Return the tokens within `close` of the outline, and those within `near` of the mask."""
-        return grown(self.outline, close), grown(self.touched, near)
+    @property
+    def places(self) -> NDArray[np.float64]:
+        """N x 2: each token's centre as x and y, from 0 to 1 across the grid."""
+        rows, columns = np.divmod(self.tokens, len(self.owners))
+        return (np.stack([columns, rows], 1) + 0.5) / len(self.owners)
 
 
-def split(close: Mask, near: Mask, device: torch.device) -> Cells:
-    """Keep every token that is `close`, one in 4 of those that are `near`, and one in 16 of the rest."""
-    widths = np.where(_whole_blocks(close, 2), 1, np.where(_whole_blocks(close | near, 4), 2, 4))
-    rows, columns = np.indices(close.shape) // widths * widths + widths // 2
-    tokens, owners, areas = np.unique(rows * close.shape[1] + columns, return_inverse=True, return_counts=True)
-    arrays = tokens, owners.reshape(close.shape), np.log(areas, dtype=np.float32)
-    return Cells(*(torch.from_numpy(array).to(device) for array in arrays))
+def around(cover: NDArray[np.float32], close: int, near: int) -> Cells:
+    """Keep each token within `close` of a mask's outline, one in 4 within `near` of the mask, and one in 16 beyond.
+
+    `cover` is the mask's share of each token.
+    """
+    touched = cover > 0
+    if cover.size <= FEW_TOKENS:
+        return _cells(np.ones(cover.shape, np.int64))
+    return split(grown(touched & grown(cover < 1, 1), close), grown(touched, near))
+
+
+def split(close: Mask, near: Mask) -> Cells:
+    return _cells(np.where(_whole_blocks(close, 2), 1, np.where(_whole_blocks(close | near, WIDEST), 2, WIDEST)))
 
 
 def grown(tokens: Mask, reach: int) -> Mask:
@@ -48,11 +51,10 @@ def grown(tokens: Mask, reach: int) -> Mask:
     return cv2.dilate(tokens.view(np.uint8), disc).view(np.bool_)
 
 
-def region_of(logits: Tensor, side: int) -> Region:
-    """Place a square mask on a grid of side x side tokens."""
-    share = cv2.resize((logits > 0).float().cpu().numpy(), (side, side), interpolation=cv2.INTER_AREA)
-    touched = share > 0
-    return Region(touched, touched & grown(share < 1, 1))
+def _cells(widths: NDArray[np.int64]) -> Cells:
+    rows, columns = np.indices(widths.shape) // widths * widths + widths // 2
+    tokens, owners, areas = np.unique(rows * widths.shape[1] + columns, return_inverse=True, return_counts=True)
+    return Cells(tokens, owners.reshape(widths.shape), np.log(areas, dtype=np.float32))
 
 
 def _whole_blocks(tokens: Mask, width: int) -> Mask:

@@ -1,34 +1,44 @@
-"""SAM 2.1's memory encoder and memory attention, run on chosen cells with the weights of `Sam2VideoModel`.
+"""SAM 2.1's memory encoder and memory attention, run on batches of crops with the weights of `Sam2VideoModel`.
 
-With one cell for each token they compute what transformers does.
+With one cell for each token of a whole picture, they compute what transformers does. A smaller crop is read as the
+middle of a whole picture, as the decoder reads it. Nothing here waits for the device.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.typing import NDArray
 from torch import Tensor
-from transformers.models.sam2_video.modeling_sam2_video import Sam2VideoPositionEmbeddingSine, get_1d_sine_pe
+from torch.nn.utils.rnn import pad_sequence
+from transformers.models.sam2_video.modeling_sam2_video import get_1d_sine_pe
 
-from model_zoo.arrays import Mask
 from model_zoo.runtime.priority import give_way
-from model_zoo.tracking.cells import Cells, grown
+from model_zoo.tracking.cells import Cells
 
 TOKEN_PIXELS = 16
 CPU_QUERIES = 256
+_SINE_PERIOD = 10_000
 
 
 @dataclass(frozen=True)
-class Memory:
-    """One frame and the object's mask in it."""
+class Recollection:
+    """What one object's search attends to: N cells of its memories, and P pointers."""
 
-    cells: Cells
     values: Tensor
     """N x 64."""
+    places: NDArray[np.float64]
+    """N x 2: x and y, from 0 to 1 across the crop that is searched."""
+    log_areas: NDArray[np.float32]
+    ages: NDArray[np.int64]
+    """N: 1 for the newest memory, and 0 for one whose mask was given."""
+    pointers: Tensor
+    """P x 256."""
+    pointer_ages: NDArray[np.int64]
 
 
 class MemoryNetwork:
@@ -39,107 +49,103 @@ class MemoryNetwork:
         self.recent_pointers: int = model.config.max_object_pointers_in_encoder - 1
         self._model = model
         self._like = model.no_object_pointer
-        self._frame_position = 0.1 * self._sine(model.hidden_dim)
-        self._memory_position = self._sine(model.mem_dim)
         # Casting the model rounded its own frequencies, which would turn distant tokens by the wrong angle.
         frequencies, _ = model.memory_attention.rotary_emb.compute_axial_rope_parameters(model.config)
-        angles = (model.memory_attention.position_ids.cpu()[..., None] * frequencies).flatten(1)
-        self._turns = torch.polar(torch.ones_like(angles), angles).to(self._like.device)
-        self._no_mask = self._embed(self._like.new_full((self.side, self.side), -1e4), self.side, self.side)
+        self._frequencies = frequencies.to(self._like.device)
 
-    def remember(self, coarse: Tensor, logits: Tensor, touched: Mask, cells: Cells) -> Memory:
-        """Fuse a frame's rows x columns x 256 features with a square mask, which lies in the tokens `touched`."""
-        encoder = self._model.memory_encoder
-        tokens = _pointwise(encoder.feature_projection, coarse) + self._embed_mask(logits, touched)
+    def upload(self, arrays: Sequence[NDArray[Any]], fill: float = 0) -> Tensor:
+        """Stack arrays on the device, padding the shorter ones with `fill`."""
+        stacked = pad_sequence([torch.from_numpy(array) for array in arrays], batch_first=True, padding_value=fill)
+        narrowed = stacked.float() if stacked.is_floating_point() else stacked
+        return narrowed.to(self._like.device, non_blocking=self._like.is_cuda)
+
+    def remember(self, coarse: Tensor, logits: Tensor, cells: Sequence[Cells]) -> list[Tensor]:
+        """Fuse B x side x side x 256 features with masks of the input's size. Return each crop's N x 64 values."""
+        config, encoder = self._model.config, self._model.memory_encoder
+        masks = logits.sigmoid() * config.sigmoid_scale_for_mem_enc + config.sigmoid_bias_for_mem_enc
+        embedded = encoder.mask_downsampler(masks[:, None].to(self._like)).permute(0, 2, 3, 1)
+        tokens = _pointwise(encoder.feature_projection, coarse) + embedded
+        kept, owners = self._indices(cells)
         for block in encoder.memory_fuser.layers:
-            mixed = block.depthwise_conv(tokens[None].permute(0, 3, 1, 2))[0].permute(1, 2, 0)
-            mixed = _layer_norm(block.layer_norm, mixed.flatten(0, 1)[cells.tokens])
+            mixed = block.depthwise_conv(tokens.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+            mixed = _layer_norm(block.layer_norm, _pick(mixed.flatten(1, 2), kept))
             change = block.scale * block.pointwise_conv2(block.activation(block.pointwise_conv1(mixed)))
-            tokens = tokens + change[cells.owners]
-        values = _pointwise(encoder.projection, tokens.flatten(0, 1)[cells.tokens])
-        hidden = self._model.occlusion_spatial_embedding_parameter
-        return Memory(cells, values if touched.any() or hidden is None else values + hidden)
+            tokens = tokens + _pick(change, owners).view(tokens.shape)
+        values = _pointwise(encoder.projection, _pick(tokens.flatten(1, 2), kept))
+        if (hidden := self._model.occlusion_spatial_embedding_parameter) is not None:
+            values = values + hidden * (logits.amax((1, 2)) <= 0)[:, None, None]
+        return [some[: len(own.tokens)].clone() for some, own in zip(values, cells, strict=True)]
 
-    def recall(
-        self,
-        coarse: Tensor,
-        cells: Cells,
-        memories: Sequence[tuple[int, Memory]],
-        pointers: Sequence[tuple[int, Tensor]],
-    ) -> Tensor:
-        """Return the frame's features as seen with these memories and object pointers.
-
-        Each comes with its age in frames. A memory's age is 0 if its mask was given.
-        """
-        keys, values, turns, log_areas = self._bank(memories, pointers)
-        own_turns = self._turns[cells.tokens]
-        tokens = coarse.flatten(0, 1)[cells.tokens] + self._frame_position[cells.tokens]
+    def recall(self, coarse: Tensor, cells: Sequence[Cells], known: Sequence[Recollection]) -> Tensor:
+        """Return B x side x side x 256 features, each as seen with its own recollection."""
+        side = coarse.shape[1]
+        keys, values, turns, log_areas = self._bank(known, side)
+        kept, owners = self._indices(cells)
+        places = self._on_grid([own.places for own in cells], side)
+        own_turns, own_areas = self._turns(places), self.upload([own.log_areas for own in cells], -math.inf)
+        tokens = _pick(coarse.flatten(1, 2), kept) + 0.1 * self._sine(places, self._model.hidden_dim)
         for layer in self._model.memory_attention.layers:
             give_way()
             own, normed = layer.self_attn, layer.layer_norm1(tokens)
             query, key = _turn(own.q_proj(normed), own_turns), _turn(own.k_proj(normed), own_turns)
-            tokens = tokens + own.o_proj(_attend(query, key, own.v_proj(normed), cells.log_areas))
+            tokens = tokens + own.o_proj(_attend(query, key, own.v_proj(normed), own_areas))
             cross = layer.cross_attn_image
             query, key = _turn(cross.q_proj(layer.layer_norm2(tokens)), own_turns), _turn(cross.k_proj(keys), turns)
             # Attention's weights sum to one, so the 64 channels can be mixed first and widened to 256 after.
             tokens = tokens + cross.o_proj(cross.v_proj(_attend(query, key, values, log_areas)))
             tokens = tokens + layer.linear2(layer.activation(layer.linear1(layer.layer_norm3(tokens))))
-        return self._model.memory_attention.layer_norm(tokens)[cells.owners]
+        return _pick(self._model.memory_attention.layer_norm(tokens), owners).view(coarse.shape)
 
-    def pointer(self, token: Tensor | None) -> Tensor:
-        """Turn the decoder's token for a mask into the object's summary. None stands for a hidden object."""
-        return self._model.no_object_pointer[0] if token is None else self._model.object_pointer_proj(token)
+    def pointers(self, tokens: Tensor, logits: Tensor) -> Tensor:
+        """Turn the decoder's token for each of B masks into the object's summary."""
+        shown = (logits.amax((1, 2)) > 0)[:, None]
+        return torch.where(shown, self._model.object_pointer_proj(tokens), self._model.no_object_pointer)
 
-    def hint(self, mask: Tensor) -> Tensor:
-        """Turn a bool mask of the size of the model's input into a prompt for the decoder."""
-        return self._model.mask_downsample(mask[None].to(self._like))[0]
+    def hints(self, logits: Tensor) -> Tensor:
+        """Turn B masks of the input's size into prompts for the decoder."""
+        return self._model.mask_downsample((logits[:, None] > 0).to(self._like))[:, 0]
 
-    def _bank(
-        self, memories: Sequence[tuple[int, Memory]], pointers: Sequence[tuple[int, Tensor]]
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _bank(self, known: Sequence[Recollection], side: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         model = self._model
         parts = model.hidden_dim // model.mem_dim
-        ages = torch.tensor([age / self.recent_pointers for age, _ in pointers], device=self._like.device)
-        timing = model.temporal_positional_encoding_projection_layer(
-            get_1d_sine_pe(ages, model.hidden_dim).to(self._like)
+        places = self._on_grid([one.places for one in known], side)
+        order = model.memory_temporal_positional_encoding.flatten(1)[self.upload([one.ages for one in known]) - 1]
+        ages = self.upload([one.pointer_ages.repeat(parts) / self.recent_pointers for one in known])
+        timing = get_1d_sine_pe(ages, model.hidden_dim).to(self._like)
+        positions = (
+            self._sine(places, model.mem_dim) + order,
+            model.temporal_positional_encoding_projection_layer(timing),
         )
-        timing = timing.repeat_interleave(parts, 0)
-        positions = [
-            self._memory_position[memory.cells.tokens] + model.memory_temporal_positional_encoding[age - 1, 0]
-            for age, memory in memories
-        ]
-        values = torch.cat([memory.values for _, memory in memories] + [p.view(parts, -1) for _, p in pointers])
+        cells = pad_sequence([one.values for one in known], batch_first=True)
+        pointers = pad_sequence([one.pointers.view(-1, model.mem_dim) for one in known], batch_first=True)
+        values = torch.cat([cells, pointers], 1)
+        areas = [one.log_areas for one in known], [np.zeros(parts * len(one.pointer_ages)) for one in known]
+        log_areas = torch.cat([self.upload(some, -math.inf) for some in areas], 1)
         # Pointers have no place in the picture: the first token's turn is none at all.
-        tokens = F.pad(torch.cat([memory.cells.tokens for _, memory in memories]), (0, len(timing)))
-        log_areas = F.pad(torch.cat([memory.cells.log_areas for _, memory in memories]), (0, len(timing)))
-        return values + torch.cat([*positions, timing]), values, self._turns[tokens], log_areas
+        turns = self._turns(F.pad(places, (0, 0, 0, pointers.shape[1])))
+        return values + torch.cat(positions, 1), values, turns, log_areas
 
-    def _embed_mask(self, logits: Tensor, touched: Mask) -> Tensor:
-        """Run the costly convolutions only in a box round the mask."""
-        if not touched.any():
-            return self._no_mask
-        left, top, width, height = cv2.boundingRect(grown(touched, 3).view(np.uint8))
-        scale = len(logits) // self.side
-        box = logits[top * scale : (top + height) * scale, left * scale : (left + width) * scale]
-        # The box's first row and column have seen padding, which is right only at the picture's edge.
-        down, across = int(top > 0), int(left > 0)
-        embedded = self._no_mask.clone()
-        inner = self._embed(box, height, width)[down:, across:]
-        embedded[top + down : top + height, left + across : left + width] = inner
-        return embedded
+    def _indices(self, cells: Sequence[Cells]) -> tuple[Tensor, Tensor]:
+        return self.upload([own.tokens for own in cells]), self.upload([own.owners.ravel() for own in cells])
 
-    def _embed(self, logits: Tensor, rows: int, columns: int) -> Tensor:
-        config, downsampler = self._model.config, self._model.memory_encoder.mask_downsampler
-        size = rows * TOKEN_PIXELS, columns * TOKEN_PIXELS
-        mask = F.interpolate(logits[None, None].float(), size, mode="bilinear").sigmoid()
-        mask = mask * config.sigmoid_scale_for_mem_enc + config.sigmoid_bias_for_mem_enc
-        return downsampler(mask.to(self._like))[0].permute(1, 2, 0).contiguous()
+    def _on_grid(self, places: Sequence[NDArray[np.float64]], side: int) -> Tensor:
+        """Turn places in a crop of side x side tokens into columns and rows of the model's own grid."""
+        return self.upload([(own - 0.5) * side + (self.side - 1) / 2 for own in places])
 
-    def _sine(self, channels: int) -> Tensor:
-        sine = Sam2VideoPositionEmbeddingSine(channels // 2, normalize=True)
-        return (
-            sine((1, channels, self.side, self.side), "cpu", torch.float32)[0].flatten(1).T.contiguous().to(self._like)
-        )
+    def _turns(self, places: Tensor) -> Tensor:
+        angles = (places[..., None] * self._frequencies).flatten(-2)
+        return torch.complex(angles.cos(), angles.sin())
+
+    def _sine(self, places: Tensor, channels: int) -> Tensor:
+        """SAM's sine encoding of positions, which transformers has only for a whole grid."""
+        periods = _SINE_PERIOD ** (torch.arange(channels // 4, device=places.device) / (channels // 4))
+        angles = (places.flip(-1)[..., None] + 1) * (2 * math.pi / self.side) / periods
+        return torch.stack([angles.sin(), angles.cos()], -1).flatten(-3).to(self._like)
+
+
+def _pick(tokens: Tensor, indices: Tensor) -> Tensor:
+    """Take B x N x C tokens and B x M indices. Return B x M x C."""
+    return tokens[torch.arange(len(tokens), device=tokens.device)[:, None], indices]
 
 
 def _pointwise(convolution: Any, tokens: Tensor) -> Tensor:
@@ -158,6 +164,6 @@ def _turn(tokens: Tensor, turns: Tensor) -> Tensor:
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, log_areas: Tensor) -> Tensor:
     """One head of attention, written out: the fused kernel needs values as wide as keys, and is slower on a CPU."""
-    bias, scale = log_areas.to(query.dtype), query.shape[-1] ** -0.5
-    chunks = query.split(CPU_QUERIES if query.is_cpu else len(query))
-    return torch.cat([torch.addmm(bias, chunk, key.T, alpha=scale).softmax(-1) @ value for chunk in chunks])
+    bias, scale = log_areas.to(query.dtype)[:, None], query.shape[-1] ** -0.5
+    chunks = query.split(CPU_QUERIES if query.is_cpu else query.shape[1], 1)
+    return torch.cat([torch.baddbmm(bias, chunk, key.mT, alpha=scale).softmax(-1) @ value for chunk in chunks], 1)

@@ -1,15 +1,17 @@
 """What every tracker takes and gives."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.arrays import Image, Mask, check_image, check_mask
+from model_zoo.tracking.windows import Window
 
 Encoded = Any
 """Whatever a tracker's `encode` makes of a picture. Only that tracker's tracks read it."""
@@ -18,22 +20,34 @@ Encoded = Any
 @dataclass(frozen=True)
 class TrackedMask:
     logits: NDArray[np.float32]
-    """A grid of any size, stretched over the whole picture. Above zero is inside."""
+    """A grid of any size, stretched over the `window`. Above zero is inside."""
     shape: tuple[int, ...]
     """The picture's height and width."""
     score: float
     """0 to 1: how sure the model is of the mask or, if there is none, that the object is hidden."""
     doubtful: bool
     """Whether a person should look at it."""
+    window: Window | None = None
+    """The part of the picture that holds the mask: by default, all."""
+    evidence: Mapping[str, float] = field(default_factory=dict)
+    """Raw measures of how far it can be trusted, by name."""
+
+    @classmethod
+    def hidden(cls, shape: tuple[int, ...], score: float, doubtful: bool, evidence: Mapping[str, float]) -> Self:
+        return cls(np.full((1, 1), -1, np.float32), shape, score, doubtful, Window(0, 0, 1, 1), evidence)
 
     @cached_property
     def mask(self) -> Mask | None:
         """H x W bool, or None if the object is not visible."""
-        mask = self.full_logits() > 0
-        return mask if mask.any() else None
+        part, logits = self.placed_logits()
+        mask = np.zeros(self.shape, np.bool_)
+        mask[part] = logits > 0
+        return mask if mask[part].any() else None
 
-    def full_logits(self) -> NDArray[np.float32]:
-        return cv2.resize(self.logits, self.shape[::-1])
+    def placed_logits(self) -> tuple[tuple[slice, slice], NDArray[np.float32]]:
+        """Return the window's rows and columns, and a logit for each of its pixels."""
+        window = self.window or Window.whole(self.shape)
+        return window.slices, cv2.resize(self.logits, window[2:])
 
 
 class Track(ABC):
@@ -59,7 +73,7 @@ class Tracker(ABC):
     """The weights that it runs, as recorded with each result."""
 
     def encode(self, image: Image) -> Encoded:
-        """Do the work on a picture (H x W x 3 uint8) that all its objects share."""
+        """Take a picture (H x W x 3 uint8) for all its objects to share. It may be kept, so do not change it."""
         check_image(image)
         return self._encode(image)
 
@@ -70,6 +84,10 @@ class Tracker(ABC):
         track = self._new_track()
         track.teach(self.encode(image), mask)
         return track
+
+    def step_all(self, tracks: Sequence[Track], frame: Encoded) -> list[TrackedMask]:
+        """Step several of this tracker's tracks into one frame, which lets them share work."""
+        return [track.step(frame) for track in tracks]
 
     @abstractmethod
     def _encode(self, image: Image) -> Encoded: ...

@@ -146,7 +146,7 @@ def test_another_runtime_for_sam_serves_clicks_and_tracking(monkeypatch, tiny_sa
     other = sam.Segmenter(ours.model, ours.name, StockEncoder(ours.model))
     monkeypatch.setattr(sam, "load", lambda *_: other)
     other_score, other_logits = answers(other)
-    assert other.encoder.calls == 2 and other_score == pytest.approx(score, abs=1e-3)
+    assert other.encoder.calls > 1 and other_score == pytest.approx(score, abs=1e-3)
     np.testing.assert_allclose(other_logits, logits, atol=1e-2)
 
 

@@ -1,16 +1,17 @@
 """Finds an object in frame after frame, going outwards from one seed."""
 
 from collections import deque
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from app.project import Annotation
 from app.workflows.propagate.lanes import Lane, Seed
 from app.workflows.propagate.stillness import Snapshot
-from model_zoo.arrays import Mask
+from model_zoo.arrays import Image, Mask
 
 if TYPE_CHECKING:
-    from model_zoo.tracking import Track, Tracker
+    from model_zoo.tracking import Track, TrackedMask, Tracker
 
 REPLAYED_FRAMES = 2
 """How many finished frames a track is shown again before it goes on past them."""
@@ -23,6 +24,7 @@ class Estimate(NamedTuple):
     maker: str
     score: float | None
     doubtful: bool
+    evidence: Mapping[str, float]
 
 
 def is_current(tracked: Annotation, tracker: "Tracker") -> bool:
@@ -40,35 +42,39 @@ class Follower:
     """`other` is a second mask of the object for the tracker to know. No model runs until a frame needs it."""
 
     def __init__(self, lane: Lane, tracker: "Tracker", seed: Seed, other: Seed | None) -> None:
-        self._lane, self._tracker, self._seed, self._other = lane, tracker, seed, other
+        self.lane, self._tracker, self._seed, self._other = lane, tracker, seed, other
         self._latest: tuple[Snapshot, Estimate] | None = None
         self.passed: deque[tuple[int, Annotation | None]] = deque(maxlen=REPLAYED_FRAMES)
         """The finished frames since the tracker's last step."""
 
-    def find(self, frame: int) -> Estimate:
-        lane, tracker, picture = self._lane, self._tracker, self._lane.picture(frame)
+    def known(self, picture: Image) -> Estimate | None:
+        """Return the answer, if it takes no model."""
         if (still := self._latest or self._given) and still[0].holds_in(picture):
             return still[1]
-        if self._track is None:
-            return Estimate(None, tracker.name, 0.0, True)
+        return None if self._track else Estimate(None, self._tracker.name, 0.0, True, {})
+
+    def caught_up(self) -> "Track":
+        assert self._track
         while self.passed:
-            known, annotation = self.passed.popleft()
-            self._track.replay(tracker.encode(lane.picture(known)), lane.mask(annotation))
-        seen = self._track.step(tracker.encode(picture))
-        found = Estimate(seen.mask, tracker.name, seen.score, seen.doubtful)
+            frame, annotation = self.passed.popleft()
+            self._track.replay(self._tracker.encode(self.lane.picture(frame)), self.lane.mask(annotation))
+        return self._track
+
+    def note(self, picture: Image, seen: "TrackedMask") -> Estimate:
+        found = Estimate(seen.mask, self._tracker.name, seen.score, seen.doubtful, seen.evidence)
         if found.mask is not None:
-            self._latest = Snapshot.of(picture, found.mask), found._replace(maker=_copied_from(tracker))
+            self._latest = Snapshot.of(picture, found.mask), found._replace(maker=_copied_from(self._tracker))
         return found
 
     @cached_property
     def _given(self) -> tuple[Snapshot, Estimate] | None:
-        own = self._lane.example(self._seed.frame)
-        return own and (Snapshot.of(*own), Estimate(own[1], COPIED, None, False))
+        own = self.lane.example(self._seed.frame)
+        return own and (Snapshot.of(*own), Estimate(own[1], COPIED, None, False, {}))
 
     @cached_property
     def _track(self) -> "Track | None":
         """None if there is no mask to recognise the object by."""
-        lane = self._lane
+        lane = self.lane
         own, other = lane.example(self._seed.frame), self._other and lane.example(self._other.frame)
         if not (first := other or own):
             return None
@@ -76,3 +82,13 @@ class Follower:
         if other:
             track.teach(self._tracker.encode(lane.picture(self._seed.frame)), own[1] if own else None)
         return track
+
+
+def find_all(followers: Sequence[Follower], tracker: "Tracker", frame: int) -> list[Estimate]:
+    """Find several objects in one frame of one view."""
+    picture = followers[0].lane.picture(frame)
+    found = {follower: known for follower in followers if (known := follower.known(picture))}
+    if moved := [follower for follower in followers if follower not in found]:
+        seen = tracker.step_all([follower.caught_up() for follower in moved], tracker.encode(picture))
+        found |= {follower: follower.note(picture, one) for follower, one in zip(moved, seen, strict=True)}
+    return [found[follower] for follower in followers]

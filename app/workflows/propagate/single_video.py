@@ -77,15 +77,13 @@ def _follow(tracker: "Tracker", clip: Clip, first: Labels) -> Iterator[tuple[Lab
         tracks = {value: tracker.start(picture, first == value) for value in np.unique(first[first > 0])}
         yield first, False
         for picture in pictures:
-            frame = tracker.encode(picture)
-            labels, surest, doubtful = np.zeros_like(first), np.zeros(first.shape, np.float32), False
-            for value, one in tracks.items():
-                seen = one.step(frame)
-                logits = seen.full_logits()
-                labels[logits > surest] = value
-                np.maximum(surest, logits, out=surest)
-                doubtful |= seen.doubtful
-            yield labels, doubtful
+            found = tracker.step_all(list(tracks.values()), tracker.encode(picture))
+            labels, surest = np.zeros_like(first), np.zeros(first.shape, np.float32)
+            for value, seen in zip(tracks, found, strict=True):
+                part, logits = seen.placed_logits()
+                labels[part][logits > surest[part]] = value
+                np.maximum(surest[part], logits, out=surest[part])
+            yield labels, any(seen.doubtful for seen in found)
 
 
 def _as_ranges(frames: list[int]) -> str:

@@ -1,15 +1,15 @@
 """Tracks outwards from seeds, over the frames that have no mask yet or a stale one."""
 
-import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from app.project import Annotation, How
-from app.workflows.propagate.follower import Follower, is_current
+from app.workflows.propagate.follower import Estimate, Follower, find_all, is_current
 from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Outdated, Seed, origin_of, suggestion
 from model_zoo.arrays import Mask, iou
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 AGREEING_IOU = 0.9
 """Two tracks' masks that reach this in a frame are the same answer."""
+EVIDENCE_DECIMALS = 3
 _END = 2**62
 
 
@@ -88,15 +89,30 @@ def spread(stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int
 def _advance(
     stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int], None], order: Callable[[int], int]
 ) -> None:
-    for _ in heapq.merge(*(_follow(stretch, tracker, tick) for stretch in stretches), key=order):
-        pass
+    """Find together all the objects whose turn it is in one frame."""
+    walks = {}
+    for stretch in stretches:
+        follower = Follower(stretch.lane, tracker, stretch.seed, stretch.other)
+        walks[follower] = _follow(stretch, follower, tracker, tick)
+    waiting = {follower: frame for follower, walk in walks.items() if (frame := next(walk, None)) is not None}
+    while waiting:
+        first = min(waiting, key=lambda follower: order(waiting[follower]))
+        frame, view = waiting[first], first.lane.view
+        due = [follower for follower, own in waiting.items() if own == frame and follower.lane.view.id == view.id]
+        for follower, found in zip(due, find_all(due, tracker, frame), strict=True):
+            del waiting[follower]
+            with suppress(StopIteration):
+                waiting[follower] = walks[follower].send(found)
+        walks = {follower: walks[follower] for follower in waiting}
 
 
-def _follow(stretch: Stretch, tracker: "Tracker", tick: Callable[[int], None]) -> Iterator[int]:
-    """Yield each frame that needs work, and do that work when resumed."""
+def _follow(
+    stretch: Stretch, follower: Follower, tracker: "Tracker", tick: Callable[[int], None]
+) -> Generator[int, Estimate, None]:
+    """Yield each frame that needs work, and store what is sent back as found there."""
     lane, seed, fill = stretch.lane, stretch.seed, set(stretch.fill.tolist())
     last_filled = max(fill, key=lambda frame: abs(frame - seed.frame), default=None)
-    lead, follower = seed.origin, Follower(lane, tracker, seed, stretch.other)
+    lead = seed.origin
     for index, (frame, old) in enumerate(lane.read(stretch.frames)):
         if old and not old.how.by_model:
             raise Outdated
@@ -108,11 +124,12 @@ def _follow(stretch: Stretch, tracker: "Tracker", tick: Callable[[int], None]) -
                 lead = was
                 follower.passed.append((frame, old))
             continue
-        yield frame
-        mask, maker, score, doubtful = follower.find(frame)
+        mask, maker, score, doubtful, evidence = yield frame
         if mask is not None:
+            if taken := lane.is_taken(frame, mask):
+                evidence = {**evidence, "taken": 1}
             # Right beside a mark that the object is hidden, a mask may be the very look-alike that was rejected.
-            doubtful |= seed.doubtful or (index == 0 and not seed.visible) or lane.is_taken(frame, mask)
+            doubtful |= seed.doubtful or (index == 0 and not seed.visible) or taken
         if was:
             pending = max(lead.pending - 1, 0) if _agree(mask, lane.mask(old)) else REJOIN_FRAMES
         else:
@@ -120,7 +137,9 @@ def _follow(stretch: Stretch, tracker: "Tracker", tick: Callable[[int], None]) -
             pending = 0 if frame == last_filled else lead.pending
         revision = max(seed.origin.revision if was else stretch.revision, lead.revision)
         lead = Origin(seed.frame, revision, seed.origin.matched, pending)
-        lane.write([(frame, old, suggestion(mask, How.TRACKED, maker, score, doubtful, lead))], stretch.span)
+        new = suggestion(mask, How.TRACKED, maker, score, doubtful, lead)
+        rounded = {name: round(value, EVIDENCE_DECIMALS) for name, value in evidence.items()}
+        lane.write([(frame, old, replace(new, extra={**new.extra, "evidence": rounded}))], stretch.span)
         tick(1)
 
 

@@ -13,7 +13,8 @@ from model_zoo import ModelError, load_segmenter, load_tracker
 from model_zoo.arrays import iou
 from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from model_zoo.sam.encoder import normalize
-from model_zoo.tracking import cells, sam_track, sam_tracker
+from model_zoo.tracking import cells, crops, looks, sam_track
+from model_zoo.tracking.windows import Window
 from tests.model_zoo.tracking.tiny import SIDE, write_tiny
 from tests.scenes import CAN, OVERHEAD, square
 
@@ -33,13 +34,17 @@ def noise(seed, shape=(SIDE, SIDE)):
     return np.random.default_rng(seed).integers(0, 256, (*shape, 3), np.uint8)
 
 
-def keep_every_token(monkeypatch):
-    monkeypatch.setattr(sam_track, "split", lambda close, near, device: cells.split(close | True, near, device))
+def look_as_transformers_does(monkeypatch):
+    """Keep every token of the whole picture, and leave each memory where it was."""
+    whole = crops.Crop(Window(0, 0, SIDE, SIDE), SIDE)
+    monkeypatch.setattr(cells, "FEW_TOKENS", SIDE**2)
+    monkeypatch.setattr(crops, "around", lambda *_: whole)
+    monkeypatch.setattr(Window, "centre", property(lambda _: np.full(2, SIDE / 2)))
 
 
 @pytest.mark.parametrize("corner", [0, 100])
 def test_with_every_token_kept_the_logits_are_those_of_transformers(folder, tiny, monkeypatch, corner):
-    keep_every_token(monkeypatch)
+    look_as_transformers_does(monkeypatch)
     mask = square((SIDE, SIDE), corner, corner, 20)
     stock = Sam2VideoModel.from_pretrained(folder).eval()
     session = Sam2VideoInferenceSession(video_height=SIDE, video_width=SIDE, dtype=torch.float32)
@@ -58,9 +63,9 @@ def test_cells_cover_the_grid_and_are_single_tokens_where_asked():
     random = np.random.default_rng(0)
     for _ in range(20):
         close, near = random.random((2, 16, 16)) < random.random((2, 1, 1)) / 5
-        found = cells.split(close, near, torch.device("cpu"))
-        areas = found.log_areas.exp().round()
-        assert areas.tolist() == found.owners.flatten().bincount().tolist()
+        found = cells.split(close, near)
+        areas = np.exp(found.log_areas).round()
+        assert areas.tolist() == np.bincount(found.owners.flatten()).tolist()
         assert found.owners.flatten()[found.tokens].tolist() == list(range(len(areas)))
         assert (areas[found.owners][close] == 1).all() and (areas[found.owners][near] <= 4).all()
 
@@ -75,7 +80,7 @@ def test_a_mask_that_grows_suddenly_must_be_surer(tiny, monkeypatch):
     def step():
         return tiny.start(noise(0), square((SIDE, SIDE), 9, 9, 4)).step(tiny.encode(noise(1)))
 
-    growth, score = (step().logits > 0).mean() * SIDE**2 / 16, step().score
+    growth, score = step().mask.sum() / 16, step().score
     assert growth > 2
     monkeypatch.setattr(sam_track, "DOUBTFUL_BELOW", score - 0.01)
     for sudden, needed, doubtful in [(0.99, 0.01, True), (1.01, 0.01, False), (0.99, -0.005, False)]:
@@ -97,12 +102,20 @@ def test_a_checkpoint_without_the_video_weights_is_refused(folder, tmp_path):
         load_tracker(tmp_path, "cpu")
 
 
-def test_encodings_are_shared_and_leave_the_segmenters_alone(folder, tiny):
-    segmenter = load_segmenter(folder, "cpu")
-    clicked = segmenter.encode(noise(100))
-    assert tiny.encode(noise(100)).features is clicked
-    assert tiny.encode(noise(101)).features is tiny.encode(noise(101)).features
-    assert not segmenter.is_prepared(noise(101))
+def test_neighbours_share_a_crop_that_is_encoded_once_and_not_kept_by_the_segmenter(folder, tiny, monkeypatch):
+    segmenter, shape, encoded = load_segmenter(folder, "cpu"), (900, 1600), []
+    batch = segmenter.encoder.batch
+    monkeypatch.setattr(segmenter.encoder, "batch", lambda images, side: encoded.extend(images) or batch(images, side))
+    picture = noise(0, shape)
+    tracks = [tiny.start(picture, square(shape, x, 400, 40)) for x in (200, 230, 1400)]
+    frame = tiny.encode(picture)
+    first, second, far = (next(track.follow(frame)).crop for track in tracks)
+    shared = crops.share([first, second, far])
+    assert shared[0] == shared[1] and shared[2] == far and far.window.span < 400
+    for _ in range(2):
+        tiny.start(picture, square(shape, 700, 400, 40)).step(frame)
+    assert len({image.tobytes() for image in encoded}) == len(encoded) > 0
+    assert not segmenter.is_prepared(picture)
 
 
 def test_a_step_gives_way_and_can_be_cancelled(tiny):
@@ -126,11 +139,13 @@ def growth(model, pictures, mask, warm):
     return (psutil.Process().memory_info().rss - sizes[0]) / 1e6
 
 
-def test_memory_stays_flat_over_3000_frames(folder, monkeypatch):
+@pytest.mark.parametrize("frames", [500, pytest.param(3000, marks=pytest.mark.soak)])
+def test_memory_stays_flat(folder, monkeypatch, frames):
     monkeypatch.setenv("CROSSVIEW_FLOAT32", "1")
-    monkeypatch.setattr(sam_tracker, "CACHED_BYTES", 1 << 20)
-    # Keeping as little as each frame's memory would add 43 MB.
-    assert growth(load_tracker(folder, "cpu"), map(noise, range(3000)), square((SIDE, SIDE), 9, 9), warm=300) < 15
+    monkeypatch.setattr(looks, "CACHED_BYTES", 1 << 20)
+    # Keeping as little as each frame's memory would add 16 kB a frame.
+    gained = growth(load_tracker(folder, "cpu"), map(noise, range(frames)), square((SIDE, SIDE), 9, 9), warm=100)
+    assert gained < 0.008 * frames
 
 
 def moved(picture, x, y):

@@ -50,6 +50,9 @@ class ColourTracker:
     def start(self, image, mask):
         return _Track(self, image[mask][0], centre(mask))
 
+    def step_all(self, tracks, frame):
+        return [track.step(frame) for track in tracks]
+
 
 class _Track:
     def __init__(self, tracker, colour, place):
@@ -70,7 +73,7 @@ class _Track:
         mask = mask if distance <= self.tracker.reach else None
         self.replay(frame, mask)
         doubtful = mask is not None and distance > 12
-        return SimpleNamespace(mask=mask, score=0.5 if doubtful else 0.9, doubtful=bool(doubtful))
+        return SimpleNamespace(mask=mask, score=0.5 if doubtful else 0.9, doubtful=bool(doubtful), evidence={})
 
 
 class ColourMatcher(Matcher):

@@ -1,0 +1,72 @@
+"""SAM's three masks for one look at a crop, and what they say of the object."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from model_zoo.arrays import iou
+from model_zoo.tracking.bank import Lesson
+from model_zoo.tracking.crops import Crop
+from model_zoo.tracking.windows import Patch, Window
+
+LEAST_QUALITY = 0.3
+"""On a crop SAM may say that a lost object is there, but then expects next to nothing of its mask."""
+FIRM_LOGIT = 2
+
+
+@dataclass(frozen=True)
+class Readings:
+    crop: Crop
+    all_logits: NDArray[np.float32]
+    """3 x N x N, stretched over the crop's window."""
+    qualities: NDArray[np.float32]
+    presence: float
+    """A logit."""
+    tokens: Tensor
+    coarse: Tensor
+    """The crop's features, before any memory was applied."""
+
+    @cached_property
+    def best(self) -> int:
+        return int(self.qualities.argmax())
+
+    @property
+    def logits(self) -> NDArray[np.float32]:
+        return self.all_logits[self.best]
+
+    @property
+    def quality(self) -> float:
+        return float(self.qualities[self.best])
+
+    @cached_property
+    def patch(self) -> Patch | None:
+        """The best mask, or None if the object is not there."""
+        return self.to_patch(self.logits) if self.presence > 0 and self.quality >= LEAST_QUALITY else None
+
+    def to_patch(self, logits: NDArray[np.float32]) -> Patch | None:
+        window = self.crop.window
+        return Patch.of(cv2.resize(logits, window[2:]) > 0, window.left, window.top)
+
+    def is_cut(self, whole: Window) -> bool:
+        """Say whether the mask reaches an edge of the crop that is not the picture's."""
+        inside, window = self.logits > 0, self.crop.window
+        reached = np.array([edge.any() for edge in (inside[:, 0], inside[0], inside[:, -1], inside[-1])])
+        beyond = np.concatenate([window.corner, whole.size - window.corner - window.size])
+        return self.patch is not None and bool((reached & (beyond > 0)).any())
+
+    def lesson(self) -> Lesson:
+        assert self.patch
+        return Lesson(self.crop, self.coarse, self.logits, self.tokens[self.best], self.patch.box.centre)
+
+    def evidence(self) -> dict[str, float]:
+        inside = self.logits > 0
+        return {
+            "presence": self.presence,
+            "quality": self.quality,
+            "stability": iou(self.logits > FIRM_LOGIT, self.logits > -FIRM_LOGIT),
+            "agreement": min(iou(inside, other > 0) for other in self.all_logits),
+        }
