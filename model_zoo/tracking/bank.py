@@ -11,7 +11,7 @@ from torch import Tensor
 from model_zoo.tracking.crops import Crop
 from model_zoo.tracking.frames import Frame
 from model_zoo.tracking.memory import Recollection
-from model_zoo.tracking.windows import Pair, Patch, Window
+from model_zoo.windows import Pair, Patch, Window
 
 
 @dataclass(frozen=True)

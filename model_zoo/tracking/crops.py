@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model_zoo.tracking.windows import Pair, Window
+from model_zoo.windows import Pair, Window
 
 SMALL_SIDE, LARGE_SIDE = 224, 448
 """One and four of the encoder's attention windows, so that it pads nothing."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.arrays import Image, Mask
-from model_zoo.tracking.windows import Pair, Patch, Window
+from model_zoo.windows import Pair, Patch, Window
 
 THUMBNAIL_SIDE = 192
 CHANGED_LEVELS = 12

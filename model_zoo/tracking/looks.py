@@ -21,7 +21,7 @@ from model_zoo.tracking.crops import Crop
 from model_zoo.tracking.frames import Frame
 from model_zoo.tracking.memory import TOKEN_PIXELS, MemoryNetwork
 from model_zoo.tracking.readings import Readings
-from model_zoo.tracking.windows import Patch, Window
+from model_zoo.windows import Patch, Window
 
 CACHED_BYTES = 80 << 20
 CERTAIN = 1024.0

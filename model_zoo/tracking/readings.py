@@ -11,7 +11,7 @@ from torch import Tensor
 from model_zoo.arrays import iou
 from model_zoo.tracking.bank import Lesson
 from model_zoo.tracking.crops import Crop
-from model_zoo.tracking.windows import Patch, Window
+from model_zoo.windows import Patch, Window
 
 LEAST_QUALITY = 0.3
 """On a crop SAM may say that a lost object is there, but then expects next to nothing of its mask."""

@@ -14,7 +14,7 @@ from model_zoo.tracking.frames import Frame, Motion
 from model_zoo.tracking.looks import Look, Looker
 from model_zoo.tracking.readings import Readings
 from model_zoo.tracking.tracker import Track, TrackedMask
-from model_zoo.tracking.windows import Patch, Window
+from model_zoo.windows import Patch, Window
 
 DOUBTFUL_BELOW = 0.7
 DOUBTFUL_HIDDEN_BELOW = 0.55

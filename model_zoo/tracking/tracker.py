@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.arrays import Image, Mask, check_image, check_mask
-from model_zoo.tracking.windows import Window
+from model_zoo.windows import Window
 
 Encoded = Any
 """Whatever a tracker's `encode` makes of a picture. Only that tracker's tracks read it."""

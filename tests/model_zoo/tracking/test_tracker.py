@@ -14,7 +14,7 @@ from model_zoo.arrays import iou
 from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from model_zoo.sam.encoder import normalize
 from model_zoo.tracking import cells, crops, looks, sam_track
-from model_zoo.tracking.windows import Window
+from model_zoo.windows import Window
 from tests.model_zoo.tracking.tiny import SIDE, write_tiny
 from tests.scenes import CAN, OVERHEAD, square
 
