@@ -18,3 +18,8 @@ def length(vectors: Floats) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     return vectors / (length(vectors)[..., None] + TINY)
+
+
+def angle_of(vectors: Floats) -> Floats:
+    """Take vectors of a plane."""
+    return np.arctan2(vectors[..., 1], vectors[..., 0])

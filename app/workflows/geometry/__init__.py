@@ -1,11 +1,12 @@
 """How a take's cameras relate."""
 
+from app.workflows.geometry.estimates import estimate
 from app.workflows.geometry.sightings import sighting_of
 from app.workflows.geometry.status import status_of
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.geometry import Expectation, Rig, Sighting
 
-__all__ = ["Expectation", "Rig", "Sighting", "rig_of", "sighting_of", "status_of"]
+__all__ = ["Expectation", "Rig", "Sighting", "estimate", "rig_of", "sighting_of", "status_of"]
 
 
 def rig_of(workspace: Workspace, take_id: int) -> Rig | None:
