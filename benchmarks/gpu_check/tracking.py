@@ -1,6 +1,7 @@
 """How fast objects are tracked, and how often the host waits for the card meanwhile."""
 
 import statistics
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,15 +9,17 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
-import torch
 
 import model_zoo
 from benchmarks.gpu_check.bench import Bench, Outputs
 from benchmarks.gpu_check.film import Film
 from benchmarks.gpu_check.networks import sam_weights
 from benchmarks.gpu_check.syncs import count_syncs
-from model_zoo.runtime.device_guard import using
-from model_zoo.sam.decoder import Decoded, Decoder
+from model_zoo.arrays import Image, Mask
+from model_zoo.tracking import Track, Tracker
+from model_zoo.tracking.bank import Bank
+from model_zoo.tracking.looks import Look, Looker
+from model_zoo.tracking.readings import Readings
 
 WARM_UP, TIMED = 8, 10
 """Frames. After the first, the tracker's memory is full."""
@@ -31,35 +34,34 @@ def objects(bench: Bench, size: str = "large") -> Outputs:
 
 
 def _follow(bench: Bench, tracker: Any, film: Film) -> None:
-    """Noise would draw masks all over the picture, so the decoder's logits are replaced by the truth."""
+    """Noise would draw masks all over the picture, so the truth replaces the logits once they are on the host."""
     warm_up, timed = (WARM_UP, TIMED) if bench.is_timed else (0, 1)
-    frames = range(warm_up + timed + 2)
-    pictures = [film.picture(frame) for frame in frames]
-    tracks = [tracker.start(pictures[0], film.mask(number, 0)) for number in range(film.objects)]
-    side = tracker._network.side * 4
-    shares = [
-        [cv2.resize(film.mask(n, f).astype(np.float32), (side, side)) for n in range(film.objects)] for f in frames
-    ]
-    with using(bench.device, "The check"):
-        truths = torch.from_numpy(_SURE * (2 * np.array(shares) - 1)).to(bench.device)
-    decode, current = Decoder.__call__, []
+    tracks = [tracker.start(film.picture(0), film.mask(number, 0)) for number in range(film.objects)]
+    look_for_real, truths = Looker.__call__, dict[Bank, Mask]()
 
-    def steered(*arguments: Any) -> Decoded:
-        found = decode(*arguments)
-        return replace(found, logits=current[-1].expand_as(found.logits))
+    def steered(looker: Looker, looks: Sequence[Look]) -> list[Readings]:
+        found = look_for_real(looker, looks)
+        return [_corrected(seen, truths[look.bank]) for look, seen in zip(looks, found, strict=True)]
 
-    def step(frame: int) -> None:
-        encoded = tracker.encode(pictures[frame])
-        for number, track in enumerate(tracks):
-            with using(bench.device, "The check"):
-                current.append(truths[frame, number])
-            if track.step(encoded).mask is None:
-                raise AssertionError("An object was lost.")
+    def step_into(frame: int) -> Callable[[], None]:
+        truths.update({track._bank: film.mask(number, frame) for number, track in enumerate(tracks)})
+        return partial(_step, tracker, tracks, film.picture(frame))
 
-    with patch.object(Decoder, "__call__", steered):
-        seconds = [bench.timed(partial(step, frame))[1] for frame in frames[1:-1]]
+    with patch.object(Looker, "__call__", steered):
+        seconds = [bench.timed(step_into(1 + frame))[1] for frame in range(warm_up + timed)]
         bench.say(f"{film.objects} at once: frames a second", f"{1 / statistics.median(seconds[warm_up:]):.1f}")
         if bench.device.type == "cuda":
-            syncs = count_syncs(partial(step, frames[-1]))
+            syncs = count_syncs(step_into(1 + len(seconds)))
             bench.say("  host syncs a frame", str(syncs.total()))
             print("    " + ", ".join(f"{line} ({count})" for line, count in syncs.most_common()))
+
+
+def _step(tracker: Tracker, tracks: Sequence[Track], picture: Image) -> None:
+    if any(found.mask is None for found in tracker.step_all(tracks, tracker.encode(picture))):
+        raise AssertionError("An object was lost.")
+
+
+def _corrected(seen: Readings, truth: Mask) -> Readings:
+    inside = cv2.resize(truth[seen.crop.window.slices].view(np.uint8), seen.logits.shape[::-1]) > 0
+    logits = np.where(inside, _SURE, -_SURE).astype(np.float32)
+    return replace(seen, all_logits=np.broadcast_to(logits, seen.all_logits.shape))
