@@ -11,6 +11,7 @@ from torch import Tensor
 from model_zoo.tracking.crops import Crop
 from model_zoo.tracking.frames import Frame
 from model_zoo.tracking.memory import Recollection
+from model_zoo.tracking.way_back import WayBack
 from model_zoo.windows import Pair, Patch, Window
 
 
@@ -50,6 +51,7 @@ class Bank:
         self.waiting: list[Shown | Lesson] = []
         """What is to be remembered before the next search, when all objects' lessons make one batch."""
         self.steps = 0
+        self.way_back = WayBack()
         self._given: list[Memory] = []
         self._recent: deque[Memory] = deque(maxlen=frames)
         self._pointers: deque[Tensor] = deque(maxlen=pointers)

@@ -73,11 +73,13 @@ class Looker:
         searched = [cells.around(look.expected.cover(look.crop.window, side), *SEARCHED_REACH) for look in looks]
         known = [look.bank.recollect(look.crop.window, look.expected.box.centre) for look in looks]
         found = self._decode(replace(features, coarse=self._network.recall(features.coarse, searched, known)))
+        traced = torch.stack([look.bank.way_back.trace(own) for look, own in zip(looks, features.coarse, strict=True)])
         # The only wait for the device.
-        table = torch.cat([found.presence[:, None], found.quality[:, 1:], found.logits[:, 1:].flatten(1)], 1).cpu()
+        table = torch.cat([found.presence[:, None], found.quality[:, 1:], found.logits[:, 1:].flatten(1), traced], 1)
+        rows, backs = np.hsplit(table.cpu().numpy(), [-(side**2)])
         return [
-            Readings(look.crop, row[4:].reshape(3, 4 * side, -1), row[1:4], float(row[0]), tokens[1:], coarse)
-            for look, row, tokens, coarse in zip(looks, table.numpy(), found.tokens, features.coarse, strict=True)
+            Readings(look.crop, row[4:].reshape(3, 4 * side, -1), row[1:4], float(row[0]), tokens[1:], coarse, back)
+            for look, row, tokens, coarse, back in zip(looks, rows, found.tokens, features.coarse, backs, strict=True)
         ]
 
     def _learn(self, looks: Sequence[Look]) -> None:
@@ -86,7 +88,9 @@ class Looker:
         read = iter(self._in_batches(self._read, shown, lambda entry: entry[1].side))
         lessons = [next(read) if isinstance(one, Shown) else one for _, one in waiting]
         memories = self._in_batches(self._remember, lessons, lambda lesson: lesson.crop.side)
-        for (look, one), memory in zip(waiting, memories, strict=True):
+        for (look, one), lesson, memory in zip(waiting, lessons, memories, strict=True):
+            if one.for_good:
+                look.bank.way_back.add(lesson.coarse, lesson.logits)
             look.bank.keep(memory, one.for_good)
             look.bank.waiting.clear()
 

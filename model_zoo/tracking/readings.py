@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from model_zoo.arrays import iou
+from model_zoo.tracking import way_back
 from model_zoo.tracking.bank import Lesson
 from model_zoo.tracking.crops import Crop
 from model_zoo.windows import Patch, Window
@@ -29,6 +30,8 @@ class Readings:
     tokens: Tensor
     coarse: Tensor
     """The crop's features, before any memory was applied."""
+    traced: NDArray[np.float32]
+    """For each token, the chance that it lands on the object when tracked back."""
 
     @cached_property
     def best(self) -> int:
@@ -69,4 +72,5 @@ class Readings:
             "quality": self.quality,
             "stability": iou(self.logits > FIRM_LOGIT, self.logits > -FIRM_LOGIT),
             "agreement": min(iou(inside, other > 0) for other in self.all_logits),
+            **way_back.evidence(self.traced, self.logits),
         }

@@ -9,6 +9,7 @@ from scipy.special import expit
 from model_zoo.arrays import Image, Mask
 from model_zoo.tracking import crops
 from model_zoo.tracking.bank import Shown
+from model_zoo.tracking.colours import Colours
 from model_zoo.tracking.crops import Crop
 from model_zoo.tracking.frames import Frame, Motion
 from model_zoo.tracking.looks import Look, Looker
@@ -46,6 +47,7 @@ class SamTrack(Track):
         self._patch: Patch | None = None
         """The last mask, moved with the picture since."""
         self._size = np.zeros(2)
+        self._colours: list[Colours] = []
         self._surprise = 0.0
         self._lost = self._unsearched = 0
         """For how many steps."""
@@ -57,6 +59,7 @@ class SamTrack(Track):
     def teach(self, frame: Frame, mask: Mask | None) -> None:
         patch = None if mask is None else Patch.of(mask)
         self._bank.expect(Shown(frame, patch, for_good=True))
+        self._colours += [Colours.of(frame.image, patch)] if patch else []
         self._size = np.zeros(2) if patch else self._size
         self._arrive(frame, patch)
 
@@ -94,6 +97,7 @@ class SamTrack(Track):
         if patch:
             self._surprise = float(np.abs(patch.box.centre - expected.box.centre).max())
             evidence |= {"growth": patch.area / last.area, "jump": self._surprise / last.box.span}
+            evidence |= Colours.of(frame.image, patch).evidence(self._colours)
             self._bank.expect(seen.lesson())
         self._patch = expected
         self._arrive(frame, patch)
