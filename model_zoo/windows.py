@@ -61,6 +61,9 @@ class Window(NamedTuple):
     def moved(self, shift: Pair) -> "Window":
         return Window(self.left + round(shift[0]), self.top + round(shift[1]), self.width, self.height)
 
+    def holds(self, point: Pair) -> bool:
+        return bool(((point >= self.corner) & (point < self.corner + self.size)).all())
+
     def meets(self, other: "Window") -> bool:
         return bool((self.joined(other).size < self.size + other.size).all())
 

@@ -18,6 +18,7 @@ SIGNS = {
     "unsure": Sign("the tracker was unsure", lambda t: t.visible * (1 - t["quality"] * expit(t["presence"]))),
     "unsure_hidden": Sign("it may well be visible", lambda t: ~t.visible * 2 * expit(t["presence"])),
     "weak_match": Sign("the match was weak", lambda t: t.visible * (1 - t["match"][t.seeds])),
+    "doubted": Sign("the model doubted it", lambda t: np.fmax(t["doubted"], t["doubted"][t.seeds])),
     "taken": Sign("it lies on another object", lambda t: t["taken"]),
     "dissent": Sign("the other cameras disagree", lambda t: (-t["placed"]).clip(0)),
     "left_behind": Sign(

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from app.workflows.propagate.stillness import Snapshot
 from model_zoo.arrays import Image, Mask, iou
 from model_zoo.matcher import Candidate, Match
 
@@ -44,6 +45,8 @@ class Anchor:
     mask: Mask
     score: float
     doubtful: bool
+    margin: float
+    """0 to 1: the share of its support that its closest rival lacks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +76,12 @@ def find_anchors(tracker: "Tracker", probes: Sequence[Probe]) -> dict[int, Ancho
             continue
         believed.append(hypothesis.masks)
         rivals = [other.support for other in hypotheses if not all(_meetings(hypothesis.masks, other.masks))]
-        contested = max(rivals, default=0) > CLOSE_RIVAL * hypothesis.support
-        doubtful = unlinked or contested or hypothesis.belief < DOUBTFUL_BELOW
+        closest = min(max(rivals, default=0) / hypothesis.support, 1)
+        doubtful = unlinked or closest > CLOSE_RIVAL or hypothesis.belief < DOUBTFUL_BELOW
         surest = max(hypothesis.votes.values(), key=lambda vote: vote.score)
         for index, vote in hypothesis.votes.items():
             if vote.score >= LEAST_SCORE and not _may_have_spilled(vote, surest):
-                anchors.setdefault(index, Anchor(vote.mask, float(vote.score), doubtful))
+                anchors.setdefault(index, Anchor(vote.mask, float(vote.score), doubtful, 1 - closest))
     return anchors
 
 
@@ -90,7 +93,7 @@ def _may_have_spilled(vote: Candidate, surest: Candidate) -> bool:
 def _hypotheses(tracker: "Tracker", probes: Sequence[Probe]) -> Iterator[_Hypothesis]:
     """Follow the surest candidate that no track has met yet."""
     left = [(index, m.candidates[0]) for index, probe in enumerate(probes) for m in probe.matches if m.visible]
-    left = [(index, candidate) for index, candidate in left if candidate.mask.any()]
+    left = [(index, candidate) for index, candidate in left if candidate.mask.any() and candidate.score >= LEAST_SCORE]
     for _ in range(MOST_TRACKS):
         if not left:
             return
@@ -103,9 +106,11 @@ def _hypotheses(tracker: "Tracker", probes: Sequence[Probe]) -> Iterator[_Hypoth
 
 def _follow(tracker: "Tracker", probes: Sequence[Probe], first: Mask) -> list[Mask | None]:
     masks: list[Mask | None] = [first]
-    track, shown = None, 1
+    track, shown, still = None, 1, Snapshot.of(probes[0].picture, first)
     for index, probe in enumerate(probes[1:], 1):
         mask = next((found.mask for found in _candidates(probe) if _same(masks[-1], found.mask, STILL_IOU)), None)
+        if mask is None and still.holds_in(probe.picture):
+            mask = first
         if mask is None:
             track = track or tracker.start(probes[0].picture, first)
             if shown < index:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from app.project import Annotation
-from app.workflows.propagate.lanes import Lane, Seed
+from app.workflows.propagate.lanes import GEOMETRY, Lane, Seed
 from app.workflows.propagate.stillness import Snapshot
 from model_zoo.arrays import Image, Mask
 
@@ -31,7 +31,7 @@ def is_current(tracked: Annotation, tracker: "Tracker") -> bool:
     """Say whether following the object with this tracker could have made the annotation."""
     # Format 4 gave a seed's copies the tracker's name and a full score, and made some of objects that had moved.
     is_old_copy = tracked.rle is not None and tracked.score == 1
-    return tracked.model in (tracker.name, COPIED, _copied_from(tracker)) and not is_old_copy
+    return tracked.model in (tracker.name, COPIED, _copied_from(tracker), GEOMETRY) and not is_old_copy
 
 
 def _copied_from(tracker: "Tracker") -> str:
@@ -61,7 +61,9 @@ class Follower:
         return self._track
 
     def note(self, picture: Image, seen: "TrackedMask") -> Estimate:
-        found = Estimate(seen.mask, self._tracker.name, seen.score, seen.doubtful, seen.evidence)
+        # A tracker that gives no measures is taken at its word.
+        evidence = seen.evidence or {"doubted": seen.doubtful}
+        found = Estimate(seen.mask, self._tracker.name, seen.score, seen.doubtful, evidence)
         if found.mask is not None:
             self._latest = Snapshot.of(picture, found.mask), found._replace(maker=_copied_from(self._tracker))
         return found

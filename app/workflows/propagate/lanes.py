@@ -4,8 +4,9 @@ All that is needed to go on after a restart is stored with the suggestions thems
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,16 @@ from numpy.typing import NDArray
 
 from app.masks.rle import mask_to_rle, rle_iou, rle_to_mask
 from app.project import Annotation, How, Mark, Place, Reader, State, UndoStep, View
+from app.workflows.propagate.scenery import Scenery
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Image, Mask
 
 Frames = NDArray[np.int64]
 REJOIN_FRAMES = 3
 """A new track has rejoined the old one when they agree in this many frames in a row."""
+GEOMETRY = "the cameras' geometry"
+"""Stands in place of a model's name where the other views have ruled a mask out."""
+_EVIDENCE_DECIMALS = 3
 _SETTLED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
 _READ_AT_ONCE = 256
 _TAKEN_IOU = 0.7
@@ -29,6 +34,17 @@ class Outdated(Exception):
     """The masks have changed since the work was planned."""
 
 
+class Round(IntEnum):
+    """What found a track's seed. A later round's track may replace an earlier one's."""
+
+    GIVEN = 0
+    """A person."""
+    SEARCH = 1
+    """The matcher, in a view or a stretch that had no track."""
+    REPAIR = 2
+    """The matcher, where the tracks had left the object hidden."""
+
+
 class Origin(NamedTuple):
     """Where a suggestion came from."""
 
@@ -36,13 +52,13 @@ class Origin(NamedTuple):
     """The frame that it was tracked from."""
     revision: int
     """The newest of the person's masks that it knew of."""
-    matched: bool
-    """Whether the seed was found by the matcher, and not given by a person."""
+    matched: int
+    """The `Round` that found the seed. It is false if a person gave it."""
     pending: int
     """How many more frames must agree with an older track before the rest of that track is believed."""
 
     @property
-    def rank(self) -> tuple[int, bool]:
+    def rank(self) -> tuple[int, int]:
         return self.revision, self.matched
 
 
@@ -65,10 +81,19 @@ def origin_of(annotation: Annotation | None) -> Origin | None:
 
 
 def suggestion(
-    mask: Mask | None, how: How, model: str, score: float | None, doubtful: bool, origin: Origin
+    mask: Mask | None,
+    how: How,
+    model: str,
+    score: float | None,
+    doubtful: bool,
+    origin: Origin,
+    evidence: Mapping[str, float],
 ) -> Annotation:
+    """`doubtful` holds until the flags are worked out from the `evidence`."""
     rle = None if mask is None else mask_to_rle(mask)
-    return Annotation(State.SUGGESTED, rle, how, model, model, score, doubtful, {"origin": list(origin)})
+    rounded = {name: round(float(value), _EVIDENCE_DECIMALS) for name, value in evidence.items()}
+    extra = {"origin": [int(part) for part in origin], "evidence": rounded}
+    return Annotation(State.SUGGESTED, rle, how, model, model, score, doubtful, extra)
 
 
 class Lane:
@@ -76,6 +101,10 @@ class Lane:
         self.workspace, self.step, self.object_id, self.view = workspace, step, object_id, view
         self.seeds: dict[int, Seed] = {}
         """What a person said, by frame, in order."""
+        self.frames: Frames = np.zeros(0, np.int64)
+        """Those that a propagation through the take works on."""
+        self.scenery = Scenery()
+        """The look-alikes that it has met, and the places where it looked in vain."""
         self._revisions: list[tuple[int, int | None]] = []
         with workspace.project.read() as reader:
             for (_, _, frame), given in reader.annotations(step.take_id, object_id, view.id, by_person=True):
@@ -83,7 +112,7 @@ class Lane:
                     self._revisions.append((frame, given.revision))
                 # Accepting changes no pixels, so it is no reason to track anything again.
                 news = given.how not in (How.ACCEPTED, How.ACCEPTED_IN_RANGE)
-                origin = Origin(frame, (given.revision or 0) * news, False, REJOIN_FRAMES * news)
+                origin = Origin(frame, (given.revision or 0) * news, Round.GIVEN, REJOIN_FRAMES * news)
                 self.seeds[frame] = Seed(origin, given.rle is not None)
 
     @property
@@ -94,6 +123,11 @@ class Lane:
         with self.workspace.project.read() as reader:
             marks = reader.marks(self.step.take_id, self.object_id, self.view.id)
         return next((frames for frames, _ in marks.values()), np.zeros(0, np.int64))
+
+    def times(self, frames: Frames) -> NDArray[np.float64]:
+        """Return the take's times, in seconds."""
+        clip = self.workspace.clip(self.view)
+        return clip.times[clip.frames.searchsorted(frames).clip(max=len(clip.frames) - 1)] + self.view.offset
 
     def read(self, frames: Frames) -> Iterator[tuple[int, Annotation | None]]:
         """Yield what is at each of the frames, which ascend or descend."""
@@ -139,7 +173,9 @@ class Lane:
         with self.workspace.project.write() as writer:
             # Marks are in the index, so this costs little even in a long stretch.
             now = [(frame, given.revision) for frame, given in self._between(writer, span, _SETTLED)]
-            replaced = any(writer.annotation(self.place(frame)) != old for frame, old, _ in changes)
+            # Flags change in place, so only the revision tells.
+            stored = [(writer.annotation(self.place(frame)), old) for frame, old, _ in changes]
+            replaced = any((found and found.revision) != (old and old.revision) for found, old in stored)
             if replaced or now != self._revisions[first:last] or writer.object(self.object_id).deleted:
                 raise Outdated
             writer.put(self.step, [(self.place(frame), new) for frame, _, new in changes])

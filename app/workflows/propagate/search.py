@@ -1,110 +1,132 @@
-"""Asks the matcher about a few frames of a gap, and writes the masks that they agree on."""
+"""Looks for objects in the views that lack them, at a few moments, and writes the masks that the looks agree on."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
 
-from app.project import How, Place
+import numpy as np
+
+from app.masks.rle import rle_to_mask
+from app.workflows.geometry import Rig, Sighting
 from app.workflows.propagate.consensus import Anchor, Probe, find_anchors
-from app.workflows.propagate.hints import gather
-from app.workflows.propagate.lanes import Frames, Lane
-from app.workflows.propagate.track_gaps import PROBE_SECONDS, Gap, is_known
-from model_zoo.arrays import Image, Mask
-from model_zoo.describer.phrases import to_phrase
+from app.workflows.propagate.inquiry import SURE, Find, Inquiry
+from app.workflows.propagate.lanes import Frames, Round
+from app.workflows.propagate.looks import look_everywhere
+from app.workflows.propagate.moment import Moment
+from app.workflows.propagate.tally import Tally
+from app.workflows.propagate.track_gaps import Gap
+from model_zoo.groups import grouped
 from model_zoo.matcher import Candidate, Match
 
-PERSON_VOTES = 3
-"""A person's mask of the same moment counts for several tracked ones, which may all have drifted the same way."""
-
-Query = tuple[Place, Image, Mask, int]
-"""A frame, its picture, the object's mask in it, and how many votes its match has."""
-Ask = Callable[[Gap, float], Iterator[Query]]
-"""Gives pictures of the object to match from, for one moment of the take."""
-
-
-def search(gap: Gap, window: Frames, last: bool) -> int | None:
-    """Return how many masks were written or, unless it is the `last` try, None to wait for the other views."""
-    lane = gap.lane
-    old = dict(lane.read(window))
-    if any(map(gap.is_searched, old.values())):
-        return 0
-    may_wait = not last and not all(source.has_masks for source in gap.sources)
-    matches: dict[int, list[Match]] = {frame: [] for frame in old}
-    _match(gap, matches, _tracked_beside)
-    if last:
-        _match(gap, matches, _matched_beside)
-    anchors = _agree(gap, matches)
-    if may_wait and all(anchor.doubtful for anchor in anchors.values()):
-        return None
-    if not anchors and (unasked := {frame: found for frame, found in matches.items() if not found}):
-        _match(gap, unasked, _given_nearest)
-        anchors = _agree(gap, matches)
-    # Finding nothing is recorded too, so that the window is not searched again.
-    findings: dict[int, Anchor | None] = {**anchors} or {int(window[0]): None}
-    name = lane.workspace.models.matcher().name
-    lane.write([(frame, old[frame], gap.finding(frame, name, found)) for frame, found in findings.items()], gap.span)
-    return len(anchors)
+PERIOD_SECONDS = 30
+"""The moments of about so long vote together."""
+MOMENTS = 3
+"""In each period. All views and objects share them, and so share the pictures' encodings."""
+_TRIED_TIMES = 10
+"""For each moment, this many times are compared by how well the objects are known then."""
 
 
-def _match(gap: Gap, matches: dict[int, list[Match]], ask: Ask) -> None:
-    """Add to each frame's matches."""
-    lane, workspace = gap.lane, gap.lane.workspace
-    matcher = workspace.models.matcher()
-    with workspace.project.read() as reader:
-        text = to_phrase(reader.object(lane.object_id).description) if matcher.uses_text else ""
-    for frame, found in matches.items():
-        for source, picture, mask, votes in ask(gap, workspace.time_of(lane.view, frame)):
-            target, place = lane.picture(frame), lane.place(frame)
-            hints = gather(workspace, place, source, target.shape) if matcher.uses_hints else None
-            found += [matcher.match(picture, mask, target, text or None, hints)] * votes
+class Period(NamedTuple):
+    """Each gap's frames in one stretch of time."""
+
+    frames: dict[Gap, Frames]
+
+    @property
+    def looks(self) -> int:
+        return sum(min(len(frames), MOMENTS) for frames in self.frames.values())
 
 
-def _agree(gap: Gap, matches: dict[int, list[Match]]) -> dict[int, Anchor]:
-    """Weigh the matches together with what is known on either side of them."""
-    lane = gap.lane
-    probes = {frame: Probe(lane.picture(frame), found) for frame, found in matches.items()}
+def periods(gaps: Sequence[Gap]) -> list[Period]:
+    """Return what has not been searched since a person last labelled the object."""
+    times = {gap: gap.lane.times(gap.frames) for gap in gaps}
+    if not times:
+        return []
+    start, end = min(own[0] for own in times.values()), max(own[-1] for own in times.values())
+    inner = np.linspace(start, end, max(round((end - start) / PERIOD_SECONDS), 1) + 1)[1:-1]
+    parts = {gap: np.split(gap.frames, own.searchsorted(inner)) for gap, own in times.items()}
+    found = (
+        {gap: own[index] for gap, own in parts.items() if len(own[index]) and not _is_searched(gap, own[index])}
+        for index in range(len(inner) + 1)
+    )
+    return [Period(frames) for frames in found if frames]
+
+
+def _is_searched(gap: Gap, frames: Frames) -> bool:
+    return any(gap.is_searched(found) for _, found in gap.lane.read(frames))
+
+
+def search(period: Period, rig: Rig | None, tally: Tally) -> list[list[Sighting]]:
+    """Return the sure sightings of each object at each moment."""
+    asked: dict[Gap, dict[int, Inquiry]] = {gap: {} for gap in period.frames}
+    done: list[Inquiry] = []
+    for moment, gaps in _moments(period, rig):
+        frames = {gap: moment.frame_among(gap.lane.view, period.frames[gap]) for gap in gaps}
+        wanted = {gap: frame for gap, frame in frames.items() if frame is not None and frame not in asked[gap]}
+        inquiries = inquire(moment, wanted)
+        distinct = list(dict.fromkeys(inquiries.values()))
+        for inquiry, earlier in product(distinct, done):
+            inquiry.recall(earlier)
+        look_everywhere(distinct)
+        done += distinct
+        for gap, frame in wanted.items():
+            asked[gap][frame] = inquiries[gap]
+        tally.spend(len(wanted))
+    for gap, own in asked.items():
+        anchors = _agree(gap, own)
+        # Finding nothing is recorded too, so that the period is not searched again.
+        gap.record({**anchors} or {int(period.frames[gap][0]): None}, Round.SEARCH)
+        tally.tick(len(anchors))
+    return [inquiry.sightings(SURE) for inquiry in done]
+
+
+def inquire(moment: Moment, frames: dict[Gap, int]) -> dict[Gap, Inquiry]:
+    """Return each gap's inquiry, which it shares with the object's gaps in other views."""
+    inquiries = {}
+    for gaps in grouped(frames, lambda gap: gap.lane.object_id).values():
+        inquiry = Inquiry(moment, [gaps[0].lane, *gaps[0].sources], {gap.lane: frames[gap] for gap in gaps})
+        inquiries |= dict.fromkeys(gaps, inquiry)
+    return inquiries
+
+
+def _moments(period: Period, rig: Rig | None) -> Iterator[tuple[Moment, list[Gap]]]:
+    """Spread moments over the period, each when the objects are best known; then one for any gaps that have none."""
+    workspace = next(iter(period.frames)).lane.workspace
+    times = np.unique(np.concatenate([gap.lane.times(frames) for gap, frames in period.frames.items()]))
+    lanes = list({lane: None for gap in period.frames for lane in gap.sources if lane.has_masks})
+    given = np.concatenate([lane.times(np.array(list(lane.seeds))) for lane in lanes] or [times[:0]])
+    chosen = []
+    for part in np.array_split(times, min(MOMENTS, len(times))):
+        tried = [*part[:: math.ceil(len(part) / _TRIED_TIMES)], *given[(given >= part[0]) & (given <= part[-1])][:1]]
+        moments = [Moment(workspace, float(time), rig) for time in sorted(tried, key=lambda t: abs(t - part.mean()))]
+        chosen.append(max(moments, key=lambda moment: round(sum(seen.trust for seen in moment.seen(lanes)), 2)))
+    yield from ((moment, list(period.frames)) for moment in chosen)
+
+    def is_left(gap: Gap) -> bool:
+        return all(moment.frame_among(gap.lane.view, period.frames[gap]) is None for moment in chosen)
+
+    while left := list(filter(is_left, period.frames)):
+        frames = period.frames[left[0]]
+        chosen.append(Moment(workspace, workspace.time_of(left[0].lane.view, int(frames[len(frames) // 2])), rig))
+        yield chosen[-1], left
+
+
+def _agree(gap: Gap, inquiries: dict[int, Inquiry]) -> dict[int, Anchor]:
+    """Weigh the finds of several moments together with what is known on either side of them, or among them."""
+    lane, probes, confirmed = gap.lane, {}, {}
+    for frame, inquiry in inquiries.items():
+        if inquiry.is_confirmed(lane):
+            confirmed[frame] = inquiry.anchor(lane)
+            probes[frame] = Probe(lane.picture(frame), known=confirmed[frame].mask)
+        elif inquiry.finds[lane]:
+            probes[frame] = Probe(lane.picture(frame), [_as_match(inquiry.finds[lane])])
     for bound in (gap.before, gap.after):
-        if bound is not None and (example := lane.example(bound)):
+        if probes and bound is not None and (example := lane.example(bound)):
             probes[bound] = Probe(example[0], known=example[1])
-    for frame, score in _sure_matches(gap, lane, lane.workspace.time_of(lane.view, min(matches)), 1.5 * PROBE_SECONDS):
-        if example := lane.example(frame):
-            probes[frame] = Probe(example[0], [Match(True, [Candidate(example[1], score)])])
     frames = sorted(probes)
     anchors = find_anchors(lane.workspace.models.tracker(), [probes[frame] for frame in frames])
-    return {frames[index]: anchor for index, anchor in anchors.items() if frames[index] in matches}
+    return confirmed | {frames[index]: anchor for index, anchor in anchors.items() if frames[index] in inquiries}
 
 
-def _tracked_beside(gap: Gap, time: float) -> Iterator[Query]:
-    """The object at that moment, in each view where it was tracked from a person's mask."""
-    for source in gap.sources:
-        frame = source.workspace.frame_at(source.view, time)
-        if frame is None or (now := source.at(frame)) is None:
-            continue
-        if is_known(now) and not now.doubtful and (example := source.example(frame)):
-            yield source.place(frame), *example, 1 if now.how.by_model else PERSON_VOTES
-
-
-def _matched_beside(gap: Gap, time: float) -> Iterator[Query]:
-    """The object at about that moment, in each view where the matcher is sure of it."""
-    for source in gap.sources:
-        for frame, _ in _sure_matches(gap, source, time, PROBE_SECONDS / 2):
-            if example := source.example(frame):
-                yield source.place(frame), *example, 1
-
-
-def _given_nearest(gap: Gap, time: float) -> Iterator[Query]:
-    """The object as a person marked it, in any view, at the nearest moment."""
-    given = [(lane, seed.frame) for lane in (gap.lane, *gap.sources) for seed in lane.seeds.values() if seed.visible]
-    source, frame = min(given, key=lambda entry: abs(entry[0].workspace.time_of(entry[0].view, entry[1]) - time))
-    if example := source.example(frame):
-        yield source.place(frame), *example, 1
-
-
-def _sure_matches(gap: Gap, lane: Lane, time: float, within: float) -> list[tuple[int, float]]:
-    """Return the frame and score of the lane's sure match nearest to `time`, if it has one `within` so many seconds."""
-    clip = lane.workspace.clip(lane.view)
-    first, last = clip.times.searchsorted([time - lane.view.offset - within, time - lane.view.offset + within])
-    sure = [
-        (frame, found.score or 0.0)
-        for frame, found in lane.read(clip.frames[first:last])
-        if found and found.how == How.MATCHED and found.rle and not found.doubtful and gap.is_searched(found)
-    ]
-    return sorted(sure, key=lambda entry: abs(lane.workspace.time_of(lane.view, entry[0]) - time))[:1]
+def _as_match(finds: list[Find]) -> Match:
+    return Match(True, [Candidate(rle_to_mask(find.rle), find.chance) for find in finds[:3]])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 AGREEING_IOU = 0.9
 """Two tracks' masks that reach this in a frame are the same answer."""
-EVIDENCE_DECIMALS = 3
 _END = 2**62
 
 
@@ -137,9 +136,8 @@ def _follow(
             pending = 0 if frame == last_filled else lead.pending
         revision = max(seed.origin.revision if was else stretch.revision, lead.revision)
         lead = Origin(seed.frame, revision, seed.origin.matched, pending)
-        new = suggestion(mask, How.TRACKED, maker, score, doubtful, lead)
-        rounded = {name: round(value, EVIDENCE_DECIMALS) for name, value in evidence.items()}
-        lane.write([(frame, old, replace(new, extra={**new.extra, "evidence": rounded}))], stretch.span)
+        new = suggestion(mask, How.TRACKED, maker, score, doubtful, lead, evidence)
+        lane.write([(frame, old, new)], stretch.span)
         tick(1)
 
 

@@ -1,25 +1,20 @@
 """The stretches of a view in which an object has to be found from its masks in the other views."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-import numpy as np
-
 from app.project import Annotation, How
 from app.workflows.propagate import stretches
 from app.workflows.propagate.consensus import Anchor
-from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Seed, origin_of, suggestion
+from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Round, Seed, origin_of, suggestion
 
-PROBE_SECONDS = 3.0
-"""Where a view has no track, the matcher is asked about this often."""
-WINDOW_PROBES = 5
-"""How many probes vote together."""
+_MOMENTARY_SECONDS = 3.0
 _WRITTEN_AT_ONCE = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gap:
     """Frames in a row in which neither a person nor a track from a person's mask has placed the object."""
 
@@ -40,60 +35,67 @@ class Gap:
     def span(self) -> tuple[int, int]:
         return int(self.frames[0]), int(self.frames[-1])
 
-    def windows(self) -> list[Frames]:
-        """Choose the frames to ask the matcher about. The tracker alone deals with an object hidden for a moment."""
-        workspace, view = self.lane.workspace, self.lane.view
-        seconds = workspace.time_of(view, self.span[1]) - workspace.time_of(view, self.span[0])
-        count = round(seconds / PROBE_SECONDS) + 1
-        if self.before is None or self.after is None:
-            count = max(count, WINDOW_PROBES)
-        elif seconds < PROBE_SECONDS:
-            return []
-        probes = self.frames[np.unique(np.linspace(0, len(self.frames) - 1, count).round().astype(int))]
-        return np.array_split(probes, max(len(probes) // WINDOW_PROBES, 1))
+    @property
+    def needs_search(self) -> bool:
+        """The tracker alone deals with an object that is hidden for a moment."""
+        first, last = self.lane.times(self.frames[[0, -1]])
+        return self.before is None or self.after is None or last - first >= _MOMENTARY_SECONDS
 
-    def finding(self, frame: int, matcher: str, anchor: Anchor | None) -> Annotation:
+    def record(self, findings: Mapping[int, Anchor | None], round_: Round) -> None:
+        """Write what the matcher found, by frame."""
+        changes = [(frame, self.lane.at(frame), self.finding(frame, one, round_)) for frame, one in findings.items()]
+        self.lane.write(changes, self.span)
+
+    def finding(self, frame: int, anchor: Anchor | None, round_: Round) -> Annotation:
+        matcher = self.lane.workspace.models.matcher().name
         if anchor is None:
-            return suggestion(None, How.MATCHED, matcher, None, False, Origin(frame, self.revision, True, 0))
-        origin = Origin(frame, self.revision, True, REJOIN_FRAMES)
-        return suggestion(anchor.mask, How.MATCHED, matcher, anchor.score, anchor.doubtful, origin)
+            return suggestion(None, How.MATCHED, matcher, None, False, Origin(frame, self.revision, round_, 0), {})
+        origin = Origin(frame, self.revision, round_, REJOIN_FRAMES)
+        evidence = {"match": anchor.score, "margin": anchor.margin, "doubted": anchor.doubtful}
+        return suggestion(anchor.mask, How.MATCHED, matcher, anchor.score, anchor.doubtful, origin, evidence)
 
-    def is_searched(self, annotation: Annotation | None) -> bool:
+    def is_searched(self, annotation: Annotation | None, round_: Round = Round.SEARCH) -> bool:
         origin = origin_of(annotation)
-        return origin is not None and origin.rank == (self.revision, True)
+        return origin is not None and origin.revision == self.revision and origin.matched >= round_
+
+    def runs(self, wanted: Callable[[Annotation | None], bool]) -> Iterator["Gap"]:
+        """Yield the parts of it whose annotations are all `wanted`."""
+        position, frames = 0, self.frames
+        for is_wanted, run in groupby(wanted(found) for _, found in self.lane.read(frames)):
+            first, position = position, position + sum(1 for _ in run)
+            if is_wanted:
+                before = int(frames[first - 1]) if first else self.before
+                after = int(frames[position]) if position < len(frames) else self.after
+                yield replace(self, frames=frames[first:position], before=before, after=after)
 
 
-def gaps(lane: Lane, sources: Sequence[Lane], frames: Frames) -> Iterator[Gap]:
-    """Split `frames`, which must include all annotated ones in their range, wherever the object's place is known."""
-    if not sources:
-        return
-    position = 0
-    for known, group in groupby(is_known(annotation) for _, annotation in lane.read(frames)):
-        first, position = position, position + sum(1 for _ in group)
-        if not known:
-            before = int(frames[first - 1]) if first else None
-            after = int(frames[position]) if position < len(frames) else None
-            yield Gap(lane, sources, frames[first:position], before, after)
+def gaps(lanes: Sequence[Lane]) -> Iterator[Gap]:
+    """Take one object's lanes, and split each wherever the object's place is known."""
+    for lane in lanes:
+        if sources := [other for other in lanes if other is not lane]:
+            yield from Gap(lane, sources, lane.frames, None, None).runs(lambda found: not is_known(found))
 
 
-def plan(gap: Gap) -> list[stretches.Stretch] | None:
-    """Plan the tracking from what the searches found. Return None if they found nothing."""
+def plan(gap: Gap, round_: Round) -> list[stretches.Stretch]:
+    """Plan the tracking from what the matcher found in that round."""
     seeds = [
-        Seed(Origin(frame, gap.revision, True, REJOIN_FRAMES), True, found.doubtful)
+        Seed(Origin(frame, gap.revision, round_, REJOIN_FRAMES), True, found.doubtful)
         for frame, found in gap.lane.read(gap.frames)
-        if found and found.how == How.MATCHED and found.rle and gap.is_searched(found)
+        if found and found.how == How.MATCHED and found.rle and (origin := origin_of(found))
+        if origin.rank == (gap.revision, round_)
     ]
-    if not seeds:
-        return None
     return [replace(stretch, span=gap.span) for stretch in stretches.plan(gap.lane, seeds, gap.frames, gap.frames)]
 
 
 def give_up(gap: Gap, tick: Callable[[int], None]) -> None:
-    """Suggest that the object is not visible anywhere in a gap where the searches found nothing."""
-    name = gap.lane.workspace.models.matcher().name
+    """Suggest that the object is not visible anywhere in a gap where the search found nothing."""
     for first in range(0, len(gap.frames), _WRITTEN_AT_ONCE):
-        some = gap.lane.read(gap.frames[first : first + _WRITTEN_AT_ONCE])
-        if changes := [(frame, old, gap.finding(frame, name, None)) for frame, old in some if old is None or old.rle]:
+        changes = [
+            (frame, old, gap.finding(frame, None, Round.SEARCH))
+            for frame, old in gap.lane.read(gap.frames[first : first + _WRITTEN_AT_ONCE])
+            if old is None or (old.rle and not gap.is_searched(old))
+        ]
+        if changes:
             gap.lane.write(changes, gap.span)
             tick(len(changes))
 

@@ -9,13 +9,18 @@ import numpy as np
 
 from app.errors import UserError
 from app.formats.words import counted
-from app.project import Mark, Reader, UndoStep, View
-from app.workflows.propagate import stretches, track_gaps
-from app.workflows.propagate.lanes import Frames, Lane, Outdated
-from app.workflows.propagate.search import search
+from app.project import Reader, UndoStep, View
+from app.workflows import geometry
+from app.workflows.geometry import Rig, Sighting
+from app.workflows.propagate import doubts, holes, search, stretches, track_gaps, vetoes
+from app.workflows.propagate.lanes import Frames, Lane, Outdated, Round
+from app.workflows.propagate.stretches import Stretch
+from app.workflows.propagate.tally import Tally
+from app.workflows.propagate.track_gaps import Gap
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_between
+from model_zoo.groups import grouped
 
 _SHORTEST_INTERVAL = 1e-4
 """Seconds between labelled frames."""
@@ -45,19 +50,6 @@ class Schedule:
         moments = np.unique(np.round((clip.times + view.offset) / self.every)) * self.every
         nearest = [frame for moment in moments if (frame := workspace.frame_at(view, moment)) is not None]
         return np.intersect1d(frames, np.array(nearest, np.int64))
-
-
-class _Tally:
-    def __init__(self, job: Job) -> None:
-        self.job, self.frames, self.left = job, 0, 0
-
-    def tick(self, frames: int) -> None:
-        self.frames += frames
-        self.spend(frames)
-
-    def spend(self, units: int) -> None:
-        self.left = max(self.left - units, 1)
-        self.job.progress(self.job.done + units, self.job.done + units + self.left)
 
 
 def start(
@@ -91,11 +83,15 @@ def start(
         step = writer.begin_step(take_id, workspace.author, "propagation", object_id=only)
 
     def work(job: Job) -> str:
-        tally = _Tally(job)
-        while True:
-            with suppress(Outdated):
-                _propagate(workspace, step, seeded, schedule, tally)
-                return _summary(workspace, take_id, seeded, tally.frames)
+        tally = Tally(job)
+        with doubts.reviewing(workspace, take_id, seeded):
+            while True:
+                with suppress(Outdated):
+                    _propagate(workspace, step, seeded, schedule, tally)
+                    break
+        if not tally.frames:
+            return "There was nothing left to propagate."
+        return f"Made {counted(tally.frames, 'suggestion')}.{doubts.summary(workspace, take_id, seeded)}"
 
     return workspace.jobs.start("Propagating", work, key=("propagate", frozenset(seeded)), take_id=take_id, step=step)
 
@@ -104,63 +100,49 @@ def _has_seed(reader: Reader, take_id: int, object_id: int) -> bool:
     return any(found.rle for _, found in reader.annotations(take_id, object_id, by_person=True))
 
 
-def _propagate(workspace: Workspace, step: UndoStep, object_ids: list[int], schedule: Schedule, tally: _Tally) -> None:
+def _propagate(workspace: Workspace, step: UndoStep, object_ids: list[int], schedule: Schedule, tally: Tally) -> None:
     with workspace.project.read() as reader:
         views = reader.views(step.take_id)
     by_object = [[Lane(workspace, step, object_id, view) for view in views] for object_id in object_ids]
     by_object = [lanes for lanes in by_object if any(lane.has_masks for lane in lanes)]
     due = {view.id: schedule.due(workspace, view) for view in views}
-    frames: dict[Lane, Frames] = {}
-    tally.left = 0
+    tally.left, given = 0, []
     for lane in (lane for lanes in by_object for lane in lanes):
         annotated = np.intersect1d(lane.annotated(), schedule.within(workspace, lane.view))
-        frames[lane] = np.union1d(annotated, due[lane.view.id])
-        tally.left += len(frames[lane]) - len(annotated)
-    tracker = workspace.models.tracker()
+        lane.frames = np.union1d(annotated, due[lane.view.id])
+        tally.left += len(lane.frames) - len(annotated)
+        given += stretches.plan(lane, list(lane.seeds.values()), lane.frames, due[lane.view.id])
     tally.spend(0)
-    for lanes in zip(*by_object, strict=True):
-        plans = (stretches.plan(lane, list(lane.seeds.values()), frames[lane], due[lane.view.id]) for lane in lanes)
-        stretches.sweep([stretch for plan in plans for stretch in plan], tracker, tally.tick)
-
-    gaps = [
-        gap
-        for lanes in by_object
-        for lane in lanes
-        for gap in track_gaps.gaps(lane, [other for other in lanes if other is not lane], frames[lane])
-        if gap.windows()
-    ]
-    _search_all(gaps, tally)
-    for view in views:
-        planned = [(gap, track_gaps.plan(gap)) for gap in gaps if gap.lane.view is view]
-        stretches.sweep([stretch for _, plan in planned for stretch in plan or ()], tracker, tally.tick)
-        for gap, plan in planned:
-            if plan is None:
-                track_gaps.give_up(gap, tally.tick)
+    _track(given, tally)
+    if gaps := [gap for lanes in by_object for gap in track_gaps.gaps(lanes)]:
+        sure = _search([gap for gap in gaps if gap.needs_search], geometry.estimate(workspace, step.take_id), tally)
+        _repair(by_object, gaps, geometry.estimate(workspace, step.take_id, sure), tally)
 
 
-def _search_all(gaps: list[track_gaps.Gap], tally: _Tally) -> None:
-    searches = [(gap, window) for gap in gaps for window in gap.windows()]
-    # Objects meet each window's encodings together.
-    searches.sort(key=lambda entry: (entry[0].lane.view.id, entry[1][0]))
-    tally.left += sum(len(window) for _, window in searches)
-    # What is unsure at first waits until the views that were sure can help.
-    for last in (False, True):
-        unsure = []
-        for gap, window in searches:
-            written = search(gap, window, last)
-            if written is None:
-                unsure.append((gap, window))
-            else:
-                tally.tick(written)
-                tally.spend(len(window))
-        searches = unsure
+def _search(gaps: list[Gap], rig: Rig | None, tally: Tally) -> list[list[Sighting]]:
+    """Return the sightings that the matcher was sure of, by object and moment."""
+    periods = search.periods(gaps)
+    tally.left += sum(period.looks for period in periods)
+    sure = [group for period in periods for group in search.search(period, rig, tally)]
+    plans = {gap: track_gaps.plan(gap, Round.SEARCH) for gap in gaps}
+    _track([stretch for plan in plans.values() for stretch in plan], tally)
+    for gap in (gap for gap, plan in plans.items() if not plan):
+        track_gaps.give_up(gap, tally.tick)
+    return sure
 
 
-def _summary(workspace: Workspace, take_id: int, object_ids: list[int], written: int) -> str:
-    if not written:
-        return "There was nothing left to propagate."
-    with workspace.project.read() as reader:
-        tracks = [marks for object_id in object_ids for _, marks in reader.marks(take_id, object_id).values()]
-    doubtful = sum(np.count_nonzero(marks == Mark.DOUBTFUL) for marks in tracks)
-    made = f"Made {counted(written, 'suggestion')}."
-    return f"{made} Doubtful: {doubtful:,}." if doubtful else made
+def _repair(by_object: list[list[Lane]], gaps: list[Gap], rig: Rig | None, tally: Tally) -> None:
+    """Take back what the other views contradict, and look again where that or the tracker has left no mask."""
+    while True:
+        for lanes in by_object if rig else ():
+            vetoes.veto(lanes, rig)
+        found = list(holes.holes(gaps))
+        looked, written = holes.look_into(found, rig, tally), tally.frames
+        _track([stretch for hole in found for stretch in track_gaps.plan(hole, Round.REPAIR)], tally)
+        if not looked and tally.frames == written:
+            return
+
+
+def _track(planned: list[Stretch], tally: Tally) -> None:
+    for own in grouped(planned, lambda stretch: stretch.lane.view.id).values():
+        stretches.sweep(own, own[0].lane.workspace.models.tracker(), tally.tick)

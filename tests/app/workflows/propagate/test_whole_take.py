@@ -125,7 +125,7 @@ def test_two_masks_share_the_frames_between_them_and_not_visible_ends_a_stretch(
 def test_hidden_frames_are_suggested_not_visible_and_a_jump_is_doubtful(film):
     world = film([*walk(3), [], [], [(RED, 25, 10)]])
     world.say(0, box(5))
-    assert run(world).result == "Made 5 suggestions. Doubtful: 1."
+    assert run(world).result == "Made 5 suggestions. Doubtful: 1 stretch, of 1 label."
     marks = [found.mark for found in world.annotations().values()]
     assert marks[2:] == [Mark.SUGGESTED, Mark.SUGGESTED_NOT_VISIBLE, Mark.SUGGESTED_NOT_VISIBLE, Mark.DOUBTFUL]
 
@@ -209,12 +209,12 @@ def test_a_view_where_the_match_is_sure_settles_one_where_it_is_not(film, matche
     assert world.places(1) == path(range(30), 5) and world.places(2) == path(range(30), 20)
 
 
-def test_a_long_take_is_searched_window_by_window_and_finds_a_late_arrival(film, matcher):
+def test_a_long_take_is_searched_period_by_period_and_finds_a_late_arrival(film, matcher):
     world = film(walk(60), [[]] * 40 + walk(60)[40:], fps=1)
     world.say(0, box(5))
     run(world)
     assert world.places(1) == dict.fromkeys(range(40)) | path(range(40, 60))
-    assert len(matcher.asked) == 21
+    assert len(matcher.asked) == 6
 
 
 def test_an_object_hidden_in_the_query_view_is_matched_from_the_persons_mask(film):
