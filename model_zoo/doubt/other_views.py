@@ -1,39 +1,53 @@
 """What an object's tracks in the other views say of each one: an object is in one place, and moves or lies still."""
 
-from collections.abc import Callable, Sequence
-from itertools import combinations
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from model_zoo.doubt.trail import Floats, Trail
+from model_zoo.doubt.trail import Flags, Floats, Trail
+from model_zoo.doubt.verdicts import judge
 
 MOMENT_SECONDS = 1.0
 """The views are compared this often, and a movement is measured over twice as long."""
 _STILL, _MOVING = 0.25, 0.75
 """How far an object has gone, in its own lengths. In between, it may only be partly hidden."""
+_TRUST = 0.05, 0.99
 _OWN_SAY = 0.5
 """What a view's own say weighs against those of the others, which count 1 each when they are sure."""
 
-Fits = Callable[[int, int, int, int], float]
-"""Takes a view and a step of its trail, twice. Returns 1 if they can be one thing, -1 if not, and 0 if unknown."""
+
+class Say(NamedTuple):
+    """What one view shows at one moment."""
+
+    step: int
+    trust: float
+    """The chance that its mask is good, by that view alone. Zero if it has none."""
 
 
-def compare(trails: Sequence[Trail], trust: Sequence[Floats], fixed: Sequence[bool], fits: Fits | None) -> list[Trail]:
-    """Add the evidence of the other views. `trust` is the chance that each step is good, by its own view alone."""
+Place = Callable[[Mapping[int, Say]], Mapping[int, float]]
+"""Takes the says by view. Returns how far the cameras' geometry bears each out, from -1 to 1."""
+
+
+def compare(trails: Sequence[Trail], fixed: Sequence[bool], place: Place | None) -> list[Trail]:
+    """Add the evidence of the other views."""
     moments = np.unique(np.round(np.concatenate([trail.times for trail in trails]) / MOMENT_SECONDS)) * MOMENT_SECONDS
-    steps = [trail.nearest(moments) for trail in trails]
-    seen = [_is_seen(trail, moments) for trail in trails]
-    says = np.array([sure[at] * shown for sure, at, shown in zip(trust, steps, seen, strict=True)])
+    steps = np.array([trail.nearest(moments) for trail in trails])
+    labelled = np.array([_is_labelled(trail, moments) for trail in trails])
+    trust = np.array([_trust(trail)[at] for trail, at in zip(trails, steps, strict=True)]) * labelled
     moves = np.array([_movement(trail, moments) * is_fixed for trail, is_fixed in zip(trails, fixed, strict=True)])
-    places = np.zeros((len(trails), len(trails), len(moments)))
-    for a, b in combinations(range(len(trails)), 2) if fits else ():
-        for moment in np.flatnonzero(seen[a] & seen[b]):
-            places[a, b, moment] = places[b, a, moment] = fits(a, steps[a][moment], b, steps[b][moment])
+    placed = np.zeros_like(trust)
+    for moment in range(len(moments)) if place else ():
+        says = {int(view): Say(steps[view, moment], trust[view, moment]) for view in labelled[:, moment].nonzero()[0]}
+        for view, support in place(says).items():
+            placed[view, moment] = support
     compared = []
     for view, trail in enumerate(trails):
-        others = says * (np.arange(len(trails)) != view)[:, None]
+        others = trust * (np.arange(len(trails)) != view)[:, None]
         found = {
-            "placed": _vote(places[view], others),
+            "fixed": np.full(len(moments), float(fixed[view])),
+            "placed": placed[view],
+            "others_see": others.sum(0) / max(len(trails) - 1, 1),
             "others_move": _vote(moves, others),
             "moves": moves[view],
         }
@@ -42,14 +56,21 @@ def compare(trails: Sequence[Trail], trust: Sequence[Floats], fixed: Sequence[bo
     return compared
 
 
+def _trust(trail: Trail) -> Floats:
+    return (1 - judge(trail).chances).clip(*_TRUST) * trail.visible
+
+
 def _vote(opinions: Floats, says: Floats) -> Floats:
     """Both are views x moments. Return from -1 to 1 for each moment."""
     return (opinions * says).sum(0) / ((np.abs(opinions) * says).sum(0) + _OWN_SAY)
 
 
-def _is_seen(trail: Trail, moments: Floats) -> Floats:
-    at = trail.nearest(moments)
-    return trail.visible[at] & (np.abs(trail.times[at] - moments) < MOMENT_SECONDS / 4)
+def _is_labelled(trail: Trail, moments: Floats) -> Flags:
+    return np.abs(trail.times[trail.nearest(moments)] - moments) < MOMENT_SECONDS / 4
+
+
+def _is_seen(trail: Trail, moments: Floats) -> Flags:
+    return trail.visible[trail.nearest(moments)] & _is_labelled(trail, moments)
 
 
 def _movement(trail: Trail, moments: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,16 +12,27 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-NO_BOX = 0.0, 0.0, 0.0, 0.0
+
+
+class Extent(NamedTuple):
+    """Of a mask, in widths of its picture. All is zero where the object is hidden."""
+
+    area: float = 0
+    left: float = 0
+    top: float = 0
+    width: float = 0
+    height: float = 0
+
+    @classmethod
+    def of(cls, pixels: float, box: Sequence[float], picture_width: int) -> Self:
+        return cls(pixels / picture_width**2, *(length / picture_width for length in box))
 
 
 class Step(NamedTuple):
     time: float
     source: float
     """The time of the label that it was tracked from, or else its own."""
-    area: float
-    box: tuple[float, ...]
-    """Left, top, width and height. Lengths are in widths of the picture. All are zero where the object is hidden."""
+    extent: Extent
     answered: bool
     """Whether a person has looked at it, and stands behind it."""
     evidence: Mapping[str, float]
@@ -38,21 +49,6 @@ class Trail:
     answered: Flags
     evidence: Mapping[str, Floats]
     """NaN where a step lacks it."""
-
-    @classmethod
-    def of(cls, steps: Iterable[Step]) -> Self:
-        """Keep no object for each step, as there may be a million."""
-        numbers = array("d")
-        noted: dict[str, array[float]] = defaultdict(lambda: array("d"))
-        for index, step in enumerate(steps):
-            numbers.extend((step.time, step.source, step.area, step.answered, *step.box))
-            for name, value in step.evidence.items():
-                noted[name].extend((index, value))
-        table = np.array(numbers).reshape(-1, 8)
-        evidence = {name: np.full(len(table), np.nan) for name in noted}
-        for name, pairs in noted.items():
-            evidence[name][np.array(pairs[::2], np.int64)] = pairs[1::2]
-        return cls(table[:, 0], table[:, 1], table[:, 2], table[:, 4:], table[:, 3] > 0, evidence)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -72,16 +68,14 @@ class Trail:
         return self.boxes[:, :2] + self.boxes[:, 2:] / 2
 
     @cached_property
+    def diagonals(self) -> Floats:
+        return np.linalg.norm(self.boxes[:, 2:], axis=1)
+
+    @cached_property
     def seeds(self) -> NDArray[np.int64]:
         """For each step, the one that it was tracked from. Where that is gone, the step itself."""
         found = self.nearest(self.sources)
         return np.where(self.times[found] == self.sources, found, np.arange(len(self)))
-
-    @cached_property
-    def previous(self) -> NDArray[np.int64]:
-        """For each step, the one that the tracker saw just before it. A seed is its own."""
-        towards_seed = np.sign(self.sources - self.times).astype(np.int64)
-        return (np.arange(len(self)) + towards_seed).clip(0, len(self) - 1)
 
     @cached_property
     def overlaps(self) -> Floats:
@@ -93,3 +87,25 @@ class Trail:
 
     def nearest(self, times: Floats) -> NDArray[np.int64]:
         return np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times)
+
+
+class Recorder:
+    """Takes steps in order of time. It keeps no object for each, as there may be a million."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._numbers = array("d")
+        self._noted: dict[str, array[float]] = defaultdict(lambda: array("d"))
+
+    def add(self, step: Step) -> None:
+        self._numbers.extend((step.time, step.source, step.answered, *step.extent))
+        for name, value in step.evidence.items():
+            self._noted[name].extend((self._count, value))
+        self._count += 1
+
+    def trail(self) -> Trail:
+        table = np.array(self._numbers).reshape(-1, 8)
+        evidence = {name: np.full(self._count, np.nan) for name in self._noted}
+        for name, pairs in self._noted.items():
+            evidence[name][np.array(pairs[::2], np.int64)] = pairs[1::2]
+        return Trail(table[:, 0], table[:, 1], table[:, 3], table[:, 4:], table[:, 2] > 0, evidence)

@@ -30,7 +30,11 @@ class TrackedMask:
     window: Window | None = None
     """The part of the picture that holds the mask: by default, all."""
     evidence: Mapping[str, float] = field(default_factory=dict)
-    """Raw measures of how far it can be trusted, by name."""
+    """Raw measures of how far it can be trusted, by name. A tracker that gives none is taken at its word."""
+
+    def __post_init__(self) -> None:
+        if not self.evidence:
+            object.__setattr__(self, "evidence", {"doubted": float(self.doubtful)})
 
     @classmethod
     def hidden(cls, shape: tuple[int, ...], score: float, doubtful: bool, evidence: Mapping[str, float]) -> Self:

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.project import How, StepUndone, UndoStep, View
 from app.project.records import SUGGESTIONS
-from app.workflows.propagate import stretches
+from app.workflows.propagate import doubts, stretches
 from app.workflows.propagate.lanes import Frames, Lane, Outdated, Seed, origin_of
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
@@ -35,9 +35,10 @@ def after_correction(workspace: Workspace, step: UndoStep, object_id: int, view_
     key = "retrack", object_id, view_id
 
     def work(job: Job) -> None:
-        for own_step, own_frame in edits:
-            with suppress(StepUndone):
-                _settle(job, workspace, own_step, object_id, view, own_frame)
+        with doubts.reviewing(workspace, step.take_id, [object_id]):
+            for own_step, own_frame in edits:
+                with suppress(StepUndone):
+                    _settle(job, workspace, own_step, object_id, view, own_frame)
 
     with _starting:
         # The job that this one replaces may be half way through a stretch.

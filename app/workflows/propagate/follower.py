@@ -61,9 +61,7 @@ class Follower:
         return self._track
 
     def note(self, picture: Image, seen: "TrackedMask") -> Estimate:
-        # A tracker that gives no measures is taken at its word.
-        evidence = seen.evidence or {"doubted": seen.doubtful}
-        found = Estimate(seen.mask, self._tracker.name, seen.score, seen.doubtful, evidence)
+        found = Estimate(seen.mask, self._tracker.name, seen.score, seen.doubtful, seen.evidence)
         if found.mask is not None:
             self._latest = Snapshot.of(picture, found.mask), found._replace(maker=_copied_from(self._tracker))
         return found

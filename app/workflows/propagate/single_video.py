@@ -1,10 +1,11 @@
 """Tracks the objects of one mask through a video or a folder of frames, with no project."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 import model_zoo
@@ -15,6 +16,8 @@ from app.masks.rle import resize_mask, same_proportions
 from app.media import Clip, FrameReader, probe
 from app.workflows.runtime.output import output_folder
 from app.workflows.runtime.progress import Progress, unwatched
+from model_zoo import doubt
+from model_zoo.arrays import Mask
 
 if TYPE_CHECKING:
     from model_zoo.tracking import Tracker
@@ -34,22 +37,24 @@ def track(
     """Write a PNG for every frame, and return a sentence that says what was done."""
     clip = probe(source)
     first = _first_labels(mask, clip)
-    several = len(np.unique(first[first > 0])) > 1
     digits = max(DIGITS, len(str(clip.frames[-1])))
-    doubtful = []
+    recorders = {value: doubt.Recorder() for value in np.unique(first[first > 0])}
     with output_folder(out, "track") as output:
         # Asking for every name now finds a file in the way before the hours of work, not after.
         paths = [output.path(f"{frame:0{digits}}.png") for frame in clip.frames]
         tracker = model_zoo.load_tracker(checkpoint, device)
-        for done, (labels, unsure) in enumerate(_follow(tracker, clip, first)):
-            if several:
+        for done, (labels, evidence) in enumerate(_follow(tracker, clip, first)):
+            if len(recorders) > 1:
                 write_labels(paths[done], labels.astype(np.uint8))
             else:
                 write_mask(paths[done], labels > 0)
-            doubtful += [int(clip.frames[done])] * unsure
+            for value, recorder in recorders.items():
+                extent = _extent(labels == value)
+                recorder.add(doubt.Step(clip.times[done], clip.times[0], extent, not done, evidence.get(value, {})))
             progress(done + 1, len(paths))
+    doubtful = np.any([doubt.judge(recorder.trail()).doubtful for recorder in recorders.values()], 0)
     said = f"Wrote {counted(len(paths), 'mask')} to {out}, tracked by {tracker.name}."
-    return f"{said} Doubtful frames: {_as_ranges(doubtful)}." if doubtful else said
+    return f"{said} Doubtful frames: {_as_ranges(clip.frames[doubtful].tolist())}." if doubtful.any() else said
 
 
 def _first_labels(path: Path, clip: Clip) -> Labels:
@@ -69,13 +74,13 @@ def _first_labels(path: Path, clip: Clip) -> Labels:
     return labels
 
 
-def _follow(tracker: "Tracker", clip: Clip, first: Labels) -> Iterator[tuple[Labels, bool]]:
-    """Yield each frame's ids, and whether any of its masks is doubtful. A pixel goes to the object surest of it."""
+def _follow(tracker: "Tracker", clip: Clip, first: Labels) -> Iterator[tuple[Labels, dict[int, Mapping[str, float]]]]:
+    """Yield each frame's ids, and the evidence for each. A pixel goes to the object surest of it."""
     with closing(FrameReader()) as reader:
         pictures = (reader.read(clip, int(frame)) for frame in clip.frames)
         picture = next(pictures)
         tracks = {value: tracker.start(picture, first == value) for value in np.unique(first[first > 0])}
-        yield first, False
+        yield first, {}
         for picture in pictures:
             found = tracker.step_all(list(tracks.values()), tracker.encode(picture))
             labels, surest = np.zeros_like(first), np.zeros(first.shape, np.float32)
@@ -83,7 +88,11 @@ def _follow(tracker: "Tracker", clip: Clip, first: Labels) -> Iterator[tuple[Lab
                 part, logits = seen.placed_logits()
                 labels[part][logits > surest[part]] = value
                 np.maximum(surest[part], logits, out=surest[part])
-            yield labels, any(seen.doubtful for seen in found)
+            yield labels, {value: seen.evidence for value, seen in zip(tracks, found, strict=True)}
+
+
+def _extent(mask: Mask) -> doubt.Extent:
+    return doubt.Extent.of(np.count_nonzero(mask), cv2.boundingRect(mask.view(np.uint8)), mask.shape[1])
 
 
 def _as_ranges(frames: list[int]) -> str:

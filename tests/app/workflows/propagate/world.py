@@ -73,7 +73,8 @@ class _Track:
         mask = mask if distance <= self.tracker.reach else None
         self.replay(frame, mask)
         doubtful = mask is not None and distance > 12
-        return SimpleNamespace(mask=mask, score=0.5 if doubtful else 0.9, doubtful=bool(doubtful), evidence={})
+        evidence = {"doubted": float(doubtful)}
+        return SimpleNamespace(mask=mask, score=0.5 if doubtful else 0.9, doubtful=bool(doubtful), evidence=evidence)
 
 
 class ColourMatcher(Matcher):
