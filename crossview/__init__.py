@@ -17,7 +17,7 @@ from app.workflows.runtime.progress import Progress
 from crossview.functions import compare, evaluate, evaluate_timelines, match
 from crossview.project import Project, open
 from crossview.results import MatchResult, Timeline
-from crossview.take import Mask, Object, Suggestion, Take, View
+from crossview.take import Cameras, Mask, Object, Suggestion, Take, View
 from model_zoo import Candidate, Match, Matcher, ModelError, load_matcher
 from model_zoo.imitation import DemoStep, Evidence, Pin, Step
 
@@ -41,6 +41,7 @@ _IMPORTED_WHEN_USED = {
 }
 
 __all__ = [
+    "Cameras",
     "Candidate",
     "DemoStep",
     "Evaluation",

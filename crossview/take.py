@@ -13,6 +13,7 @@ from app.workflows.runtime.console import follow
 from app.workflows.runtime.progress import Progress
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.masks import TakeMasks, Wanted, checked_frame
+from crossview.paths import AnyPath, to_path
 from crossview.results import Pictured
 from model_zoo import arrays
 
@@ -43,6 +44,17 @@ class Object:
     name: str
     description: str
     id: int
+
+
+@dataclass(frozen=True)
+class Cameras:
+    """What is known of how a take's cameras stand."""
+
+    origin: Literal["calibrated", "estimated", "unknown"]
+    views: list[str]
+    """The names of those whose geometry is used."""
+    notes: list[str]
+    """Which were left out, and why."""
 
 
 class Mask:
@@ -180,11 +192,40 @@ class Take(Pictured):
         ids = takes.find_objects(self._workspace, self.id, [_key(each) for each in objects])
         return follow(propagate.start(self._workspace, self.id, ids, every, start, end), progress)
 
+    def cameras(self) -> Cameras:
+        return self._cameras([])
+
+    def calibrate(self, *files: AnyPath) -> Cameras:
+        """Use a `calibration.json`, or Ego-Exo4D's files for this take, in place of any earlier calibration."""
+        from app.workflows.geometry import calibration
+
+        return self._cameras(calibration.calibrate(self._workspace, self.id, [to_path(file) for file in files]))
+
+    def estimate_cameras(self, *, progress: Progress | None = None) -> Cameras:
+        """Estimate the fixed cameras from the videos and the accepted masks. It is an error if nothing fits."""
+        from app.workflows.geometry import estimates
+
+        follow(estimates.start_anew(self._workspace, self.id), progress)
+        return self.cameras()
+
+    def remove_calibration(self) -> None:
+        """Forget the imported calibration or, if there is none, the estimate."""
+        from app.workflows.geometry import calibration
+
+        calibration.remove_calibration(self._workspace, self.id)
+
     def picture(self, time: float | None = None) -> arrays.Image:
         """Draw its views and masks at so many seconds; by default, when the most views have a mask."""
         from app.workflows.viewer import stills
 
         return stills.take_picture(self._workspace, self.id, time)
+
+    def _cameras(self, notes: list[str]) -> Cameras:
+        from app.workflows.geometry import status_of
+
+        status = status_of(self._workspace, self.id)
+        names = [view.name for view in self.views() if status.rig and view.id in status.rig.cameras]
+        return Cameras(status.origin, names, [*notes, status.warning] if status.warning else notes)
 
     def _view(self, name: str) -> store.View:
         return takes.find_view(takes.describe_take(self._workspace, self.id), name)

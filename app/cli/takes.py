@@ -159,6 +159,31 @@ def sync(take: TakeArgument, project: ProjectOption = None) -> None:
 
 
 @cli.command()
+def calibrate(
+    take: TakeArgument,
+    files: Annotated[list[Path] | None, typer.Argument(help="A calibration.json, or Ego-Exo4D's files.")] = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Estimate the fixed cameras from the videos.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove the calibration, or else the estimate.")] = False,
+    project: ProjectOption = None,
+) -> None:
+    """Import, estimate or remove a take's calibration. With only the take, say what it has."""
+    from app.workflows import takes
+    from app.workflows.geometry import calibration, estimates, status_of
+    from app.workflows.runtime.console import follow
+
+    if bool(files) + estimate + remove > 1:
+        raise UserError("Give only one of a calibration's files, --estimate and --remove.")
+    with opened(project) as workspace:
+        take_id = takes.find_take(workspace, take).take.id
+        notes = calibration.calibrate(workspace, take_id, files) if files else []
+        if estimate:
+            follow(estimates.start_anew(workspace, take_id))
+        if remove:
+            calibration.remove_calibration(workspace, take_id)
+        print(*status_of(workspace, take_id).lines, *notes, sep="\n")
+
+
+@cli.command()
 def split(
     take: TakeArgument,
     split: Annotated[str, typer.Argument(help="train, val, test or none.")],

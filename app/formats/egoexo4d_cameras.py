@@ -23,7 +23,7 @@ _ARIA_SIDE = 1408
 _NOMINAL_ARIA = Lens(
     "fisheye", _ARIA_SIDE, _ARIA_SIDE, (609.0, 609.0), (712.0, 707.0), (0.39, -0.32, -0.34, 1.86, -2.18, 0.77)
 )
-"""One pair of glasses' published lens, rounded. Others' centres differ from it by some pixels, of which ten make a degree."""
+"""One pair of glasses' published lens, rounded. Others' centres differ by some pixels, and ten make a degree."""
 _NOMINAL_ARIA_ERROR = 2.0
 _OWN_ARIA_ERROR = 1.2
 """Degrees. A head turns by about one in the time that the videos may be out of step."""

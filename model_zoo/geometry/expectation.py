@@ -6,9 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from model_zoo.geometry.vectors import Floats
+from model_zoo.geometry.vectors import Floats, length
 
 _GRID_SIDE = 96
+_GAP = 5
+"""A curve has left the picture between two points that are this many times their usual distance apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,13 @@ class Expectation:
     """N, in shares of the width. `radii` says how large the object would look there."""
     aspect: float
     """The picture's height over its width."""
+
+    def runs(self) -> list[Floats]:
+        """Return the points, split where the curve leaves the picture and comes back."""
+        if len(self.points) < 2:
+            return [self.points] if len(self.points) else []
+        steps = length(np.diff(self.points, axis=0))
+        return np.split(self.points, np.flatnonzero(steps > _GAP * np.median(steps)) + 1)
 
     def grid(self) -> NDArray[np.float32]:
         """Return a small H x W map of the picture: 1 where the object may have pixels, and fading to 0 around that."""

@@ -54,6 +54,19 @@ class Rig:
         meeting = meet(self._rays(known)) if len(known) > 1 else None
         return meeting.places[0] if meeting and meeting.misfit <= 1 else None
 
+    def agreeing(self, sure: Sequence[Sighting], others: Sequence[Sighting]) -> list[Sighting]:
+        """Return as many as can be found of the `others` that agree with the sure ones and with each other."""
+        best: list[Sighting] = []
+        for first in range(len(others)):
+            kept: list[Sighting] = []
+            for sighting in (*others[first:], *others[:first]):
+                if self.misfit([*sure, *kept, sighting]) <= 1:
+                    kept.append(sighting)
+            best = max(best, kept, key=len)
+            if 2 * len(best) > len(others):
+                break
+        return best
+
     def expect(self, sightings: Sequence[Sighting], view: int, frame: int) -> Expectation | None:
         """Say where the view shows what the others saw. None if that is unknown, or if they disagree."""
         known = [sighting for sighting in self._known(sightings) if sighting.view != view]

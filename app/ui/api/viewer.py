@@ -9,7 +9,7 @@ from app.project import Place
 from app.ui.api.answers import IdField, OptionalIdField, TextField, TimeField, answer, new_router, with_pictures
 from app.ui.api.caller import CallerWorkspace, lifetime_of, page_key
 from app.workflows.runtime.ids import Id
-from app.workflows.viewer import bars, contact_sheet, moments, prefetch, summaries
+from app.workflows.viewer import bars, contact_sheet, expected, moments, prefetch, summaries
 
 router = new_router()
 
@@ -34,6 +34,16 @@ def moment(workspace: CallerWorkspace, request: moments.MomentRequest) -> Respon
     shown = moments.show(workspace, request)
     afterwards = BackgroundTask(moments.decode_ahead, workspace, request, shown) if shown.pictures else None
     return with_pictures(vars(shown), shown.pictures, afterwards)
+
+
+@router.post("/expected")
+def expected_places(
+    workspace: CallerWorkspace,
+    take_id: IdField,
+    frames: Annotated[dict[Id, Id], Body()],
+    object_id: OptionalIdField = None,
+) -> Response:
+    return answer(expected.expected(workspace, take_id, frames, object_id))
 
 
 @router.post("/history")

@@ -27,7 +27,7 @@ _OPEN = re.compile(
     r"|gradio_api/(info|app_id|cancel|reset|queue/(join|data)|heartbeat/[\w-]+|call/[\w/-]+))"
 )
 _ROUTES = {
-    Need(): """project takes take moment history rest tracks watch cancel dismiss matchers
+    Need(): """project takes take moment expected history rest tracks watch cancel dismiss matchers
         sheet/index sheet/columns sheet/crops
         imitation/find imitation/open imitation/moment imitation/videos imitation/remove procedure/open
         review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",

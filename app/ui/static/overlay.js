@@ -91,3 +91,19 @@ export function drawPrompt({ context, scale }, { kind, points }) {
   stroke(context, path, kind === "remove" ? "#eb5e00" : "#fff", width / scale);
   context.restore();
 }
+
+// A ring around a spot; or a line, in a band as wide as the object may be from it.
+/** @param {Layer} layer @param {Guide} guide @param {string} colour */
+export function drawGuide({ context, scale }, { kind, lines, reach }, colour) {
+  const path = new Path2D();
+  for (const points of lines) {
+    if (kind === "spot") path.arc(...points[0], reach, 0, 2 * Math.PI);
+    else path.addPath(lineThrough(points));
+  }
+  context.save();
+  context.lineCap = context.lineJoin = "round";
+  if (kind === "curve") stroke(context, path, `${colour}1f`, 2 * reach);
+  stroke(context, path, "#0008", 2.5 / scale);
+  stroke(context, path, colour, 1 / scale);
+  context.restore();
+}

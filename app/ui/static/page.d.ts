@@ -21,7 +21,7 @@ type TakeLink = { take_id: number; place?: Partial<CasePlace>; notice?: string }
 
 interface TabEvents
   extends Record<
-    "change" | "cancel" | "take" | "jump" | "rows" | "rename" | "moment" | "filter" | "cases" | "go",
+    "change" | "guides" | "cancel" | "take" | "jump" | "rows" | "rename" | "moment" | "filter" | "cases" | "go",
     void
   > {
   say: { text: string; error: boolean };

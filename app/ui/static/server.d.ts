@@ -47,6 +47,9 @@ type Move = { time?: number; snap?: Snap; since?: number; step?: number; jump?: 
 type Position = { take_id: number; time: number; lead: number | null };
 type EditContext = { take_id: number | null; view_id: number; frames: Frames; hidden: number[]; seen: number };
 
+type Guide = { kind: "spot" | "curve" | "out_of_view"; lines: Point[][]; reach: number };
+type Expected = { origin: string; summary: string; warning: string | null; guides: Record<number, Guide> };
+
 interface MaskVersion {
   revision: number;
   mark: Mark;
@@ -284,6 +287,7 @@ interface Routes {
   upload: [FormData, number];
   edit: [EditRequest, Outcome & { time: number | null; contents: Contents }];
   dismiss: [{ take_id: number; text: string }, null];
+  expected: [{ take_id: number; frames: Frames; object_id: number | null }, Expected];
   history: [{ object_id: number; view_id: number; frame: number }, (MaskVersion & { created: number })[]];
   zoom: [{ view_id: number; frame: number; sight: number[] }, null];
   prepare: [Position & { page: string; stride: number }, null];

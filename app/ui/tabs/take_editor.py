@@ -1,6 +1,5 @@
 """The fields that show and edit one take."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,14 +8,12 @@ import gradio as gr
 from app.errors import UserError
 from app.formats.words import counted
 from app.ui.assets import OPEN_TAKE
-from app.ui.tabs.take_form import FootageForm, Values, typed_path
+from app.ui.tabs.take_cameras import TakeCameras
+from app.ui.tabs.take_form import Action, FootageForm, Values, typed_path
 from app.workflows import takes
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.relinks import relink_view
 from app.workflows.takes.sound_offsets import sync_by_sound
-
-Action = Callable[[Workspace, Values], str]
-"""Changes the project, and returns what to tell the user."""
 
 
 class TakeEditor:
@@ -50,10 +47,12 @@ class TakeEditor:
             with gr.Accordion("Add exo views", open=False):
                 self._form = FootageForm(("exo",), "more")
                 self._add = gr.Button("Add to this take")
+            self._cameras = TakeCameras(self.take_id)
         self._open.click(None, self.take_id, js=OPEN_TAKE)
         edited = (self.take_id, self._name, self._split, self.view, self._offset, self._unit, self._path, self._is_ego)
         self.inputs = {self.take_id, self.view, self._filled_with}
         self.outputs = {*edited, self._filled_with, self._empty, self._fields, self._open, self._remove, self._restore}
+        self.outputs.add(self._cameras.status)
         self.actions: list[tuple[list[Any], Action, set[Any], list[Any]]] = [
             ([self._name.submit], self._rename, {self._name}, []),
             ([self._split.input], self._set_split, {self._split}, []),
@@ -64,6 +63,7 @@ class TakeEditor:
             ([self._sync.click], self._line_up, set(), []),
             ([self._path.submit], self._relink, {self._path}, []),
             ([self._add.click], self._add_views, self._form.inputs, self._form.footage),
+            *self._cameras.actions,
         ]
         """What starts each, the fields that it reads, and those that it empties."""
 
@@ -87,6 +87,7 @@ class TakeEditor:
             self._is_ego: view.role == "ego",
             self._split: take.split or "none",
             self.view: gr.update(choices=[own.name for own in listed.views], value=view.name),
+            **self._cameras.show(self._workspace, take.id),
         }
         typed_in: dict[tuple[Any, ...], Values] = {
             ("name", take.id, take.name): {self._name: take.name},

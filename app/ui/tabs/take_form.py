@@ -1,6 +1,6 @@
 """The fields that name footage for new views: uploads, or paths on this computer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from model_zoo.runtime.weights import to_path
 
 _FILES, _FOLDERS, _PATHS = "Videos or photos", "Frame folders", "Paths on disk"
 Values = dict[Any, Any]
+Action = Callable[[Workspace, Values], str]
+"""Changes the project, and returns what to tell the user."""
 
 
 def workspace_of(request: gr.Request) -> Workspace:

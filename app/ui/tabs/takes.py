@@ -7,8 +7,8 @@ import gradio as gr
 
 from app.errors import UserError
 from app.ui.tabs.feedback import notice
-from app.ui.tabs.take_editor import Action, TakeEditor
-from app.ui.tabs.take_form import FootageForm, Values, typed_path, workspace_of
+from app.ui.tabs.take_editor import TakeEditor
+from app.ui.tabs.take_form import Action, FootageForm, Values, typed_path, workspace_of
 from app.workflows import takes
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.relinks import relink_folder

@@ -101,13 +101,16 @@ def import_calibration(writer: Writer, take_id: int, calibration: Calibration) -
 
 
 def remove_calibration(workspace: Workspace, take_id: int) -> None:
-    """Forget the take's cameras, imported or estimated. Importing its folder again does not bring them back."""
+    """Forget the imported cameras or, if there are none, the estimated ones.
+
+    Importing the take's folder again does not bring the first back, nor does propagating the second.
+    """
     with workspace.project.write() as writer:
-        if not any(stored.about(writer, take_id, kind).get("stamp") for kind in stored.KINDS):
-            raise UserError(f"{writer.take(take_id).name} has no calibration.")
-        for kind in stored.KINDS:
-            if stored.about(writer, take_id, kind):
-                stored.save(writer, take_id, kind, None, removed=True)
+        take = writer.live_take(take_id)
+        kind = next((kind for kind in stored.KINDS if stored.about(writer, take_id, kind).get("stamp")), None)
+        if kind is None:
+            raise UserError(f"{take.name} has no calibration.")
+        stored.save(writer, take_id, kind, None, removed=True)
 
 
 def exported_camera(reader: Reader, view: View) -> CameraInfo | None:

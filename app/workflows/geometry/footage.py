@@ -8,6 +8,7 @@ import numpy as np
 from app.media import Clip
 from app.project import View
 from app.workflows.geometry.sightings import spread
+from app.workflows.runtime.progress import Progress
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.geometry.estimation.movement import SIDE, Grey, Movement, change_between, stands_still
 from model_zoo.geometry.estimation.survey import Survey
@@ -22,10 +23,11 @@ _STILLNESS_CHECKS = 12
 _SCENE_SIDE = 640
 
 
-def survey_of(workspace: Workspace, views: list[View]) -> Survey:
+def survey_of(workspace: Workspace, views: list[View], progress: Progress) -> Survey:
     """Take two or more videos. Those whose camera moves are left out."""
     bursts, movements, scenes = _bursts(workspace, views), {}, {}
-    for view in views:
+    for done, view in enumerate(views):
+        progress(done, len(views) + 1)
         pictures = [[_picture_at(workspace, view, time) for time in burst] for burst in bursts]
         recorded = [picture for burst in pictures for picture in burst if picture is not None]
         if len(recorded) > 1 and stands_still(spread(recorded, _STILLNESS_CHECKS)):

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from app.masks.rle import Rle, rle_to_crop
+from app.masks.run_lengths import has_pixels
 from app.project import Mark, Place, Reader, View
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_at
@@ -26,7 +27,7 @@ def accepted_at(reader: Reader, object_id: int, frames: dict[int, int]) -> Group
     """Return the object's accepted masks in these frames, which are by view id."""
     labels = {view_id: reader.annotation(Place(object_id, view_id, frame)) for view_id, frame in frames.items()}
     masks = {view_id: label.rle for view_id, label in labels.items() if label and label.mark == Mark.ACCEPTED}
-    return [sighting_of(view_id, frames[view_id], rle) for view_id, rle in masks.items() if rle]
+    return [sighting_of(view_id, frames[view_id], rle) for view_id, rle in masks.items() if rle and has_pixels(rle)]
 
 
 def accepted_groups(workspace: Workspace, reader: Reader, views: list[View], most: int) -> list[Group]:

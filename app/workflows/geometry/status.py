@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 from app.project import Reader, View
@@ -12,6 +13,7 @@ from app.workflows.runtime.changes import Changes
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.geometry import Rig
 
+Origin = Literal["calibrated", "estimated", "unknown"]
 CONTRADICTS = 2.0
 """A misfit that a badly drawn or half hidden object does not explain."""
 _GROUPS_CHECKED = 24
@@ -24,6 +26,16 @@ class Status:
     summary: str
     """Says where they came from, or that there are none."""
     warning: str | None = None
+
+    @property
+    def origin(self) -> Origin:
+        if self.rig is None:
+            return "unknown"
+        return "estimated" if self.rig.estimated else "calibrated"
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.summary, self.warning] if self.warning else [self.summary]
 
 
 _LATEST: WeakKeyDictionary[Changes, tuple[object, Status]] = WeakKeyDictionary()
@@ -39,9 +51,9 @@ def status_of(workspace: Workspace, take_id: int) -> Status:
     return latest[1]
 
 
-def footing(views: list[View]) -> list[list[float]]:
+def footing(views: list[View]) -> list[list[object]]:
     """Return what an estimate rests on. It is void once that changes."""
-    return sorted([view.id, view.offset, view.frame_count] for view in views)
+    return [[view.id, view.role, view.offset, view.frame_count] for view in views]
 
 
 def contradicted(rig: Rig, groups: list[Group]) -> set[int]:
@@ -72,6 +84,6 @@ def _status(workspace: Workspace, reader: Reader, take_id: int) -> Status:
             rig = rig.without(wrong)
         if len(rig.cameras) > 1:
             names = ", ".join(view.name for view in known if view.id in rig.cameras)
-            source = f"imported from {about['source']}" if kind == "imported" else "estimated from the videos"
-            return Status(rig, f"Geometry {source}, for {names}.", warning)
-    return Status(None, "No geometry.", warning)
+            source = f"Calibrated by {about['source']}" if kind == "imported" else "Estimated from the videos"
+            return Status(rig, f"{source}: {names}.", warning)
+    return Status(None, "How the cameras stand is unknown.", warning)

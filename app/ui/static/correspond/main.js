@@ -8,6 +8,7 @@ import { join } from "../visit.js";
 import { actionsFor } from "./actions.js";
 import { MatcherChoice, showSettings } from "./controls.js";
 import { Dialogs } from "./dialogs.js";
+import { followGeometry } from "./guides.js";
 import { Inspector } from "./inspector.js";
 import { ObjectList } from "./objects.js";
 import { Session } from "./session.js";
@@ -40,6 +41,7 @@ export async function start(element) {
     (action) => (session.take && !session.contents.removed) || always.includes(action),
   );
   showSettings(root, session, buttons);
+  followGeometry(root, session);
   addEventListener("pagehide", () => inspector.commit());
 
   /** @param {number | null} takeId @param {TakeLink["place"]} [where] */

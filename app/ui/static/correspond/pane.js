@@ -171,6 +171,7 @@ export class Pane {
     });
     const tagged = !outline && tool !== "brush" && tool !== "erase";
     const prompts = pending.filter((edit) => !overlay.isStroke(edit));
+    const guide = session.guideIn(view.id);
     const labels = [
       named(masks),
       masks.map((mask) => mask.mark).join(),
@@ -178,8 +179,10 @@ export class Pane {
       own?.revision,
       masks.map((mask) => tagged && mask.object.name).join(),
       session.opinions,
+      tagged && guide,
     ];
     this.#layer(this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (layer) => {
+      if (tagged && guide) overlay.drawGuide(layer, guide, this.colour);
       for (const { rle, object, selected, mark, heldFrom } of masks) {
         if (selected || masks.length <= MOST_BOLD_OUTLINES)
           overlay.outlineMask(layer, rle, object.colour, selected && heldFrom === null ? 2 : 1, mark);
@@ -205,7 +208,10 @@ export class Pane {
       for (const prompt of prompts) overlay.drawPrompt(layer, prompt);
     });
     this.#describe(picture, frame, opinions);
-    this.#noteHeld(masks.flatMap((mask) => mask.heldFrom ?? []));
+    this.#note(
+      masks.flatMap((mask) => mask.heldFrom ?? []),
+      guide,
+    );
     this.keys.render();
   }
 
@@ -223,12 +229,13 @@ export class Pane {
     return masks.sort((a, b) => Number(a.selected) - Number(b.selected));
   }
 
-  /** @param {number[]} frames */
-  #noteHeld(frames) {
+  /** @param {number[]} frames @param {Guide} [guide] */
+  #note(frames, guide) {
     const { behind, place } = this.session;
     const from = new Set(frames).size > 1 ? "nearby frames" : `frame ${frames[0]}`;
     const lag = this.view.id in behind && `${(place.time - behind[this.view.id]).toFixed(1)} s behind`;
-    setText(this.held, [lag, frames.length && `≈ held from ${from}`].filter(Boolean).join(" · "));
+    const outside = guide?.kind === "out_of_view" && "Out of view, by the other cameras";
+    setText(this.held, [lag, frames.length && `≈ held from ${from}`, outside].filter(Boolean).join(" · "));
   }
 
   // Redraws a layer if what it shows, or where, has changed.

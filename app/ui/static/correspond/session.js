@@ -12,6 +12,8 @@ export class Session extends Playhead {
   // The view that the keys are aimed at, if the person has pointed at one.
   /** @type {number | null} */
   pointed = null;
+  /** @type {(Routes["expected"][0] & Pick<Expected, "guides">) | null} */
+  expected = null;
   #selection = randomName();
   #openings = new RequestSeries();
   #noticed = new Set();
@@ -41,6 +43,14 @@ export class Session extends Playhead {
   /** @param {number | null} objectId @param {number} viewId */
   maskOf(objectId, viewId) {
     return this.contents.masks.find((mask) => mask.object_id === objectId && mask.view_id === viewId);
+  }
+
+  // Where the other views put the selected object in this one.
+  /** @param {number} viewId */
+  guideIn(viewId) {
+    const { expected, place, frames } = this;
+    const isCurrent = expected?.object_id === place.selected && sameFrames(expected.frames, frames);
+    return isCurrent && !place.hidden.includes(place.selected ?? 0) ? expected.guides[viewId] : undefined;
   }
 
   /** @param {number | null} objectId */

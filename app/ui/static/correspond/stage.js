@@ -25,6 +25,7 @@ export class Stage {
     session.sides = (most) => Object.fromEntries(shown().map((pane) => [pane.view.id, Math.min(pane.side, most)]));
     session.on("take", () => this.#rebuild());
     session.on("change", () => this.#render());
+    session.on("guides", () => this.#render());
     // A jump is to a view that needs a person. A pointer that happens to lie in another must not take the keys.
     session.on("jump", () => this.aimAt(null));
     element.addEventListener("pointerleave", () => this.#point(null));
