@@ -10,6 +10,7 @@ from app.masks.rle import Rle, covers, mask_to_rle, resize_mask, rle_to_mask
 from app.project import Annotation, How, State
 from app.workflows.annotate import suggestions
 from app.workflows.annotate.edits import Prompt, Stroke
+from app.workflows.annotate.matching import Query, with_alternatives
 from app.workflows.annotate.scene import Change, Scene, is_settled
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.viewer.targets import is_undecided
@@ -123,11 +124,11 @@ def _object_clicked(scene: Scene, edit: Prompt) -> int | None:
     return max((key for key, annotation in under.items() if is_settled(annotation) or not repairing), default=None)
 
 
-def _query(scene: Scene) -> suggestions.Query | None:
+def _query(scene: Scene) -> Query | None:
     for view in scene.views.values():
         annotation = scene.of(view.id)
         if annotation and annotation.rle and is_settled(annotation):
-            return suggestions.Query(view, scene.frames[view.id], annotation.rle)
+            return Query(view, scene.frames[view.id], annotation.rle)
     return None
 
 
@@ -139,7 +140,7 @@ def _same_thing(old: Mask, new: Mask) -> bool:
 
 
 def _found(workspace: Workspace, found: list[Candidate], model: str) -> Annotation:
-    rle, extra = suggestions.with_alternatives(found)
+    rle, extra = with_alternatives(found)
     return Annotation(State.ACCEPTED, rle, How.DRAWN, workspace.author, model, extra=extra)
 
 

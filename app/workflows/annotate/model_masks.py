@@ -13,7 +13,7 @@ from app.masks.rle import Rle, mask_to_rle, same_proportions
 from app.masks.run_lengths import check_size
 from app.project import Annotation, How, Place, State, UndoStep, View, Writer
 from app.project.undo import BATCH
-from app.workflows.annotate.suggestions import DOUBTFUL_BELOW
+from app.workflows.annotate.placement import DOUBTFUL_BELOW
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import Listed, checked_name, describe_take, find_view
 from app.workflows.takes.masks import checked_frame

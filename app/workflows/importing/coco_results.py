@@ -12,7 +12,7 @@ from app.formats.words import Findings
 from app.masks.rle import Rle
 from app.project import State, Take
 from app.project.cases import Answer, Question
-from app.workflows.annotate.suggestions import ALTERNATIVES
+from app.workflows.annotate.matching import ALTERNATIVES
 from app.workflows.exporting.selection import Selection
 from app.workflows.predict.questions import Options, questions_of
 

@@ -12,7 +12,7 @@ from app.errors import UserError
 from app.masks.rle import Rle, mask_to_rle, rle_to_query
 from app.media import Clip, FrameReader
 from app.project.cases import Answer
-from app.workflows.annotate.suggestions import ALTERNATIVES
+from app.workflows.annotate.matching import ALTERNATIVES
 from app.workflows.propagate.consensus import Anchor, Probe, find_anchors
 from model_zoo import Match, Matcher
 from model_zoo.arrays import Image, Mask, iou

@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+from tests import studio
 from tests.media_files import write_frames, write_video
 
 
@@ -53,3 +54,17 @@ def test_a_mistake_gets_one_line(takes, tmp_path, arguments, cause):
     status, out, error = takes(*arguments)
     assert (status, out, error.count("\n")) == (1, "", 1)
     assert cause in error
+
+
+def test_a_calibration_is_added_shown_and_removed(crossview, workspace, tmp_path):
+    _, file = studio.photographed_take(workspace, tmp_path, studio.cameras())
+    calibrated, unknown = "Calibrated by rig.json: cam0, cam1, cam2.\n", "How the cameras stand is unknown.\n"
+    for options, said in [([], unknown), ([file], calibrated), ([], calibrated), (["--remove"], unknown)]:
+        assert crossview("takes", "calibrate", "studio", *options) == (0, said, "")
+    for options, said in [
+        (["--remove"], "has no calibration"),
+        (["--estimate"], "needs videos"),
+        (["a.json"], "a.json"),
+    ]:
+        status, _, error = crossview("takes", "calibrate", "studio", *options)
+        assert status and said in error and error.count("\n") == 1
