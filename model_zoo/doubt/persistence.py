@@ -19,11 +19,10 @@ def sums(values: Floats, links: Floats) -> Floats:
 
 def peaks(values: Floats, links: Floats) -> Floats:
     """The same with the largest in place of the sum, for values that are not negative."""
-    return np.maximum(peaks_so_far(values, links), peaks_so_far(values[::-1], links[::-1])[::-1])
+    return np.maximum(_peaks_so_far(values, links), _peaks_so_far(values[::-1], links[::-1])[::-1])
 
 
-def peaks_so_far(values: Floats, links: Floats) -> Floats:
-    """The same, over each step and those before it."""
+def _peaks_so_far(values: Floats, links: Floats) -> Floats:
     fading = np.concatenate([[0], np.log(links.clip(_NEXT_TO_NOTHING)).cumsum()])
     return np.exp(np.maximum.accumulate(np.log(values.clip(_NEXT_TO_NOTHING)) - fading) + fading)
 

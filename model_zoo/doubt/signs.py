@@ -9,7 +9,8 @@ from model_zoo.doubt.trail import Floats, Trail
 
 
 class Sign(NamedTuple):
-    reason: str
+    reason: str | None
+    """None if it is true of a whole kind of result, and so explains nothing."""
     prior: float
     """Its weight before any fit."""
     read: Callable[[Trail], Floats]
@@ -53,7 +54,7 @@ _OF_MASKS = {
     "shrunk": Sign("it has shrunk", 1, lambda t: _ramp(_doublings(t, t.areas), -0.7, -3)),
     "taken": Sign("it lies on another object", 6, lambda t: t["taken"]),
     "rejected": Sign("it was marked not visible just beside this", 8, _beside_rejection),
-    "matched": Sign("it was matched from another camera", 1, _matched),
+    "matched": Sign(None, 1, _matched),
     "weak_match": Sign("the match was weak", 2, lambda t: _ramp(t["match"][t.seeds], 0.9, 0.3)),
     "doubted_match": Sign("the match was in doubt", 4, lambda t: _matched(t) * t["doubted"][t.seeds]),
     "contested": Sign("the match had a close rival", 1, lambda t: _ramp(t["margin"][t.seeds], 0.8, 0)),
@@ -68,9 +69,9 @@ _OF_MASKS = {
     ),
 }
 _OF_ABSENCES = {
-    "hidden": Sign("it was not found", 1.5, lambda t: np.ones(len(t))),
+    "hidden": Sign(None, 1.5, lambda t: np.ones(len(t))),
     "glimpsed": Sign("it may well be visible", 2, lambda t: _ramp(t["presence"], -4, 0)),
-    "seen_elsewhere": Sign("other cameras see it", 1, lambda t: _in_frame(t) * _ramp(t["others_see"], 0, 0.2)),
+    "seen_elsewhere": Sign("it was not found, but other cameras see it", 1, lambda t: _in_frame(t) * _ramp(t["others_see"], 0, 0.2)),
     "never_found": Sign("it was never found in this camera", 1, lambda t: _in_frame(t) * (not t.visible.any())),
 }
 _OF_BOTH = {"doubted": Sign("the model doubted it", 6, lambda t: t["doubted"] * np.isnan(t["match"]))}

@@ -17,7 +17,8 @@ from model_zoo.doubt.trail import Flags, Floats, Trail
 WEIGHTS = Path(__file__).with_name("weights.json")
 _LASTING_SECONDS = 8.0
 """How long a mask that changes smoothly goes on sharing one fate."""
-_STAYING = 0.7
+_SMOOTHED_SECONDS = 1.5
+_STAYING = 0.8
 """A stretch goes on while its chances are at least this share of what it takes to flag one."""
 
 
@@ -46,7 +47,7 @@ class Verdicts(NamedTuple):
 
 def judge(trail: Trail, weights: Weights | None = None) -> Verdicts:
     weights = weights or Weights.fitted()
-    links = links_of(trail)
+    links = _links(trail, _LASTING_SECONDS)
     alarms = smoothed_signs(trail) * [weights.signs[name] for name in signs.SIGNS]
     # What looked as bad where a person has accepted the mask was a false alarm, for as far as the doubt reached.
     doubted = _flagged(expit(weights.bias + alarms.sum(1)), weights.flag_above)
@@ -59,20 +60,21 @@ def judge(trail: Trail, weights: Weights | None = None) -> Verdicts:
     doubtful = _flagged(chances, weights.flag_above)
     settles = persistence.sums(chances * doubtful, links * (doubtful[1:] & doubtful[:-1]))
     reasons = np.full(len(trail), None)
-    words = [sign.reason for sign in signs.SIGNS.values()]
+    words = np.array([sign.reason for sign in signs.SIGNS.values()])
+    told = words.astype(bool)
     for (stretch,) in ndimage.find_objects(ndimage.label(doubtful)[0]):
-        reasons[stretch] = words[alarms[stretch].sum(0).argmax()]
+        reasons[stretch] = words[told][alarms[stretch].sum(0)[told].argmax()]
     return Verdicts(chances, doubtful, settles, reasons)
 
 
 def smoothed_signs(trail: Trail) -> Floats:
-    links = links_of(trail)
+    links = _links(trail, _SMOOTHED_SECONDS)
     return persistence.sums(signs.read(trail), links) / persistence.sums(np.ones(len(trail)), links)[:, None]
 
 
-def links_of(trail: Trail) -> Floats:
+def _links(trail: Trail, seconds: float) -> Floats:
     both_hidden = ~trail.visible[1:] & ~trail.visible[:-1]
-    return np.exp(-np.diff(trail.times) / _LASTING_SECONDS) * np.maximum(trail.overlaps, both_hidden)
+    return np.exp(-np.diff(trail.times) / seconds) * np.maximum(trail.overlaps, both_hidden)
 
 
 def _flagged(chances: Floats, above: float) -> Flags:

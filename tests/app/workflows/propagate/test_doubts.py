@@ -3,6 +3,7 @@
 import threading
 from contextlib import suppress
 
+import numpy as np
 import pytest
 
 from app.masks.rle import mask_to_rle
@@ -11,8 +12,9 @@ from app.workflows.propagate import doubts, trails
 from app.workflows.takes import create_take
 from app.workflows.team import assignments
 from app.workflows.viewer import questions
+from model_zoo.geometry import Camera, Lens, Rig
 from model_zoo.runtime.priority import Cancelled
-from tests.app.workflows.propagate.world import box
+from tests.app.workflows.propagate.world import SHAPE, box
 from tests.media_files import write_video
 from tests.reliability.looking import sql
 from tests.scenes import Person
@@ -151,3 +153,34 @@ def test_what_a_cancelled_job_made_is_flagged(person):
         raise Cancelled
     person.workspace.jobs.wait()
     assert flagged(person, 0) == list(range(12, SECONDS))
+
+
+def abreast(person, monkeypatch, turned=()):
+    """Cameras in a row, so that a thing is at one height in all. Those that are `turned` look the other way."""
+    cameras = {}
+    for number, view in enumerate(person.views):
+        axes = np.diag([-1, 1, -1]) if number in turned else np.eye(3)
+        lens = Lens("pinhole", *SHAPE[::-1], (100, 100), (80, 24))
+        cameras[view.id] = Camera(lens, (axes @ np.column_stack([np.eye(3), [-0.2 * number, 0, 0]]))[None])
+    monkeypatch.setattr(trails, "rig_of", lambda *_: Rig([cameras]))
+    for number in range(3):
+        track(person, number, place=lambda _, number=number: 90 - 20 * number)
+
+
+@pytest.mark.parametrize(("left", "fits"), [(30, True), (140, False)])
+def test_a_match_is_doubted_only_if_it_is_not_where_the_other_cameras_put_it(person, monkeypatch, left, fits):
+    abreast(person, monkeypatch)
+    track(person, 3, place=lambda _: left, matched=True)
+    review(person)
+    assert [len(flagged(person, view)) for view in range(4)] == [0, 0, 0, 0 if fits else SECONDS]
+    assert fits or "disagree" in questions.reason_of(stored(person)[1, 4, 10])
+
+
+@pytest.mark.parametrize("out_of_view", [False, True])
+def test_a_camera_that_never_found_it_is_doubted_unless_it_cannot_see_the_place(person, monkeypatch, out_of_view):
+    abreast(person, monkeypatch, turned=[3] * out_of_view)
+    hidden = Annotation(State.SUGGESTED, None, How.MATCHED, "m", extra={"evidence": {}})
+    with person.workspace.project.write() as writer:
+        writer.put(writer.begin_step(1, "m", "m"), [(Place(1, 4, at), hidden) for at in range(SECONDS)])
+    review(person)
+    assert len(flagged(person, 3)) == (0 if out_of_view else SECONDS)
