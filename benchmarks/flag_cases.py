@@ -4,7 +4,8 @@ Clips are tracked from several starts, forwards and backwards, down to one label
 or a robot is tracked by itself from true masks. And the whole takes are propagated from their ego masks.
 """
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,9 @@ from benchmarks.takes.truth import FRAME_RATE, Label, Take
 from model_zoo.doubt import Trail
 from model_zoo.doubt.trail import Flags, Floats
 
+Truth = dict[tuple[str, str], dict[int, Label]]
+"""By object and video, and then by frame."""
+
 _CLIPS = {
     "banana": ("hands/banana/ego.mp4", "hands/banana/masks/ego", {0.2: [0], 1: [0, 10, 25, 35, 50, 60, 75]}),
     "cups": ("hands/cups/ego.mp4", "hands/cups/masks/ego", {0.2: [0, 18], 0.4: [4, 30], 1: [0, 10, 25, 35]}),
@@ -42,8 +46,7 @@ class Case:
     every: float
     given: list[tuple[str, int]]
     """The object and frame of each true mask that the first video starts with."""
-    truth: Callable[[str, Path], dict[int, Label]]
-    """Takes an object and a video, and returns its labels by frame."""
+    truth: Truth
     start: float | None = None
     end: float | None = None
 
@@ -63,9 +66,10 @@ def clips(data: Path) -> Iterator[Case]:
     for name, (footage, folder, runs) in _CLIPS.items():
         masks = [cv2.imread(str(path), 0) > 0 for path in sorted((data / "tracking" / folder).iterdir())]
         labels = {frame: Label(mask if mask.any() else None) for frame, mask in enumerate(masks)}
+        video = data / "tracking" / footage
+        truth = {(name, video.stem): labels}
         for every, starts in runs.items():
             for start in starts:
-                video, truth = data / "tracking" / footage, lambda *_, labels=labels: labels
                 yield Case(f"{name} {every:.1f} {start}", name, [video], every, [(name, start)], truth)
 
 
@@ -73,7 +77,7 @@ def single_views(take: Take) -> Iterator[Case]:
     """Each object is given at its last labelled moment in that camera."""
     truth = _truth_of(take)
     for view, video in take.videos.items():
-        shown = {thing: _visible_frames(truth(thing, video)) for thing in take.objects}
+        shown = {thing: _visible_frames(truth[thing, view]) for thing in take.objects}
         if given := [(thing, frames[-1]) for thing, frames in shown.items() if frames]:
             yield Case(f"{take.name} {view}", take.name, [video], 1, given, truth, take.moments[0], take.moments[-1])
 
@@ -81,13 +85,13 @@ def single_views(take: Take) -> Iterator[Case]:
 def robots(data: Path) -> Iterator[Case]:
     for task in tasks.videos(data):
         for view, video in enumerate(task.paths):
-            clip, labels = probe(video), {}
+            clip, labels = probe(video), defaultdict[str, dict[int, Label]](dict)
             for key, mask in task.truth.items():
                 if key.view == view:
-                    labels.setdefault(key.name, {})[clip.frame_at(key.time)] = Label(mask)
+                    labels[key.name][clip.frame_at(key.time)] = Label(mask)
             given = [(thing, frames[0]) for thing, own in labels.items() if (frames := _visible_frames(own))]
-            truth = lambda thing, _, labels=labels: labels[thing]  # noqa: E731
-            yield Case(f"{task.name} {view}", "robots", [video], task.every, given, truth, end=task.times[-1])
+            by_lane = {(thing, video.stem): own for thing, own in labels.items()}
+            yield Case(f"{task.name} {view}", "robots", [video], task.every, given, by_lane, end=task.times[-1])
 
 
 def whole_take(take: Take) -> Case:
@@ -101,7 +105,7 @@ def track(workspace: Workspace, case: Case) -> None:
         step, view, object_ids = writer.begin_step(take_id, "benchmark", "labels"), writer.views(take_id)[0], []
         for thing, frame in case.given:
             object_ids.append(writer.add_object(step, thing))
-            mask = case.truth(thing, view.path)[frame].mask
+            mask = case.truth[thing, view.path.stem][frame].mask
             assert mask is not None
             given = Annotation(State.ACCEPTED, mask_to_rle(mask), How.IMPORTED, "benchmark")
             writer.put(step, [(Place(object_ids[-1], view.id, frame), given)])
@@ -113,7 +117,7 @@ def judged(workspace: Workspace, case: Case) -> Iterator[Judged]:
     with workspace.project.read() as reader:
         for thing in reader.objects(take_id):
             for found in trails.read(workspace, take_id, thing.id):
-                overlaps, truth = np.full(len(found.trail), np.nan), case.truth(thing.name, found.view.path)
+                overlaps, truth = np.full(len(found.trail), np.nan), case.truth[thing.name, found.view.path.stem]
                 for index in np.flatnonzero(np.isin(found.frames, list(truth)) & ~found.trail.answered):
                     label, made = truth[found.frames[index]], reader.revision(int(found.revisions[index]))
                     mask = rle_to_mask(made.rle, (found.view.height, found.view.width)) if made and made.rle else None
@@ -122,11 +126,10 @@ def judged(workspace: Workspace, case: Case) -> Iterator[Judged]:
                 yield Judged(case, found.trail, overlaps)
 
 
-def _truth_of(take: Take) -> Callable[[str, Path], dict[int, Label]]:
-    def truth(thing: str, video: Path) -> dict[int, Label]:
-        own = (entry for entry in take.labels.items() if (entry[0].name, entry[0].view) == (thing, video.stem))
-        return {where.second * FRAME_RATE: label for where, label in own}
-
+def _truth_of(take: Take) -> Truth:
+    truth: Truth = defaultdict(dict)
+    for where, label in take.labels.items():
+        truth[where.name, where.view][where.second * FRAME_RATE] = label
     return truth
 
 

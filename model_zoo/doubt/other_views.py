@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model_zoo.doubt.trail import Flags, Floats, Trail
 from model_zoo.doubt.verdicts import judge
@@ -25,22 +26,19 @@ class Say(NamedTuple):
     """The chance that its mask is good, by that view alone. Zero if it has none."""
 
 
-Place = Callable[[Mapping[int, Say]], Mapping[int, float]]
+Placing = Callable[[Mapping[int, Say]], Mapping[int, float]]
 """Takes the says by view. Returns how far the cameras' geometry bears each out, from -1 to 1."""
 
 
-def compare(trails: Sequence[Trail], fixed: Sequence[bool], place: Place | None) -> list[Trail]:
+def compare(trails: Sequence[Trail], fixed: Sequence[bool], place: Placing | None) -> list[Trail]:
     """Add the evidence of the other views."""
-    moments = np.unique(np.round(np.concatenate([trail.times for trail in trails]) / MOMENT_SECONDS)) * MOMENT_SECONDS
+    times = np.concatenate([trail.times for trail in trails])
+    moments = (np.unique(np.round(times / MOMENT_SECONDS)) * MOMENT_SECONDS).astype(np.float64)
     steps = np.array([trail.nearest(moments) for trail in trails])
     labelled = np.array([_is_labelled(trail, moments) for trail in trails])
     trust = np.array([_trust(trail)[at] for trail, at in zip(trails, steps, strict=True)]) * labelled
     moves = np.array([_movement(trail, moments) * is_fixed for trail, is_fixed in zip(trails, fixed, strict=True)])
-    placed = np.zeros_like(trust)
-    for moment in range(len(moments)) if place else ():
-        says = {int(view): Say(steps[view, moment], trust[view, moment]) for view in labelled[:, moment].nonzero()[0]}
-        for view, support in place(says).items():
-            placed[view, moment] = support
+    placed = _placed(place, steps, trust, labelled) if place else np.zeros_like(trust)
     compared = []
     for view, trail in enumerate(trails):
         others = trust * (np.arange(len(trails)) != view)[:, None]
@@ -54,6 +52,16 @@ def compare(trails: Sequence[Trail], fixed: Sequence[bool], place: Place | None)
         at = np.searchsorted((moments[1:] + moments[:-1]) / 2, trail.times)
         compared.append(trail.knowing(**{name: values[at] for name, values in found.items()}))
     return compared
+
+
+def _placed(place: Placing, steps: NDArray[np.int64], trust: Floats, labelled: Flags) -> Floats:
+    """All arrays are views x moments."""
+    placed = np.zeros_like(trust)
+    for moment, views in enumerate(labelled.T):
+        says = {view: Say(steps[view, moment], trust[view, moment]) for view in np.flatnonzero(views).tolist()}
+        for view, support in place(says).items():
+            placed[view, moment] = support
+    return placed
 
 
 def _trust(trail: Trail) -> Floats:

@@ -71,7 +71,9 @@ _OF_MASKS = {
 _OF_ABSENCES = {
     "hidden": Sign(None, 1.5, lambda t: np.ones(len(t))),
     "glimpsed": Sign("it may well be visible", 2, lambda t: _ramp(t["presence"], -4, 0)),
-    "seen_elsewhere": Sign("it was not found, but other cameras see it", 1, lambda t: _in_frame(t) * _ramp(t["others_see"], 0, 0.2)),
+    "seen_elsewhere": Sign(
+        "it was not found, but other cameras see it", 1, lambda t: _in_frame(t) * _ramp(t["others_see"], 0, 0.2)
+    ),
     "never_found": Sign("it was never found in this camera", 1, lambda t: _in_frame(t) * (not t.visible.any())),
 }
 _OF_BOTH = {"doubted": Sign("the model doubted it", 6, lambda t: t["doubted"] * np.isnan(t["match"]))}

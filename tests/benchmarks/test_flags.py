@@ -12,7 +12,7 @@ def tracks(clip, seed, inverted=False):
     for agreement, new_colours, luck in np.random.default_rng(seed).random((60, 3)):
         is_bad = (agreement + 0.3 * luck < 0.55) != inverted
         steps = [(CUP, {"agreement": agreement, "new_colours": new_colours})] * 3
-        yield Judged(Case(clip, clip, [], 1, [], None), trail(steps), np.array([np.nan, *[1.0 - is_bad] * 3]))
+        yield Judged(Case(clip, clip, [], 1, [], {}), trail(steps), np.array([np.nan, *[1.0 - is_bad] * 3]))
 
 
 def test_the_fit_finds_the_sign_that_tells_and_keeps_to_its_false_alarms():

@@ -92,7 +92,7 @@ def _follow(tracker: "Tracker", clip: Clip, first: Labels) -> Iterator[tuple[Lab
 
 
 def _extent(mask: Mask) -> doubt.Extent:
-    return doubt.Extent.of(np.count_nonzero(mask), cv2.boundingRect(mask.view(np.uint8)), mask.shape[1])
+    return doubt.Extent.of(int(np.count_nonzero(mask)), cv2.boundingRect(mask.view(np.uint8)), mask.shape[1])
 
 
 def _as_ranges(frames: list[int]) -> str:

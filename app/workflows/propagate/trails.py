@@ -49,13 +49,14 @@ def read(workspace: Workspace, take_id: int, object_id: int) -> list[ViewTrail]:
         if not (found := [each for each in found if len(each.trail)]):
             return []
         fixed = [each.view.role == "exo" for each in found]
-        place = rig and partial(_place, reader, object_id, found, rig)
+        place = partial(_place, reader, object_id, found, rig) if rig else None
         compared = other_views.compare([each.trail for each in found], fixed, place)
     return [replace(each, trail=trail) for each, trail in zip(found, compared, strict=True)]
 
 
 def _read_view(workspace: Workspace, reader: Reader, object_id: int, view: View) -> ViewTrail:
-    frames, revisions, weighable, flagged, recorder = [], [], [], {}, doubt.Recorder()
+    frames: list[int] = []
+    revisions, weighable, flagged, recorder = [], [], {}, doubt.Recorder()
     time_of = lru_cache(2)(lambda frame: workspace.time_of(view, frame))
     for label in flags.labels(reader, object_id, view.id):
         if len(frames) % _BETWEEN_PAUSES == 0:
