@@ -34,7 +34,7 @@ class PatchEncoder(ABC):
         """Turn B x H x W x 3 into B x (1 + N) x `width`: the whole picture, then its N patches row by row."""
 
     def patches(self, image: Image) -> Floats:
-        """Return N x `width` for one large picture."""
+        """Return N x `width` for one large picture. It may be rounded more than `tokens`, so do not store it."""
         return self.tokens(image[None])[0, 1:]
 
 

@@ -6,14 +6,22 @@ import re
 import shutil
 import sys
 from functools import cache
+from typing import NamedTuple
 
 import psutil
 import torch
 
 from model_zoo.errors import ModelError
+from model_zoo.runtime import int8
 from model_zoo.runtime.private_names import cpu_has_bfloat16
 
 _USUAL_BUILD, _OLDEST_BUILD = "cu130", "cu126"
+
+
+class Precision(NamedTuple):
+    dtype: torch.dtype
+    quantized: bool
+    """Whether an image encoder's large products are in int8."""
 
 
 def pick_device(name: str | None = None) -> torch.device:
@@ -75,7 +83,7 @@ def budget(device: torch.device) -> int:
 
 def fast_dtype(device: torch.device) -> torch.dtype:
     """Return bfloat16 where the hardware computes in it, else float32. `CROSSVIEW_FLOAT32=1` forces float32."""
-    if os.environ.get("CROSSVIEW_FLOAT32") == "1":
+    if _float32_is_forced():
         return torch.float32
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device)[0] >= 8
@@ -84,9 +92,20 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def fast_precision(device: torch.device) -> Precision:
+    """A processor with no bfloat16 takes int8 if it can, unless float32 is forced."""
+    dtype = fast_dtype(device)
+    lacks_bfloat16 = device.type == "cpu" and dtype == torch.float32 and not _float32_is_forced()
+    return Precision(dtype, lacks_bfloat16 and int8.is_supported())
+
+
 def half_dtype(device: torch.device) -> torch.dtype:
     """Return the precision for a model that was trained in float16, which only a GPU is quick in."""
-    return fast_dtype(device) if device.type == "cpu" or os.environ.get("CROSSVIEW_FLOAT32") == "1" else torch.float16
+    return fast_dtype(device) if device.type == "cpu" or _float32_is_forced() else torch.float16
+
+
+def _float32_is_forced() -> bool:
+    return os.environ.get("CROSSVIEW_FLOAT32") == "1"
 
 
 def _usable_gpus() -> list[str]:

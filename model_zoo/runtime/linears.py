@@ -5,6 +5,7 @@ torch gives float32 products to MKL, which leaves AMD's AVX-512 unused. These go
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -26,10 +27,17 @@ def has_onednn() -> bool:
     return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
+@cache
+def onednn_beats_mkl() -> bool:
+    """With AVX2 they are level, unless the weights are packed."""
+    return has_onednn() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear` on any device, without gradients. `linear(a, b)` is `a @ b.T`."""
-    if rows.is_cpu and rows.dtype == torch.float32 and rows.numel() * len(weight) >= _LEAST_PRODUCTS and has_onednn():
-        return private_names.onednn_linear(rows, weight.contiguous(), bias)
+    is_large = rows.numel() * len(weight) >= _LEAST_PRODUCTS
+    if is_large and rows.is_cpu and rows.dtype == torch.float32 and onednn_beats_mkl():
+        return private_names.onednn_linear(rows, weight.contiguous(), None if bias is None else bias.contiguous())
     return F.linear(rows, weight, bias)
 
 
@@ -55,9 +63,14 @@ class PackedLinear(nn.Module):
 
 def pack_linears(model: nn.Module) -> None:
     """Replace those linear layers of a model that are on the CPU. It can no longer be trained, moved or saved."""
-    if not has_onednn():
-        return
+    if has_onednn():
+        replace_linears(model, PackedLinear)
+
+
+def replace_linears(model: nn.Module, convert: Callable[[Any], nn.Module], narrowest: int = 0) -> None:
     # By name, so that each weight is freed as soon as it has been copied.
-    for name in [name for name, module in model.named_modules() if type(module) is nn.Linear and module.weight.is_cpu]:
-        give_way()
-        model.set_submodule(name, PackedLinear(model.get_submodule(name)))  # type: ignore[arg-type]
+    for name in [name for name, module in model.named_modules() if type(module) is nn.Linear]:
+        plain: Any = model.get_submodule(name)
+        if plain.weight.is_cpu and min(plain.weight.shape) >= narrowest:
+            give_way()
+            model.set_submodule(name, convert(plain))

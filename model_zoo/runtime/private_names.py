@@ -24,6 +24,18 @@ def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> T
     return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
 
 
+def pack_int8(weight: Tensor) -> Tensor:
+    """torch's public quantized layers are deprecated, and have one scale for all tokens."""
+    return torch.ops.onednn.qlinear_prepack(weight, None)
+
+
+def int8_linear(levels: Tensor, zero: int, packed: Tensor, steps: Tensor, bias: Tensor | None) -> Tensor:
+    """Multiply uint8 less `zero` by what `pack_int8` gave, and each output by its step. The result is float32."""
+    zeros = torch.zeros(1, dtype=torch.long)
+    multiply = torch.ops.onednn.qlinear_pointwise.default
+    return multiply(levels, 1.0, zero, packed, steps, zeros, bias, 1.0, 0, torch.float32, "none", [], "")
+
+
 def hiera_positions(backbone: Any, rows: int, columns: int) -> Tensor:
     """Return SAM's position embedding, rows x columns x channels. Its own forward pass works it out each time."""
     return backbone._get_pos_embed((rows, columns))[0]

@@ -16,7 +16,7 @@ from torch import Tensor
 from model_zoo.arrays import Image
 from model_zoo.encoders import SIDE_STEP, SamEncoder, Size
 from model_zoo.errors import ModelError
-from model_zoo.runtime import private_names
+from model_zoo.runtime import int8, private_names
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.device_guard import device_cache, on_device, using
 from model_zoo.runtime.linears import add_by_rows, linear, pack_linears
@@ -60,10 +60,12 @@ def normalize(images: Image, like: Tensor) -> Tensor:
 class Encoder(SamEncoder):
     """Make it once the model is on its device and in its dtype: it may replace the backbone's linear layers."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, quantized: bool = False) -> None:
         self.side = model.prompt_encoder.input_image_size
         self.device = model.device
         self._backbone = model.vision_encoder.backbone
+        if quantized:
+            int8.quantize(self._backbone.blocks)
         pack_linears(self._backbone)
         self._positions: Cache[Tensor] = device_cache(_POSITION_BYTES)
         convs, decoder = model.vision_encoder.neck.convs, model.mask_decoder
@@ -153,7 +155,8 @@ def _attend_in_windows(attention: Any, qkv: Tensor, window: int) -> Tensor:
     query, key, value = windows.chunk(3, -1)
     if attention.query_stride:
         query, tall, wide = _pool(query), tall // 2, wide // 2
-    attended = attend(query.flatten(1, 2), key.flatten(1, 2), value.flatten(1, 2), attention.num_attention_heads)
+    query, key, value = (part.flatten(1, 2) for part in (query, key, value))
+    attended = attend(query, key, value, attention.num_attention_heads, isinstance(attention.qkv, int8.Int8Linear))
     return attended.reshape(count, rows, columns, tall, wide, -1).transpose(2, 3).flatten(3, 4).flatten(1, 2)
 
 

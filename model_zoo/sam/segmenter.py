@@ -19,7 +19,7 @@ from model_zoo.matcher import Candidate
 from model_zoo.runtime import pretrained
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import device_cache, on_device
-from model_zoo.runtime.devices import fast_dtype, pick_device
+from model_zoo.runtime.devices import Precision, fast_precision, pick_device
 from model_zoo.sam import parts, strokes
 from model_zoo.sam.crops import Box, Crop, Point
 from model_zoo.sam.decoder import Decoder
@@ -148,19 +148,20 @@ def _candidates(ranked: list[Proposal], image: Image) -> list[Candidate]:
     return [Candidate(enlarge(one.logits, image.shape), score) for one, score in zip(kept, scores, strict=True)]
 
 
-_in_use: WeakValueDictionary[tuple[str, torch.device, torch.dtype], Segmenter] = WeakValueDictionary()
+_in_use: WeakValueDictionary[tuple[str, torch.device, Precision], Segmenter] = WeakValueDictionary()
 _latest: Cache[Segmenter] = Cache(max_bytes=0)
 
 
 def load(checkpoint: str | Path | None = None, device: str | None = None) -> Segmenter:
     """Return the one segmenter that has these weights on this device. One that was replaced lives while it is held."""
     chosen = pick_device(device)
-    source, dtype = checkpoint or catalog.default_for("segmenter", device), fast_dtype(chosen)
-    key = str(source), chosen, dtype
+    source, precision = checkpoint or catalog.default_for("segmenter", device), fast_precision(chosen)
+    key = str(source), chosen, precision
 
     def build() -> Segmenter:
-        return _in_use.get(key) or Segmenter(pretrained.load(Sam2Model, source, "SAM 2.1", chosen, dtype), str(source))
+        model = pretrained.load(Sam2Model, source, "SAM 2.1", chosen, precision.dtype)
+        return Segmenter(model, str(source), Encoder(model, precision.quantized))
 
     _latest.discard(lambda other: other != key)
-    _in_use[key] = segmenter = _latest.get(key, build)
+    _in_use[key] = segmenter = _latest.get(key, lambda: _in_use.get(key) or build())
     return segmenter

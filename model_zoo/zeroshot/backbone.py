@@ -16,6 +16,7 @@ from model_zoo.encoders import PatchEncoder
 from model_zoo.kinds import AUTO
 from model_zoo.registry import PATCH_ENCODERS
 from model_zoo.runtime.cache import Cache, content_key
+from model_zoo.runtime.devices import Precision
 from model_zoo.runtime.pinned_cache import PinnedCache
 from model_zoo.sam.encoder import resize
 from model_zoo.sam.grids import Grid
@@ -104,6 +105,6 @@ def to_lab(rgb: Image) -> Tensor:
 
 
 @lru_cache(maxsize=1)
-def load(source: str | Path, device: torch.device, dtype: torch.dtype) -> Backbone:
+def load(source: str | Path, device: torch.device, precision: Precision) -> Backbone:
     """Matchers with and without an adapter share the model and its embeddings, while the precision stays."""
     return Backbone(PATCH_ENCODERS.spec(AUTO, source, str(device)).load(), str(source))

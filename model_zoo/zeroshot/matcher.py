@@ -13,7 +13,7 @@ from model_zoo.arrays import Image, Mask, check_image, check_mask, iou
 from model_zoo.errors import ModelError
 from model_zoo.matcher import Candidate, Hints, Match, Matcher
 from model_zoo.runtime.cache import Cache, content_key
-from model_zoo.runtime.devices import fast_dtype, pick_device
+from model_zoo.runtime.devices import fast_precision, pick_device
 from model_zoo.runtime.pinned_cache import PinnedCache
 from model_zoo.sam.grids import box_around, distinct, enlarge, shrink
 from model_zoo.sam.proposer import BOX, Proposal, Proposer
@@ -132,6 +132,6 @@ def load(
     chosen = pick_device(device)
     source = checkpoint or catalog.default_source("features", chosen.type)
     light = head.read(source)
-    features = backbone.load(light.features if light else source, chosen, fast_dtype(chosen))
+    features = backbone.load(light.features if light else source, chosen, fast_precision(chosen))
     plain = ZeroShot(features, segmenter if isinstance(segmenter, sam.Segmenter) else sam.load(segmenter, device))
     return plain.with_head(light, Path(source).name) if light else plain

@@ -42,7 +42,7 @@ def patch_grid(picture: Image, encoder: PatchEncoder, count: int) -> Floats:
     """Return about `count` unit vectors as rows x columns x channels, whatever the picture's size and shape."""
     rows, columns = grid_shape(picture, count)
     resized = PIL.Image.fromarray(picture).resize((columns * encoder.patch, rows * encoder.patch))
-    return unit(encoder.patches(np.array(resized))).reshape(rows, columns, -1)
+    return unit(encoder.tokens(np.array(resized)[None])[0, 1:]).reshape(rows, columns, -1)
 
 
 @cache

@@ -9,12 +9,13 @@ import torch.nn.functional as F
 from transformers import Sam2Model
 
 from model_zoo.errors import ModelError
-from model_zoo.runtime import pretrained
+from model_zoo.runtime import int8, pretrained
 from model_zoo.runtime.priority import Cancelled, Urgency, urgency
 from model_zoo.sam.attention import attend
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, normalize, resize
 from model_zoo.sam.grids import enlarge
+from model_zoo.sam.segmenter import Segmenter
 from tests.model_zoo.sam import table
 
 
@@ -108,3 +109,12 @@ def test_encoding_can_be_cancelled_and_leaves_nothing_behind():
     with pytest.raises(Cancelled), urgency(Urgency.PREFETCH, lambda: next(checks)):
         segmenter.prepare(picture)
     assert not segmenter.is_prepared(picture)
+
+
+@pytest.mark.skipif(not int8.is_supported(), reason="int8 needs VNNI")
+def test_int8_draws_the_float32_masks(stock, encoder):
+    exact, rounded = (Segmenter(stock, "SAM", each) for each in (encoder, Encoder(load(), quantized=True)))
+    assert not torch.equal(exact.encode(table.overhead).coarse, rounded.encode(table.overhead).coarse)
+    for name in ("can", "marker", "basket"):
+        masks = (each.box(table.overhead, table.IN_OVERHEAD[name])[0].mask for each in (exact, rounded))
+        assert table.iou(*masks) > 0.97
