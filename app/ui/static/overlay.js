@@ -103,7 +103,7 @@ export function drawGuide({ context, scale }, { kind, lines, reach }, colour) {
   context.save();
   context.lineCap = context.lineJoin = "round";
   if (kind === "curve") stroke(context, path, `${colour}1f`, 2 * reach);
-  stroke(context, path, "#0008", 2.5 / scale);
-  stroke(context, path, colour, 1 / scale);
+  stroke(context, path, "#000a", 3.5 / scale);
+  stroke(context, path, colour, 1.5 / scale);
   context.restore();
 }

@@ -120,10 +120,10 @@ class Matching:
         if source.role != "ego":
             return {}
         moment = Moment(workspace, workspace.time_of(source, self.source.frame), None)
-        clips = {view: workspace.clip(view) for view in moving(views) if view.id in frames}
+        clips = [(view, workspace.clip(view)) for view in moving(views) if view.id in frames]
         return {
             view.id: moment.reach(view)
-            for view, clip in clips.items()
+            for view, clip in clips
             if not is_slow(clip) or workspace.frames.reduced(clip, frames[view.id])
         }
 

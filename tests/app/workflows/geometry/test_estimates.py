@@ -111,10 +111,13 @@ def test_a_calibration_is_left_alone_and_a_removed_estimate_stays_away(workspace
     assert geometry.rig_of(workspace, take_id).estimated
 
 
-def test_a_click_starts_the_estimate(workspace, tmp_path, squares):
+def test_a_click_starts_the_estimate_and_the_next_one_uses_it(workspace, tmp_path, squares):
     take_id, _ = take_of(workspace, tmp_path, films(2))
     Person(workspace, take_id).paint(40, 30)
     assert geometry.status_of(workspace, take_id).origin == "estimated"
+    person = Person(workspace, take_id)
+    person.paint(90, 30)
+    assert all("seen" in person.annotation(view).extra for view in (1, 2)), "The matches were not weighed."
 
 
 def test_a_long_take_is_read_only_in_part(workspace, tmp_path, monkeypatch):
