@@ -119,7 +119,7 @@ class Matching:
             source, views = reader.view(self.source.view_id), reader.views(self.step.take_id)
         if source.role != "ego":
             return {}
-        moment = Moment(workspace, workspace.time_of(source, self.source.frame), None)
+        moment = Moment(workspace, source.take_id, workspace.time_of(source, self.source.frame), None)
         clips = [(view, workspace.clip(view)) for view in moving(views) if view.id in frames]
         return {
             view.id: moment.reach(view)

@@ -12,7 +12,8 @@ from app.project import Annotation, How, Place, Reader, State
 from app.workflows.geometry import Rig, sighting_of
 from app.workflows.propagate import agreement
 from app.workflows.propagate.agreement import Offer, Option
-from app.workflows.propagate.inquiry import BELIEVED, NOT_VISIBLE_SHARE
+from app.workflows.propagate.inquiry import BELIEVED
+from app.workflows.propagate.query import NOT_VISIBLE_SHARE
 from app.workflows.propagate.vetoes import VETOED_BELOW
 from model_zoo.reach import Reach
 

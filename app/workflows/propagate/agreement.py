@@ -1,18 +1,21 @@
 """Weighs what each view offers for one object at one moment, by the fact that the object is in one place."""
 
 import heapq
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from model_zoo.geometry import Rig, Sighting
 
-GAINS = 1, 3, 8
-"""What a sighting gains by fitting none, one or more others. A wrong one often fits one by chance, but seldom two."""
+GAINS = 1, 4, 10
+"""What a sighting gains by fitting none, one or more others exactly. A wrong one may fit one, but seldom two."""
+USUAL_MISFIT = 0.4
+"""The deviation of right sightings. The gain falls off from an exact fit as a normal curve of this width."""
 MISFIT = 0.02
 """The chance that a right sighting does not fit, as when most of the object is hidden."""
 LEAST_ABSENT = 0.1
 """However sure a matcher is, the object may be none of its candidates."""
-NEAR = 0.6
+NEAR = 0.7
 """The chance that what the wearer sees is within the wearer's reach."""
 OUT_OF_REACH, IN_REACH = 0.15, 2
 """If it is, how much likelier than any other place each kind of place is."""
@@ -41,16 +44,24 @@ class _Explanation(NamedTuple):
     """Which option is the object in each view so far."""
     placed: tuple[Sighting, ...]
     """Those of them that agree on its place."""
+    misfit: float = 0
 
 
-def weigh(offers: Sequence[Offer], rig: Rig | None) -> list[list[float]]:
-    """Return each option's chance, given all the views."""
+def weigh(
+    offers: Sequence[Offer], rig: Rig | None, nearness: Callable[[Sequence[Sighting]], float] | None = None
+) -> list[list[float]]:
+    """Return each option's chance, given all the views.
+
+    `nearness` says, from 0 to 1, whether the place that sightings agree on is within the wearer's reach.
+    """
     explanations = [_Explanation(NEAR, True, (), ()), _Explanation(1 - NEAR, False, (), ())]
     # The surest views go first, so that a fit is judged against them.
     order = sorted(range(len(offers)), key=lambda view: -max((one.chance for one in offers[view].options), default=0))
     for view in order:
         extended = [longer for each in explanations for longer in _extend(each, offers[view], rig)]
         explanations = heapq.nlargest(_KEPT_EXPLANATIONS, extended, key=lambda each: each.weight)
+    if nearness:
+        explanations = [_within_reach(each, nearness) for each in explanations]
     total = sum(each.weight for each in explanations)
     chances = [[0.0] * len(offer.options) for offer in offers]
     for each in explanations:
@@ -60,18 +71,27 @@ def weigh(offers: Sequence[Offer], rig: Rig | None) -> list[list[float]]:
     return chances
 
 
+def _within_reach(known: _Explanation, nearness: Callable[[Sequence[Sighting]], float]) -> _Explanation:
+    if not known.near or len(known.placed) < 2:
+        return known
+    return known._replace(weight=known.weight * max(nearness(known.placed), OUT_OF_REACH))
+
+
 def _extend(known: _Explanation, offer: Offer, rig: Rig | None) -> list[_Explanation]:
     offered = sum(option.chance for option in offer.options)
     absent = max(1 - offered, offer.least_absent)
     longer = [known._replace(weight=known.weight * absent, choices=(*known.choices, None))]
     for index, option in enumerate(offer.options):
-        weight, placed = known.weight * option.chance * (1 - absent) / max(offered, 1e-9), known.placed
+        weight = known.weight * option.chance * (1 - absent) / max(offered, 1e-9)
+        placed, misfit = known.placed, known.misfit
         if known.near and option.reach is not None:
             weight *= OUT_OF_REACH + (IN_REACH - OUT_OF_REACH) * option.reach
         if rig and rig.knows(option.sighting.view, option.sighting.frame):
-            if rig.misfit([*placed, option.sighting]) <= 1:
-                weight, placed = weight * GAINS[min(len(placed), len(GAINS) - 1)], (*placed, option.sighting)
+            if (joint := rig.misfit([*placed, option.sighting])) <= 1:
+                added = max(joint**2 - misfit**2, 0) / USUAL_MISFIT**2
+                weight *= GAINS[min(len(placed), len(GAINS) - 1)] * math.exp(-added / 2)
+                placed, misfit = (*placed, option.sighting), joint
             else:
                 weight *= MISFIT
-        longer.append(_Explanation(weight, known.near, (*known.choices, index), placed))
+        longer.append(_Explanation(weight, known.near, (*known.choices, index), placed, misfit))
     return longer

@@ -6,7 +6,7 @@ A look-alike may win one frame, but the object wins most.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from app.workflows.propagate.stillness import Snapshot
 from model_zoo.arrays import Image, Mask, iou
@@ -40,8 +40,7 @@ class Probe:
     """The object's mask, if it is beyond doubt here. A track that lands elsewhere in this frame is a look-alike's."""
 
 
-@dataclass(frozen=True)
-class Anchor:
+class Anchor(NamedTuple):
     mask: Mask
     score: float
     doubtful: bool
@@ -115,7 +114,9 @@ def _follow(tracker: "Tracker", probes: Sequence[Probe], first: Mask) -> list[Ma
             track = track or tracker.start(probes[0].picture, first)
             if shown < index:
                 track.replay(tracker.encode(probes[index - 1].picture), masks[-1])
-            mask, shown = track.step(tracker.encode(probe.picture)).mask, index + 1
+            # Over so many seconds, a track that is unsure has as likely found something else.
+            seen, shown = track.step(tracker.encode(probe.picture)), index + 1
+            mask = None if seen.doubtful else seen.mask
         masks.append(mask)
     return masks
 

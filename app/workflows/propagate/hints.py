@@ -1,18 +1,26 @@
 """Tells the matcher what people have already settled, so that a correction need not be made twice."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
 from app.errors import UserError
 from app.masks.rle import rle_to_query
-from app.project import Mark, Place, Reader
+from app.project import Mark, Place, Reader, View
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import Hints
+from model_zoo.arrays import Image
 from model_zoo.matcher import MOST_EXAMPLES
 
 
-def gather(workspace: Workspace, place: Place, query: Place, shape: tuple[int, ...]) -> Hints:
+def gather(
+    workspace: Workspace,
+    place: Place,
+    query: Place,
+    shape: tuple[int, ...],
+    read: Callable[[View, int], Image] | None = None,
+) -> Hints:
     """Return the hints for finding the object of `query` at `place`, whose picture has this `shape`."""
     with workspace.project.read() as reader:
         take_id = reader.object(place.object_id).take_id
@@ -26,7 +34,7 @@ def gather(workspace: Workspace, place: Place, query: Place, shape: tuple[int, .
     examples = []
     for view, frame, rle in shown:
         with suppress(UserError):  # A third view whose file is gone must not stop the match.
-            image = workspace.picture(view, frame)
+            image = (read or workspace.picture)(view, frame)
             examples.append((image, rle_to_query(rle, image.shape)))
     return Hints(examples, [rle_to_query(rle, shape) for rle in taken])
 

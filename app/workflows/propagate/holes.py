@@ -8,9 +8,10 @@ import numpy as np
 from app.masks.rle import rle_iou
 from app.project import Annotation
 from app.workflows.geometry import Rig
-from app.workflows.propagate.inquiry import SAME_IOU, SURE
+from app.workflows.propagate.finds import SAME_IOU
+from app.workflows.propagate.inquiry import SURE, as_anchor
 from app.workflows.propagate.lanes import Frames, Round, origin_of
-from app.workflows.propagate.looks import look_closely
+from app.workflows.propagate.looks import look_again
 from app.workflows.propagate.moment import Moment
 from app.workflows.propagate.search import inquire
 from app.workflows.propagate.tally import Tally
@@ -38,7 +39,7 @@ def _comes_back_in_place(hole: Gap) -> bool:
     return bool(first and last and first.rle and last.rle and rle_iou(first.rle, last.rle) >= SAME_IOU)
 
 
-def look_into(all_holes: Sequence[Gap], rig: Rig | None, tally: Tally) -> bool:
+def look_into(all_holes: Sequence[Gap], rig: Rig, tally: Tally) -> bool:
     """Write the masks to track from, and return whether there were any frames that had not been tried."""
     wanted: dict[int, dict[Gap, int]] = {}
     for hole in all_holes:
@@ -46,13 +47,14 @@ def look_into(all_holes: Sequence[Gap], rig: Rig | None, tally: Tally) -> bool:
             wanted.setdefault(tick, {})[hole] = frame
     tally.left += len(wanted)
     for _, frames in sorted(wanted.items()):
-        first = next(iter(frames))
-        moment = Moment(first.lane.workspace, first.lane.workspace.time_of(first.lane.view, frames[first]), rig)
+        lane = next(iter(frames)).lane
+        time = lane.workspace.time_of(lane.view, next(iter(frames.values())))
+        moment = Moment(lane.workspace, lane.step.take_id, time, rig)
         inquiries = inquire(moment, {hole: frame for hole, frame in frames.items() if _shows(moment, hole, frame)})
-        look_closely(list(dict.fromkeys(inquiries.values())))
+        look_again(list(dict.fromkeys(inquiries.values())))
         for hole, frame in frames.items():
-            if hole in inquiries and any(find.chance >= SURE for find in inquiries[hole].finds[hole.lane]):
-                hole.record({frame: inquiries[hole].anchor(hole.lane)}, Round.REPAIR)
+            if hole in inquiries and (finds := inquiries[hole].finds[hole.lane]).best(SURE):
+                hole.record({frame: as_anchor(finds)}, Round.REPAIR)
                 tally.tick(1)
             elif old := hole.lane.at(frame):
                 hole.lane.write([(frame, old, replace(old, extra={**old.extra, _TRIED: hole.revision}))], hole.span)

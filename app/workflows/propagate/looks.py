@@ -1,92 +1,145 @@
 """Chooses where the matcher looks: first where the object should be, and in whole pictures only if that fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from app.project import View
+from app.workflows.geometry import Expectation
+from app.workflows.propagate.finds import Finds
 from app.workflows.propagate.inquiry import BELIEVED, Inquiry
-from app.workflows.propagate.lanes import Lane
 from model_zoo.arrays import Image, Mask
+from model_zoo.groups import grouped
 from model_zoo.windows import Window
 
 RADII_ACROSS = 12
 """A window's side, in radii of the object. The matcher needs its neighbours too."""
 LEAST_PIXELS = 160
 LARGEST_SHARE = 0.5
-"""A window with more of the picture's area than this shows little that the whole did not."""
-_LEAST_SPOT_PIXELS = 8
+"""Of the picture's area. A larger window would show little that the whole does not."""
 SHARED_GROWTH = 1.5
 """Objects share a window, and so its encoding, if that makes the side of neither's longer by more than this."""
+LEADS = 2
+LEAST_LEAD = 0.15
+"""How many rival finds are followed up in the other views, and from what chance."""
+_LEAST_SPOT_PIXELS = 8
+
+
+class _Look(NamedTuple):
+    inquiry: Inquiry
+    finds: Finds
+    window: Window | None
+    along: Expectation | None = None
+
+
+_Plan = Callable[[Inquiry], Iterator[_Look]]
 
 
 def look_everywhere(inquiries: Sequence[Inquiry]) -> None:
     """Take the inquiries of one moment. Once two views agree on an object's place, the others need only look there."""
-    look_closely(inquiries)
-    asked = [(inquiry, lane) for inquiry in inquiries for lane in inquiry.frames]
-    for inquiry, lane in sorted(asked, key=lambda one: one[1].view.id):
-        if not inquiry.is_placed(lane):
-            inquiry.look(lane)
-            inquiry.weigh()
-    look_closely(inquiries)
-
-
-def look_closely(inquiries: Sequence[Inquiry]) -> None:
-    """Look wherever there is a place to look that has not been seen from so near."""
-    wanted: dict[int, list[tuple[Inquiry, Lane, Window]]] = {}
-    for inquiry in inquiries:
-        for lane in inquiry.frames:
-            if (window := _window(inquiry, lane)) and not inquiry.has_seen(lane, window):
-                wanted.setdefault(lane.view.id, []).append((inquiry, lane, window))
-    for looks in wanted.values():
-        for (inquiry, lane, _), window in zip(looks, _shared([window for *_, window in looks]), strict=True):
-            inquiry.look(lane, window)
     for inquiry in inquiries:
         inquiry.weigh()
-        inquiry.note_look_alikes()
-    for inquiry, lane, _ in (look for looks in wanted.values() for look in looks):
-        if all(find.chance < BELIEVED / 2 for find in inquiry.finds[lane]) and (spot := _spot(inquiry, lane)):
-            lane.scenery.add(*spot)
+    _take(inquiries, _near_the_wearer)
+    for view in sorted({lane.view.id for inquiry in inquiries for lane in inquiry.finds}):
+        _take(inquiries, partial(_at_whole_picture, view))
+    _take(inquiries, _along_leads)
+    _look_where_expected(inquiries)
+    _take(inquiries, _at_rough_finds)
 
 
-def _window(inquiry: Inquiry, lane: Lane) -> Window | None:
-    """Go by the other cameras, or else by the view's own likely find, or else by the wearer's hands."""
-    view, expected, finds = lane.view, inquiry.expectation(lane), inquiry.finds[lane]
-    if expected and expected.kind == "out_of_view":
+def _look_where_expected(inquiries: Sequence[Inquiry]) -> None:
+    """Look only at the spots that the other views give."""
+    for _, finds, _, spot in _take(inquiries, _at_spots):
+        if spot and not finds.best(BELIEVED / 2):
+            finds.lane.scenery.add(*_pixels_at(finds, spot))
+
+
+def look_again(inquiries: Sequence[Inquiry]) -> None:
+    """Look for objects that have been lost: where the other cameras say, or else at the wearer's hands."""
+    _take([inquiry for inquiry in inquiries if inquiry.is_lost], _near_the_wearer)
+    _take(inquiries, partial(_along_leads, only_near=True))
+    _look_where_expected(inquiries)
+
+
+def _take(inquiries: Sequence[Inquiry], plan: _Plan) -> list[_Look]:
+    looks = [look for inquiry in inquiries for look in plan(inquiry)]
+    for own in grouped(looks, lambda look: look.finds.lane.view.id).values():
+        shared = iter(_shared([look.window for look in own if look.window]))
+        for inquiry, finds, window, along in own:
+            inquiry.look(finds, window and next(shared), along)
+    for inquiry in dict.fromkeys(look.inquiry for look in looks):
+        inquiry.weigh()
+    return looks
+
+
+def _near_the_wearer(inquiry: Inquiry) -> Iterator[_Look]:
+    for finds in inquiry.finds.values():
+        if not inquiry.is_placed(finds) and (window := _reach_window(inquiry, finds.lane.view)):
+            yield _Look(inquiry, finds, window)
+
+
+def _at_whole_picture(view: int, inquiry: Inquiry) -> Iterator[_Look]:
+    for finds in inquiry.finds.values():
+        if finds.lane.view.id == view and not inquiry.is_placed(finds):
+            yield _Look(inquiry, finds, None)
+
+
+def _along_leads(inquiry: Inquiry, only_near: bool = False) -> Iterator[_Look]:
+    """A look-alike may have outshone the object in one view, and not in another."""
+    for lead in inquiry.leads(LEAST_LEAD)[:LEADS]:
+        for finds in inquiry.finds.values():
+            line = inquiry.expectation(finds, [lead])
+            if line and len(line.points) and not (inquiry.is_placed(finds) or inquiry.answers(finds, lead)):
+                near = _reach_window(inquiry, finds.lane.view) if inquiry.moment.is_in_reach(lead) else None
+                if near or not only_near:
+                    yield _Look(inquiry, finds, near, line)
+
+
+def _at_spots(inquiry: Inquiry) -> Iterator[_Look]:
+    for finds in inquiry.finds.values():
+        spot = inquiry.expectation(finds, inquiry.sightings(BELIEVED))
+        if (
+            spot
+            and spot.kind == "spot"
+            and not (finds.best(BELIEVED) or finds.lane.scenery.has(*_pixels_at(finds, spot)))
+        ):
+            side = max(RADII_ACROSS * spot.radii[0], 3 * spot.tolerances[0])
+            yield _Look(inquiry, finds, _square(finds.lane.view, spot.points[0], side), spot)
+
+
+def _at_rough_finds(inquiry: Inquiry) -> Iterator[_Look]:
+    """The tracker keeps to the outline that it starts from."""
+    for finds in inquiry.finds.values():
+        if (best := finds.best(BELIEVED / 2)) and best.is_rough:
+            found = best.sighting
+            yield _Look(inquiry, finds, _square(finds.lane.view, (found.x, found.y), RADII_ACROSS * found.radius))
+
+
+def _reach_window(inquiry: Inquiry, view: View) -> Window | None:
+    if not (inquiry.in_sight and (reach := inquiry.moment.reach(view))):
         return None
-    if expected and (spot := _spot(inquiry, lane)):
-        if lane.scenery.has(*spot):
-            return None
-        side = max(RADII_ACROSS * expected.radii[0], 3 * expected.tolerances[0])
-        return _square(view, expected.points[0], side)
-    if finds and finds[0].chance > BELIEVED / 2:
-        found = finds[0].sighting
-        return _square(view, (found.x, found.y), RADII_ACROSS * found.radius)
-    if inquiry.in_sight and (reach := inquiry.moment.reach(view)):
-        left, top, width, height = cv2.boundingRect((reach.grid == 1).view(np.uint8))
-        rows, columns = reach.grid.shape
-        return _square(view, ((left + width / 2) / columns, (top + height / 2) / rows), max(width, height) / columns)
-    return None
+    left, top, width, height = cv2.boundingRect((reach.grid == 1).view(np.uint8))
+    rows, columns = reach.grid.shape
+    return _square(view, ((left + width / 2) / columns, (top + height / 2) / rows), max(width, height) / columns)
 
 
-def _spot(inquiry: Inquiry, lane: Lane) -> tuple[Image, Mask] | None:
-    """Return the picture, and the pixels that the object must be among, if the other views tell."""
-    expected, view = inquiry.expectation(lane), lane.view
-    if not (expected and expected.kind == "spot"):
-        return None
-    picture = lane.picture(inquiry.frames[lane])
-    side = max(2 * (expected.radii[0] + expected.tolerances[0]) * view.width, _LEAST_SPOT_PIXELS)
+def _pixels_at(finds: Finds, spot: Expectation) -> tuple[Image, Mask]:
+    """Return the picture, and the pixels that the object must be among."""
+    view, picture = finds.lane.view, finds.picture
+    side = max(2 * (spot.radii[0] + spot.tolerances[0]) * view.width, _LEAST_SPOT_PIXELS)
     mask = np.zeros(picture.shape[:2], bool)
-    mask[Window.around(expected.points[0] * (view.width, view.height), side, mask.shape).slices] = True
+    mask[Window.around(spot.points[0] * (view.width, view.height), side, mask.shape).slices] = True
     return picture, mask
 
 
-def _square(view: View, centre: Sequence[float] | np.ndarray, side: float) -> Window | None:
+def _square(view: View, centre: Sequence[float] | np.ndarray, side: float) -> Window:
     """`centre` is in shares of the picture, and `side` of its width."""
     size = np.array([view.width, view.height])
     pixels = np.clip(side * view.width, LEAST_PIXELS, np.sqrt(LARGEST_SHARE * size.prod()))
-    return Window.around(centre * size, pixels, (view.height, view.width)) if pixels < size.max() / 1.3 else None
+    return Window.around(centre * size, pixels, (view.height, view.width))
 
 
 def _shared(windows: list[Window]) -> list[Window]:

@@ -1,7 +1,8 @@
 """Looks for objects in the views that lack them, at a few moments, and writes the masks that the looks agree on."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ import numpy as np
 from app.masks.rle import rle_to_mask
 from app.workflows.geometry import Rig, Sighting
 from app.workflows.propagate.consensus import Anchor, Probe, find_anchors
-from app.workflows.propagate.inquiry import SURE, Find, Inquiry
+from app.workflows.propagate.finds import Finds
+from app.workflows.propagate.inquiry import BELIEVED, SURE, Inquiry, as_anchor
 from app.workflows.propagate.lanes import Frames, Round
 from app.workflows.propagate.looks import look_everywhere
 from app.workflows.propagate.moment import Moment
@@ -23,6 +25,7 @@ PERIOD_SECONDS = 30
 """The moments of about so long vote together."""
 MOMENTS = 3
 """In each period. All views and objects share them, and so share the pictures' encodings."""
+_OFFERED = 3
 _TRIED_TIMES = 10
 """For each moment, this many times are compared by how well the objects are known then."""
 
@@ -73,11 +76,18 @@ def search(period: Period, rig: Rig | None, tally: Tally) -> list[list[Sighting]
             asked[gap][frame] = inquiries[gap]
         tally.spend(len(wanted))
     for gap, own in asked.items():
-        anchors = _agree(gap, own)
-        # Finding nothing is recorded too, so that the period is not searched again.
-        gap.record({**anchors} or {int(period.frames[gap][0]): None}, Round.SEARCH)
-        tally.tick(len(anchors))
+        if anchors := _agree(gap, own):
+            gap.record(anchors, Round.SEARCH)
+            tally.tick(len(anchors))
+        else:
+            _record_absence(gap, int(period.frames[gap][0]), own.values())
     return [inquiry.sightings(SURE) for inquiry in done]
+
+
+def _record_absence(gap: Gap, frame: int, inquiries: Iterable[Inquiry]) -> None:
+    """So that the period is not searched again."""
+    best = max((find.chance for inquiry in inquiries for find in inquiry.finds[gap.lane].ranked), default=0)
+    gap.lane.write([(frame, gap.lane.at(frame), gap.absence(frame, {"best": best}))], gap.span)
 
 
 def inquire(moment: Moment, frames: dict[Gap, int]) -> dict[Gap, Inquiry]:
@@ -91,14 +101,15 @@ def inquire(moment: Moment, frames: dict[Gap, int]) -> dict[Gap, Inquiry]:
 
 def _moments(period: Period, rig: Rig | None) -> Iterator[tuple[Moment, list[Gap]]]:
     """Spread moments over the period, each when the objects are best known; then one for any gaps that have none."""
-    workspace = next(iter(period.frames)).lane.workspace
+    first = next(iter(period.frames)).lane
+    moment_at = partial(Moment, first.workspace, first.step.take_id, rig=rig)
     times = np.unique(np.concatenate([gap.lane.times(frames) for gap, frames in period.frames.items()]))
     lanes = list({lane: None for gap in period.frames for lane in gap.sources if lane.has_masks})
     given = np.concatenate([lane.times(np.array(list(lane.seeds))) for lane in lanes] or [times[:0]])
     chosen = []
     for part in np.array_split(times, min(MOMENTS, len(times))):
         tried = [*part[:: math.ceil(len(part) / _TRIED_TIMES)], *given[(given >= part[0]) & (given <= part[-1])][:1]]
-        moments = [Moment(workspace, float(time), rig) for time in sorted(tried, key=lambda t: abs(t - part.mean()))]
+        moments = [moment_at(float(time)) for time in sorted(tried, key=lambda t: abs(t - part.mean()))]
         chosen.append(max(moments, key=lambda moment: round(sum(seen.trust for seen in moment.seen(lanes)), 2)))
     yield from ((moment, list(period.frames)) for moment in chosen)
 
@@ -107,7 +118,7 @@ def _moments(period: Period, rig: Rig | None) -> Iterator[tuple[Moment, list[Gap
 
     while left := list(filter(is_left, period.frames)):
         frames = period.frames[left[0]]
-        chosen.append(Moment(workspace, workspace.time_of(left[0].lane.view, int(frames[len(frames) // 2])), rig))
+        chosen.append(moment_at(float(left[0].lane.times(frames)[len(frames) // 2])))
         yield chosen[-1], left
 
 
@@ -115,11 +126,11 @@ def _agree(gap: Gap, inquiries: dict[int, Inquiry]) -> dict[int, Anchor]:
     """Weigh the finds of several moments together with what is known on either side of them, or among them."""
     lane, probes, confirmed = gap.lane, {}, {}
     for frame, inquiry in inquiries.items():
-        if inquiry.is_confirmed(lane):
-            confirmed[frame] = inquiry.anchor(lane)
-            probes[frame] = Probe(lane.picture(frame), known=confirmed[frame].mask)
-        elif inquiry.finds[lane]:
-            probes[frame] = Probe(lane.picture(frame), [_as_match(inquiry.finds[lane])])
+        if inquiry.is_confirmed(finds := inquiry.finds[lane]):
+            confirmed[frame] = as_anchor(finds)
+            probes[frame] = Probe(finds.picture, known=confirmed[frame].mask)
+        elif finds.ranked:
+            probes[frame] = Probe(finds.picture, [_as_match(finds)])
     for bound in (gap.before, gap.after):
         if probes and bound is not None and (example := lane.example(bound)):
             probes[bound] = Probe(example[0], known=example[1])
@@ -128,5 +139,6 @@ def _agree(gap: Gap, inquiries: dict[int, Inquiry]) -> dict[int, Anchor]:
     return confirmed | {frames[index]: anchor for index, anchor in anchors.items() if frames[index] in inquiries}
 
 
-def _as_match(finds: list[Find]) -> Match:
-    return Match(True, [Candidate(rle_to_mask(find.rle), find.chance) for find in finds[:3]])
+def _as_match(finds: Finds) -> Match:
+    candidates = [Candidate(rle_to_mask(find.rle), find.chance) for find in finds.ranked[:_OFFERED]]
+    return Match(finds.best(BELIEVED) is not None, candidates)

@@ -41,18 +41,24 @@ class Gap:
         first, last = self.lane.times(self.frames[[0, -1]])
         return self.before is None or self.after is None or last - first >= _MOMENTARY_SECONDS
 
-    def record(self, findings: Mapping[int, Anchor | None], round_: Round) -> None:
+    def record(self, anchors: Mapping[int, Anchor], round_: Round) -> None:
         """Write what the matcher found, by frame."""
-        changes = [(frame, self.lane.at(frame), self.finding(frame, one, round_)) for frame, one in findings.items()]
+        changes = []
+        for frame, (mask, score, doubtful, margin) in anchors.items():
+            origin = Origin(frame, self.revision, round_, REJOIN_FRAMES)
+            evidence = {"match": score, "margin": margin, "doubted": doubtful}
+            found = suggestion(mask, How.MATCHED, self._matcher, score, doubtful, origin, evidence)
+            changes.append((frame, self.lane.at(frame), found))
         self.lane.write(changes, self.span)
 
-    def finding(self, frame: int, anchor: Anchor | None, round_: Round) -> Annotation:
-        matcher = self.lane.workspace.models.matcher().name
-        if anchor is None:
-            return suggestion(None, How.MATCHED, matcher, None, False, Origin(frame, self.revision, round_, 0), {})
-        origin = Origin(frame, self.revision, round_, REJOIN_FRAMES)
-        evidence = {"match": anchor.score, "margin": anchor.margin, "doubted": anchor.doubtful}
-        return suggestion(anchor.mask, How.MATCHED, matcher, anchor.score, anchor.doubtful, origin, evidence)
+    def absence(self, frame: int, evidence: Mapping[str, float]) -> Annotation:
+        """Return the matcher's word that the object is not visible."""
+        origin = Origin(frame, self.revision, Round.SEARCH, 0)
+        return suggestion(None, How.MATCHED, self._matcher, None, False, origin, evidence)
+
+    @property
+    def _matcher(self) -> str:
+        return self.lane.workspace.models.matcher().name
 
     def is_searched(self, annotation: Annotation | None, round_: Round = Round.SEARCH) -> bool:
         origin = origin_of(annotation)
@@ -91,7 +97,7 @@ def give_up(gap: Gap, tick: Callable[[int], None]) -> None:
     """Suggest that the object is not visible anywhere in a gap where the search found nothing."""
     for first in range(0, len(gap.frames), _WRITTEN_AT_ONCE):
         changes = [
-            (frame, old, gap.finding(frame, None, Round.SEARCH))
+            (frame, old, gap.absence(frame, {}))
             for frame, old in gap.lane.read(gap.frames[first : first + _WRITTEN_AT_ONCE])
             if old is None or (old.rle and not gap.is_searched(old))
         ]

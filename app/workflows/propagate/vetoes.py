@@ -36,7 +36,7 @@ def _verdicts(lanes: Sequence[Lane], rig: Rig) -> dict[Lane, dict[int, float]]:
     verdicts: dict[Lane, dict[int, float]] = {lane: {} for lane in lanes}
     for time in times[np.unique(np.round(times / _CHECKED_SECONDS), return_index=True)[1]]:
         give_way()
-        seen = list(Moment(lanes[0].workspace, float(time), rig).seen(lanes))
+        seen = list(Moment(lanes[0].workspace, lanes[0].step.take_id, float(time), rig).seen(lanes))
         for one, (chance,) in zip(seen, agreement.weigh([one.offer for one in seen], rig), strict=True):
             verdicts[one.lane][one.frame] = chance
     return verdicts

@@ -116,7 +116,8 @@ def _propagate(workspace: Workspace, step: UndoStep, object_ids: list[int], sche
     _track(given, tally)
     if gaps := [gap for lanes in by_object for gap in track_gaps.gaps(lanes)]:
         sure = _search([gap for gap in gaps if gap.needs_search], geometry.estimate(workspace, step.take_id), tally)
-        _repair(by_object, gaps, geometry.estimate(workspace, step.take_id, sure), tally)
+        if rig := geometry.estimate(workspace, step.take_id, sure):
+            _repair(by_object, gaps, rig, tally)
 
 
 def _search(gaps: list[Gap], rig: Rig | None, tally: Tally) -> list[list[Sighting]]:
@@ -131,10 +132,10 @@ def _search(gaps: list[Gap], rig: Rig | None, tally: Tally) -> list[list[Sightin
     return sure
 
 
-def _repair(by_object: list[list[Lane]], gaps: list[Gap], rig: Rig | None, tally: Tally) -> None:
+def _repair(by_object: list[list[Lane]], gaps: list[Gap], rig: Rig, tally: Tally) -> None:
     """Take back what the other views contradict, and look again where that or the tracker has left no mask."""
     while True:
-        for lanes in by_object if rig else ():
+        for lanes in by_object:
             vetoes.veto(lanes, rig)
         found = list(holes.holes(gaps))
         looked, written = holes.look_into(found, rig, tally), tally.frames
