@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from model_zoo.geometry.vectors import Floats, length
 
 _GRID_SIDE = 96
+_FADED = 1.5
+"""In tolerances."""
 _GAP = 5
 """A curve has left the picture between two points that are this many times their usual distance apart."""
 
@@ -41,4 +43,4 @@ class Expectation:
         down = ((np.arange(rows) + 0.5) / rows - self.points[:, 1:]) * self.aspect
         reaches = self.tolerances + self.radii + 0.5 / columns
         distances = np.hypot(across[:, None, :], down[:, :, None]) / reaches[:, None, None]
-        return np.clip(2 - distances.min(axis=0, initial=2), 0, 1).astype(np.float32)
+        return np.interp(distances.min(axis=0, initial=np.inf), (1, _FADED), (1, 0)).astype(np.float32)

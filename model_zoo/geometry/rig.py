@@ -9,8 +9,8 @@ import numpy as np
 from model_zoo.geometry.camera import Camera, position_of
 from model_zoo.geometry.expectation import Expectation
 from model_zoo.geometry.sighting import Sighting
-from model_zoo.geometry.triangulation import OFF_CENTRE, Rays, meet, uncertainty
-from model_zoo.geometry.vectors import TINY, Floats, length, unit
+from model_zoo.geometry.triangulation import OFF_CENTRE, Rays, deviations, meet
+from model_zoo.geometry.vectors import TINY, Floats, dot, length, unit
 
 _CURVE_POINTS = 129
 _NEAREST = 0.02
@@ -23,7 +23,7 @@ class Rig:
     """Sightings are of one object at one moment, at most one a view. Those in unknown views are left out."""
 
     def __init__(self, versions: Sequence[Mapping[int, Camera]], estimated: bool = False) -> None:
-        """`versions` holds the cameras by view. Any after the first are as likely, and show its uncertainty."""
+        """`versions` holds the cameras by view. Each after the first is a standard deviation off, in its own way."""
         self.versions = versions
         self.cameras = versions[0]
         self.estimated = estimated
@@ -95,7 +95,7 @@ class Rig:
         directions, distances = unit(offsets), length(offsets[0]) + TINY
         radii = np.arctan(radius / distances)
         errors = np.hypot(np.radians(camera.error), np.arctan(slack / distances))
-        tolerances = np.sqrt(errors**2 + (OFF_CENTRE * radii) ** 2 + self._uncertainty(view, directions) ** 2)
+        tolerances = np.sqrt(errors**2 + (OFF_CENTRE * radii) ** 2 + self._variance(view, directions, curve))
         middle = _CURVE_POINTS // 2
         reach = length(directions[0] - directions[0, middle]).max()
         kind: Literal["spot", "curve"] = "curve" if curve or reach > _SPOT_TOLERANCES * tolerances[middle] else "spot"
@@ -110,13 +110,18 @@ class Rig:
         scales = lens.radians_per_width(np.clip(points, 0, 1))
         return Expectation(kind, points, tolerances[shown] / scales, radii[shown] / scales, aspect)
 
-    def _uncertainty(self, view: int, directions: Floats) -> Floats:
+    def _variance(self, view: int, directions: Floats, curve: bool) -> Floats:
         """Versions are compared by the pixels that they give, since an error of a pose may make up for a lens's."""
         if len(self.versions) == 1:
             return np.zeros(directions.shape[1])
         lenses = [each[view].lens for each in self.versions]
         points = [lens.project(its) for lens, its in zip(lenses, directions, strict=True)]
-        return uncertainty(lenses[0].rays(np.concatenate(points)).reshape(directions.shape))
+        shifts = deviations(lenses[0].rays(np.concatenate(points)).reshape(directions.shape))
+        if curve:
+            # A shift along an epipolar line leaves the line where it was.
+            across = unit(np.cross(directions[0, 0], directions[0, _CURVE_POINTS // 2]))
+            shifts = dot(shifts, across)[..., None]
+        return dot(shifts, shifts).sum(axis=0)
 
     def _known(self, sightings: Sequence[Sighting]) -> list[Sighting]:
         return [sighting for sighting in sightings if self.knows(sighting.view, sighting.frame)]

@@ -49,22 +49,21 @@ def meet(rays: Rays) -> Meeting:
     # The second largest: hidden parts only shrink a mask, and one mask that is too large must not excuse itself.
     radii = np.sort(sizes, axis=1)[:, -2]
     off_centre = OFF_CENTRE * np.maximum(np.minimum(radii[:, None] / depths, SIZE_RATIO * rays.radii), rays.radii)
-    tolerances = np.sqrt(rays.errors**2 + off_centre**2 + uncertainty(misses.swapaxes(0, 1)) ** 2)
+    tolerances = np.hypot(rays.errors, off_centre)
     # A triangulated place gives way to each ray, and the more so the fewer they are.
     count = len(rays.radii)
-    apart = length(misses[:, 0]) / tolerances * np.sqrt(count / (count - 1))
+    apart = _unexplained(misses / tolerances[:, None, :, None] * np.sqrt(count / (count - 1)))
     unequal = np.log(sizes.max(axis=1) / sizes.min(axis=1)) / np.log(SIZE_RATIO)
-    misfits = np.maximum(apart.max(axis=1), unequal)
+    misfits = np.maximum(apart, unequal)
     best = 0 if misfits[0] <= 1 else int(misfits.argmin())
     weights = (tolerances[best] * depths[best]) ** -2
     covariance = np.linalg.inv(_information(_across(rays.directions[0]), weights))
     return Meeting(places[best], float(misfits[best]), float(radii[best]), covariance)
 
 
-def uncertainty(versions: Floats) -> Floats:
-    """Return how far vectors, V x ... x 3, may be from those of the first version."""
-    differences = versions - versions[0]
-    return DEVIATIONS * np.sqrt(dot(differences, differences).sum(axis=0) / max(len(versions) - 1, 1))
+def deviations(versions: Floats) -> Floats:
+    """Take vectors, V x ... x 3. Return how far each of the V - 1 ways of being wrong may move the first's."""
+    return DEVIATIONS * (versions[1:] - versions[0])
 
 
 def nearest_places(origins: Floats, directions: Floats, weights: Floats) -> Floats:
@@ -72,6 +71,20 @@ def nearest_places(origins: Floats, directions: Floats, weights: Floats) -> Floa
     across = _across(directions)
     pull = np.einsum("...n,...nij,...nj->...i", weights, across, origins)
     return np.linalg.solve(_information(across, weights), pull[..., None])[..., 0]
+
+
+def _unexplained(misses: Floats) -> Floats:
+    """Take each place's misses in tolerances, P x V x N x 3. Return their size, once the cameras have given way.
+
+    An estimate is far less sure of some things than of others, so the cameras give way only as their versions differ.
+    """
+    freedoms = 2 * misses.shape[2] - 3
+    # About as the chi distribution's tail moves out with its degrees of freedom.
+    ways = deviations(misses.swapaxes(0, 1)).swapaxes(0, 1) * freedoms**0.25
+    stiffness = np.einsum("pvni,pwni->pvw", ways, ways) + np.eye(ways.shape[1])
+    given = np.linalg.solve(stiffness, np.einsum("pvni,pni->pv", ways, misses[:, 0])[..., None])[..., 0]
+    left = misses[:, 0] - np.einsum("pv,pvni->pni", given, ways)
+    return np.hypot(length(left).max(axis=1), length(given))
 
 
 def _candidate_places(rays: Rays) -> Floats:

@@ -53,7 +53,7 @@ def status_of(workspace: Workspace, take_id: int) -> Status:
 
 def footing(views: list[View]) -> list[list[object]]:
     """Return what an estimate rests on. It is void once that changes."""
-    return [[view.id, view.role, view.offset, view.frame_count] for view in views]
+    return [[view.id, view.offset, view.frame_count, view.role] for view in views]
 
 
 def contradicted(rig: Rig, groups: list[Group]) -> set[int]:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from model_zoo.geometry.estimation.assembly import assembled
 from model_zoo.geometry.estimation.checks import worst_view
 from model_zoo.geometry.estimation.evidence import Evidence
@@ -17,10 +15,9 @@ from model_zoo.geometry.rig import Rig
 
 _ERROR = 1.4
 """Degrees by which all versions may be off together, since views see different sides of whoever moves."""
-_CAUTION = 1.8
+_CAUTION = 1.4
 """Errors that movement shares make the deviations larger than independent ones would: by this much, on real takes."""
 _ROUNDS = 30
-_VERSIONS = 12
 
 
 def fit(survey: Survey, matches: Mapping[Pair, Matches]) -> Rig | None:
@@ -40,7 +37,4 @@ def fit(survey: Survey, matches: Mapping[Pair, Matches]) -> Rig | None:
 
 
 def _versions(layout: Layout, evidence: Evidence) -> list[Layout]:
-    """Return the layout, and others that the evidence allows as well."""
-    random = np.random.default_rng(0)
-    axes = uncertain_axes(layout, evidence) * _CAUTION
-    return [layout, *(layout.moved(axes @ draw) for draw in random.normal(size=(_VERSIONS, axes.shape[1])))]
+    return [layout, *(layout.moved(_CAUTION * step) for step in uncertain_axes(layout, evidence).T)]

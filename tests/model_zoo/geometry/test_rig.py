@@ -40,3 +40,13 @@ def test_uncertain_cameras_widen_the_tolerance():
     shaken = CAMERAS | {2: studio.camera_at(studio.STANDS[2], aim=(0, 0, 1.2))}
     sure, unsure = (rig.expect(SEEN[:2], 2, 0).tolerances.min() for rig in (RIG, Rig([CAMERAS, shaken])))
     assert unsure > 3 * sure
+
+
+def test_uncertainty_along_an_epipolar_line_excuses_nothing_across_it():
+    def level(turn):
+        return {0: studio.camera_at((-1, -3, 1), aim=(0, 0, 1)), 1: studio.camera_at((1, -3, 1), aim=(turn, 0, 1))}
+
+    rig = Rig([level(0), level(0.5)])
+    here, there, above = (studio.sighting(level(0)[view], view, (0, 0, z)) for view, z in ((0, 1), (1, 1), (1, 1.4)))
+    assert rig.misfit([here, there]) < 0.1 and rig.misfit([here, above]) > 1
+    assert np.median(rig.expect([here], 1, 0).tolerances) < 0.02
