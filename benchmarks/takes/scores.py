@@ -48,8 +48,8 @@ def results(project: Path, take: Take) -> dict[Where, Result]:
 
 
 def rows(take: Take, found: dict[Where, Result]) -> Iterator[dict[str, object]]:
-    for where, label in take.labels.items():
-        mask, flagged = found[where]
+    for where, (mask, flagged) in found.items():
+        label = take.labels[where]
         if label.can_judge(mask):
             place = {"take": take.name, **where._asdict(), "ego": where.view == take.ego}
             seen = {"visible": label.mask is not None, "masked": mask is not None}

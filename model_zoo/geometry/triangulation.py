@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model_zoo.geometry.vectors import TINY, Floats, dot, length, unit
+from model_zoo.geometry.vectors import TINY, Floats, length, unit
 
 OFF_CENTRE = 0.6
 """Masks show different sides and parts of an object, so their centres differ: by up to this share of its radius."""
