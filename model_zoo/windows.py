@@ -11,6 +11,8 @@ from model_zoo.arrays import Mask
 
 Pair = NDArray[np.float64]
 """x and y, or a width and a height, in a picture's pixels."""
+FINE_CELL = 3
+"""In pixels. A narrower cell would be misplaced if its edges were rounded."""
 
 
 class Window(NamedTuple):
@@ -90,14 +92,26 @@ class Patch:
 
     def cover(self, window: Window, side: int) -> NDArray[np.float32]:
         """Return the share that the mask holds of each cell, of a side x side grid over the window."""
+        if min(window.size) < FINE_CELL * side:
+            return self._cover(window, (side, side))
+        # Only the cells that the mask touches are worked out, so that a speck in a 4K frame costs little.
+        cell, cover = window.size / side, np.zeros((side, side), np.float32)
+        first = np.clip((self.box.corner - window.corner) // cell, 0, side - 1)
+        last = np.clip((self.box.corner + self.box.size - window.corner) // cell, 0, side - 1)
+        cells = Window(*first.astype(int).tolist(), *(last - first + 1).astype(int).tolist())
+        part = Window(*np.round([*(window.corner + first * cell), *(cells.size * cell)]).astype(int).tolist())
+        cover[cells.slices] = self._cover(part, cells[2:])
+        return cover
+
+    def _cover(self, window: Window, grid: tuple[int, int]) -> NDArray[np.float32]:
         inside = np.zeros((window.height, window.width), np.uint8)
         start = np.maximum(self.box.corner, window.corner)
         size = np.minimum(self.box.corner + self.box.size, window.corner + window.size) - start
         if (size > 0).all():
             both = Window(*start.astype(int).tolist(), *size.astype(int).tolist())
             inside[both.moved(-window.corner).slices] = self.pixels[both.moved(-self.box.corner).slices] * np.uint8(255)
-        method = cv2.INTER_AREA if max(window.size) > side else cv2.INTER_LINEAR
-        return cv2.resize(inside, (side, side), interpolation=method) / np.float32(255)
+        method = cv2.INTER_AREA if (window.size > grid).any() else cv2.INTER_LINEAR
+        return cv2.resize(inside, grid, interpolation=method) / np.float32(255)
 
     def overlap(self, other: "Patch") -> float:
         """Return the share of this mask that the other holds too."""

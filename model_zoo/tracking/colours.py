@@ -45,6 +45,15 @@ class Colours(NamedTuple):
         }
 
 
+def affinity(image: Image, shares: Shares) -> NDArray[np.float32]:
+    """Return for each pixel, from 0 to 1, how much more its colour is an object's than the picture's at large."""
+    lab = cv2.cvtColor(image, cv2.COLOR_RGB2LAB)
+    common = _histogram(lab, np.ones(lab.shape[:2], np.bool_))
+    odds = shares / (shares + NEW_FACTOR * common + np.finfo(np.float32).eps)
+    levels = cv2.Mat(255 * odds, wrap_channels=False)
+    return cv2.calcBackProject([lab], [0, 1, 2], levels, [0, 256] * 3, 1) / np.float32(255)
+
+
 def _histogram(lab: NDArray, part: Mask) -> Shares:
     counts = gaussian_filter(cv2.calcHist([lab], [0, 1, 2], part.astype(np.uint8), BINS, [0, 256] * 3), BLUR_BINS)
     return counts / max(counts.sum(), 1)

@@ -9,17 +9,16 @@ from model_zoo.windows import Pair, Window
 
 SMALL_SIDE, LARGE_SIDE = 224, 448
 """One and four of the encoder's attention windows, so that it pads nothing."""
-CONTEXT = 0.5
-"""The surroundings on each side of an object, as a share of its span."""
-STEADY_REACH = 0.22
-MOVING_REACH = 0.6
-"""A window's least side, as a share of the picture's span: where nothing moves much, and from a moving camera."""
-STEADY_SPANS = 12
-"""A steady window is no more than so many times as wide as its object, which gives a speck its pixels."""
-SMALL_ZOOM = 1.4
-"""The small input will do for a window that it enlarges so much."""
+WIDEST_WINDOWS = {SMALL_SIDE: 160, 320: 190}
+"""The inputs that will do for a window which spans no more of the picture's pixels."""
+CONTEXT, CLOSE_CONTEXT = 0.3, 1.5
+"""The surroundings on each side of an object, in its spans: at least, and in a closer look at a small one."""
+LEAST_SHARE, MOST_SPANS = 0.22, 12
+"""A window spans this share of the picture, but no more than so many of its object, which gives a speck its pixels."""
+NEARLY_WHOLE = 0.9
 SHARED_ZOOM = 0.75
 """Objects share a crop if each keeps this much of its magnification."""
+SIZES_AN_OCTAVE, PLACES_ACROSS = 4, 8
 
 
 class Crop(NamedTuple):
@@ -29,7 +28,7 @@ class Crop(NamedTuple):
 
     @classmethod
     def of(cls, window: Window) -> "Crop":
-        return cls(window, SMALL_SIDE if window.span * SMALL_ZOOM <= SMALL_SIDE else LARGE_SIDE)
+        return cls(window, next((side for side, widest in WIDEST_WINDOWS.items() if window.span <= widest), LARGE_SIDE))
 
     @property
     def zoom(self) -> float:
@@ -41,12 +40,28 @@ def framing(box: Window) -> Pair:
     return box.size + 2 * CONTEXT * box.span
 
 
-def around(box: Window, slack: float, moving: bool, shape: tuple[int, ...]) -> Crop:
+def around(box: Window, slack: float, shape: tuple[int, ...]) -> Crop:
     """Return a crop for an object that is expected in `box`, give or take `slack` pixels."""
-    span = Window.whole(shape).span
-    least = MOVING_REACH * span if moving else min(STEADY_REACH * span, max(STEADY_SPANS * box.span, SMALL_SIDE / 2))
+    whole = Window.whole(shape)
+    least = min(LEAST_SHARE * whole.span, max(MOST_SPANS * box.span, SMALL_SIDE / 2))
     size = np.maximum(np.maximum(framing(box), box.size + 2 * slack), least)
-    return Crop.of(Window.around(box.centre, size, shape))
+    window = snapped(box.centre, size, shape)
+    return Crop.of(whole if window.span > NEARLY_WHOLE * whole.span else window)
+
+
+def closer(box: Window, shape: tuple[int, ...]) -> Crop:
+    """Return a small crop for an object whose place is known."""
+    return Crop(
+        snapped(box.centre, np.maximum(box.size + 2 * CLOSE_CONTEXT * box.span, SMALL_SIDE / 3), shape), SMALL_SIDE
+    )
+
+
+def snapped(centre: Pair, size: Pair, shape: tuple[int, ...]) -> Window:
+    """Return one of a few sizes and places, so that a crop is often one that has been encoded already."""
+    # A size that was snapped and then rounded to pixels must not go up again.
+    size = 2 ** (np.ceil(SIZES_AN_OCTAVE * np.log2(size - 0.5)) / SIZES_AN_OCTAVE)
+    step = size / PLACES_ACROSS
+    return Window.around(np.round(centre / step) * step, size, shape)
 
 
 def share(wanted: Sequence[Crop]) -> list[Crop]:

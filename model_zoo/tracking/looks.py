@@ -21,13 +21,13 @@ from model_zoo.tracking.crops import Crop
 from model_zoo.tracking.frames import Frame
 from model_zoo.tracking.memory import TOKEN_PIXELS, MemoryNetwork
 from model_zoo.tracking.readings import Readings
-from model_zoo.windows import Patch, Window
+from model_zoo.windows import Patch
 
 CACHED_BYTES = 80 << 20
 CERTAIN = 1024.0
 """The logit of a pixel about which there is no doubt."""
-SEARCHED_REACH = 3, 64
-"""In tokens: how far from the expected outline all are searched, and how far from the mask one in four."""
+SEARCHED_REACH = 2
+"""All tokens so near the expected outline are searched, besides the slack. Of the rest, one in four is."""
 REMEMBERED_REACH = 1, 2
 CPU_BATCH, GPU_BATCH = 1, 32
 """A processor gains nothing from a batch, and would pay for its padding."""
@@ -41,6 +41,13 @@ class Look:
     crop: Crop
     bank: Bank
     expected: Patch
+    slack: float = 0
+    """How many of the picture's pixels the object may be from there."""
+
+    def searched_cells(self) -> cells.Cells:
+        side = self.crop.side // TOKEN_PIXELS
+        reach = min(SEARCHED_REACH + round(self.slack * self.crop.zoom / TOKEN_PIXELS), side)
+        return cells.around(self.expected.cover(self.crop.window, side), reach, side)
 
 
 class Looker:
@@ -70,7 +77,7 @@ class Looker:
     def _search(self, looks: list[Look]) -> list[Readings]:
         features = self._encode([(look.frame, look.crop) for look in looks])
         side = features.coarse.shape[1]
-        searched = [cells.around(look.expected.cover(look.crop.window, side), *SEARCHED_REACH) for look in looks]
+        searched = [look.searched_cells() for look in looks]
         known = [look.bank.recollect(look.crop.window, look.expected.box.centre) for look in looks]
         found = self._decode(replace(features, coarse=self._network.recall(features.coarse, searched, known)))
         traced = torch.stack([look.bank.way_back.trace(own) for look, own in zip(looks, features.coarse, strict=True)])
@@ -78,7 +85,9 @@ class Looker:
         table = torch.cat([found.presence[:, None], found.quality[:, 1:], found.logits[:, 1:].flatten(1), traced], 1)
         rows, backs = np.hsplit(table.cpu().numpy(), [-(side**2)])
         return [
-            Readings(look.crop, row[4:].reshape(3, 4 * side, -1), row[1:4], float(row[0]), tokens[1:], coarse, back)
+            Readings(
+                look.crop, row[4:].reshape(3, 4 * side, -1), row[1:4], float(row[0]), list(tokens[1:]), coarse, back
+            )
             for look, row, tokens, coarse, back in zip(looks, rows, found.tokens, features.coarse, backs, strict=True)
         ]
 
@@ -164,7 +173,7 @@ def _crop_of(shown: Shown, searched: Crop) -> Crop:
         return Crop(shown.frame.whole, searched.side)
     box = shown.patch.box
     size = np.maximum(searched.window.size, crops.framing(box))
-    return Crop(Window.around(box.centre, size, shown.frame.shape), searched.side)
+    return Crop(crops.snapped(box.centre, size, shown.frame.shape), searched.side)
 
 
 def _as_logits(patch: Patch | None, crop: Crop) -> NDArray[np.float32]:

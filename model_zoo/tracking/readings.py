@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
@@ -12,11 +11,11 @@ from model_zoo.arrays import iou
 from model_zoo.tracking import way_back
 from model_zoo.tracking.bank import Lesson
 from model_zoo.tracking.crops import Crop
+from model_zoo.tracking.tracker import enlarged
 from model_zoo.windows import Patch, Window
 
 LEAST_QUALITY = 0.3
 """On a crop SAM may say that a lost object is there, but then expects next to nothing of its mask."""
-FIRM_LOGIT = 2
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Readings:
     qualities: NDArray[np.float32]
     presence: float
     """A logit."""
-    tokens: Tensor
+    tokens: list[Tensor]
     coarse: Tensor
     """The crop's features, before any memory was applied."""
     traced: NDArray[np.float32]
@@ -48,11 +47,10 @@ class Readings:
     @cached_property
     def patch(self) -> Patch | None:
         """The best mask, or None if the object is not there."""
-        return self.to_patch(self.logits) if self.presence > 0 and self.quality >= LEAST_QUALITY else None
-
-    def to_patch(self, logits: NDArray[np.float32]) -> Patch | None:
-        window = self.crop.window
-        return Patch.of(cv2.resize(logits, window[2:]) > 0, window.left, window.top)
+        if self.presence <= 0 or self.quality < LEAST_QUALITY:
+            return None
+        part, logits = enlarged(self.logits, self.crop.window)
+        return Patch.of(logits > 0, part.left, part.top)
 
     def is_cut(self, whole: Window) -> bool:
         """Say whether the mask reaches an edge of the crop that is not the picture's."""
@@ -70,7 +68,6 @@ class Readings:
         return {
             "presence": self.presence,
             "quality": self.quality,
-            "stability": iou(self.logits > FIRM_LOGIT, self.logits > -FIRM_LOGIT),
             "agreement": min(iou(inside, other > 0) for other in self.all_logits),
             **way_back.evidence(self.traced, self.logits),
         }

@@ -15,7 +15,8 @@ from model_zoo.runtime.linears import pack_linears
 from model_zoo.tracking.frames import Frame
 from model_zoo.tracking.looks import Looker
 from model_zoo.tracking.memory import MemoryNetwork
-from model_zoo.tracking.sam_track import SamTrack, together
+from model_zoo.tracking.rounds import together
+from model_zoo.tracking.sam_track import SamTrack
 from model_zoo.tracking.tracker import Track, TrackedMask, Tracker
 
 

@@ -49,9 +49,20 @@ class TrackedMask:
         return mask if mask[part].any() else None
 
     def placed_logits(self) -> tuple[tuple[slice, slice], NDArray[np.float32]]:
-        """Return the window's rows and columns, and a logit for each of its pixels."""
-        window = self.window or Window.whole(self.shape)
-        return window.slices, cv2.resize(self.logits, window[2:])
+        """Return rows and columns that hold the mask, and a logit for each of their pixels."""
+        part, logits = enlarged(self.logits, self.window or Window.whole(self.shape))
+        return part.slices, logits
+
+
+def enlarged(logits: NDArray[np.float32], window: Window) -> tuple[Window, NDArray[np.float32]]:
+    """Stretch logits over a window, but work out only the part around the mask. Return that part and its logits."""
+    cells = Window(*cv2.boundingRect((logits > 0).view(np.uint8)))
+    cell = window.size / logits.shape[::-1]
+    part = Window.around(cells.centre * cell, (cells.size + 2) * cell, (window.height, window.width))
+    to_cells = np.column_stack([np.diag(1 / cell), (part.corner + 0.5) / cell - 0.5])
+    method = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    placed = cv2.warpAffine(logits, to_cells, part[2:], flags=method, borderMode=cv2.BORDER_REPLICATE)
+    return part.moved(window.corner), placed
 
 
 class Track(ABC):

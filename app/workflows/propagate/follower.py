@@ -49,8 +49,14 @@ class Follower:
 
     def known(self, picture: Image) -> Estimate | None:
         """Return the answer, if it takes no model."""
-        if (still := self._latest or self._given) and still[0].holds_in(picture):
-            return still[1]
+        if self._given and self._given[0].holds_in(picture):
+            # What covered the object has gone, and with it any drift. The track is shown the seed again.
+            if self._latest:
+                self._latest = None
+                self.passed.append((self._seed.frame, self.lane.at(self._seed.frame)))
+            return self._given[1]
+        if self._latest and self._latest[0].holds_in(picture):
+            return self._latest[1]
         return None if self._track else Estimate(None, self._tracker.name, 0.0, True, {})
 
     def caught_up(self) -> "Track":

@@ -39,6 +39,8 @@ def look_as_transformers_does(monkeypatch):
     whole = crops.Crop(Window(0, 0, SIDE, SIDE), SIDE)
     monkeypatch.setattr(cells, "FEW_TOKENS", SIDE**2)
     monkeypatch.setattr(crops, "around", lambda *_: whole)
+    monkeypatch.setattr(sam_track, "without_strays", lambda seen, *_: seen)
+    monkeypatch.setattr(sam_track, "could_be", lambda *_: True)
     monkeypatch.setattr(Window, "centre", property(lambda _: np.full(2, SIDE / 2)))
 
 
