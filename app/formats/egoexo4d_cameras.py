@@ -72,12 +72,14 @@ def read_gopro_table(path: Path) -> dict[str, Camera]:
     try:
         data = path.read_bytes()
         lines = data.decode(json.detect_encoding(data)).splitlines()
-        table = csv.DictReader(lines, skipinitialspace=True)
+        delimiter = max(",;\t", key="".join(lines[:1]).count)
+        table = csv.DictReader(lines, delimiter=delimiter, skipinitialspace=True)
+        table.fieldnames = [name.strip().lower() for name in table.fieldnames or ()]
         rows = [(table.line_num, row) for row in table if any(row.values())]
     except (UnicodeError, csv.Error) as error:
         raise UserError(f"{path} is not a CSV file in UTF-8: {error}.") from error
-    if "cam_uid" not in (table.fieldnames or ()):
-        raise UserError(f"{path} has no column cam_uid. Its first line must name the columns, with commas between.")
+    if "cam_uid" not in table.fieldnames:
+        raise UserError(f"{path} has no column cam_uid. Its first line must name the columns.")
     cameras: dict[str, Camera] = {}
     for line, row in rows:
         where = f"{path}, line {line}"

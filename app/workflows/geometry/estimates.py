@@ -28,7 +28,8 @@ _SURVEYS: Cache = Cache(32 << 20)
 _LABEL = "Estimating the cameras"
 _NO_FIT = (
     "No estimate fits these videos. It needs cameras that stand still and are in step, "
-    "and somebody who moves in sight of them for ten seconds or more."
+    "and somebody who moves in sight of them for ten seconds or more. "
+    "Two cameras also need accepted masks in both, at eight or more places."
 )
 
 

@@ -15,6 +15,7 @@ from model_zoo.geometry.rig import Rig
 
 _ERROR = 1.4
 """Degrees by which all versions may be off together, since views see different sides of whoever moves."""
+_ERROR_OF_TWO = 3.5
 _CAUTION = 1.4
 """Errors that movement shares make the deviations larger than independent ones would: by this much, on real takes."""
 _ROUNDS = 30
@@ -31,7 +32,8 @@ def fit(survey: Survey, matches: Mapping[Pair, Matches]) -> Rig | None:
         layout = refined(layout, fine, _ROUNDS)[0]
         if (worst := worst_view(layout, survey, coarse)) is None:
             sizes = {view: movement.size for view, movement in survey.movements.items()}
-            return Rig([each.cameras(sizes, _ERROR) for each in _versions(layout, fine)], estimated=True)
+            error = _ERROR if len(layout.views) > 2 else _ERROR_OF_TWO
+            return Rig([each.cameras(sizes, error) for each in _versions(layout, fine)], estimated=True)
         views.remove(worst)
     return None
 

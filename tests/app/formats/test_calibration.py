@@ -102,10 +102,12 @@ def test_camera_pose_has_the_intrinsics_of_the_undistorted_picture(folder, seed)
 
 
 @SEEDED
-@given(SEEDS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
-def test_gopro_calibs(folder, seed, encoding):
+@given(SEEDS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from(",;\t"))
+def test_gopro_calibs(folder, seed, encoding, delimiter):
     scene = Scene(seed)
-    scene.require_seen_by(read_calibration([write_table(folder / "gopro.csv", scene.row(), encoding)]).cameras["cam01"])
+    scene.require_seen_by(
+        read_calibration([write_table(folder / "gopro.csv", scene.row(), encoding, delimiter)]).cameras["cam01"]
+    )
 
 
 def test_the_glasses_sensor_lies_on_its_side():

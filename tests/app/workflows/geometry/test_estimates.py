@@ -18,6 +18,10 @@ def take_of(workspace, folder, films):
     return take_id, [view.id for view in takes.describe_take(workspace, take_id).views[1:]]
 
 
+def sure_matches(ids, places=WALK[::10, 2]):
+    return [[studio.sighting(CAMERAS[view], ids[view], place) for view in (0, 1)] for place in places]
+
+
 def films(count):
     return [studio.film(camera, WALK) for camera in CAMERAS[:count]]
 
@@ -61,7 +65,16 @@ BAD_FILMS = {
 @pytest.mark.parametrize("fault", BAD_FILMS)
 def test_a_camera_that_does_not_fit_is_left_out(workspace, tmp_path, fault):
     take_id, ids = take_of(workspace, tmp_path, [*films(2), BAD_FILMS[fault]()])
-    assert set(geometry.estimate(workspace, take_id).cameras) == set(ids[:2])
+    assert set(geometry.estimate(workspace, take_id, sure_matches(ids)).cameras) == set(ids[:2])
+
+
+def test_two_cameras_need_matches_that_confirm_them(workspace, tmp_path):
+    take_id, ids = take_of(workspace, tmp_path, films(2))
+    assert geometry.estimate(workspace, take_id) is None
+    firsts, seconds = zip(*sure_matches(ids), strict=True)
+    wrong = zip(firsts, (each._replace(y=0.1 * number) for number, each in enumerate(seconds)), strict=True)
+    assert geometry.estimate(workspace, take_id, wrong) is None
+    assert geometry.estimate(workspace, take_id, sure_matches(ids, WALK[::4, 2]))
 
 
 def test_unrelated_videos_give_no_rig_and_are_not_tried_twice(workspace, tmp_path, fits):
@@ -85,12 +98,12 @@ def test_videos_that_never_overlap_give_no_rig(workspace, tmp_path):
 
 
 def test_it_is_fitted_again_only_for_more_matches_or_another_offset(workspace, tmp_path, fits):
-    take_id, ids = take_of(workspace, tmp_path, films(2))
+    take_id, ids = take_of(workspace, tmp_path, films(3))
     geometry.estimate(workspace, take_id)
     for frame in range(0, 100, 25):
         for view in (0, 1):
             put(workspace, "hand", f"cam{view + 1}", frame, studio.disc(CAMERAS[view], WALK[frame, 2]))
-    groups = [[studio.sighting(CAMERAS[view], ids[view], place) for view in (0, 1)] for place in WALK[::15, 0]]
+    groups = sure_matches(ids, WALK[::15, 0])
     for given in ((), (), groups, groups, ()):
         assert geometry.estimate(workspace, take_id, given)
     assert fits == [0, 4, 11]
@@ -99,7 +112,7 @@ def test_it_is_fitted_again_only_for_more_matches_or_another_offset(workspace, t
 
 
 def test_a_calibration_is_left_alone_and_a_removed_estimate_stays_away(workspace, tmp_path, fits):
-    take_id, _ = take_of(workspace, tmp_path, films(2))
+    take_id, _ = take_of(workspace, tmp_path, films(3))
     file = studio.write_calibration(tmp_path / "rig.json", {"cam1": CAMERAS[0], "cam2": CAMERAS[1]})
     calibration.calibrate(workspace, take_id, [file])
     assert not geometry.estimate(workspace, take_id).estimated and not fits
@@ -112,7 +125,7 @@ def test_a_calibration_is_left_alone_and_a_removed_estimate_stays_away(workspace
 
 
 def test_a_click_starts_the_estimate_and_the_next_one_uses_it(workspace, tmp_path, squares):
-    take_id, _ = take_of(workspace, tmp_path, films(2))
+    take_id, _ = take_of(workspace, tmp_path, films(3))
     Person(workspace, take_id).paint(40, 30)
     assert geometry.status_of(workspace, take_id).origin == "estimated"
     person = Person(workspace, take_id)
@@ -123,8 +136,8 @@ def test_a_click_starts_the_estimate_and_the_next_one_uses_it(workspace, tmp_pat
 def test_a_long_take_is_read_only_in_part(workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(footage, "_BURSTS", 5)
     walk = studio.walk(0, 300)
-    take_id, _ = take_of(workspace, tmp_path, [studio.film(camera, walk) for camera in CAMERAS[:2]])
+    take_id, _ = take_of(workspace, tmp_path, [studio.film(camera, walk) for camera in CAMERAS[:3]])
     read, real = [], workspace.frames.read
     monkeypatch.setattr(workspace.frames, "read", lambda *given, **more: read.append(given[1]) or real(*given, **more))
     assert geometry.estimate(workspace, take_id)
-    assert len(read) < 200 and max(read) > 290
+    assert len(read) < 300 and max(read) > 290
