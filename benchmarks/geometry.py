@@ -46,7 +46,7 @@ def main(data: Path) -> None:
         print("| Take | Cameras | Seconds | Error: median | 90% | Right pairs fit | Groups | Wrong pairs | Thirds |")
         print("|---|---|---|---|---|---|---|---|---|")
         _cameras(workspace, listed := find_take(workspace, _UNLABELLED), list(_balls(listed, data)))
-        clicks = []
+        clicks: list[dict[str, object]] = []
         for take in takes:
             listed = find_take(workspace, take.name)
             if is_calibrated := bool(geometry.rig_of(workspace, listed.take.id)):
@@ -122,9 +122,8 @@ def _ball(rig: Rig, place: Floats) -> Iterator[Sighting]:
         offset = camera.poses @ np.append(place, 1)
         if camera.lens.sees(unit(offset), np.zeros(1))[0]:
             point = camera.lens.project(offset)
-            yield Sighting(
-                view, 0, *point[0], (_BALL_RADIUS / length(offset) / camera.lens.radians_per_width(point))[0]
-            )
+            radii = _BALL_RADIUS / length(offset) / camera.lens.radians_per_width(point)
+            yield Sighting(view, 0, point[0, 0], point[0, 1], radii[0])
 
 
 def _clicks(workspace: Workspace, listed: Listed, take: Take) -> Iterator[dict[str, object]]:

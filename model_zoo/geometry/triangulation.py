@@ -57,7 +57,7 @@ def meet(rays: Rays) -> Meeting:
     misfits = np.maximum(apart, unequal)
     best = 0 if misfits[0] <= 1 else int(misfits.argmin())
     weights = (tolerances[best] * depths[best]) ** -2
-    covariance = np.linalg.inv(_information(_across(rays.directions[0]), weights))
+    covariance = np.linalg.inv(_information(_across(rays.directions[0]), weights)).astype(float)
     return Meeting(places[best], float(misfits[best]), float(radii[best]), covariance)
 
 

@@ -58,7 +58,7 @@ class Matching:
         with suppress(_Outdated):
             for view_id in self.frames.keys() - {self.source.view_id}:
                 place = Place(self.source.object_id, view_id, self.frames[view_id])
-                self._look(place, rig and self._placement(rig).where(place), self._is_open)
+                self._look(place, self._placement(rig).where(place) if rig else None, self._is_open)
             if rig:
                 self._weigh(rig)
                 if self._look_again(rig):
@@ -71,9 +71,10 @@ class Matching:
         """Where a view has no sure match, look where the others put the object. Say whether that was anywhere new."""
         placement, looked = self._placement(rig), False
         for place, unsure in placement.unsure.items():
-            where = placement.where(place, by_matches=True)
-            is_repeat = self._is_open(unsure) and np.array_equal(where, placement.where(place))
-            if where is not None and not is_repeat:
+            where, first = placement.where(place, by_matches=True), placement.where(place)
+            if where is None or not self.workspace.models.matcher().uses_hints:
+                continue
+            if first is None or not self._is_open(unsure) or not np.array_equal(where, first):
                 self._look(place, where, partial(eq, unsure))
                 looked = True
         return looked
@@ -83,18 +84,15 @@ class Matching:
     ) -> None:
         workspace = self.workspace
         with workspace.project.read() as reader:
-            query, thing, target = (
-                query_at(reader, self.source),
-                reader.object(place.object_id),
-                reader.view(place.view_id),
-            )
+            query, thing = query_at(reader, self.source), reader.object(place.object_id)
+            target = reader.view(place.view_id)
             if query is None or thing.deleted or not is_open(reader.annotation(place)):
                 return
         matcher = workspace.models.matcher()
         picture = workspace.picture(target, place.frame)
-        hints = (
-            replace(gather(workspace, place, self.source, picture.shape), where=where) if matcher.uses_hints else None
-        )
+        hints = None
+        if matcher.uses_hints:
+            hints = replace(gather(workspace, place, self.source, picture.shape), where=where)
         suggestion = _suggestion(ask(workspace, matcher, query, thing, picture, hints), matcher, self.source.view_id)
         with workspace.project.write() as writer:
             if self.job.cancelled or query_at(writer, self.source) != query:

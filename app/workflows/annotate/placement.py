@@ -13,6 +13,7 @@ from app.workflows.geometry import Rig, sighting_of
 from app.workflows.propagate import agreement
 from app.workflows.propagate.agreement import Offer, Option
 from app.workflows.propagate.inquiry import BELIEVED
+from app.workflows.propagate.lanes import GEOMETRY
 from app.workflows.propagate.query import NOT_VISIBLE_SHARE
 from app.workflows.propagate.vetoes import VETOED_BELOW
 from model_zoo.reach import Reach
@@ -80,7 +81,7 @@ def _options(place: Place, label: Annotation, reach: Reach | None) -> list[Optio
     share, options = 1 if _was_seen(label) else NOT_VISIBLE_SHARE, []
     for each in label.extra["alternatives"]:
         sighting = sighting_of(place.view_id, place.frame, Rle.from_coco(each))
-        options.append(Option(sighting, share * each["score"], reach and reach.at(sighting.x, sighting.y)))
+        options.append(Option(sighting, share * each["score"], reach.at(sighting.x, sighting.y) if reach else None))
     return options
 
 
@@ -91,4 +92,6 @@ def _chosen(label: Annotation, chances: list[float]) -> Annotation:
     is_visible = score > (VETOED_BELOW if seen else BELIEVED)
     rle = Rle.from_coco(label.extra["alternatives"][best]) if is_visible else None
     extra = label.extra | {"choice": best if is_visible else None, "seen": seen}
-    return replace(label, rle=rle, score=score, doubtful=is_visible and score < DOUBTFUL_BELOW, extra=extra)
+    author = GEOMETRY if seen and not is_visible else label.model or label.author
+    doubtful = is_visible and score < DOUBTFUL_BELOW
+    return replace(label, rle=rle, author=author, score=score, doubtful=doubtful, extra=extra)

@@ -52,7 +52,8 @@ def _believed(
     rig: Rig, labels: dict[int, Annotation | None], frames: dict[int, int]
 ) -> tuple[list[Sighting], list[Sighting]]:
     """Return the accepted masks, and the suggestions that agree with them and with each other."""
-    accepted, suggested = [], []
+    accepted: list[Sighting] = []
+    suggested: list[Sighting] = []
     for view_id, label in labels.items():
         if label and label.rle and has_pixels(label.rle) and not label.doubtful and rig.knows(view_id, frames[view_id]):
             sighting = sighting_of(view_id, frames[view_id], label.rle)

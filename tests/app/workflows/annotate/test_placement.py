@@ -72,7 +72,7 @@ def test_the_candidate_that_agrees_beats_a_better_look_alike(clicked, calibrated
 
 def test_a_vetoed_match_can_still_be_picked(clicked):
     person = clicked(studio.cameras(), {1: [(CUP, 0.8)], 2: [(LOOK_ALIKE, 0.7)]})
-    assert person.annotation(2).rle is None
+    assert (person.annotation(2).rle, person.annotation(2).author) == (None, "the cameras' geometry")
     person.do("alternative", 2, index=0)
     assert is_on(person, 2, LOOK_ALIKE)
 
