@@ -34,6 +34,7 @@ class Inquiry:
         self.finds = {lane: Finds(moment, lane, frame) for lane, frame in frames.items()}
         self._seen = list(moment.seen([lane for lane in lanes if lane not in frames]))
         self._query = Query(moment, lanes, self._seen)
+        self._is_recalled = False
         self._elsewhere: list[Inquiry] = []
         """Moments at which the object was in a place that it has since left."""
 
@@ -75,9 +76,13 @@ class Inquiry:
         return self.moment.rig and self.moment.rig.expect(sightings, finds.lane.view.id, finds.frame)
 
     def is_placed(self, finds: Finds) -> bool:
-        """Whether the cameras' geometry leaves only one place for the object in this view, or none."""
+        """Whether the cameras' geometry leaves only one place for the object in this view, or none.
+
+        A look-alike often fits one other view. So two views settle it only for themselves, or where it has lain before.
+        """
         expected = self.expectation(finds, self.sightings(SURE))
-        return expected is not None and (expected.kind == "out_of_view" or self._agreeing(SURE) > 1)
+        needed = 2 if self._is_recalled or finds.best(SURE) else 3
+        return expected is not None and (expected.kind == "out_of_view" or self._agreeing(SURE) >= needed)
 
     def is_confirmed(self, finds: Finds) -> bool:
         """Whether the view's best find is sure, and where two other views put the object."""
@@ -91,7 +96,7 @@ class Inquiry:
         for finds, then in ((self.finds[lane], earlier.finds[lane]) for lane in lanes):
             if (find := then.best(SURE)) and _is_unchanged(find, then, finds):
                 finds.ranked = [replace(find, sighting=find.sighting._replace(frame=finds.frame))]
-                is_gone = False
+                self._is_recalled, is_gone = True, False
         if is_gone:
             self._elsewhere.append(earlier)
 

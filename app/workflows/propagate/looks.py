@@ -39,7 +39,7 @@ _Plan = Callable[[Inquiry], Iterator[_Look]]
 
 
 def look_everywhere(inquiries: Sequence[Inquiry]) -> None:
-    """Take the inquiries of one moment. Once two views agree on an object's place, the others need only look there."""
+    """Take the inquiries of one moment. Once enough views agree on an object's place, the others need only look there."""
     for inquiry in inquiries:
         inquiry.weigh()
     _take(inquiries, _near_the_wearer)
