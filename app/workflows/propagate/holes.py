@@ -46,12 +46,18 @@ def look_into(all_holes: Sequence[Gap], rig: Rig, tally: Tally) -> bool:
         for tick, frame in _frames_to_try(hole).items():
             wanted.setdefault(tick, {})[hole] = frame
     tally.left += len(wanted)
+    findable = {
+        hole.lane.object_id
+        for hole in all_holes
+        if hole.lane.view.role == "exo" and (hole.before, hole.after) != (None, None)
+    }
     for _, frames in sorted(wanted.items()):
         lane = next(iter(frames)).lane
         time = lane.workspace.time_of(lane.view, next(iter(frames.values())))
         moment = Moment(lane.workspace, lane.step.take_id, time, rig)
         inquiries = inquire(moment, {hole: frame for hole, frame in frames.items() if _shows(moment, hole, frame)})
-        look_again(list(dict.fromkeys(inquiries.values())))
+        by_object = {hole.lane.object_id: inquiry for hole, inquiry in inquiries.items()}
+        look_again(list(by_object.values()), [by_object[one] for one in sorted(findable & by_object.keys())])
         for hole, frame in frames.items():
             if hole in inquiries and (finds := inquiries[hole].finds[hole.lane]).best(SURE):
                 hole.record({frame: as_anchor(finds)}, Round.REPAIR)

@@ -1,6 +1,6 @@
 """What is known of one object at one moment: its masks in some views, and the finds in those that lack it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -43,11 +43,10 @@ class Inquiry:
         """Whether the wearer sees the object now."""
         return any(seen.lane.view.role == "ego" and not seen.annotation.doubtful for seen in self._seen)
 
-    @cached_property
+    @property
     def is_lost(self) -> bool:
-        """Whether fixed cameras have found the object at other times, but none has it now."""
-        now = any(seen.lane.view.role == "exo" for seen in self._seen)
-        return not now and any(lane.view.role == "exo" and lane.is_ever_seen() for lane in self.finds)
+        """Whether no fixed camera has it now."""
+        return all(seen.lane.view.role == "ego" for seen in self._seen)
 
     def sightings(self, least_chance: float) -> list[Sighting]:
         """Return at most one for each view."""
@@ -73,7 +72,11 @@ class Inquiry:
         return rig is not None and any(rig.misfit([lead, find.sighting]) <= 1 for find in likely)
 
     def expectation(self, finds: Finds, sightings: Sequence[Sighting]) -> Expectation | None:
-        return self.moment.rig and self.moment.rig.expect(sightings, finds.lane.view.id, finds.frame)
+        return self.moment.rig.expect(sightings, finds.lane.view.id, finds.frame) if self.moment.rig else None
+
+    @property
+    def is_settled(self) -> bool:
+        return self._agreeing(SURE) > 1
 
     def is_placed(self, finds: Finds) -> bool:
         """Whether the cameras' geometry leaves only one place for the object in this view, or none.
@@ -88,17 +91,18 @@ class Inquiry:
         """Whether the view's best find is sure, and where two other views put the object."""
         return bool(finds.best(SURE)) and self.is_placed(finds) and self._agreeing(SURE) > 2
 
-    def recall(self, earlier: "Inquiry") -> None:
-        """Take over what was settled at another moment, in the views where it has not moved since."""
-        if earlier._agreeing(SURE) < 2 or not (lanes := self.finds.keys() & earlier.finds.keys()):
-            return
-        is_gone = True
-        for finds, then in ((self.finds[lane], earlier.finds[lane]) for lane in lanes):
-            if (find := then.best(SURE)) and _is_unchanged(find, then, finds):
+    def recall(self, settled: Iterable["Inquiry"]) -> None:
+        """Take over what was settled at other moments, in the views where it has not moved since."""
+        for earlier in settled:
+            earlier._elsewhere.clear()  # Or a long take's pictures would all be kept.
+            both = [(finds, earlier.finds[lane]) for lane, finds in self.finds.items() if lane in earlier.finds]
+            still = [(now, find) for now, then in both if (find := then.best(SURE)) and _is_unchanged(find, then, now)]
+            for finds, find in still:
                 finds.ranked = [replace(find, sighting=find.sighting._replace(frame=finds.frame))]
-                self._is_recalled, is_gone = True, False
-        if is_gone:
-            self._elsewhere.append(earlier)
+            if still:
+                self._is_recalled = True
+            else:
+                self._elsewhere.append(earlier)
 
     def look(self, finds: Finds, window: Window | None, along: Expectation | None) -> None:
         """What lay in its place already while the object was elsewhere is scenery."""
@@ -133,7 +137,7 @@ class Inquiry:
 
     def _option(self, finds: Finds, find: Find) -> Option:
         reach = self.moment.reach(finds.lane.view) if self._goes_by_reach else None
-        return Option(find.sighting, find.strength, reach and reach.at(find.sighting.x, find.sighting.y))
+        return Option(find.sighting, find.strength, reach.at(find.sighting.x, find.sighting.y) if reach else None)
 
     @cached_property
     def _goes_by_reach(self) -> bool:

@@ -25,7 +25,6 @@ GEOMETRY = "the cameras' geometry"
 """Stands in place of a model's name where the other views have ruled a mask out."""
 _EVIDENCE_DECIMALS = 3
 _SETTLED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
-_WITH_MASKS = (Mark.ACCEPTED, Mark.SUGGESTED, Mark.DOUBTFUL)
 _READ_AT_ONCE = 256
 _TAKEN_IOU = 0.7
 """A mask with a higher IoU with another object's has probably jumped to that one."""
@@ -124,11 +123,6 @@ class Lane:
         with self.workspace.project.read() as reader:
             marks = reader.marks(self.step.take_id, self.object_id, self.view.id)
         return next((frames for frames, _ in marks.values()), np.zeros(0, np.int64))
-
-    def is_ever_seen(self) -> bool:
-        with self.workspace.project.read() as reader:
-            found = reader.annotations(self.step.take_id, self.object_id, self.view.id, marks=_WITH_MASKS)
-            return any(annotation.rle for _, annotation in found)
 
     def times(self, frames: Frames) -> NDArray[np.float64]:
         """Return the take's times, in seconds."""

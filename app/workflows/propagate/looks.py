@@ -39,7 +39,7 @@ _Plan = Callable[[Inquiry], Iterator[_Look]]
 
 
 def look_everywhere(inquiries: Sequence[Inquiry]) -> None:
-    """Take the inquiries of one moment. Once enough views agree on an object's place, the others need only look there."""
+    """Take the inquiries of one moment. Once enough views agree on a place, the others need only look there."""
     for inquiry in inquiries:
         inquiry.weigh()
     _take(inquiries, _near_the_wearer)
@@ -57,9 +57,9 @@ def _look_where_expected(inquiries: Sequence[Inquiry]) -> None:
             finds.lane.scenery.add(*_pixels_at(finds, spot))
 
 
-def look_again(inquiries: Sequence[Inquiry]) -> None:
-    """Look for objects that have been lost: where the other cameras say, or else at the wearer's hands."""
-    _take([inquiry for inquiry in inquiries if inquiry.is_lost], _near_the_wearer)
+def look_again(inquiries: Sequence[Inquiry], findable: Sequence[Inquiry]) -> None:
+    """Look where the other cameras say, and at the wearer's hands for what a fixed camera has found before."""
+    _take([inquiry for inquiry in findable if inquiry.is_lost], _near_the_wearer)
     _take(inquiries, partial(_along_leads, only_near=True))
     _look_where_expected(inquiries)
 

@@ -65,7 +65,7 @@ class Query:
         places = lane.place(finds.frame), self._lane.place(self._frame)
         known = gather(self._workspace, *places, picture.shape, self._moment.picture)
         others = [mask[part.slices] for mask in (*known.taken, *lane.scenery.masks_in(picture))]
-        where = along and _part_of(along.grid(), part, picture.shape)
+        where = _part_of(along.grid(), part, picture.shape) if along else None
         # What the wearer looks at is large, and easy to find again from the wearer's own mask.
         side = CLOSE_SIDE if window or (lane.view.role == "ego" and lane.has_masks) else None
         return Hints(known.examples, [mask for mask in others if mask.any()], where, not window, side, QUERY_SIDE)

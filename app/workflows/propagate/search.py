@@ -1,9 +1,9 @@
 """Looks for objects in the views that lack them, at a few moments, and writes the masks that the looks agree on."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ PERIOD_SECONDS = 30
 MOMENTS = 3
 """In each period. All views and objects share them, and so share the pictures' encodings."""
 _OFFERED = 3
+_RECALLED = 2
+"""How many of the moments that settled an object's place are compared with a new one."""
 _TRIED_TIMES = 10
 """For each moment, this many times are compared by how well the objects are known then."""
 
@@ -40,7 +42,7 @@ class Period(NamedTuple):
         return sum(min(len(frames), MOMENTS) for frames in self.frames.values())
 
 
-def periods(gaps: Sequence[Gap]) -> list[Period]:
+def _periods(gaps: Sequence[Gap]) -> list[Period]:
     """Return what has not been searched since a person last labelled the object."""
     times = {gap: gap.lane.times(gap.frames) for gap in gaps}
     if not times:
@@ -59,29 +61,32 @@ def _is_searched(gap: Gap, frames: Frames) -> bool:
     return any(gap.is_searched(found) for _, found in gap.lane.read(frames))
 
 
-def search(period: Period, rig: Rig | None, tally: Tally) -> list[list[Sighting]]:
+def search(gaps: Sequence[Gap], rig: Rig | None, tally: Tally) -> list[list[Sighting]]:
     """Return the sure sightings of each object at each moment."""
-    asked: dict[Gap, dict[int, Inquiry]] = {gap: {} for gap in period.frames}
-    done: list[Inquiry] = []
-    for moment, gaps in _moments(period, rig):
-        frames = {gap: moment.frame_among(gap.lane.view, period.frames[gap]) for gap in gaps}
-        wanted = {gap: frame for gap, frame in frames.items() if frame is not None and frame not in asked[gap]}
-        inquiries = inquire(moment, wanted)
-        distinct = list(dict.fromkeys(inquiries.values()))
-        for inquiry, earlier in product(distinct, done):
-            inquiry.recall(earlier)
-        look_everywhere(distinct)
-        done += distinct
-        for gap, frame in wanted.items():
-            asked[gap][frame] = inquiries[gap]
-        tally.spend(len(wanted))
-    for gap, own in asked.items():
-        if anchors := _agree(gap, own):
-            gap.record(anchors, Round.SEARCH)
-            tally.tick(len(anchors))
-        else:
-            _record_absence(gap, int(period.frames[gap][0]), own.values())
-    return [inquiry.sightings(SURE) for inquiry in done]
+    unsearched, sure = _periods(gaps), []
+    tally.left += sum(period.looks for period in unsearched)
+    latest: dict[int, deque[Inquiry]] = defaultdict(lambda: deque(maxlen=_RECALLED))
+    for period in unsearched:
+        asked: dict[Gap, dict[int, Inquiry]] = {gap: {} for gap in period.frames}
+        for moment, frames in _moments(period, rig):
+            inquiries = inquire(moment, {gap: frame for gap, frame in frames.items() if frame not in asked[gap]})
+            by_object = {gap.lane.object_id: inquiry for gap, inquiry in inquiries.items()}
+            for object_id, inquiry in by_object.items():
+                inquiry.recall(latest[object_id])
+            look_everywhere(list(by_object.values()))
+            for object_id, inquiry in by_object.items():
+                sure.append(inquiry.sightings(SURE))
+                latest[object_id].extend([inquiry] if inquiry.is_settled else [])
+            for gap, inquiry in inquiries.items():
+                asked[gap][frames[gap]] = inquiry
+            tally.spend(len(inquiries))
+        for gap, own in asked.items():
+            if anchors := _agree(gap, own):
+                gap.record(anchors, Round.SEARCH)
+                tally.tick(len(anchors))
+            else:
+                _record_absence(gap, int(period.frames[gap][0]), own.values())
+    return sure
 
 
 def _record_absence(gap: Gap, frame: int, inquiries: Iterable[Inquiry]) -> None:
@@ -91,35 +96,47 @@ def _record_absence(gap: Gap, frame: int, inquiries: Iterable[Inquiry]) -> None:
 
 
 def inquire(moment: Moment, frames: dict[Gap, int]) -> dict[Gap, Inquiry]:
-    """Return each gap's inquiry, which it shares with the object's gaps in other views."""
-    inquiries = {}
+    """Return each gap's inquiry, which it shares with the object's gaps in other views. A view has only one."""
+    inquiries: dict[Gap, Inquiry] = {}
     for gaps in grouped(frames, lambda gap: gap.lane.object_id).values():
-        inquiry = Inquiry(moment, [gaps[0].lane, *gaps[0].sources], {gap.lane: frames[gap] for gap in gaps})
-        inquiries |= dict.fromkeys(gaps, inquiry)
+        by_lane = {gap.lane: gap for gap in gaps}
+        wanted = {lane: frames[gap] for lane, gap in by_lane.items()}
+        inquiries |= dict.fromkeys(by_lane.values(), Inquiry(moment, [gaps[0].lane, *gaps[0].sources], wanted))
     return inquiries
 
 
-def _moments(period: Period, rig: Rig | None) -> Iterator[tuple[Moment, list[Gap]]]:
-    """Spread moments over the period, each when the objects are best known; then one for any gaps that have none."""
-    first = next(iter(period.frames)).lane
-    moment_at = partial(Moment, first.workspace, first.step.take_id, rig=rig)
+def _moments(period: Period, rig: Rig | None) -> Iterator[tuple[Moment, dict[Gap, int]]]:
+    """Yield the moments that all share, then one for any gaps that have none. Each comes with the gaps' frames."""
+    lane, left = next(iter(period.frames)).lane, dict(period.frames)
+    moment_at = partial(Moment, lane.workspace, lane.step.take_id, rig=rig)
+    for time in _best_times(period, moment_at):
+        moment = moment_at(time)
+        yield moment, (shown := _frames_at(moment, period.frames))
+        left = {gap: frames for gap, frames in left.items() if gap not in shown}
+    for gap, frames in list(left.items()):
+        if gap in left:
+            moment = moment_at(float(gap.lane.times(frames)[len(frames) // 2]))
+            yield moment, (shown := _frames_at(moment, left))
+            left = {gap: frames for gap, frames in left.items() if gap not in shown}
+
+
+def _frames_at(moment: Moment, gaps: dict[Gap, Frames]) -> dict[Gap, int]:
+    shown = {gap: moment.frame_among(gap.lane.view, frames) for gap, frames in gaps.items()}
+    return {gap: frame for gap, frame in shown.items() if frame is not None}
+
+
+def _best_times(period: Period, moment_at: Callable[[float], Moment]) -> Iterator[float]:
+    """Spread times over the period, each when the objects are best known."""
     times = np.unique(np.concatenate([gap.lane.times(frames) for gap, frames in period.frames.items()]))
     lanes = list({lane: None for gap in period.frames for lane in gap.sources if lane.has_masks})
     given = np.concatenate([lane.times(np.array(list(lane.seeds))) for lane in lanes] or [times[:0]])
-    chosen = []
+
+    def knowledge(time: float) -> float:
+        return round(sum(seen.trust for seen in moment_at(time).seen(lanes)), 2)
+
     for part in np.array_split(times, min(MOMENTS, len(times))):
         tried = [*part[:: math.ceil(len(part) / _TRIED_TIMES)], *given[(given >= part[0]) & (given <= part[-1])][:1]]
-        moments = [moment_at(float(time)) for time in sorted(tried, key=lambda t: abs(t - part.mean()))]
-        chosen.append(max(moments, key=lambda moment: round(sum(seen.trust for seen in moment.seen(lanes)), 2)))
-    yield from ((moment, list(period.frames)) for moment in chosen)
-
-    def is_left(gap: Gap) -> bool:
-        return all(moment.frame_among(gap.lane.view, period.frames[gap]) is None for moment in chosen)
-
-    while left := list(filter(is_left, period.frames)):
-        frames = period.frames[left[0]]
-        chosen.append(moment_at(float(left[0].lane.times(frames)[len(frames) // 2])))
-        yield chosen[-1], left
+        yield float(max(sorted(tried, key=lambda time: abs(time - part.mean())), key=knowledge))
 
 
 def _agree(gap: Gap, inquiries: dict[int, Inquiry]) -> dict[int, Anchor]:

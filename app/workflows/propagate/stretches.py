@@ -148,7 +148,7 @@ def _is_missing(old: Annotation | None, seed: Seed, tracker: "Tracker") -> bool:
     if old.how == How.TRACKED:
         return not is_current(old, tracker)
     # The matcher's "not visible" holds only until a track from one of its finds comes by.
-    return old.rle is None and seed.origin.matched
+    return old.rle is None and seed.origin.matched > 0
 
 
 def _is_orphan(lane: Lane, was: Origin) -> bool:

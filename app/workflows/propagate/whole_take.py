@@ -122,9 +122,7 @@ def _propagate(workspace: Workspace, step: UndoStep, object_ids: list[int], sche
 
 def _search(gaps: list[Gap], rig: Rig | None, tally: Tally) -> list[list[Sighting]]:
     """Return the sightings that the matcher was sure of, by object and moment."""
-    periods = search.periods(gaps)
-    tally.left += sum(period.looks for period in periods)
-    sure = [group for period in periods for group in search.search(period, rig, tally)]
+    sure = search.search(gaps, rig, tally)
     plans = {gap: track_gaps.plan(gap, Round.SEARCH) for gap in gaps}
     _track([stretch for plan in plans.values() for stretch in plan], tally)
     for gap in (gap for gap, plan in plans.items() if not plan):
