@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from transformers import Sam2Model
 
-from benchmarks import matching_tables, more_pairs
+from benchmarks import matching_tables, matching_takes, more_pairs
 from benchmarks.matching_tables import Outcome
 from benchmarks.pair_sets import Row, Side, read_sets
 from model_zoo import Candidate, Hints, Match, sam, zeroshot
@@ -55,13 +55,13 @@ class Baseline:
 
 def _outcome(group: str, row: Row, truth: Mask, match: Match) -> Outcome:
     ious = [iou(candidate.mask, truth) for candidate in match.candidates]
-    return Outcome(group, row, bool(truth.any()), match.visible, ious, match.candidates[0].score)
+    return Outcome(group, row, float(truth.mean()), match.visible, ious, match.candidates[0].score)
 
 
-def _cause(matcher: zeroshot.ZeroShot, question: tuple[Image, Mask, Image], truth: Mask, first: Mask) -> str:
+def _cause(matcher: zeroshot.ZeroShot, question: tuple[Image, Mask, Image, Hints], truth: Mask, first: Mask) -> str:
     if (first & truth).sum() > min(first.sum(), truth.sum()) / 2:
         return "the right place, but a part or too much"
-    found, _ = matcher.propose(*question, Hints())
+    found, _ = matcher.propose(*question)
     if any(iou(enlarge(proposal.logits, truth.shape), truth) >= 0.5 for proposal in found):
         return "proposed, but another object came first"
     return "never proposed"
@@ -78,17 +78,18 @@ def _hints(row: Row, number: int, scene: list[Side]) -> Hints | None:
 
 
 def accuracy(rows: list[tuple[str, Row]], matcher: zeroshot.ZeroShot, baseline: Baseline) -> None:
-    real = [row for group, row in rows if group not in more_pairs.MADE]
+    real = [row for group, row in rows if group not in (*more_pairs.MADE, matching_takes.WHOLE, matching_takes.CROPS)]
     results: dict[str, list[Outcome]] = {"zeroshot": [], "baseline": []}
     helped: dict[str, list[Outcome]] = {"alone": [], "with hints": []}
     for group, row in rows:
         query, target = row.query.image(), row.target.image()
         scene = sorted({other.target for other in real if other.scene == row.scene}, key=lambda side: side.picture)
         for number, mask, truth in row.cases():
-            match = matcher.match(query, mask, target)
+            match = matcher.match(query, mask, target, hints=row.hints)
             ours = _outcome(group, row, truth, match)
             if ours.present and ours.ious[0] < 0.5:
-                ours = replace(ours, cause=_cause(matcher, (query, mask, target), truth, match.candidates[0].mask))
+                question = query, mask, target, row.hints
+                ours = replace(ours, cause=_cause(matcher, question, truth, match.candidates[0].mask))
             results["zeroshot"].append(ours)
             results["baseline"].append(_outcome(group, row, truth, baseline.match(query, mask, target)))
             if row in real and group != more_pairs.UNSEEN and (hints := _hints(row, number, scene)):

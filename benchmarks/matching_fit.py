@@ -1,6 +1,7 @@
 """Fits the weights in model_zoo/zeroshot/ranking.py, and scores each room with weights that were fitted without it.
 
-The masks are the rough proposals, before SAM redraws them, so IoUs are some points below the matcher's.
+The masks are the rough proposals, before SAM redraws them, so IoUs are some points below the matcher's. The
+present weights say which proposals get a close-up, so a second run may print slightly different ones.
 """
 
 import tempfile
@@ -18,7 +19,7 @@ from torch.nn.utils.rnn import pad_sequence
 from benchmarks import matching_tables, more_pairs
 from benchmarks.matching_tables import Outcome
 from benchmarks.pair_sets import Row
-from model_zoo import Hints, sam, zeroshot
+from model_zoo import sam, zeroshot
 from model_zoo.arrays import iou
 from model_zoo.sam.grids import shrink
 from model_zoo.zeroshot import ranking
@@ -26,39 +27,41 @@ from model_zoo.zeroshot.cues import Cues
 from model_zoo.zeroshot.proposals import pairwise_iou
 from model_zoo.zeroshot.ranking import WEIGHTS, Terms, Weights
 
-PRESENT_SHARE = 0.55
+PRESENT_SHARE = 0.6
 """Hiding a right mask costs a person more than showing a wrong one."""
-IOU_SHARPNESS = 12
+IOU_SHARPNESS = 15
 
 
 @dataclass(frozen=True)
 class Case:
     group: str
     row: Row
-    present: bool
+    area: float
     cues: Cues
     overlaps: Tensor
     ious: Tensor
     """Of each proposal with the truth."""
+
+    @property
+    def present(self) -> bool:
+        return self.area > 0
 
     def answers(self, choice: Terms) -> tuple[list[int], dict[str, Tensor]]:
         return ranking.choose(self.overlaps, self.cues, choice, ranking.SAME_ANSWER_IOU)
 
     def outcome(self, weights: Weights) -> Outcome:
         chosen, terms = self.answers(weights.choice)
-        visible, score = (ranking.weigh(terms, one)[0].sigmoid() for one in (weights.presence, weights.sureness))
-        return Outcome(
-            self.group, self.row, self.present, bool(visible > 0.5), self.ious[chosen].tolist(), float(score)
-        )
+        visible, score = ranking.is_visible(terms, weights), ranking.weigh(terms, weights.sureness)[0].sigmoid()
+        return Outcome(self.group, self.row, self.area, visible, self.ious[chosen].tolist(), float(score))
 
 
 def read_cases(matcher: zeroshot.ZeroShot, group: str, row: Row) -> Iterator[Case]:
     query, target = row.query.image(), row.target.image()
-    for number, mask, truth in row.cases():
-        found, cues = matcher.propose(query, mask, target, Hints())
+    for _, mask, truth in row.cases():
+        found, cues = matcher.propose(query, mask, target, row.hints)
         cells = shrink(truth, len(found[0].mask)) > 0.5
         ious = torch.tensor([iou(proposal.mask, cells) for proposal in found])
-        yield Case(group, row, number in row.objects, cues, torch.from_numpy(pairwise_iou(found)), ious)
+        yield Case(group, row, float(truth.mean()), cues, torch.from_numpy(pairwise_iou(found)), ious)
 
 
 def fit(cases: list[Case], cues: list[str]) -> Weights:
@@ -118,7 +121,7 @@ def held_out(cases: list[Case], cues: list[str]) -> list[Outcome]:
 
 
 def report(cases: list[Case]) -> None:
-    cues = list(Cues._fields)
+    cues = list(WEIGHTS.choice)
     print(weights := fit(cases, cues))
     unseen = held_out(cases, cues)
     matching_tables.by_group({"room left out": unseen, "all rooms": [case.outcome(weights) for case in cases]})

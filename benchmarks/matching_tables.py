@@ -8,12 +8,16 @@ from statistics import fmean
 
 from benchmarks.pair_sets import Row
 
+TINY = 0.001
+"""An object that covers less of its picture is tiny."""
+
 
 @dataclass(frozen=True)
 class Outcome:
     group: str
     row: Row
-    present: bool
+    area: float
+    """The truth's share of the picture."""
     visible: bool
     ious: list[float]
     """Of each candidate, best first."""
@@ -21,13 +25,17 @@ class Outcome:
     cause: str = ""
     """Why the first candidate is wrong."""
 
+    @property
+    def present(self) -> bool:
+        return self.area > 0
+
 
 def by_group(methods: dict[str, list[Outcome]]) -> None:
     table(methods, lambda outcome: [outcome.group, "all"])
 
 
 def table(methods: dict[str, list[Outcome]], lines_of: Callable[[Outcome], list[str]]) -> None:
-    print(f"\n{'':<42} cases    IoU  top 3  visible  absent  balanced")
+    print(f"\n{'':<42} cases    IoU  tiny    IoU  top 3  visible  absent  balanced")
     for line in sorted({line for found in methods.values() for outcome in found for line in lines_of(outcome)}):
         for method, found in methods.items():
             if chosen := [outcome for outcome in found if line in lines_of(outcome)]:
@@ -39,7 +47,10 @@ def _summary(results: list[Outcome]) -> str:
     seen = fmean(result.visible for result in present)
     balanced = f"{(seen + fmean(not result.visible for result in absent)) / 2:.2f}" if absent else "-"
     first, three = fmean(r.ious[0] for r in present), fmean(max(r.ious[:3]) >= 0.5 for r in present)
-    return f"{len(present):>6}{100 * first:>7.1f}{100 * three:>7.1f}{100 * seen:>9.1f}{len(absent):>8}{balanced:>10}"
+    tiny = [result.ious[0] for result in present if result.area < TINY]
+    tiny_iou = f"{100 * fmean(tiny):.1f}" if tiny else "-"
+    ious = f"{len(present):>6}{100 * first:>7.1f}{len(tiny):>6}{tiny_iou:>7}{100 * three:>7.1f}"
+    return f"{ious}{100 * seen:>9.1f}{len(absent):>8}{balanced:>10}"
 
 
 def reliability(results: list[Outcome]) -> None:

@@ -1,4 +1,4 @@
-"""More pairs than DATA/pairs has: two more rooms, cut from DATA/videos, and harder versions of each room's pairs.
+"""More pairs than DATA/pairs has: two more rooms and two takes, cut from DATA/videos, and harder versions.
 
 `more_pairs.json` holds a box for each object, in thousandths of the picture, and SAM draws the mask from it. The boxes,
 names and identities are model-labelled.
@@ -8,7 +8,6 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ import numpy as np
 import PIL.Image
 
 from app.media import FrameReader, probe
+from benchmarks import matching_takes
 from benchmarks.pair_sets import Row, Side, read_sets
 from model_zoo import sam
 from model_zoo.arrays import Image
@@ -34,16 +34,17 @@ def grouped(data: Path, folder: Path, segmenter: sam.Segmenter) -> list[tuple[st
     """Return every pair, in both directions, with the name of its group. New pictures are written to `folder`."""
     groups: list[tuple[str, Row]] = []
     for name, rows in read_sets(data):
-        rooms = Counter(row.room for row in rows)
+        main, count = Counter(row.room for row in rows).most_common()[0]
+        has_main = len(rows) / 2 < count < len(rows)
         for row in rows:
-            room = (
-                "" if len(rooms) == 1 else ", main room" if row.room == rooms.most_common()[0][0] else ", other rooms"
-            )
+            room = "" if not has_main else ", main room" if row.room == main else ", other rooms"
             groups.append((UNSEEN if row.scene in _UNSEEN_SCENES else name + room, row))
     groups += [(row.room, row) for row in cut_from_videos(data, folder, segmenter)]
     made = list(harder([row for _, row in groups], folder))
-    one_way = [(group, row) for group, row in groups if row.direction == "as listed"]
+    listed = {(row.query, row.target) for _, row in groups}
+    one_way = [(group, row) for group, row in groups if (row.target, row.query) not in listed]
     groups += made + [(group, row.reversed()) for group, row in one_way + made]
+    groups += matching_takes.cut(data, folder)
     # Pairs that share pictures come together, so that each is encoded once.
     return sorted(groups, key=lambda item: item[1].scene)
 
@@ -62,10 +63,7 @@ def cut_from_videos(data: Path, folder: Path, segmenter: sam.Segmenter) -> Itera
             image = reader.read(probe(data / picture["video"]), picture["frame"])
             scale = np.tile(image.shape[1::-1], 2) / 1000
             masks = {ids[name]: segmenter.box(image, box * scale)[0].mask for name, box in picture["boxes"].items()}
-            labels = np.zeros(image.shape[:2], np.uint8)
-            for number in sorted(masks, key=lambda number: -masks[number].sum()):
-                labels[masks[number]] = number
-            sides[key] = _write(folder / room / key, image, labels)
+            sides[key] = Side.write(folder / room / key, image, masks)
         (folder / room / "names.json").write_text(json.dumps(dict(enumerate(names, 1))), encoding="utf-8")
         for near, far in listed["pairs"]:
             for direction, query, target in (("ego2exo", near, far), ("exo2ego", far, near)):
@@ -78,20 +76,17 @@ def cut_from_videos(data: Path, folder: Path, segmenter: sam.Segmenter) -> Itera
 
 
 def harder(rows: list[Row], folder: Path) -> Iterator[tuple[str, Row]]:
-    """Take each room's two fullest pairs. Turn and tint the query; and shrink the target among three other rooms."""
-    rooms = sorted({row.room for row in rows})
+    """Take each room's fullest pair. Turn and tint the query; and shrink the target among three other rooms."""
     forwards = sorted((row for row in rows if row.direction != "exo2ego"), key=lambda row: -len(row.objects))
-    fullest = {room: [row for row in forwards if row.room == room][:2] for room in rooms}
-    turns = cycle([1, 2, 3])
-    for index, room in enumerate(rooms):
-        others = [fullest[other][0].target.image() for other in rooms[index + 1 :] + rooms[:index]]
-        for number, row in enumerate(fullest[room]):
-            image, labels = (np.rot90(array, turn) for turn in [next(turns)] for array in _read(row.query))
-            tinted = (255 * (image / 255) ** 1.3 * (0.95, 0.88, 0.75)).astype(np.uint8)
-            yield "turned", replace(row, query=_write(folder / f"turned/{room}_{number}", tinted, labels))
-            if len(others) >= 3:
-                crowded = _crowd(*_read(row.target), others[:3], index + number)
-                yield "crowded", replace(row, target=_write(folder / f"crowded/{room}_{number}", *crowded))
+    fullest = [next(row for row in forwards if row.room == room) for room in sorted({row.room for row in rows})]
+    for index, row in enumerate(fullest):
+        image, labels = (np.rot90(array, 1 + index % 3) for array in _read(row.query))
+        tinted = (255 * (image / 255) ** 1.3 * (0.95, 0.88, 0.75)).astype(np.uint8)
+        yield "turned", replace(row, query=Side.write(folder / "turned" / row.room, tinted, labels))
+        others = [other.target.image() for other in (fullest[index + 1 :] + fullest[:index])[:3]]
+        if len(others) == 3:
+            crowded = _crowd(*_read(row.target), others, index)
+            yield "crowded", replace(row, target=Side.write(folder / "crowded" / row.room, *crowded))
 
 
 def _crowd(image: Image, labels: Image, others: list[Image], corner: int) -> tuple[Image, Image]:
@@ -105,11 +100,3 @@ def _crowd(image: Image, labels: Image, others: list[Image], corner: int) -> tup
 
 def _read(side: Side) -> tuple[Image, Image]:
     return side.image(), np.asarray(PIL.Image.open(side.labels))
-
-
-def _write(stem: Path, image: Image, labels: Image) -> Side:
-    side = Side(stem.with_suffix(".bmp"), stem.with_suffix(".png"))
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    PIL.Image.fromarray(image).save(side.picture)
-    PIL.Image.fromarray(labels).save(side.labels)
-    return side

@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import PIL.Image
 
 from app.media import read_picture
+from model_zoo import Hints
 from model_zoo.arrays import Image, Mask
 
 
@@ -17,6 +19,19 @@ from model_zoo.arrays import Image, Mask
 class Side:
     picture: Path
     labels: Path
+
+    @classmethod
+    def write(cls, stem: Path, image: Image, labels: Image | dict[int, Mask]) -> Self:
+        """Take each pixel's id, or each id's mask. Where masks overlap, the smaller wins."""
+        if isinstance(labels, dict):
+            masks, labels = labels, np.zeros(image.shape[:2], np.uint8)
+            for number in sorted(masks, key=lambda number: -masks[number].sum()):
+                labels[masks[number]] = number
+        side = cls(stem.with_suffix(".bmp"), stem.with_suffix(".png"))
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        PIL.Image.fromarray(image).save(side.picture)
+        PIL.Image.fromarray(labels).save(side.labels)
+        return side
 
     def image(self) -> Image:
         return read_picture(self.picture)
@@ -34,11 +49,12 @@ class Row:
     target: Side
     objects: list[int]
     absent: list[int]
+    hints: Hints = field(default_factory=Hints)
 
     @property
     def room(self) -> str:
-        """Scenes that are numbered 0001, 0002 and so on share a room."""
-        return re.sub(r"_0\d+$", "", self.scene)
+        """Scenes that are numbered 0001, 0002 and so on, or named after cameras, share a room."""
+        return re.sub(r"_(cam)?0\d+$", "", self.scene)
 
     def cases(self) -> Iterator[tuple[int, Mask, Mask]]:
         """Yield each object's id, its mask in the query, and its mask in the target, which is empty if it is absent."""

@@ -73,8 +73,8 @@ def box_around(mask: Mask) -> Points:
     return (np.reshape(bounds(mask), (2, 2)) / len(mask)).astype(np.float32)
 
 
-def cells_of(points: Points, side: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the rows and the columns of the cells that `points` lie in."""
+def cells_of(points: Points, side: int | NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the rows and the columns of the cells that `points` lie in. `side` may be a width and a height."""
     columns, rows = np.clip(points * side, 0, side - 1).astype(np.intp).T
     return rows, columns
 

@@ -33,6 +33,8 @@ class Proposal:
     """The IoU that SAM expects."""
     votes: int = 1
     """How many of SAM's answers were this mask, once like ones are merged."""
+    is_joined: bool = False
+    """Whether it is the union of two of SAM's masks."""
 
     @cached_property
     def mask(self) -> Mask:
@@ -48,7 +50,7 @@ class Proposal:
 
     def cleaned(self) -> "Proposal":
         """Return it without specks and pinholes, and never empty."""
-        return Proposal(despeckle(self.logits), self.quality)
+        return replace(self, logits=despeckle(self.logits))
 
 
 @dataclass(frozen=True)
@@ -78,15 +80,16 @@ class Proposer:
         logits, quality = self._decode(self.scene, points[None], labels)
         return [Proposal(*found).cleaned() for found in zip(logits[0], quality[0].tolist(), strict=True)]
 
-    def draw_many(self, prompts: Points, labels: Sequence[int]) -> list[Proposal]:
+    def draw_many(self, prompts: Points, labels: Sequence[int], thorough: int | None = None) -> list[Proposal]:
         """Answer B x N x 2 `prompts` at a fraction of the cost: three proposals for a click, one for other prompts.
 
         The decoder's cells never attend to one another, so it also runs on a part of the picture. Each prompt is
-        tried in a window around it, and in the overview if a mask reaches the window's edge.
+        tried in a window around it, and in the overview if a mask reaches the window's edge. After the first
+        `thorough` prompts, only one that has no mask within its window is tried again.
         """
         wanted = slice(1, 4) if len(labels) == 1 else slice(0, 1)
         small = np.ptp(prompts, axis=1).max(1) * len(self.scene.coarse) < WINDOW - 2
-        proposals, large = self._in_windows(prompts[small], labels, wanted) if small.any() else ([], [])
+        proposals, large = self._in_windows(prompts[small], labels, wanted, thorough) if small.any() else ([], [])
         if large := [*large, *prompts[~small]]:
             logits, quality = self._decode(self.overview, np.stack(large), labels)
             for grid, expected in zip(np.concatenate(logits[:, wanted]), quality[:, wanted].ravel(), strict=True):
@@ -94,7 +97,9 @@ class Proposer:
         return proposals
 
     @on_device("SAM 2.1")
-    def _in_windows(self, prompts: Points, labels: Sequence[int], wanted: slice) -> tuple[list[Proposal], list[Points]]:
+    def _in_windows(
+        self, prompts: Points, labels: Sequence[int], wanted: slice, thorough: int | None
+    ) -> tuple[list[Proposal], list[Points]]:
         """Return the proposals that fit their windows, and the prompts with one that does not."""
         scene, cells = self.scene, len(self.scene.coarse)
         size = min(cells, WINDOW)
@@ -102,14 +107,13 @@ class Proposer:
         grids = scene.coarse, scene.middle, scene.fine, scene.position
         windows = Scene(*(torch.stack([grid[y : y + size, x : x + size] for x, y in corners]) for grid in grids))
         proposals, large = [], []
-        for prompt, (x, y), logits, quality in zip(
-            prompts, corners, *self._decode(windows, prompts, labels), strict=True
-        ):
+        answers = zip(prompts, corners, *self._decode(windows, prompts, labels), strict=True)
+        for index, (prompt, (x, y), logits, quality) in enumerate(answers):
             inside = logits[wanted] > 0
             edges = [(inside[:, 0], y), (inside[:, -1], cells - size - y)]
             edges += [(inside[:, :, 0], x), (inside[:, :, -1], cells - size - x)]
             cut = np.any([edge.any(1) & (beyond > 0) for edge, beyond in edges], axis=0)
-            if cut.any():
+            if cut.any() if thorough is None or index < thorough else cut.all():
                 large.append(prompt)
             for window, expected in zip(logits[wanted][~cut], quality[wanted][~cut], strict=True):
                 grid = np.full((self.side, self.side), -SURE, np.float32)

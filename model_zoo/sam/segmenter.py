@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import device_cache, on_device
 from model_zoo.runtime.devices import Precision, fast_precision, pick_device
 from model_zoo.sam import parts, strokes
-from model_zoo.sam.crops import Box, Crop, Point
+from model_zoo.sam.crops import Box, Point, in_sight
 from model_zoo.sam.decoder import Decoder
 from model_zoo.sam.encoder import Encoder, Features
 from model_zoo.sam.grids import Points, distinct, enlarge, shrink
@@ -44,7 +45,7 @@ class Segmenter:
         self.encoder = encoder or Encoder(model)
         self.side: int = model.prompt_encoder.input_image_size
         self._decoder = Decoder(model)
-        self._encodings: Cache[Features] = device_cache(200 << 20)
+        self._encodings: Cache[Features] = device_cache(280 << 20)
         self._proposers: Cache[Proposer] = device_cache(100 << 20)
 
     def prepare(self, image: Image) -> None:
@@ -64,12 +65,13 @@ class Segmenter:
         key = content_key(image)
         if side is None or side >= self.side:
             return self._proposers.get(key, lambda: self._arrange(self.encode(image)))
-        return self._proposers.get((key, side), lambda: self._arrange(self.encoder(image, side)))
+        encode = partial(self._encodings.get, (key, side), lambda: self.encoder(image, side))
+        return self._proposers.get((key, side), lambda: self._arrange(encode()))
 
     def zoomed(self, sight: Box, shape: tuple[int, ...]) -> Zoomed | None:
         """Return the tools for a view of only `sight`, or None if that is too much of the picture to gain by."""
-        crop = Crop.in_sight(sight, shape)
-        return crop and Zoomed(self, crop)
+        crop = in_sight(sight, shape)
+        return None if crop is None else Zoomed(self, crop)
 
     def click(self, image: Image, point: Point) -> list[Candidate]:
         """Return distinct masks, the likeliest first. So do `box` and `scribble`, and none returns an empty list."""

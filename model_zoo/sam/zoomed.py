@@ -8,7 +8,8 @@ import numpy as np
 
 from model_zoo.arrays import Image, Mask, check_mask
 from model_zoo.matcher import Candidate
-from model_zoo.sam.crops import Box, Crop, Point
+from model_zoo.sam.crops import Box, Point, cuts, in_whole, moved_in
+from model_zoo.windows import Window
 
 if TYPE_CHECKING:
     from model_zoo.sam.segmenter import Segmenter
@@ -19,10 +20,10 @@ class Zoomed:
     """Has the segmenter's tools, in the whole picture's pixels. What runs past the crop is drawn on the whole."""
 
     segmenter: "Segmenter"
-    crop: Crop
+    crop: Window
 
     def prepare(self, image: Image) -> None:
-        self.segmenter.prepare(self.crop.of(image))
+        self.segmenter.prepare(image[self.crop.slices])
 
     def click(self, image: Image, point: Point) -> list[Candidate]:
         return self._draw(image, [point], lambda part, points: self.segmenter.click(part, points[0]))
@@ -39,29 +40,33 @@ class Zoomed:
     def remove_part(self, image: Image, mask: Mask, points: Sequence[Point]) -> Mask:
         return self._change(image, mask, points, self.segmenter.remove_part)
 
+    def _holds(self, points: Sequence[Point]) -> bool:
+        return all(self.crop.holds(np.array(point)) for point in points)
+
     def _draw(
         self, image: Image, points: Sequence[Point], tool: Callable[[Image, Sequence[Point]], list[Candidate]]
     ) -> list[Candidate]:
-        crop = self.crop
-        found = tool(crop.of(image), crop.moved_in(points)) if crop.holds(points) else []
-        if not found or crop.cuts(found[0].mask):
+        crop, shape = self.crop, image.shape
+        found = tool(image[crop.slices], moved_in(crop, points)) if self._holds(points) else []
+        if not found or cuts(crop, found[0].mask, shape):
             return tool(image, points)
-        inside = [Candidate(crop.in_whole(one.mask), one.score) for one in found if not crop.cuts(one.mask)]
+        uncut = [one for one in found if not cuts(crop, one.mask, shape)]
+        inside = [Candidate(in_whole(crop, one.mask, shape), one.score) for one in uncut]
         if len(inside) == len(found) or not self.segmenter.is_prepared(image):
             return inside
         # The larger extents stay on offer, uncut.
-        beyond = [one for one in tool(image, points) if crop.cuts(crop.of(one.mask))]
+        beyond = [one for one in tool(image, points) if cuts(crop, one.mask[crop.slices], shape)]
         return inside + [Candidate(one.mask, min(one.score, inside[-1].score)) for one in beyond]
 
     def _change(
         self, image: Image, mask: Mask, points: Sequence[Point], tool: Callable[[Image, Mask, Sequence[Point]], Mask]
     ) -> Mask:
-        crop = self.crop
+        crop, shape = self.crop, image.shape
         if mask.any():
             check_mask(mask, image)
-        if crop.holds(points):
-            before = np.ascontiguousarray(crop.of(mask))
-            change = before ^ tool(crop.of(image), before, crop.moved_in(points))
-            if not crop.cuts(change):
-                return mask ^ crop.in_whole(change)
+        if self._holds(points):
+            before = np.ascontiguousarray(mask[crop.slices])
+            change = before ^ tool(image[crop.slices], before, moved_in(crop, points))
+            if not cuts(crop, change, shape):
+                return mask ^ in_whole(crop, change, shape)
         return tool(image, mask, points)

@@ -82,10 +82,19 @@ class Backbone:
         self.width = encoder.width
         self.encoder = encoder
         self._embeddings: Cache[PatchEmbeddings] = PinnedCache(140 << 20)
+        self._crops: Cache[Tensor] = Cache(10 << 20)
 
     def embed(self, image: Image, side: int | None = None) -> PatchEmbeddings:
         patches = PATCHES * min((side or FULL_SIDE) / FULL_SIDE, 1) ** 2
         return self._embeddings.get((content_key(image), patches), lambda: self._embed(image, patches))
+
+    def embed_crops(self, crops: Image) -> Tensor:
+        """Turn B x H x W x 3, in whole patches, into B x N x D unit vectors."""
+
+        def embed() -> Tensor:
+            return F.normalize(torch.from_numpy(self.encoder.tokens(crops)[:, 1:]), dim=2)
+
+        return self._crops.get(content_key(crops), embed)
 
     def _embed(self, image: Image, patches: float) -> PatchEmbeddings:
         aspect = min(max(image.shape[1] / image.shape[0], 1 / MOST_ELONGATED), MOST_ELONGATED)

@@ -11,7 +11,7 @@ from torch import Tensor
 from model_zoo.arrays import Mask
 from model_zoo.sam.grids import stability
 from model_zoo.sam.proposer import Proposal
-from model_zoo.zeroshot.backbone import COLOUR_SIDE, PatchEmbeddings, to_lab
+from model_zoo.zeroshot.backbone import COLOUR_SIDE, PATCHES, PatchEmbeddings, to_lab
 from model_zoo.zeroshot.similarity import Similarity, core_of, thin
 
 SAMPLES = 64
@@ -21,7 +21,7 @@ COLOUR_TOLERANCE = 14
 
 
 class Cues(NamedTuple):
-    """One number for each proposal. Higher is better in all."""
+    """One number for each proposal."""
 
     votes: Tensor
     """How many prompts SAM answered with this mask."""
@@ -42,9 +42,26 @@ class Cues(NamedTuple):
     """Whether the two objects stand on the same colour."""
     place: Tensor
     """Whether the mask is where the object's neighbours say it should be."""
+    scale: Tensor
+    """Whether it has grown or shrunk as they have."""
+    precise: Tensor
+    """How good a partner each of the mask's patches has in the query object."""
+    joined: Tensor
+    """One for a union of two of SAM's masks, else zero."""
+    in_view: Tensor
+    """The same for all: how likely the neighbours are to put the object within the target at all."""
+    searched: Tensor
+    """The same for all: the log of the target's share of the usual patches. On a crop, winning says less."""
+    close_up: Tensor
+    """How alike the two are on crops of one size. It is costly, so `measure` leaves it at zero."""
 
 
-def measure(similarity: Similarity, proposals: list[Proposal]) -> Cues:
+def measure(similarities: list[Similarity], proposals: list[Proposal]) -> Cues:
+    """Return the mean over one object's `similarities`, of which each comes from another picture of it."""
+    return Cues(*torch.stack([torch.stack(_measure(one, proposals)) for one in similarities]).mean(0))
+
+
+def _measure(similarity: Similarity, proposals: list[Proposal]) -> Cues:
     query, target = similarity.correlation.query, similarity.correlation.target
     covers = torch.stack([target.cover(proposal.mask.astype(np.float32)) for proposal in proposals])
     shares, rings = F.normalize(covers, p=1), F.normalize(_rings(target, covers, 2), p=1)
@@ -52,17 +69,24 @@ def measure(similarity: Similarity, proposals: list[Proposal]) -> Cues:
     wanted = _sample_colours(query, similarity.grid >= min(float(similarity.grid.max()), 0.5))[None]
     found = torch.stack([_sample_colours(target, proposal.mask) for proposal in proposals])
     backdrop = F.normalize(_rings(query, similarity.cover, 2), p=1) @ query.colours
+    best = similarity.scores.amax(0)
     return Cues(
         votes=torch.tensor([float(proposal.votes) for proposal in proposals]).log(),
         quality=torch.tensor([proposal.quality for proposal in proposals]),
         firmness=-torch.tensor([1.02 - stability(proposal.logits) for proposal in proposals]).log(),
         complete=torch.stack([scores[:, core].amax(1).mean() for core in core_of(covers)]),
-        explained=shares @ (similarity.scores.amax(0) - similarity.correlation.best),
+        explained=shares @ (best - similarity.correlation.best),
         returns=(shares @ similarity.returns + 0.02).log(),
         whole=returned / (returned + _rings(target, covers, 4) @ similarity.returns),
         colour_mix=_kernel(wanted, found) / (_kernel(wanted, wanted) * _kernel(found, found)).sqrt(),
         backdrop=-((backdrop - rings @ target.colours).norm(dim=1) + 3).log(),
         place=similarity.prior.favour(target.middle(covers)),
+        scale=similarity.prior.favour_growth((covers.sum(1) / similarity.cover.sum()).sqrt()),
+        precise=shares @ best,
+        joined=torch.tensor([float(proposal.is_joined) for proposal in proposals]),
+        in_view=similarity.prior.within(target).expand(len(proposals)),
+        searched=torch.tensor(len(target.places) / PATCHES).log().expand(len(proposals)),
+        close_up=torch.zeros(len(proposals)),
     )
 
 

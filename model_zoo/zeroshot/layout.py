@@ -17,6 +17,8 @@ KEPT_TRIALS = 48
 """RANSAC draws `TRIALS` pairs of landmarks, and keeps the motions that have the most support."""
 TOLERANCE = 3
 """In patches: how far a landmark, or the object, may lie from where a motion puts it."""
+SCALE_TOLERANCE = 0.4
+"""The same for the logarithm of the object's length."""
 NEIGHBOURHOOD = 8
 """A landmark this many patches beyond the object has half the weight."""
 LEAST_SPAN = 4
@@ -29,10 +31,22 @@ FLOOR = 0.02
 class Prior:
     places: Tensor
     chances: Tensor
+    scales: Tensor
+    """How much each motion enlarges what is around the object."""
 
     def favour(self, places: Tensor) -> Tensor:
         """Return a logit for the object's centre being at each of `places`."""
         nearness = 1 / (1 + ((places[:, None] - self.places).abs() / TOLERANCE).square())
+        return (nearness @ self.chances + FLOOR).log()
+
+    def within(self, target: PatchEmbeddings) -> Tensor:
+        """Return the chance that the object's centre is in the picture."""
+        x, y = self.places.real, self.places.imag
+        return self.chances[(x > 0) & (x < target.columns) & (y > 0) & (y < target.rows)].sum()
+
+    def favour_growth(self, growths: Tensor) -> Tensor:
+        """Return a logit for the object's being each of `growths` times as long as in the query."""
+        nearness = 1 / (1 + ((growths[:, None] / self.scales).log() / SCALE_TOLERANCE).square())
         return (nearness @ self.chances + FLOOR).log()
 
 
@@ -58,7 +72,7 @@ class Landmarks:
         here, there = query.places[self.patches[outside]] - query.middle(cover), self.partners[outside]
         weights = self.weights[outside] / (1 + (here.abs() / (NEIGHBOURHOOD + (cover.sum() / torch.pi).sqrt())) ** 2)
         if len(here) < 6:
-            return Prior(there[:0], weights[:0])
+            return Prior(there[:0], weights[:0], weights[:0])
         one, other = torch.multinomial(weights, 2 * TRIALS, True, generator=torch.Generator().manual_seed(0)).chunk(2)
         apart = (here[one] - here[other]).abs() > LEAST_SPAN
         one, other = one[apart], other[apart]
@@ -67,4 +81,4 @@ class Landmarks:
         errors = torch.view_as_real(motions[:, None] * here + places[:, None] - there).square().sum(2)
         support = (errors / (-2 * TOLERANCE**2 * motions.abs().clamp(min=0.01)[:, None])).exp() @ weights
         support, kept = support.topk(min(KEPT_TRIALS, len(support)))
-        return Prior(places[kept], (6 * support.log()).softmax(0))
+        return Prior(places[kept], (6 * support.log()).softmax(0), motions[kept].abs().clamp(min=0.01))

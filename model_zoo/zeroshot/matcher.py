@@ -15,19 +15,24 @@ from model_zoo.matcher import Candidate, Hints, Match, Matcher
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.devices import fast_precision, pick_device
 from model_zoo.runtime.pinned_cache import PinnedCache
-from model_zoo.sam.grids import box_around, distinct, enlarge, shrink
-from model_zoo.sam.proposer import BOX, Proposal, Proposer
+from model_zoo.sam.grids import cells_of, distinct, enlarge, shrink
+from model_zoo.sam.proposer import Proposal, Proposer
+from model_zoo.sam.second_look import redraw
 from model_zoo.sam.segmenter import to_unit
-from model_zoo.zeroshot import backbone, cues, head, places, ranking
+from model_zoo.zeroshot import backbone, close_ups, cues, head, pieces, places, ranking
 from model_zoo.zeroshot.backbone import Backbone, PatchEmbeddings
 from model_zoo.zeroshot.correlation import Correlation
 from model_zoo.zeroshot.head import Head
 from model_zoo.zeroshot.proposals import PEAKS, ROUGH_PEAKS, around, search
 from model_zoo.zeroshot.similarity import Similarity
 
+SMALL_SIDE = 768
+"""SAM searches at this side, for half the work, if the picture has no more pixels than that."""
 MOST_REDRAWN = 3
-LEAST_REDRAWN_SCORE = 0.01
+LEAST_REDRAWN_SCORE = 0.1
 """Alternatives that nobody is likely to want stay rough."""
+MOST_PIECES = 5
+"""Only the likeliest proposals are tried as pieces of one object."""
 HEAT_RANGE = 12
 """The heat map shows this much below the highest heat."""
 
@@ -53,8 +58,9 @@ class ZeroShot(Matcher):
         return ZeroShot(self.backbone, self._segmenter, light, label)
 
     def prepare(self, image: Image) -> None:
-        self._segmenter.prepare(image)
+        check_image(image)
         self.backbone.embed(image)
+        self._proposer(image, None)
 
     def match_at(self, query: Image, mask: Mask, target: Image, point: Sequence[float]) -> list[Candidate]:
         check_image(query, "query")
@@ -62,13 +68,15 @@ class ZeroShot(Matcher):
         prompt = to_unit([point], target)
         proposer, similarity = self._segmenter.proposer(target), self._similarity(query, mask, target, Hints())
         found = around(proposer, similarity, prompt)
-        ranked = ranking.rank(found, cues.measure(similarity, found), known_visible=True)
-        return _finish(proposer, ranked.proposals, target, lambda proposal: proposal.holds(prompt))
+        ranked = ranking.rank(found, cues.measure([similarity], found), known_visible=True)
+        pixel = cells_of(prompt, np.array(target.shape[1::-1]))
+        return self._finish(proposer, ranked.proposals, target, lambda drawn: bool(drawn[pixel].all()))
 
     def propose(self, query: Image, mask: Mask, target: Image, hints: Hints) -> tuple[list[Proposal], cues.Cues]:
         """Return the rough masks that a match chooses from, and what speaks for each."""
-        proposer = self._segmenter.proposer(target, hints.side)
-        similarities = [self._similarity(*example, target, hints) for example in [(query, mask), *hints.examples]]
+        proposer = self._proposer(target, hints.side)
+        queries = [(query, mask), *hints.examples]
+        similarities = [self._similarity(*one, target, hints) for one in queries]
         heat = torch.stack([similarity.heat for similarity in similarities]).mean(0)
         heat += places.of_patches(hints.where, similarities[0].correlation.target)
         found = search(proposer, replace(similarities[0], heat=heat), ROUGH_PEAKS if hints.rough else PEAKS)
@@ -76,8 +84,14 @@ class ZeroShot(Matcher):
         found = [
             one for one in found if all(iou(one.mask, other) < ranking.SAME_ANSWER_IOU for other in taken)
         ] or found
-        measured = torch.stack([torch.stack(cues.measure(similarity, found)) for similarity in similarities])
-        return found, cues.Cues(*measured.mean(0))
+        measured = cues.measure(similarities, found)
+        likeliest = ranking.shortlist(found, measured, places.of_proposals(hints.where, found), MOST_PIECES)
+        if unions := pieces.joined([found[index] for index in likeliest]):
+            found = found + unions
+            measured = cues.Cues(*map(torch.cat, zip(measured, cues.measure(similarities, unions), strict=True)))
+        listed = ranking.shortlist(found, measured, places.of_proposals(hints.where, found))
+        alike = close_ups.likeness(self.backbone, queries, target, [found[index] for index in listed])
+        return found, measured._replace(close_up=close_ups.spread(alike, listed, found))
 
     def _match(self, query: Image, mask: Mask, target: Image, text: str | None) -> Match:
         return self._match_with(query, mask, target, text, Hints())
@@ -88,12 +102,32 @@ class ZeroShot(Matcher):
         if hints.rough:
             outlines = [(one.cleaned().logits, score) for one, score in ranked.proposals]
             return Match(ranked.visible, [Candidate(enlarge(one, target.shape), score) for one, score in outlines])
-        return Match(ranked.visible, _finish(self._segmenter.proposer(target, hints.side), ranked.proposals, target))
+        return Match(ranked.visible, self._finish(self._proposer(target, hints.side), ranked.proposals, target))
+
+    def _finish(
+        self,
+        proposer: Proposer,
+        ranked: list[tuple[Proposal, float]],
+        target: Image,
+        allowed: Callable[[Mask], bool] = lambda _: True,
+    ) -> list[Candidate]:
+        """Take a second look at the best proposals, and bring all to the picture's size."""
+        masks = []
+        for index, (proposal, score) in enumerate(ranked):
+            first = proposal.cleaned()
+            is_wanted = index == 0 or (index < MOST_REDRAWN and score >= LEAST_REDRAWN_SCORE)
+            finer = redraw(self._segmenter, proposer, target, first) if is_wanted else None
+            masks.append(finer if finer is not None and allowed(finer) else enlarge(first.logits, target.shape))
+        return [Candidate(masks[index], ranked[index][1]) for index in distinct(masks, ranking.DISTINCT_IOU)]
 
     def _heat_map(self, query: Image, mask: Mask, target: Image, text: str | None) -> NDArray[np.float32]:
         similarity = self._similarity(query, mask, target, Hints())
         heat = similarity.heat.view(similarity.correlation.target.rows, -1)
         return (1 + (heat - heat.max()) / HEAT_RANGE).clamp(min=0).numpy()
+
+    def _proposer(self, image: Image, side: int | None) -> Proposer:
+        is_small = image.shape[0] * image.shape[1] <= SMALL_SIDE**2
+        return self._segmenter.proposer(image, side or (SMALL_SIDE if is_small else None))
 
     def _embed(self, image: Image, side: int | None) -> PatchEmbeddings:
         embeddings = self.backbone.embed(image, side)
@@ -105,24 +139,6 @@ class ZeroShot(Matcher):
 
         key = content_key(query), hints.query_side, content_key(target), hints.side
         return Similarity.of(self._correlations.get(key, correlate), shrink(mask, backbone.COLOUR_SIDE))
-
-
-def _finish(
-    proposer: Proposer,
-    ranked: list[tuple[Proposal, float]],
-    target: Image,
-    allowed: Callable[[Proposal], bool] = lambda _: True,
-) -> list[Candidate]:
-    """Redraw the best proposals from their boxes, with the whole picture in view, and bring all to its size."""
-    final = [proposal.cleaned() for proposal, _ in ranked]
-    for index, rough in enumerate(final[:MOST_REDRAWN]):
-        if index and ranked[index][1] < LEAST_REDRAWN_SCORE:
-            break
-        redrawn = proposer.draw(box_around(rough.mask), BOX)[0]
-        if iou(redrawn.mask, rough.mask) > 0.7 and allowed(redrawn):
-            final[index] = redrawn
-    kept = distinct((proposal.mask for proposal in final), ranking.DISTINCT_IOU)
-    return [Candidate(enlarge(final[index].logits, target.shape), ranked[index][1]) for index in kept]
 
 
 def load(

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 from model_zoo.sam.grids import Grid, Points
 from model_zoo.sam.proposer import BOX, CLICK, Proposal, Proposer
@@ -13,9 +15,13 @@ from model_zoo.zeroshot.similarity import Similarity
 PEAKS = 14
 BOXED_PEAKS = 3
 """Of the `PEAKS` of the heat that SAM is clicked on, how many also get a box."""
+THOROUGH_PEAKS = 4
+"""Only at the highest peaks are large masks worth their cost."""
 ROUGH_PEAKS = 6
 BOX_DEPTHS = (4, 7)
 """How far the heat may fall from a peak within the region that is boxed."""
+SUMMIT_SOFTNESS = 3
+"""A patch beside a peak pulls the click with a weight that falls by a factor e for this much less heat."""
 SAME_MASK_IOU = 0.85
 LEAST_CELLS = 4
 """A smaller proposal is a speck."""
@@ -27,7 +33,7 @@ def search(proposer: Proposer, similarity: Similarity, most: int = PEAKS) -> lis
     heat = similarity.heat.view(1, target.rows, target.columns)
     peaks = (F.max_pool2d(heat, 3, 1, 1) == heat).flatten().nonzero()[:, 0]
     peaks = peaks[similarity.heat[peaks].argsort(descending=True)[:most]]
-    proposals = proposer.draw_many(target.centres(peaks)[:, None].numpy(), CLICK)
+    proposals = proposer.draw_many(_summits(similarity, peaks)[:, None], CLICK, THOROUGH_PEAKS)
     proposals += proposer.draw_many(_boxes(similarity, peaks[:BOXED_PEAKS].tolist()), BOX)
     return _merge([proposal for proposal in proposals if proposal.area >= LEAST_CELLS] or [proposals[0].cleaned()])
 
@@ -48,6 +54,14 @@ def pairwise_iou(proposals: list[Proposal]) -> Grid:
     shared = np.stack([np.bitwise_count(bits & row).sum(1) for row in bits]).astype(np.float32)
     areas = shared.diagonal()
     return np.divide(shared, areas + areas[:, None] - shared, dtype=np.float32)
+
+
+def _summits(similarity: Similarity, peaks: Tensor) -> Points:
+    """Place each peak between the patches: a patch's own centre mostly misses an object that is smaller than it."""
+    target = similarity.correlation.target
+    beside = (target.places - target.places[peaks, None]).abs() < 1.5
+    pulls = torch.where(beside, similarity.heat / SUMMIT_SOFTNESS, -torch.inf).softmax(1)
+    return (pulls @ target.centres(torch.arange(len(target.places)))).numpy()
 
 
 def _boxes(similarity: Similarity, patches: list[int]) -> Points:

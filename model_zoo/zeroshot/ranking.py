@@ -14,9 +14,15 @@ MOST_CANDIDATES = 4
 DISTINCT_IOU = 0.7
 SAME_ANSWER_IOU = 0.5
 """Proposals with a higher IoU are one object; up to `DISTINCT_IOU`, they are different extents of it."""
+SURE_SCORE = 0.8
+"""An object whose first candidate has this score is visible, whatever else speaks against it."""
+SHORTLIST = 7
+SHORTLIST_IOU = 0.8
+SHORTLIST_DEPTH = 6
+"""After the first two, a proposal whose logit is this far below the best is not worth a closer look."""
 
 Terms = dict[str, float]
-"""A weight for each named cue, for `share` or for the constant `one`. Their sum is a logit."""
+"""A weight for each named cue, for `share`, for `evidence` or for the constant `one`. Their sum is a logit."""
 
 
 class Weights(NamedTuple):
@@ -28,19 +34,30 @@ class Weights(NamedTuple):
 # As printed by `python -m benchmarks matching_fit DATA`.
 WEIGHTS = Weights(
     choice={
-        "votes": 0.3,
-        "quality": 1.56,
-        "firmness": 0.67,
-        "complete": 10.57,
-        "explained": 8.77,
-        "returns": 0.21,
-        "whole": 2.47,
-        "colour_mix": 3.23,
-        "backdrop": 0.97,
-        "place": 0.62,
+        "votes": 0.43,
+        "quality": 1.26,
+        "firmness": 0.78,
+        "complete": 4.33,
+        "explained": 1.82,
+        "returns": 0.63,
+        "whole": 3.03,
+        "colour_mix": 4.09,
+        "backdrop": 1.12,
+        "place": 0.52,
+        "scale": 0.31,
+        "joined": -0.31,
+        "close_up": 5.75,
     },
-    sureness={"one": -0.23, "share": 3.65, "complete": 6.16, "explained": 12.1},
-    presence={"one": 1.4, "returns": 2.08, "place": 0.96, "complete": 6.74},
+    sureness={"one": 0.57, "share": 2.26, "evidence": 0.32, "returns": 0.55, "place": 0.53, "searched": 0.99},
+    presence={
+        "one": -8.53,
+        "evidence": 0.61,
+        "precise": 7.99,
+        "in_view": 2.22,
+        "whole": -3.93,
+        "scale": -0.55,
+        "searched": 1.11,
+    },
 )
 
 
@@ -59,9 +76,21 @@ def rank(proposals: list[Proposal], cues: Cues, prior: Tensor | float = 0, known
     scores = terms["share"].exp() if known_visible else weigh(terms, WEIGHTS.sureness).sigmoid()
     falling = scores.cummin(0).values.tolist()
     return Ranking(
-        known_visible or bool(weigh(terms, WEIGHTS.presence)[0] > 0),
+        known_visible or is_visible(terms, WEIGHTS),
         [(proposals[index], score) for index, score in zip(chosen, falling, strict=True)],
     )
+
+
+def is_visible(terms: dict[str, Tensor], weights: Weights) -> bool:
+    presence, score = (weigh(terms, one)[0].sigmoid() for one in (weights.presence, weights.sureness))
+    return bool(presence > 0.5 or score > SURE_SCORE)
+
+
+def shortlist(proposals: list[Proposal], cues: Cues, prior: Tensor | float, most: int = SHORTLIST) -> list[int]:
+    """Return the proposals that may yet come first, the likeliest first."""
+    logits = weigh(cues._asdict(), WEIGHTS.choice) + prior
+    best = _best_distinct(torch.from_numpy(pairwise_iou(proposals)), logits, SHORTLIST_IOU, most)
+    return best[:2] + [index for index in best[2:] if logits[index] > logits.max() - SHORTLIST_DEPTH]
 
 
 def choose(
@@ -69,16 +98,23 @@ def choose(
 ) -> tuple[list[int], dict[str, Tensor]]:
     """Return the best proposals that are different answers, and their terms.
 
-    Proposals with an IoU above `same` are one answer, and `share` is the log of their joint chance.
+    Proposals with an IoU above `same` are one answer, and `share` is the log of their joint chance. `evidence`
+    is a proposal's own logit, which says how good it is with no rival to compare it to.
     """
-    logits = weigh(cues._asdict(), choice) + prior
+    evidence = weigh(cues._asdict(), choice)
+    logits = evidence + prior
+    chosen = _best_distinct(ious, logits, same, MOST_CANDIDATES)
+    shares = ((ious > same).float() @ logits.softmax(0)).clamp(1e-6, 1)
+    terms = cues._asdict() | {"share": shares.log(), "evidence": evidence, "one": torch.ones_like(shares)}
+    return chosen, {name: values[chosen] for name, values in terms.items()}
+
+
+def _best_distinct(ious: Tensor, logits: Tensor, same: float, most: int) -> list[int]:
     chosen: list[int] = []
     for index in logits.argsort(descending=True).tolist():
-        if len(chosen) < MOST_CANDIDATES and (ious[index, chosen] <= same).all():
+        if len(chosen) < most and (ious[index, chosen] <= same).all():
             chosen.append(index)
-    shares = ((ious > same).float() @ logits.softmax(0)).clamp(1e-6, 1)
-    terms = cues._asdict() | {"share": shares.log(), "one": torch.ones_like(shares)}
-    return chosen, {name: values[chosen] for name, values in terms.items()}
+    return chosen
 
 
 def weigh(terms: dict[str, Tensor], weights: Terms) -> Tensor:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from model_zoo.arrays import iou
-from model_zoo.sam.crops import Crop
+from model_zoo.sam.crops import cuts, in_sight
 from tests.model_zoo.sam import table
 from tests.model_zoo.sam.table import overhead, overhead_mask
 
@@ -49,7 +49,7 @@ def test_each_tool_draws_what_is_a_few_cells_of_the_whole_picture(zoomed, pictur
 
 def test_an_object_that_runs_past_the_crop_is_not_cut_off():
     zoomed, can = table.segmenter().zoomed((60, 260, 120, 320), overhead.shape), overhead_mask("can")
-    assert zoomed.crop.cuts(zoomed.crop.of(can))
+    assert cuts(zoomed.crop, can[zoomed.crop.slices], can.shape)
     assert iou(zoomed.click(overhead, (90, 290))[0].mask, can) > 0.9
     assert iou(zoomed.box(overhead, table.IN_OVERHEAD["can"])[0].mask, can) > 0.99
 
@@ -63,12 +63,12 @@ def test_the_whole_object_stays_on_offer_when_a_part_in_sight_comes_first():
 def test_the_crop_holds_what_is_in_sight_and_outlasts_small_pans():
     random = np.random.default_rng(0)
     for x, y, width, height in random.uniform((-300, -300, 301, 301), (3800, 2100, 1400, 1400), (300, 4)):
-        crop = Crop.in_sight((x, y, x + width, y + height), SHAPE)
-        assert 0 <= crop.x0 <= max(x, 0) + 1 and min(x + width, 3840) - 1 <= crop.x1 <= 3840
-        assert 0 <= crop.y0 <= max(y, 0) + 1 and min(y + height, 2160) - 1 <= crop.y1 <= 2160
-    assert len({Crop.in_sight((x, 500, x + 600, 900), SHAPE) for x in range(1000, 1200)}) <= 2
+        crop = in_sight((x, y, x + width, y + height), SHAPE)
+        assert 0 <= crop.left <= max(x, 0) + 1 and min(x + width, 3840) - 1 <= crop.left + crop.width <= 3840
+        assert 0 <= crop.top <= max(y, 0) + 1 and min(y + height, 2160) - 1 <= crop.top + crop.height <= 2160
+    assert len({in_sight((x, 500, x + 600, 900), SHAPE) for x in range(1000, 1200)}) <= 2
 
 
 @pytest.mark.parametrize("sight", [(-50, -50, 3900, 2200), (0, 0, 1920, 1080)])
 def test_a_slight_zoom_gets_no_crop(sight):
-    assert Crop.in_sight(sight, SHAPE) is None
+    assert in_sight(sight, SHAPE) is None

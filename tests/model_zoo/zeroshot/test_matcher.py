@@ -95,7 +95,7 @@ def test_the_heat_map_peaks_on_the_object(matcher):
 
 def test_a_second_match_encodes_nothing(matcher, monkeypatch):
     first = matcher.match(wrist, wrist_mask("can"), overhead).candidates[0]
-    monkeypatch.setattr(matcher.backbone, "encoder", None)
+    monkeypatch.setattr(matcher.backbone.encoder, "tokens", None)
     monkeypatch.setattr(table.segmenter(), "encoder", None)
     assert np.array_equal(
         matcher.match(wrist.copy(), wrist_mask("can"), overhead.copy()).candidates[0].mask, first.mask
