@@ -19,7 +19,7 @@ class TakeCameras:
         self._take_id = take_id
         with gr.Accordion("Calibration", open=False):
             self.status = gr.HTML(elem_id="cameras-status")
-            self._files = gr.File(label=_HINT, file_count="multiple", height=130, elem_id="calibration-files")
+            self._files = gr.File(label=_HINT, file_count="multiple", height=190, elem_id="calibration-files")
             with gr.Row():
                 use, estimate, remove = (
                     gr.Button(text, size="md", min_width=120)
