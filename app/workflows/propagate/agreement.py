@@ -9,8 +9,9 @@ from model_zoo.geometry import Rig, Sighting
 
 GAINS = 1, 4, 10
 """What a sighting gains by fitting none, one or more others exactly. A wrong one may fit one, but seldom two."""
-USUAL_MISFIT = 0.4
-"""The deviation of right sightings. The gain falls off from an exact fit as a normal curve of this width."""
+USUAL_MISFITS = 1, 0.45, 0.7
+"""The deviations of so many right sightings. The gain falls off from an exact fit as a normal curve of this width."""
+MOST_MISFIT = 1.3
 MISFIT = 0.02
 """The chance that a right sighting does not fit, as when most of the object is hidden."""
 LEAST_ABSENT = 0.1
@@ -87,9 +88,10 @@ def _extend(known: _Explanation, offer: Offer, rig: Rig | None) -> list[_Explana
         if known.near and option.reach is not None:
             weight *= OUT_OF_REACH + (IN_REACH - OUT_OF_REACH) * option.reach
         if rig and rig.knows(option.sighting.view, option.sighting.frame):
-            if (joint := rig.misfit([*placed, option.sighting])) <= 1:
-                added = max(joint**2 - misfit**2, 0) / USUAL_MISFIT**2
-                weight *= GAINS[min(len(placed), len(GAINS) - 1)] * math.exp(-added / 2)
+            if (joint := rig.misfit([*placed, option.sighting])) <= MOST_MISFIT:
+                others = min(len(placed), len(GAINS) - 1)
+                added = max(joint**2 - misfit**2, 0) / USUAL_MISFITS[others] ** 2
+                weight *= GAINS[others] * math.exp(-added / 2)
                 placed, misfit = (*placed, option.sighting), joint
             else:
                 weight *= MISFIT
