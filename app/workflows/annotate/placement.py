@@ -14,7 +14,7 @@ from app.workflows.propagate import agreement
 from app.workflows.propagate.agreement import Offer, Option
 from app.workflows.propagate.inquiry import BELIEVED
 from app.workflows.propagate.lanes import GEOMETRY
-from app.workflows.propagate.query import NOT_VISIBLE_SHARE
+from app.workflows.propagate.query import NOT_VISIBLE_SCORE
 from app.workflows.propagate.vetoes import VETOED_BELOW
 from model_zoo.reach import Reach
 
@@ -78,10 +78,10 @@ def _was_seen(label: Annotation) -> bool:
 
 
 def _options(place: Place, label: Annotation, reach: Reach | None) -> list[Option]:
-    share, options = 1 if _was_seen(label) else NOT_VISIBLE_SHARE, []
+    most, options = 1 if _was_seen(label) else NOT_VISIBLE_SCORE, []
     for each in label.extra["alternatives"]:
         sighting = sighting_of(place.view_id, place.frame, Rle.from_coco(each))
-        options.append(Option(sighting, share * each["score"], reach.at(sighting.x, sighting.y) if reach else None))
+        options.append(Option(sighting, min(each["score"], most), reach.at(sighting.x, sighting.y) if reach else None))
     return options
 
 

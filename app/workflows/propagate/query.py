@@ -22,8 +22,8 @@ from model_zoo.windows import Window
 CLOSE_SIDE = 512
 """The size at which the matcher looks at a part of a picture."""
 QUERY_SIDE = 768
-NOT_VISIBLE_SHARE = 0.4
-"""What is left of a candidate's score if the matcher thinks that the object is not there."""
+NOT_VISIBLE_SCORE = 0.4
+"""The most that a candidate counts for if the matcher thinks that the object is not there."""
 _LEAST_SCORE = 0.005
 
 
@@ -43,7 +43,7 @@ class Query:
 
     def look(self, finds: Finds, window: Window | None = None, along: Expectation | None = None) -> None:
         """Match in the whole picture or, more closely, in a window of it; anywhere there, or only where expected."""
-        lane, picture = finds.lane, finds.picture
+        picture = finds.picture
         if not self._matcher.uses_hints:
             window = along = None
         part = window or Window.whole(picture.shape)
@@ -51,9 +51,9 @@ class Query:
             return
         hints = self._hints(finds, window, along) if self._matcher.uses_hints else None
         match = self._matcher.match(*example, np.ascontiguousarray(picture[part.slices]), self._text, hints)
-        share = 1 if match.visible else NOT_VISIBLE_SHARE
+        most = 1 if match.visible else NOT_VISIBLE_SCORE
         candidates = [
-            (crop_to_rle(Crop(one.mask, part.top, part.left), lane.view.height, lane.view.width), share * one.score)
+            (crop_to_rle(Crop(one.mask, part.top, part.left), *picture.shape[:2]), min(one.score, most))
             for one in match.candidates
             if one.score >= _LEAST_SCORE and one.mask.any()
         ]
