@@ -1,4 +1,4 @@
-"""Every use of a private name of torch or transformers, with its reason. A new release of either may break these."""
+"""Every use of a private name of torch, transformers or accelerate, with its reason. A new release may break these."""
 
 from typing import Any
 
@@ -34,6 +34,13 @@ def int8_linear(levels: Tensor, zero: int, packed: Tensor, steps: Tensor, bias: 
     zeros = torch.zeros(1, dtype=torch.long)
     multiply = torch.ops.onednn.qlinear_pointwise.default
     return multiply(levels, 1.0, zero, packed, steps, zeros, bias, 1.0, 0, torch.float32, "none", [], "")
+
+
+def forget_accelerator() -> None:
+    """accelerate keeps its first device and precision for the whole process, and has no public way to change them."""
+    from accelerate.state import AcceleratorState
+
+    AcceleratorState._reset_state(reset_partial_state=True)
 
 
 def hiera_positions(backbone: Any, rows: int, columns: int) -> Tensor:

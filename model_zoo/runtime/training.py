@@ -15,6 +15,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from model_zoo.errors import ModelError
 from model_zoo.runtime.devices import pick_device
+from model_zoo.runtime.private_names import forget_accelerator
 from model_zoo.runtime.tensor_files import saving
 
 Item = TypeVar("Item")
@@ -160,6 +161,7 @@ def holds_a_model(folder: Path) -> bool:
 
 
 def make_accelerator(device: torch.device, precision: str = "no") -> Accelerator:
+    forget_accelerator()
     # Some parts sit out some batches or ablations, as MCFuse does a batch without text.
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True, gradient_as_bucket_view=True)
     accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=precision, kwargs_handlers=[sharing])

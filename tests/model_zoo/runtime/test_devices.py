@@ -4,7 +4,6 @@ import sys
 import pytest
 import torch
 from accelerate import PartialState
-from accelerate.state import AcceleratorState
 
 from model_zoo import ModelError, catalog
 from model_zoo.runtime import devices, weights
@@ -97,11 +96,15 @@ def test_training_runs_on_the_named_card(monkeypatch):
     current = []
     monkeypatch.setattr(PartialState, "default_device", torch.device("cuda"))
     monkeypatch.setattr(torch.cuda, "set_device", current.append)
-    AcceleratorState._reset_state(True)
-    try:
-        assert make_accelerator(torch.device("cuda:1")).device == torch.device("cuda") and current == [1]
-    finally:
-        AcceleratorState._reset_state(True)
+    assert make_accelerator(torch.device("cuda:1")).device == torch.device("cuda") and current == [1]
+
+
+def test_each_training_in_a_process_has_its_own_device_and_precision(monkeypatch):
+    monkeypatch.setattr(PartialState, "default_device", torch.device("cuda"))
+    monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
+    for device, precision in ("cpu", "no"), ("cuda", "no"), ("cpu", "bf16"), ("cpu", "no"):
+        accelerator = make_accelerator(torch.device(device), precision)
+        assert (accelerator.device.type, accelerator.mixed_precision) == (device, precision)
 
 
 def test_no_matrix_product_is_left_to_triton_even_if_torch_was_imported_first():
