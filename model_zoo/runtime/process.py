@@ -65,6 +65,8 @@ def for_models() -> None:
     # From 2.13, torch hands some matrix products to Triton, which compiles with a C compiler that few users have.
     if native := getattr(torch.backends, "python_native", None):
         native.triton.enabled = False
+    # cuDNN's attention, which torch prefers on the newest cards, plans each new shape afresh, and ours keep changing.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     if platform.libc_ver()[0] == "glibc":
         # Until it has freed a large block, and so raised its limits to these, it gives each layer's memory back to the
         # system. Having it zeroed again takes up to a third of an encoder's time.
