@@ -27,6 +27,13 @@ def no_step_writer(monkeypatch):
 
 
 @pytest.fixture
+def float32(monkeypatch):
+    """As exact as golden vectors are. By default, cuDNN rounds a convolution's inputs to TensorFloat-32."""
+    monkeypatch.setenv("CROSSVIEW_FLOAT32", "1")
+    monkeypatch.setattr("torch.backends.cudnn.allow_tf32", False)
+
+
+@pytest.fixture
 def workspace(tmp_path):
     from app.workflows.runtime.workspace import Workspace
 

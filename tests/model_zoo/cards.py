@@ -20,4 +20,6 @@ def install_cards(monkeypatch, *capabilities, free=24e9, builds=CUDA_13):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda card: capabilities[card.index or 0])
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda card: "GeForce")
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda card: (int(free), int(80e9)))
+    for name in ("memory_reserved", "memory_allocated"):
+        monkeypatch.setattr(torch.cuda, name, lambda card: 0)
     monkeypatch.setattr(devices, "budget", cache(devices.free_memory))

@@ -21,7 +21,7 @@ from model_zoo.runtime import weights
 )
 def test_auto_needs_a_gpu_memory_and_weights(monkeypatch, device, free_gib, downloaded, matcher, reason):
     monkeypatch.setattr(hardware, "pick_device", lambda _: torch.device(device))
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free_gib << 30, 80 << 30))
+    monkeypatch.setattr(hardware, "free_memory", lambda _: free_gib << 30)
     monkeypatch.setattr(weights, "is_cached", lambda _: downloaded)
     name, why = choose_matcher()
     assert name == matcher

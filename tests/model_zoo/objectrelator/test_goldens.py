@@ -8,6 +8,7 @@ from model_zoo import load_matcher
 from model_zoo.objectrelator.layout import Layout, window_index
 from model_zoo.objectrelator.network import Network
 from model_zoo.objectrelator.settings import Settings
+from tests.model_zoo.cards import DEVICES, needs_a_card
 from tests.model_zoo.objectrelator import goldens
 
 
@@ -42,10 +43,25 @@ def test_cached_matching_gives_the_authors_masks(small_matcher, case):
     goldens.assert_answers_agree(small_matcher.match_many(*goldens.inputs(case)), "small", case)
 
 
+@needs_a_card
+@pytest.mark.parametrize("case", goldens.CASES)
+def test_every_stage_agrees_on_a_card(small, case, float32):
+    goldens.assert_stages_agree(load_matcher("objectrelator", small, "cuda"), "small", case)
+
+
+@needs_a_card
+@pytest.mark.parametrize("case", ["two_mean", "one_mean"])
+def test_a_cards_float16_gives_the_authors_masks(small, case):
+    matcher = load_matcher("objectrelator", small, "cuda")
+    assert matcher.network.seg_query.weight.dtype == torch.float16
+    goldens.assert_answers_agree(matcher.match_many(*goldens.inputs(case)), "small", case)
+
+
 @pytest.mark.soak
-def test_full_size_agrees_with_the_authors_code(tmp_path):
+@pytest.mark.parametrize("device", DEVICES)
+def test_full_size_agrees_with_the_authors_code(tmp_path, device, float32):
     folder = goldens.write_golden(tmp_path / "full", "full")
-    matcher = load_matcher("objectrelator", folder, "cpu")
+    matcher = load_matcher("objectrelator", folder, device)
     shutil.rmtree(folder)
     goldens.assert_stages_agree(matcher, "full", "two_mean")
     for case in ("two_mean", "one_mean"):

@@ -10,6 +10,8 @@ from model_zoo.savax.training import objective
 from tests.model_zoo.cards import DEVICES
 from tests.model_zoo.savax import goldens
 
+pytestmark = pytest.mark.usefixtures("float32")
+
 EGO = [goldens.z(f"input.ego.{pair}", (rows, 512)).astype(np.float32) for pair, rows in enumerate((25, 12))]
 EXO = [goldens.z(f"input.exo.{pair}", (rows, 512)).astype(np.float32) for pair, rows in enumerate((15, 21))]
 TRUTHS = [

@@ -19,7 +19,7 @@ def objective_of(folder, points, device="cpu"):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_losses_are_the_authors_and_reach_every_part(small, device, monkeypatch):
+def test_losses_are_the_authors_and_reach_every_part(small, device, monkeypatch, float32):
     golden = np.load(goldens.GOLDEN / "small_train.npz")
     objective, prompt = objective_of(small, 12544, device)
     query, masks, target, phrases = goldens.inputs("two_mean")
