@@ -7,6 +7,9 @@ import numpy as np
 
 from model_zoo.arrays import Image, Mask
 
+CROWDS, SIZE = (1, 4, 16), (1920, 1080)
+WARM_UP, TIMED = 8, 30
+"""Frames. After the first, a tracker's memory is full."""
 _COLUMNS = 4
 _RADIUS = 1 / 24
 _SPEED = 1 / 400

@@ -1,7 +1,9 @@
 """How fast objects are tracked, and how often the host waits for the card meanwhile."""
 
+import itertools
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +14,7 @@ import numpy as np
 
 import model_zoo
 from benchmarks.gpu_check.bench import Bench, Outputs
-from benchmarks.gpu_check.film import Film
+from benchmarks.gpu_check.film import CROWDS, SIZE, TIMED, WARM_UP, Film
 from benchmarks.gpu_check.networks import sam_weights
 from benchmarks.gpu_check.syncs import count_syncs
 from model_zoo.arrays import Image, Mask
@@ -21,21 +23,22 @@ from model_zoo.tracking.bank import Bank
 from model_zoo.tracking.looks import Look, Looker
 from model_zoo.tracking.readings import Readings
 
-WARM_UP, TIMED = 8, 10
-"""Frames. After the first, the tracker's memory is full."""
 _SURE = 10.0
 
 
 def objects(bench: Bench, size: str = "large") -> Outputs:
     tracker = model_zoo.load_tracker(sam_weights(bench, size), str(bench.device))
-    for count in (1, 4, 16) if bench.is_timed else (2,):
-        _follow(bench, tracker, Film(count, 1920, 1080, count) if bench.is_timed else Film(count, 320, 240))
+    for count in CROWDS if bench.is_timed else (2,):
+        _follow(bench, tracker, Film(count, *SIZE, count) if bench.is_timed else Film(count, 320, 240))
     return {}
 
 
-def _follow(bench: Bench, tracker: Any, film: Film) -> None:
-    """Noise would draw masks all over the picture, so the truth replaces the logits once they are on the host."""
-    warm_up, timed = (WARM_UP, TIMED) if bench.is_timed else (0, 1)
+@contextmanager
+def following(tracker: Any, film: Film) -> Iterator[Iterator[Callable[[], None]]]:
+    """Give a step for each further frame.
+
+    Noise would draw masks all over the picture, so the truth replaces the logits once they are on the host.
+    """
     tracks = [tracker.start(film.picture(0), film.mask(number, 0)) for number in range(film.objects)]
     look_for_real, truths = Looker.__call__, dict[Bank, Mask]()
 
@@ -48,10 +51,16 @@ def _follow(bench: Bench, tracker: Any, film: Film) -> None:
         return partial(_step, tracker, tracks, film.picture(frame))
 
     with patch.object(Looker, "__call__", steered):
-        seconds = [bench.timed(step_into(1 + frame))[1] for frame in range(warm_up + timed)]
+        yield map(step_into, itertools.count(1))
+
+
+def _follow(bench: Bench, tracker: Tracker, film: Film) -> None:
+    warm_up, timed = (WARM_UP, TIMED) if bench.is_timed else (0, 1)
+    with following(tracker, film) as steps:
+        seconds = [bench.timed(next(steps))[1] for _ in range(warm_up + timed)]
         bench.say(f"{film.objects} at once: frames a second", f"{1 / statistics.median(seconds[warm_up:]):.1f}")
         if bench.device.type == "cuda":
-            syncs = count_syncs(step_into(1 + len(seconds)))
+            syncs = count_syncs(next(steps))
             bench.say("  host syncs a frame", str(syncs.total()))
             print("    " + ", ".join(f"{line} ({count})" for line, count in syncs.most_common()))
 

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.gpu_check import chats, report, trial
+from benchmarks.gpu_check import chats, report, tracking, trial
 from benchmarks.gpu_check.bench import Bench
+from benchmarks.gpu_check.film import Film
+from benchmarks.gpu_check.networks import write_sam
 from benchmarks.gpu_check.table import TRIALS
-from model_zoo import ModelError, catalog
+from model_zoo import ModelError, catalog, load_tracker
 from model_zoo.savax import tsp
 from tests.model_zoo.apple import MPS, apple_gpu
 
@@ -32,6 +34,18 @@ def test_each_model_keeps_apples_rules_and_survives_a_full_gpu(name, monkeypatch
             gpu.full_at = gpu.operations + gpu.operations // 2
             with pytest.raises(ModelError, match="ran out of GPU memory"):
                 TRIALS[name].work(Bench(MPS, tmp_path, small=True))
+
+
+@pytest.mark.parametrize("objects", [1, 8])
+def test_the_host_waits_once_a_look_however_many_objects_are_tracked(objects, monkeypatch, tmp_path):
+    write_sam(tmp_path, None)
+    film = Film(objects, 640, 360)
+    with apple_gpu(monkeypatch) as gpu, tracking.following(load_tracker(tmp_path, "mps"), film) as steps:
+        next(steps)()
+        gpu.reads = 0
+        for _ in range(3):
+            next(steps)()
+    assert 3 <= gpu.reads <= 6  # What is small gets a second look.
 
 
 def test_a_gpu_that_computes_wrongly_fails(monkeypatch, tmp_path, capsys):

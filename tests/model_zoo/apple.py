@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 import torch
 from accelerate import PartialState
-from accelerate.state import AcceleratorState
 from torch.overrides import TorchFunctionMode
 
 from model_zoo.runtime import priority
 
 MPS, CPU = torch.device("mps"), torch.device("cpu")
 _NO_KERNEL = {"__get__", "__len__", "dim", "size", "numel", "is_floating_point", "untyped_storage", "requires_grad_"}
+_READS = {"item", "tolist", "nonzero", "__bool__", "__float__", "__index__", "__int__"}
 _MAY_MIX = {"copy_", "__set__", "__getitem__", "__setitem__", "_has_compatible_shallow_copy_type"}
 
 
@@ -48,6 +48,7 @@ class _Apple(TorchFunctionMode):
 
         if name not in _NO_KERNEL:
             self._require_turn(name)
+        self._gpu.reads += was_there and (name in _READS or not is_there)
         if goal is None and name not in _MAY_MIX and any(each.ndim and not _is_there(each) for each in given):
             raise RuntimeError(f"{name} was given tensors on mps and on cpu.")
         if name == "numpy":
@@ -92,6 +93,8 @@ class _Event:
 
 class Gpu:
     operations = 0
+    reads = 0
+    """How often the host has fetched a result, for which it must wait."""
     full_at = None
     """The operation, by number, at which its memory runs out."""
 
@@ -115,9 +118,5 @@ def apple_gpu(monkeypatch):
         # Tensors are sorted by device in C++, which sees the CPU. It must then answer as it does for mps.
         for name in ("_has_foreach_support", "_device_has_foreach_support"):
             patch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
-        AcceleratorState._reset_state(True)
-        try:
-            with _Apple(gpu):
-                yield gpu
-        finally:
-            AcceleratorState._reset_state(True)
+        with _Apple(gpu):
+            yield gpu
