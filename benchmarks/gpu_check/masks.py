@@ -1,8 +1,11 @@
 """Trials of the models that draw masks."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import torch
 
@@ -12,6 +15,8 @@ from benchmarks.gpu_check.networks import dino_weights, sam_weights, write_relat
 from model_zoo import ModelError
 from model_zoo.arrays import Mask, iou
 from model_zoo.runtime.priority import Urgency, urgency
+from model_zoo.tracking.looks import Look, Looker
+from model_zoo.tracking.readings import Readings
 
 _POINT = 320, 240
 _MORE_THAN_ANY_GPU = 1 << 40
@@ -27,7 +32,8 @@ def sam(bench: Bench, size: str) -> Outputs:
     bench.time("first click", lambda: segmenter.click(first, _POINT))
     tracker = model_zoo.load_tracker(weights, device)
     track = tracker.start(first, mask)
-    outputs["tracked logits"] = bench.time("first tracked frame", lambda: track.step(tracker.encode(first))).logits
+    with _first_look(outputs):
+        bench.time("first tracked frame", lambda: track.step(tracker.encode(first)))
     bench.median("an encoding", lambda picture, _: segmenter.prepare(picture))
     bench.median("a click", lambda picture, _: segmenter.click(picture, _POINT))
     return outputs
@@ -95,6 +101,19 @@ def objectrelator(bench: Bench) -> Outputs:
     bench.median("a further match", lambda _, other: matcher.match(query, other, target, "a red shape"))
     bench.median("the same, of two objects", lambda _, other: matcher.match_many(query, [other, ~other], target))
     return outputs
+
+
+def _first_look(outputs: Outputs) -> AbstractContextManager[object]:
+    """Keep its logits. What the track makes of them, and where it looks next, depends on thresholds."""
+    look = Looker.__call__
+
+    def overheard(looker: Looker, looks: Sequence[Look]) -> list[Readings]:
+        found = look(looker, looks)
+        if "tracked logits" not in outputs:
+            outputs["tracked logits"] = found[0].all_logits.copy()
+        return found
+
+    return patch.object(Looker, "__call__", overheard)
 
 
 def _overfill(segmenter: Any, device: torch.device) -> str:
