@@ -24,6 +24,7 @@ from app.workflows.predict.questions import (
     run_name,
 )
 from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.streams import side_by_side
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.pairs import phrase_of
 from model_zoo import Matcher
@@ -198,10 +199,6 @@ def _predict_all(workspace: Workspace, options: Options, batches: Iterable[Batch
     if ray:
         tracking = workspace.models.as_chosen(TRACKERS.spec()) if options.propagate else None
         return cluster.spread(ray, batches, _matcher_spec(workspace, options), tracking)
-    from model_zoo.runtime.core_split import map_on_split_cores
-    from model_zoo.runtime.devices import pick_device
-
     matcher, tracker = matcher_for(workspace, options), workspace.models.tracker() if options.propagate else None
     work = partial(predict, matcher=matcher, tracker=tracker)
-    on_cpu = pick_device(workspace.models.choices.device).type == "cpu"
-    return map_on_split_cores(work, batches) if on_cpu and matcher.parallel else map(work, batches)
+    return side_by_side(workspace, work, batches, matcher.parallel)

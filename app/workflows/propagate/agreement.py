@@ -16,7 +16,7 @@ MISFIT = 0.02
 """The chance that a right sighting does not fit, as when most of the object is hidden."""
 LEAST_ABSENT = 0.1
 """However sure a matcher is, the object may be none of its candidates."""
-NEAR = 0.7
+NEAR = 0.8
 """The chance that what the wearer sees is within the wearer's reach."""
 OUT_OF_REACH, IN_REACH = 0.15, 2
 """If it is, how much likelier than any other place each kind of place is."""

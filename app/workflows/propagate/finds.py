@@ -17,8 +17,8 @@ SAME_IOU = 0.5
 PART_IOU = 0.3
 """Masks with this IoU are one thing too, if one lies within the other."""
 _WITHIN = 0.8
-GUIDED_SHARE = 0.5
-"""What counts of a score if the matcher was told where to look, and so had few rivals."""
+GUIDED_ODDS = 0.2
+"""What counts of a score's odds if the matcher was told where to look, so that whatever it found had to fit."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Find:
     @property
     def strength(self) -> float:
         """Its chance by its looks alone."""
-        return max(fmean(self.scores or (0,)), GUIDED_SHARE * self.guided_score)
+        guided = GUIDED_ODDS * self.guided_score
+        return max(fmean(self.scores or (0,)), guided / (guided + 1 - self.guided_score))
 
 
 class Finds:

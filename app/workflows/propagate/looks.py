@@ -11,6 +11,7 @@ from app.project import View
 from app.workflows.geometry import Expectation
 from app.workflows.propagate.finds import Finds
 from app.workflows.propagate.inquiry import BELIEVED, Inquiry
+from app.workflows.runtime.streams import side_by_side
 from model_zoo.arrays import Image, Mask
 from model_zoo.groups import grouped
 from model_zoo.windows import Window
@@ -25,6 +26,8 @@ SHARED_GROWTH = 1.5
 LEADS = 2
 LEAST_LEAD = 0.15
 """How many rival finds are followed up in the other views, and from what chance."""
+_AT_ONCE = 2
+"""Whole pictures are searched so many at a time, as they may settle a place and spare the rest."""
 _LEAST_SPOT_PIXELS = 8
 
 
@@ -43,8 +46,9 @@ def look_everywhere(inquiries: Sequence[Inquiry]) -> None:
     for inquiry in inquiries:
         inquiry.weigh()
     _take(inquiries, _near_the_wearer)
-    for view in sorted({lane.view.id for inquiry in inquiries for lane in inquiry.finds}):
-        _take(inquiries, partial(_at_whole_picture, view))
+    views = sorted({lane.view.id for inquiry in inquiries for lane in inquiry.finds})
+    for first in range(0, len(views), _AT_ONCE):
+        _take(inquiries, partial(_at_whole_pictures, views[first : first + _AT_ONCE]))
     _take(inquiries, _along_leads)
     _look_where_expected(inquiries)
     _take(inquiries, _at_rough_finds)
@@ -60,19 +64,24 @@ def _look_where_expected(inquiries: Sequence[Inquiry]) -> None:
 def look_again(inquiries: Sequence[Inquiry], findable: Sequence[Inquiry]) -> None:
     """Look where the other cameras say, and at the wearer's hands for what a fixed camera has found before."""
     _take([inquiry for inquiry in findable if inquiry.is_lost], _near_the_wearer)
-    _take(inquiries, partial(_along_leads, only_near=True))
+    _take([inquiry for inquiry in inquiries if not inquiry.is_settled], partial(_along_leads, only_near=True))
     _look_where_expected(inquiries)
 
 
 def _take(inquiries: Sequence[Inquiry], plan: _Plan) -> list[_Look]:
     looks = [look for inquiry in inquiries for look in plan(inquiry)]
-    for own in grouped(looks, lambda look: look.finds.lane.view.id).values():
-        shared = iter(_shared([look.window for look in own if look.window]))
-        for inquiry, finds, window, along in own:
-            inquiry.look(finds, window and next(shared), along)
+    if looks:
+        workspace, by_view = inquiries[0].moment.workspace, grouped(looks, lambda look: look.finds.lane.view.id)
+        list(side_by_side(workspace, _take_in_one_view, by_view.values(), workspace.models.matcher().parallel))
     for inquiry in dict.fromkeys(look.inquiry for look in looks):
         inquiry.weigh()
     return looks
+
+
+def _take_in_one_view(looks: list[_Look]) -> None:
+    shared = iter(_shared([look.window for look in looks if look.window]))
+    for inquiry, finds, window, along in looks:
+        inquiry.look(finds, window and next(shared), along)
 
 
 def _near_the_wearer(inquiry: Inquiry) -> Iterator[_Look]:
@@ -81,9 +90,9 @@ def _near_the_wearer(inquiry: Inquiry) -> Iterator[_Look]:
             yield _Look(inquiry, finds, window)
 
 
-def _at_whole_picture(view: int, inquiry: Inquiry) -> Iterator[_Look]:
+def _at_whole_pictures(views: list[int], inquiry: Inquiry) -> Iterator[_Look]:
     for finds in inquiry.finds.values():
-        if finds.lane.view.id == view and not inquiry.is_placed(finds):
+        if finds.lane.view.id in views and not inquiry.is_placed(finds):
             yield _Look(inquiry, finds, None)
 
 

@@ -51,7 +51,8 @@ class Query:
             return
         hints = self._hints(finds, window, along) if self._matcher.uses_hints else None
         match = self._matcher.match(*example, np.ascontiguousarray(picture[part.slices]), self._text, hints)
-        most = 1 if match.visible else NOT_VISIBLE_SCORE
+        # A window is often empty, so the verdict on one is strict, and the score says more.
+        most = 1 if match.visible or window else NOT_VISIBLE_SCORE
         candidates = [
             (crop_to_rle(Crop(one.mask, part.top, part.left), *picture.shape[:2]), min(one.score, most))
             for one in match.candidates

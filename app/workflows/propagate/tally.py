@@ -1,5 +1,7 @@
 """A propagation's progress."""
 
+import threading
+
 from app.workflows.runtime.jobs import Job
 
 
@@ -10,11 +12,15 @@ class Tally:
         """How many suggestions have been written."""
         self.left = 0
         """In frames to track, and looks to take."""
+        self._done = 0
+        self._lock = threading.Lock()
 
     def tick(self, frames: int) -> None:
-        self.frames += frames
+        with self._lock:
+            self.frames += frames
         self.spend(frames)
 
     def spend(self, units: int) -> None:
-        self.left = max(self.left - units, 1)
-        self.job.progress(self.job.done + units, self.job.done + units + self.left)
+        with self._lock:
+            self.left, self._done = max(self.left - units, 1), self._done + units
+        self.job.progress(self._done, self._done + self.left)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from app.workflows.propagate.stretches import Stretch
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap
 from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.streams import side_by_side
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_between
 from model_zoo.groups import grouped
@@ -143,5 +145,7 @@ def _repair(by_object: list[list[Lane]], gaps: list[Gap], rig: Rig, tally: Tally
 
 
 def _track(planned: list[Stretch], tally: Tally) -> None:
-    for own in grouped(planned, lambda stretch: stretch.lane.view.id).values():
-        stretches.sweep(own, own[0].lane.workspace.models.tracker(), tally.tick)
+    if planned:
+        workspace, by_view = planned[0].lane.workspace, grouped(planned, lambda stretch: stretch.lane.view.id)
+        sweep = partial(stretches.sweep, tracker=workspace.models.tracker(), tick=tally.tick)
+        list(side_by_side(workspace, sweep, by_view.values()))

@@ -1,0 +1,20 @@
+"""Runs independent parts of a model's work side by side, where that is quicker."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from app.workflows.runtime.workspace import Workspace
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def side_by_side(
+    workspace: Workspace, work: Callable[[Part], Result], parts: Iterable[Part], parallel: bool = True
+) -> Iterator[Result]:
+    """Like `map`. `parallel` says whether the model can run in two threads at once."""
+    from model_zoo.runtime.core_split import map_on_split_cores
+    from model_zoo.runtime.devices import pick_device
+
+    on_cpu = pick_device(workspace.models.choices.device).type == "cpu"
+    return map_on_split_cores(work, parts) if on_cpu and parallel else map(work, parts)
