@@ -24,6 +24,7 @@ from benchmarks.takes.truth import NAMES, Take
 from model_zoo.doubt import judge
 
 HELD_OUT = "cmu_bike08_2"
+_CLEARLY_GOOD_IOU = 0.75
 _CHANCES = 0, 0.05, 0.15, 0.3, 0.5, 0.75, 1
 
 
@@ -63,6 +64,7 @@ def left_out(tracks: Sequence[Judged]) -> pd.DataFrame:
             "track": number,
             "stretch": ndimage.label(verdicts.doubtful)[0],
             "masked": track.trail.visible,
+            "overlap": track.overlaps,
             "bad": track.overlaps < BAD_IOU,
             "chance": verdicts.chances,
             "flagged": verdicts.doubtful,
@@ -80,8 +82,10 @@ def report(results: pd.DataFrame) -> None:
     print("\n| Chance given | Mean | Bad results |\n|---|---|---|")
     for span, some in results.groupby(pd.cut(results["chance"], _CHANCES), observed=True):
         print(f"| {span} | {some['chance'].mean():.0%} | {_share(some['bad'])} |")
+    clear = results[results["masked"] & (results["overlap"] >= _CLEARLY_GOOD_IOU)]
+    print(f"\nFlagged masks with an IoU of {_CLEARLY_GOOD_IOU} or more: {_share(clear['flagged'])}")
     stretches = results[results["flagged"]].groupby(["track", "stretch"])["bad"].any()
-    print(f"\nFlagged stretches that hold a bad result: {_share(stretches)}\n")
+    print(f"Flagged stretches that hold a bad result: {_share(stretches)}\n")
 
 
 def _share(flags: "pd.Series[bool]") -> str:

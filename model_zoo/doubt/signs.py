@@ -56,7 +56,7 @@ _OF_MASKS = {
     "rejected": Sign("it was marked not visible just beside this", 8, _beside_rejection),
     "matched": Sign(None, 1, _matched),
     "weak_match": Sign("the match was weak", 2, lambda t: _ramp(t["match"][t.seeds], 0.9, 0.3)),
-    "doubted_match": Sign("the match was in doubt", 4, lambda t: _matched(t) * t["doubted"][t.seeds]),
+    "doubted_match": Sign("the match was in doubt", 2.5, lambda t: _matched(t) * t["doubted"][t.seeds]),
     "contested": Sign("the match had a close rival", 1, lambda t: _ramp(t["margin"][t.seeds], 0.8, 0)),
     "unconfirmed": Sign(
         "too few cameras confirm the match", 1.5, lambda t: _matched(t) * _ramp(t["placed"], 0.75, 0.5)
@@ -70,11 +70,11 @@ _OF_MASKS = {
 }
 _OF_ABSENCES = {
     "hidden": Sign(None, 1.5, lambda t: np.ones(len(t))),
-    "glimpsed": Sign("it may well be visible", 2, lambda t: _ramp(t["presence"], -4, 0)),
+    "glimpsed": Sign("it may well be visible", 3, lambda t: _ramp(t["presence"], -2, 3)),
     "seen_elsewhere": Sign(
         "it was not found, but other cameras see it", 1, lambda t: _in_frame(t) * _ramp(t["others_see"], 0, 0.2)
     ),
-    "never_found": Sign("it was never found in this camera", 1, lambda t: _in_frame(t) * (not t.visible.any())),
+    "never_found": Sign("it was never found in this camera", 2, lambda t: _in_frame(t) * (not t.visible.any())),
 }
 _OF_BOTH = {"doubted": Sign("the model doubted it", 6, lambda t: t["doubted"] * np.isnan(t["match"]))}
 SIGNS = _OF_MASKS | _OF_ABSENCES | _OF_BOTH

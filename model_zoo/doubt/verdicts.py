@@ -28,7 +28,9 @@ class Weights:
 
     bias: float
     signs: dict[str, float]
-    flag_above: float
+    masks_above: float
+    absences_above: float
+    """The chances at which a mask and a "not visible" are flagged."""
 
     @classmethod
     @cache
@@ -48,16 +50,17 @@ class Verdicts(NamedTuple):
 def judge(trail: Trail, weights: Weights | None = None) -> Verdicts:
     weights = weights or Weights.fitted()
     links = _links(trail, _LASTING_SECONDS)
+    above = np.where(trail.visible, weights.masks_above, weights.absences_above)
     alarms = smoothed_signs(trail) * [weights.signs[name] for name in signs.SIGNS]
     # What looked as bad where a person has accepted the mask was a false alarm, for as far as the doubt reached.
-    doubted = _flagged(expit(weights.bias + alarms.sum(1)), weights.flag_above)
+    doubted = _flagged(expit(weights.bias + alarms.sum(1)), above)
     in_doubt = (doubted[1:] & doubted[:-1]).astype(float)
     if (doubted & trail.answered).any():
         answered = alarms.clip(0) * trail.answered[:, None] * (signs.read(trail) > 0)
         excused = [persistence.peaks(alarm, in_doubt) for alarm in answered.T]
         alarms = alarms - np.minimum(np.column_stack(excused), alarms.clip(0))
     chances = expit(weights.bias + alarms.sum(1)) * ~trail.answered
-    doubtful = _flagged(chances, weights.flag_above)
+    doubtful = _flagged(chances, above)
     settles = persistence.sums(chances * doubtful, links * (doubtful[1:] & doubtful[:-1]))
     reasons = np.full(len(trail), None)
     words = np.array([sign.reason for sign in signs.SIGNS.values()])
@@ -77,5 +80,5 @@ def _links(trail: Trail, seconds: float) -> Floats:
     return np.exp(-np.diff(trail.times) / seconds) * np.maximum(trail.overlaps, both_hidden)
 
 
-def _flagged(chances: Floats, above: float) -> Flags:
+def _flagged(chances: Floats, above: Floats) -> Flags:
     return ndimage.binary_propagation(chances > above, mask=chances > _STAYING * above)
