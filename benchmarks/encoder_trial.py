@@ -11,9 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 import model_zoo
+
+_LARGE = 1280, 704
+"""At this size the matcher shares the segmenter's encoding, so that preparing it leaves only DINOv2 to time."""
 
 
 def run(folder: str, out: str) -> None:
@@ -39,7 +43,7 @@ def run(folder: str, out: str) -> None:
         answers[f"match {path.stem}"] = np.stack([matcher.match(query, m, target).candidates[0].mask for m in masks])
         answers[f"box {path.stem}"] = np.stack([segmenter.box(target, box)[0].mask for box in boxes.tolist()])
         names.append(timed("SigLIP", partial(describer.describe, query, masks[0])).name)
-    unseen = np.ascontiguousarray(target[::-1])
+    unseen = cv2.resize(target, _LARGE)
     timed("SAM", partial(segmenter.prepare, unseen))
     timed("DINOv2", partial(matcher.prepare, unseen))
     np.savez(out, allow_pickle=False, names=names, **answers)
