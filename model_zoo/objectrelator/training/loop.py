@@ -24,7 +24,7 @@ from model_zoo.runtime.training import Setup, Training
 
 VALIDATION_PAIRS = 200
 _PLOT_EVERY = 50
-_MEMORY_ADVICE = "Stage 2 holds 23 GB before it reads a picture: use a larger GPU, or only stage 1."
+_MEMORY_ADVICE = "Stage 2 needs 31 GB: use a larger GPU, or only stage 1."
 
 
 @dataclass(frozen=True)
