@@ -15,6 +15,8 @@ CONTEXT, CLOSE_CONTEXT = 0.3, 1.5
 """The surroundings on each side of an object, in its spans: at least, and in a closer look at a small one."""
 LEAST_SHARE, MOST_SPANS = 0.22, 12
 """A window spans this share of the picture, but no more than so many of its object, which gives a speck its pixels."""
+SMALL_PIXELS = 40
+"""SAM easily overlooks an object that spans less of its input, and outlines it coarsely."""
 NEARLY_WHOLE = 0.9
 SHARED_ZOOM = 0.75
 """Objects share a crop if each keeps this much of its magnification."""
@@ -47,6 +49,10 @@ def around(box: Window, slack: float, shape: tuple[int, ...]) -> Crop:
     size = np.maximum(np.maximum(framing(box), box.size + 2 * slack), least)
     window = snapped(box.centre, size, shape)
     return Crop.of(whole if window.span > NEARLY_WHOLE * whole.span else window)
+
+
+def is_small(box: Window, crop: Crop) -> bool:
+    return box.span * crop.zoom < SMALL_PIXELS
 
 
 def closer(box: Window, shape: tuple[int, ...]) -> Crop:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.arrays import Image, Mask
+from model_zoo.sam.encoder import resize
+from model_zoo.tracking.crops import Crop
 from model_zoo.windows import Pair, Patch, Window
 
 SKETCH_SIDE, FLOW_SIDE = 576, 192
@@ -87,6 +89,13 @@ class Frame:
         self.image = image
         self.shape = image.shape[:2]
         self.whole = Window.whole(image.shape)
+        self._inputs: dict[Crop, Image] = {}
+
+    def pixels(self, crop: Crop) -> Image:
+        """Return the encoder's input. Shrinking a 4K frame is slow, so it is done once for all objects."""
+        if crop not in self._inputs:
+            self._inputs[crop] = resize(self.image[crop.window.slices], crop.side, crop.side)
+        return self._inputs[crop]
 
     @cached_property
     def sketch(self) -> Sketch:

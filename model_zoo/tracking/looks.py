@@ -14,7 +14,7 @@ from model_zoo import sam
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import device_cache, on_device
 from model_zoo.sam.decoder import PADDING, Decoded, Decoder
-from model_zoo.sam.encoder import Features, resize
+from model_zoo.sam.encoder import Features
 from model_zoo.tracking import cells, crops
 from model_zoo.tracking.bank import Bank, Lesson, Memory, Shown
 from model_zoo.tracking.crops import Crop
@@ -132,7 +132,7 @@ class Looker:
     def _encode(self, wanted: Sequence[tuple[Frame, Crop]]) -> Features:
         """Return the stacked features of crops of one side. None is encoded twice."""
         side = wanted[0][1].side
-        pixels = {(frame, crop): resize(frame.image[crop.window.slices], side, side) for frame, crop in set(wanted)}
+        pixels = {(frame, crop): frame.pixels(crop) for frame, crop in set(wanted)}
         keys = {place: content_key(image) for place, image in pixels.items()}
         known = {key: features for key in keys.values() if (features := self._encodings.peek(key))}
         missing = {keys[place]: image for place, image in pixels.items() if keys[place] not in known}

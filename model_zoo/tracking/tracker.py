@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_zoo.arrays import Image, Mask, check_image, check_mask
-from model_zoo.windows import Window
+from model_zoo.windows import Patch, Window
+
+GIVEN_LOGIT = np.float32(10)
 
 Encoded = Any
 """Whatever a tracker's `encode` makes of a picture. Only that tracker's tracks read it."""
@@ -39,6 +41,13 @@ class TrackedMask:
     @classmethod
     def hidden(cls, shape: tuple[int, ...], score: float, doubtful: bool, evidence: Mapping[str, float]) -> Self:
         return cls(np.full((1, 1), -1, np.float32), shape, score, doubtful, Window(0, 0, 1, 1), evidence)
+
+    @classmethod
+    def given(cls, mask: Mask) -> Self:
+        """Return a person's mask, which is not empty, as a result that nothing casts doubt on."""
+        patch = Patch.of(mask)
+        assert patch
+        return cls(np.where(patch.pixels, GIVEN_LOGIT, -GIVEN_LOGIT), mask.shape, 1, False, patch.box)
 
     @cached_property
     def mask(self) -> Mask | None:

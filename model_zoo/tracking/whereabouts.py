@@ -58,7 +58,8 @@ def could_be(frame: Frame, patch: Patch, given: Sequence[Sighting], last: Sighti
     at_home = any(patch.box.meets(one.patch.box) for one in given)
     if not at_home and any(one.rules_out(frame.sketch, patch) for one in sightings):
         return False
-    return Colours.of(frame.image, patch).evidence([one.colours for one in sightings])["colours"] >= LEAST_COLOURS
+    likeness = Colours.of(frame.image, patch).evidence([one.colours for one in sightings])["colours"]
+    return likeness >= LEAST_COLOURS
 
 
 class Spots:

@@ -39,7 +39,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, image: Image, mask: Mask) -> Self:
-        x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         margin = max(round(MARGIN * min(width, height)), 2)
         window = np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
         pixels, cover = _reduced(image[window]), _reduced(mask[window].astype(np.float32))

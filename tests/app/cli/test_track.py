@@ -9,6 +9,7 @@ from app.formats.png import read_labels, write_labels, write_mask
 from app.media import read_picture
 from model_zoo import load_segmenter
 from model_zoo.arrays import iou
+from model_zoo.tracking.sam_tracker import SamTracker
 from tests.app.workflows.propagate.world import RED, ColourTracker, World, box
 from tests.media_files import write_frames, write_picture, write_video
 from tests.model_zoo.tracking.tiny import write_tiny
@@ -57,6 +58,18 @@ def test_real_weights_track_each_id_of_a_mask(crossview, tmp_path):
     assert (read_labels(tmp_path / "out/00000.png") == labels).all()
     second = read_labels(tmp_path / "out/00001.png")
     assert all(iou(second == value, np.roll(labels == value, 40, 1)) > 0.8 for value in (3, 7))
+
+
+def test_what_lies_still_keeps_its_mask_and_only_what_moved_is_tracked(crossview, tmp_path, tiny, monkeypatch):
+    stepped, step_all = [], SamTracker.step_all
+    monkeypatch.setattr(SamTracker, "step_all", lambda *given: stepped.append(len(given[1])) or step_all(*given))
+    still, labels = box(5), box(5) + 2 * box(60).astype(np.uint8)
+    for number, x in enumerate((60, 60, 70)):
+        write_picture(tmp_path / "frames" / f"{number}.png", np.uint8(RED) * (still | box(x))[..., None])
+    write_labels(tmp_path / "mask.png", labels)
+    files = "--mask", tmp_path / "mask.png", "--out", tmp_path / "out"
+    assert crossview("track", tmp_path / "frames", *files, "--checkpoint", tiny)[0] == 0
+    assert stepped == [0, 1] and (read_labels(tmp_path / "out/00001.png") == labels).all()
 
 
 def test_a_turned_video_gets_an_upright_png_for_every_frame_and_can_be_tracked_again(track, tmp_path):

@@ -59,6 +59,14 @@ def test_the_tracker_rests_while_nothing_changes_around_the_object(film, tracker
     assert tracker.steps == [(0, 6)]
 
 
+def test_an_object_that_is_back_as_it_was_given_gets_that_mask_and_is_followed_from_there(film, tracker):
+    world = film([[(RED, x, 10)] for x in (5, 25, 45, 5, 7)])
+    world.say(0, box(5))
+    run(world)
+    assert [place[0] for place in world.places().values()] == [5, 25, 45, 5, 7]
+    assert tracker.steps == [(0, 1), (0, 2), (0, 4)]
+
+
 def test_a_mask_that_was_only_copied_says_so_and_is_finished(film, tracker):
     world = film([[(RED, 5 + 3 * (number >= 2), 10)] for number in range(4)])
     world.say(0, box(5))
