@@ -10,6 +10,7 @@ from app.masks.run_lengths import area_and_box
 from app.workflows.geometry import Sighting, sighting_of
 from app.workflows.propagate.lanes import Lane
 from app.workflows.propagate.moment import Moment
+from app.workflows.propagate.stillness import Snapshot
 from model_zoo.arrays import Image
 from model_zoo.windows import Window
 
@@ -56,6 +57,14 @@ class Finds:
 
     def best(self, least_chance: float) -> Find | None:
         return self.ranked[0] if self.ranked and self.ranked[0].chance >= least_chance else None
+
+    def chance_of(self, other: Find) -> float:
+        """Take a find in another frame of the same view."""
+        return sum(find.chance for find in self.ranked if _is_one_thing(find.rle, other.rle))
+
+    def is_unchanged(self, find: Find, other: "Finds") -> bool:
+        """Whether one of these finds lies just so in the other's picture."""
+        return Snapshot.of(self.picture, rle_to_mask(find.rle)).holds_in(other.picture)
 
     def add(self, part: Window, candidates: list[tuple[Rle, float]], guided: bool, rough: bool) -> None:
         """Take one look's masks and scores. A free look that passed a thing over counts against it."""

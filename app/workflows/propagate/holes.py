@@ -8,8 +8,9 @@ import numpy as np
 from app.masks.rle import rle_iou
 from app.project import Annotation
 from app.workflows.geometry import Rig
+from app.workflows.propagate.anchors import as_anchor
 from app.workflows.propagate.finds import SAME_IOU
-from app.workflows.propagate.inquiry import SURE, as_anchor
+from app.workflows.propagate.inquiry import SURE
 from app.workflows.propagate.lanes import Frames, Round, origin_of
 from app.workflows.propagate.looks import look_again
 from app.workflows.propagate.moment import Moment

@@ -4,16 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from app.masks.rle import rle_iou, rle_to_mask
+from app.masks.rle import rle_iou
 from app.workflows.geometry import Expectation, Sighting
 from app.workflows.propagate import agreement
 from app.workflows.propagate.agreement import Offer, Option
-from app.workflows.propagate.consensus import Anchor
 from app.workflows.propagate.finds import Find, Finds
 from app.workflows.propagate.lanes import Lane
 from app.workflows.propagate.moment import Moment
 from app.workflows.propagate.query import Query
-from app.workflows.propagate.stillness import Snapshot
 from model_zoo.windows import Window
 
 BELIEVED = 0.5
@@ -96,7 +94,7 @@ class Inquiry:
         for earlier in settled:
             earlier._elsewhere.clear()  # Or a long take's pictures would all be kept.
             both = [(finds, earlier.finds[lane]) for lane, finds in self.finds.items() if lane in earlier.finds]
-            still = [(now, find) for now, then in both if (find := then.best(SURE)) and _is_unchanged(find, then, now)]
+            still = [(now, find) for now, then in both if (find := then.best(SURE)) and then.is_unchanged(find, now)]
             for finds, find in still:
                 finds.ranked = [replace(find, sighting=find.sighting._replace(frame=finds.frame))]
             if still:
@@ -128,7 +126,7 @@ class Inquiry:
             is_apart = rle_iou(best.rle, find.rle) == 0
         else:
             is_apart = rig.misfit([*others, find.sighting._replace(frame=own.frame)]) > APART_MISFIT
-        return is_apart and _is_unchanged(find, later, own)
+        return is_apart and later.is_unchanged(find, own)
 
     def _agreeing(self, least_chance: float) -> int:
         """Return how many views with so sure a sighting agree on one place, or 0 if any does not."""
@@ -144,14 +142,3 @@ class Inquiry:
         """The wearer's hands add nothing where the tracks alone settle the object's place."""
         tracked = [seen.sighting for seen in self._seen if seen.trust >= SURE]
         return self.in_sight and not (self.moment.rig and self.moment.rig.place(tracked) is not None)
-
-
-def _is_unchanged(find: Find, own: Finds, other: Finds) -> bool:
-    return Snapshot.of(own.picture, rle_to_mask(find.rle)).holds_in(other.picture)
-
-
-def as_anchor(finds: Finds) -> Anchor:
-    """Return the best find, to track from."""
-    best, *rivals = finds.ranked
-    margin = 1 - sum(rival.chance for rival in rivals[:1]) / best.chance
-    return Anchor(rle_to_mask(best.rle), best.chance, best.chance < BEYOND_DOUBT, margin)

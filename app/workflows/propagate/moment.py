@@ -15,11 +15,14 @@ from app.workflows.propagate.lanes import Frames, Lane, origin_of
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Image
 from model_zoo.reach import SIDE, Reach, reach_in
+from model_zoo.runtime.cache import Cache
 
 AT_ONCE_SECONDS = 0.1
 """Frames of two views that are this close show one moment."""
 _COMPARED_SECONDS = 1, 3, 8
 """How long before and after a picture the others are that show who moves in it."""
+_SMALL_PICTURES: Cache[Image] = Cache(24 << 20)
+"""Moments a few seconds apart compare many of the same."""
 _IN_REACH = 0.5
 _UNSEEN = 0.3
 """The nearness of a place that is out of a picture which shows the wearer."""
@@ -123,4 +126,5 @@ class Moment:
 
     def _small(self, view: View, frame: int) -> Image:
         clip, reader = self.workspace.clip(view), self.workspace.frames
-        return reader.read(*(reader.reduced(clip, frame) or (clip, frame)), SIDE)
+        quickest = reader.reduced(clip, frame) or (clip, frame)
+        return _SMALL_PICTURES.get((clip.digest, frame), lambda: reader.read(*quickest, SIDE))

@@ -8,24 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.masks.rle import rle_to_mask
 from app.workflows.geometry import Rig, Sighting
-from app.workflows.propagate.consensus import Anchor, Probe, find_anchors
-from app.workflows.propagate.finds import Finds
-from app.workflows.propagate.inquiry import BELIEVED, SURE, Inquiry, as_anchor
+from app.workflows.propagate.anchors import anchors_of
+from app.workflows.propagate.inquiry import SURE, Inquiry
 from app.workflows.propagate.lanes import Frames, Round
 from app.workflows.propagate.looks import look_everywhere
 from app.workflows.propagate.moment import Moment
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap
 from model_zoo.groups import grouped
-from model_zoo.matcher import Candidate, Match
 
 PERIOD_SECONDS = 30
 """The moments of about so long vote together."""
 MOMENTS = 3
 """In each period. All views and objects share them, and so share the pictures' encodings."""
-_OFFERED = 3
 _RECALLED = 2
 """How many of the moments that settled an object's place are compared with a new one."""
 _TRIED_TIMES = 10
@@ -81,7 +77,7 @@ def search(gaps: Sequence[Gap], rig: Rig | None, tally: Tally) -> list[list[Sigh
                 asked[gap][frames[gap]] = inquiry
             tally.spend(len(inquiries))
         for gap, own in asked.items():
-            if anchors := _agree(gap, own):
+            if anchors := anchors_of(gap, list(own.values())):
                 gap.record(anchors, Round.SEARCH)
                 tally.tick(len(anchors))
             else:
@@ -137,25 +133,3 @@ def _best_times(period: Period, moment_at: Callable[[float], Moment]) -> Iterato
     for part in np.array_split(times, min(MOMENTS, len(times))):
         tried = [*part[:: math.ceil(len(part) / _TRIED_TIMES)], *given[(given >= part[0]) & (given <= part[-1])][:1]]
         yield float(max(sorted(tried, key=lambda time: abs(time - part.mean())), key=knowledge))
-
-
-def _agree(gap: Gap, inquiries: dict[int, Inquiry]) -> dict[int, Anchor]:
-    """Weigh the finds of several moments together with what is known on either side of them, or among them."""
-    lane, probes, confirmed = gap.lane, {}, {}
-    for frame, inquiry in inquiries.items():
-        if inquiry.is_confirmed(finds := inquiry.finds[lane]):
-            confirmed[frame] = as_anchor(finds)
-            probes[frame] = Probe(finds.picture, known=confirmed[frame].mask)
-        elif finds.ranked:
-            probes[frame] = Probe(finds.picture, [_as_match(finds)])
-    for bound in (gap.before, gap.after):
-        if probes and bound is not None and (example := lane.example(bound)):
-            probes[bound] = Probe(example[0], known=example[1])
-    frames = sorted(probes)
-    anchors = find_anchors(lane.workspace.models.tracker(), [probes[frame] for frame in frames])
-    return confirmed | {frames[index]: anchor for index, anchor in anchors.items() if frames[index] in inquiries}
-
-
-def _as_match(finds: Finds) -> Match:
-    candidates = [Candidate(rle_to_mask(find.rle), find.chance) for find in finds.ranked[:_OFFERED]]
-    return Match(finds.best(BELIEVED) is not None, candidates)
