@@ -28,6 +28,7 @@ class Rig:
         self.cameras = versions[0]
         self.estimated = estimated
         self._ray = lru_cache(4096)(self._trace)
+        self._misfit = lru_cache(4096)(lambda known: meet(self._rays(known)).misfit)
 
     @property
     def nbytes(self) -> int:
@@ -46,7 +47,7 @@ class Rig:
         Fewer than two give 0. Where the cameras are uncertain, the tolerance is wide, and anything agrees.
         """
         known = self._known(sightings)
-        return meet(self._rays(known)).misfit if len(known) > 1 else 0.0
+        return self._misfit(tuple(known)) if len(known) > 1 else 0.0
 
     def place(self, sightings: Sequence[Sighting]) -> Floats | None:
         """Return the point of the world that two or more sightings agree on."""

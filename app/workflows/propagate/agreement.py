@@ -21,6 +21,8 @@ NEAR = 0.8
 OUT_OF_REACH, IN_REACH = 0.15, 2
 """If it is, how much likelier than any other place each kind of place is."""
 _KEPT_EXPLANATIONS = 100
+_NEGLIGIBLE = 1e-3
+"""As a share of the best explanation's weight."""
 
 
 class Option(NamedTuple):
@@ -60,7 +62,8 @@ def weigh(
     order = sorted(range(len(offers)), key=lambda view: -max((one.chance for one in offers[view].options), default=0))
     for view in order:
         extended = [longer for each in explanations for longer in _extend(each, offers[view], rig)]
-        explanations = heapq.nlargest(_KEPT_EXPLANATIONS, extended, key=lambda each: each.weight)
+        best = heapq.nlargest(_KEPT_EXPLANATIONS, extended, key=lambda each: each.weight)
+        explanations = [each for each in best if each.weight >= _NEGLIGIBLE * best[0].weight]
     if nearness:
         explanations = [_within_reach(each, nearness) for each in explanations]
     total = sum(each.weight for each in explanations)

@@ -32,6 +32,7 @@ class Inquiry:
         self.finds = {lane: Finds(moment, lane, frame) for lane, frame in frames.items()}
         self._seen = list(moment.seen([lane for lane in lanes if lane not in frames]))
         self._query = Query(moment, lanes, self._seen)
+        self._nearness = cache(moment.nearness)
         self._is_recalled = False
         self._elsewhere: list[Inquiry] = []
         """Moments at which the object was in a place that it has since left."""
@@ -113,7 +114,7 @@ class Inquiry:
     def weigh(self) -> None:
         absent = RIVALLED_ABSENT if self.moment.rig else agreement.LEAST_ABSENT
         offers = [Offer([self._option(own, find) for find in own.ranked], absent) for own in self.finds.values()]
-        near = cache(self.moment.nearness) if self._goes_by_reach else None
+        near = self._nearness if self._goes_by_reach else None
         chances = agreement.weigh(offers + [seen.offer for seen in self._seen], self.moment.rig, near)
         for finds, own in zip(self.finds.values(), chances, strict=False):
             finds.rank(own)
