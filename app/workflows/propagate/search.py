@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -81,14 +81,10 @@ def search(gaps: Sequence[Gap], rig: Rig | None, tally: Tally) -> list[list[Sigh
                 gap.record(anchors, Round.SEARCH)
                 tally.tick(len(anchors))
             else:
-                _record_absence(gap, int(period.frames[gap][0]), own.values())
+                # Finding nothing is recorded too, so that the period is not searched again.
+                first = int(period.frames[gap][0])
+                gap.lane.write([(first, gap.lane.at(first), gap.absence(first))], gap.span)
     return sure
-
-
-def _record_absence(gap: Gap, frame: int, inquiries: Iterable[Inquiry]) -> None:
-    """So that the period is not searched again."""
-    best = max((find.chance for inquiry in inquiries for find in inquiry.finds[gap.lane].ranked), default=0)
-    gap.lane.write([(frame, gap.lane.at(frame), gap.absence(frame, {"best": best}))], gap.span)
 
 
 def inquire(moment: Moment, frames: dict[Gap, int]) -> dict[Gap, Inquiry]:

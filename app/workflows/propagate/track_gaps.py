@@ -51,10 +51,10 @@ class Gap:
             changes.append((frame, self.lane.at(frame), found))
         self.lane.write(changes, self.span)
 
-    def absence(self, frame: int, evidence: Mapping[str, float]) -> Annotation:
+    def absence(self, frame: int) -> Annotation:
         """Return the matcher's word that the object is not visible."""
         origin = Origin(frame, self.revision, Round.SEARCH, 0)
-        return suggestion(None, How.MATCHED, self._matcher, None, False, origin, evidence)
+        return suggestion(None, How.MATCHED, self._matcher, None, False, origin, {})
 
     @property
     def _matcher(self) -> str:
@@ -97,7 +97,7 @@ def give_up(gap: Gap, tick: Callable[[int], None]) -> None:
     """Suggest that the object is not visible anywhere in a gap where the search found nothing."""
     for first in range(0, len(gap.frames), _WRITTEN_AT_ONCE):
         changes = [
-            (frame, old, gap.absence(frame, {}))
+            (frame, old, gap.absence(frame))
             for frame, old in gap.lane.read(gap.frames[first : first + _WRITTEN_AT_ONCE])
             if old is None or (old.rle and not gap.is_searched(old))
         ]
