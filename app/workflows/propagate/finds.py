@@ -31,8 +31,8 @@ class Find:
     scores: tuple[float, ...] = ()
     """From each free look that could have found it."""
     guided_score: float = 0
-    is_rough: bool = False
-    """Whether its outline is from a whole picture."""
+    is_cut: bool = False
+    """Whether it reaches the edge of the window that it was found in."""
     chance: float = 0
     """Given all the views."""
 
@@ -66,16 +66,16 @@ class Finds:
         """Whether one of these finds lies just so in the other's picture."""
         return Snapshot.of(self.picture, rle_to_mask(find.rle)).holds_in(other.picture)
 
-    def add(self, part: Window, candidates: list[tuple[Rle, float]], guided: bool, rough: bool) -> None:
+    def add(self, part: Window, candidates: list[tuple[Rle, float]], guided: bool) -> None:
         """Take one look's masks and scores. A free look that passed a thing over counts against it."""
         scored: dict[int, float] = {}
         for rle, score in candidates:
             same = (index for index, find in enumerate(self.ranked) if _is_one_thing(rle, find.rle))
             if (index := next(same, None)) is None:
                 index = len(self.ranked)
-                self.ranked.append(self._new(rle, rough))
-            elif self.ranked[index].is_rough and not rough:
-                self.ranked[index] = replace(self.ranked[index], rle=rle, is_rough=False)
+                self.ranked.append(self._new(rle, part))
+            elif self.ranked[index].is_cut and not (new := self._new(rle, part)).is_cut:
+                self.ranked[index] = replace(self.ranked[index], rle=rle, sighting=new.sighting, is_cut=False)
             scored[index] = min(scored.get(index, 0) + score, 1)
         for index, find in enumerate(self.ranked):
             if guided:
@@ -95,10 +95,12 @@ class Finds:
         weighed = [replace(find, chance=chance) for find, chance in zip(self.ranked, chances, strict=True)]
         self.ranked = sorted(weighed, key=lambda find: -find.chance)
 
-    def _new(self, rle: Rle, rough: bool) -> Find:
+    def _new(self, rle: Rle, part: Window) -> Find:
         sighting = sighting_of(self.lane.view.id, self.frame, rle)
-        missed = tuple(0.0 for part in self.searched if self._holds(part, sighting))
-        return Find(rle, sighting, missed, is_rough=rough)
+        missed = tuple(0.0 for earlier in self.searched if self._holds(earlier, sighting))
+        box = Window(*area_and_box(rle)[1])
+        with_margin = Window.around(box.centre, box.size + 2, self.picture.shape)
+        return Find(rle, sighting, missed, is_cut=part.joined(with_margin) != part)
 
     def _holds(self, part: Window, sighting: Sighting) -> bool:
         return part.holds(np.array([sighting.x * self.lane.view.width, sighting.y * self.lane.view.height]))

@@ -51,7 +51,7 @@ def look_everywhere(inquiries: Sequence[Inquiry]) -> None:
         _take(inquiries, partial(_at_whole_pictures, views[first : first + _AT_ONCE]))
     _take(inquiries, _along_leads)
     _look_where_expected(inquiries)
-    _take(inquiries, _at_rough_finds)
+    _take(inquiries, _around_cut_finds)
 
 
 def _look_where_expected(inquiries: Sequence[Inquiry]) -> None:
@@ -119,10 +119,10 @@ def _at_spots(inquiry: Inquiry) -> Iterator[_Look]:
             yield _Look(inquiry, finds, _square(finds.lane.view, spot.points[0], side), spot)
 
 
-def _at_rough_finds(inquiry: Inquiry) -> Iterator[_Look]:
+def _around_cut_finds(inquiry: Inquiry) -> Iterator[_Look]:
     """The tracker keeps to the outline that it starts from."""
     for finds in inquiry.finds.values():
-        if (best := finds.best(BELIEVED / 2)) and best.is_rough:
+        if (best := finds.best(BELIEVED)) and best.is_cut:
             found = best.sighting
             yield _Look(inquiry, finds, _square(finds.lane.view, (found.x, found.y), RADII_ACROSS * found.radius))
 

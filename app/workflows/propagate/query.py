@@ -58,7 +58,7 @@ class Query:
             for one in match.candidates
             if one.score >= _LEAST_SCORE and one.mask.any()
         ]
-        finds.add(part, candidates, guided=along is not None, rough=hints is not None and hints.rough)
+        finds.add(part, candidates, guided=along is not None)
 
     def _hints(self, finds: Finds, window: Window | None, along: Expectation | None) -> Hints:
         lane, picture = finds.lane, finds.picture
@@ -69,7 +69,7 @@ class Query:
         where = _part_of(along.grid(), part, picture.shape) if along else None
         # What the wearer looks at is large, and easy to find again from the wearer's own mask.
         side = CLOSE_SIDE if window or (lane.view.role == "ego" and lane.has_masks) else None
-        return Hints(known.examples, [mask for mask in others if mask.any()], where, not window, side, QUERY_SIDE)
+        return Hints(known.examples, [mask for mask in others if mask.any()], where, side=side, query_side=QUERY_SIDE)
 
     @cached_property
     def _example(self) -> tuple[Image, Mask] | None:

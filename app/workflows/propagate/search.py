@@ -22,6 +22,8 @@ PERIOD_SECONDS = 30
 """The moments of about so long vote together."""
 MOMENTS = 3
 """In each period. All views and objects share them, and so share the pictures' encodings."""
+LONE_PERIOD_SECONDS, LONE_MOMENTS = 15, 4
+"""The same where the cameras' geometry is unknown. Then only other moments can outvote a look-alike."""
 _RECALLED = 2
 """How many of the moments that settled an object's place are compared with a new one."""
 _TRIED_TIMES = 10
@@ -32,25 +34,26 @@ class Period(NamedTuple):
     """Each gap's frames in one stretch of time."""
 
     frames: dict[Gap, Frames]
+    moments: int
 
     @property
     def looks(self) -> int:
-        return sum(min(len(frames), MOMENTS) for frames in self.frames.values())
+        return sum(min(len(frames), self.moments) for frames in self.frames.values())
 
 
-def _periods(gaps: Sequence[Gap]) -> list[Period]:
+def _periods(gaps: Sequence[Gap], seconds: float, moments: int) -> list[Period]:
     """Return what has not been searched since a person last labelled the object."""
     times = {gap: gap.lane.times(gap.frames) for gap in gaps}
     if not times:
         return []
     start, end = min(own[0] for own in times.values()), max(own[-1] for own in times.values())
-    inner = np.linspace(start, end, max(round((end - start) / PERIOD_SECONDS), 1) + 1)[1:-1]
+    inner = np.linspace(start, end, max(round((end - start) / seconds), 1) + 1)[1:-1]
     parts = {gap: np.split(gap.frames, own.searchsorted(inner)) for gap, own in times.items()}
     found = (
         {gap: own[index] for gap, own in parts.items() if len(own[index]) and not _is_searched(gap, own[index])}
         for index in range(len(inner) + 1)
     )
-    return [Period(frames) for frames in found if frames]
+    return [Period(frames, moments) for frames in found if frames]
 
 
 def _is_searched(gap: Gap, frames: Frames) -> bool:
@@ -59,7 +62,8 @@ def _is_searched(gap: Gap, frames: Frames) -> bool:
 
 def search(gaps: Sequence[Gap], rig: Rig | None, tally: Tally) -> list[list[Sighting]]:
     """Return the sure sightings of each object at each moment."""
-    unsearched, sure = _periods(gaps), []
+    pace = (PERIOD_SECONDS, MOMENTS) if rig else (LONE_PERIOD_SECONDS, LONE_MOMENTS)
+    unsearched, sure = _periods(gaps, *pace), []
     tally.left += sum(period.looks for period in unsearched)
     latest: dict[int, deque[Inquiry]] = defaultdict(lambda: deque(maxlen=_RECALLED))
     for period in unsearched:
@@ -126,6 +130,6 @@ def _best_times(period: Period, moment_at: Callable[[float], Moment]) -> Iterato
     def knowledge(time: float) -> float:
         return round(sum(seen.trust for seen in moment_at(time).seen(lanes)), 2)
 
-    for part in np.array_split(times, min(MOMENTS, len(times))):
+    for part in np.array_split(times, min(period.moments, len(times))):
         tried = [*part[:: math.ceil(len(part) / _TRIED_TIMES)], *given[(given >= part[0]) & (given <= part[-1])][:1]]
         yield float(max(sorted(tried, key=lambda time: abs(time - part.mean())), key=knowledge))

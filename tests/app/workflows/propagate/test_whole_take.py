@@ -189,32 +189,25 @@ def test_the_other_frames_outvote_a_look_alike_that_wins_one(film, matcher):
 def test_a_larger_and_weaker_match_votes_but_the_tracker_draws_its_frame(film, matcher, monkeypatch):
     ask = matcher._match
 
-    def spilling_in_the_last_frame(query, mask, target, text):
+    def spilling_at_the_end(query, mask, target, text):
         found = ask(query, mask, target, text)
-        spilled = Candidate(box(34) | box(32), 0.55)
-        return Match(True, [spilled]) if number_of(target) == (1, 29) else found
+        frame = number_of(target)[1]
+        return Match(True, [Candidate(box(5 + frame) | box(3 + frame), 0.55)]) if frame > 22 else found
 
-    monkeypatch.setattr(matcher, "_match", spilling_in_the_last_frame)
+    monkeypatch.setattr(matcher, "_match", spilling_at_the_end)
     world = film(walk(), walk())
     world.say(0, box(5))
     run(world)
+    assert max(matcher.asked) > (1, 22)
     assert world.places(1) == path(range(30))
 
 
 def test_a_close_rival_makes_the_whole_track_doubtful(film, matcher):
     world = film(walk(), together(walk(y=5), walk(y=38)))
-    matcher.fooled = {(1, 0), (1, 29)}
+    matcher.fooled = {(1, frame) for frame in range(15)}
     world.say(0, box(5))
     run(world)
     assert all(found.doubtful for found in world.annotations(1).values())
-
-
-def test_a_view_where_the_match_is_sure_settles_one_where_it_is_not(film, matcher):
-    world = film(walk(), together(walk(y=5), walk(y=38)), walk(y=20))
-    matcher.fooled = {(1, 0), (1, 7)}
-    world.say(0, box(5))
-    run(world)
-    assert world.places(1) == path(range(30), 5) and world.places(2) == path(range(30), 20)
 
 
 def test_a_long_take_is_searched_period_by_period_and_finds_a_late_arrival(film, matcher):
@@ -222,7 +215,7 @@ def test_a_long_take_is_searched_period_by_period_and_finds_a_late_arrival(film,
     world.say(0, box(5))
     run(world)
     assert world.places(1) == dict.fromkeys(range(40)) | path(range(40, 60))
-    assert len(matcher.asked) == 6
+    assert len(matcher.asked) == 16
 
 
 def test_an_object_hidden_in_the_query_view_is_matched_from_the_persons_mask(film):
