@@ -25,9 +25,13 @@ def corners_of(mask: Mask) -> Pair:
     return np.reshape(bounds(mask), (2, 2)).astype(float)
 
 
+def square(centre: Pair, side: float, shape: tuple[int, ...]) -> Window:
+    return Window.around(centre, max(side, LEAST_PIXELS), shape)
+
+
 def around(corners: Pair, times: float, shape: tuple[int, ...]) -> Window:
     """Return a square that is so many `times` as large as the longer side of the box with these two `corners`."""
-    return Window.around(corners.mean(0), max(times * np.ptp(corners, axis=0).max(), LEAST_PIXELS), shape)
+    return square(corners.mean(0), times * np.ptp(corners, axis=0).max(), shape)
 
 
 def in_sight(sight: Box, shape: tuple[int, ...]) -> Window | None:

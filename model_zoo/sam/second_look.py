@@ -6,7 +6,7 @@ import numpy as np
 
 from model_zoo.arrays import Image, Mask, iou
 from model_zoo.sam import crops
-from model_zoo.sam.grids import box_around, enlarge
+from model_zoo.sam.grids import box_around, enlarge, shrink
 from model_zoo.sam.proposer import BOX, Proposal, Proposer
 
 if TYPE_CHECKING:
@@ -20,10 +20,12 @@ SLACK = 0.07
 """The box is this much wider on each side, as a coarse mask loses an object's tips."""
 MOST_CELLS = 48
 """An object that is longer than this, on the grid that it was found on, gains nothing from a crop."""
-LEAST_AGREEMENT = 0.7
+LEAST_AGREEMENT = 0.5
 """A drawing with a lower IoU with the first is of something else."""
-LEAST_CROP_AGREEMENT = 0.5
-"""The same for a small mask, whose first outline is coarse."""
+LEAST_JOINED_AGREEMENT = 0.7
+"""For a union of two masks, it may be of one of them."""
+AGREEMENT_WEIGHT = 0.4
+"""How much that IoU counts, beside SAM's own confidence, in choosing among its drawings."""
 
 
 def redraw(segmenter: "Segmenter", proposer: Proposer, image: Image, first: Proposal) -> Mask:
@@ -31,8 +33,7 @@ def redraw(segmenter: "Segmenter", proposer: Proposer, image: Image, first: Prop
     box = box_around(first.mask)
     if np.ptp(box, axis=0).max() * proposer.side <= MOST_CELLS:
         return _on_crop(segmenter, image, first)
-    again = proposer.draw(box, BOX)[0]
-    return enlarge((again if iou(again.mask, first.mask) > LEAST_AGREEMENT else first).logits, image.shape)
+    return enlarge((_best(proposer.draw(box, BOX), first.mask, first.is_joined) or first).logits, image.shape)
 
 
 def _on_crop(segmenter: "Segmenter", image: Image, first: Proposal) -> Mask:
@@ -41,7 +42,11 @@ def _on_crop(segmenter: "Segmenter", image: Image, first: Proposal) -> Mask:
     crop = crops.around(corners, CONTEXT, image.shape)
     low, high = (corners - crop.corner) / crop.size
     box = np.stack([low - SLACK * (high - low), high + SLACK * (high - low)]).clip(0, 1)
-    drawn = segmenter.proposer(image[crop.slices], SIDE).draw(box, BOX)
-    finer = enlarge(max(drawn, key=lambda one: one.quality).logits, (crop.height, crop.width))
-    least = LEAST_AGREEMENT if first.is_joined else LEAST_CROP_AGREEMENT
-    return crops.in_whole(crop, finer, image.shape) if iou(finer, coarse[crop.slices]) > least else coarse
+    proposer = segmenter.proposer(image[crop.slices], SIDE)
+    finer = _best(proposer.draw(box, BOX), shrink(coarse[crop.slices], proposer.side) > 0.5, first.is_joined)
+    return crops.in_whole(crop, enlarge(finer.logits, (crop.height, crop.width)), image.shape) if finer else coarse
+
+
+def _best(drawn: list[Proposal], first: Mask, is_joined: bool) -> Proposal | None:
+    best = max(drawn, key=lambda one: one.quality + AGREEMENT_WEIGHT * iou(one.mask, first))
+    return best if iou(best.mask, first) > (LEAST_JOINED_AGREEMENT if is_joined else LEAST_AGREEMENT) else None

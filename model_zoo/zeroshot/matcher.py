@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from model_zoo.sam.grids import cells_of, distinct, enlarge, shrink
 from model_zoo.sam.proposer import Proposal, Proposer
 from model_zoo.sam.second_look import redraw
 from model_zoo.sam.segmenter import to_unit
-from model_zoo.zeroshot import backbone, close_ups, cues, head, pieces, places, ranking
+from model_zoo.zeroshot import backbone, close_ups, closer_search, cues, head, pieces, places, ranking
 from model_zoo.zeroshot.backbone import Backbone, PatchEmbeddings
 from model_zoo.zeroshot.correlation import Correlation
 from model_zoo.zeroshot.head import Head
@@ -97,6 +98,14 @@ class ZeroShot(Matcher):
         return self._match_with(query, mask, target, text, Hints())
 
     def _match_with(self, query: Image, mask: Mask, target: Image, text: str | None, hints: Hints) -> Match:
+        match = self._look(query, mask, target, hints)
+        if not closer_search.is_wanted(match, hints):
+            return match
+        similarity = self._similarity(query, mask, target, hints)
+        place = similarity.correlation.target.centres(similarity.heat.argmax()).numpy() * target.shape[1::-1]
+        return closer_search.improve(match, target, hints, place, partial(self._look, query, mask))
+
+    def _look(self, query: Image, mask: Mask, target: Image, hints: Hints) -> Match:
         found, measured = self.propose(query, mask, target, hints)
         ranked = ranking.rank(found, measured, places.of_proposals(hints.where, found))
         if hints.rough:

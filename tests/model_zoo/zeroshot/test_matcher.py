@@ -88,6 +88,23 @@ def test_where_decides_between_two_that_look_alike(matcher, half):
     assert match.visible and iou(np.hsplit(match.candidates[0].mask, 2)[half], can) > 0.8
 
 
+@pytest.mark.parametrize("name", ["can", "marker"])
+def test_a_tiny_object_in_4k_is_found_and_outlined_from_its_own_pixels(matcher, name):
+    """On the whole picture, SAM's clicks miss the can, and the marker is a few cells."""
+    target, truth = np.full((2160, 3840, 3), 128, np.uint8), np.zeros((2160, 3840), bool)
+    target[700:940, 2500:2820], truth[700:940, 2500:2820] = overhead[::2, ::2], overhead_mask(name)[::2, ::2]
+    found = matcher.match(wrist, wrist_mask(name), target).candidates
+    assert truth.mean() < 0.0005 and iou(found[0].mask, truth) > 0.85
+    assert all(a.score >= b.score and iou(a.mask, b.mask) < 0.75 for a, b in combinations(found, 2))
+
+
+def test_an_object_with_something_across_it_comes_back_whole(matcher):
+    target, bar = overhead.copy(), block(overhead.shape, (0, 270, 200, 290))
+    target[bar] = 20, 60, 200
+    found = matcher.match(wrist, wrist_mask("can"), target, hints=Hints(side=512)).candidates[0]
+    assert iou(found.mask, overhead_mask("can") & ~bar) > 0.85
+
+
 def test_the_heat_map_peaks_on_the_object(matcher):
     heat = cv2.resize(matcher.heat_map(wrist, wrist_mask("basket"), overhead), (640, 480))
     assert overhead_mask("basket").flat[heat.argmax()] and heat.min() >= 0 and heat.max() <= 1
