@@ -1,7 +1,7 @@
 """Fits the weights in model_zoo/zeroshot/ranking.py, and scores each room with weights that were fitted without it.
 
-The masks are the rough proposals, before SAM redraws them, so IoUs are some points below the matcher's. The
-present weights say which proposals get a close-up, so a second run may print slightly different ones.
+The masks are the rough proposals, before the second search and SAM's redraw, so IoUs are some points below the
+matcher's. The present weights say which proposals get a close-up, so a second run may print slightly different ones.
 """
 
 import tempfile
