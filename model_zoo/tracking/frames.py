@@ -105,9 +105,9 @@ class Frame:
 def _motion(before: NDArray[np.uint8], after: NDArray[np.uint8], whole: Window) -> Motion:
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     estimator.setFinestScale(1)
-    flow = estimator.calc(before, after, None)  # type: ignore[call-overload]
+    flow = estimator.calc(before, after, None)
     method = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    undone = cv2.remap(after, flow, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    undone = cv2.remap(after, flow, None, method, borderMode=cv2.BORDER_REPLICATE)
     misfit = cv2.absdiff(undone, before).mean() / max(before.std(), 1)
     return Motion(flow * (whole.size / FLOW_SIDE).astype(np.float32), whole, float(misfit))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -155,7 +155,7 @@ class Looker:
         self, run: Callable[[list[Item]], list], items: Sequence[Item], side: Callable[[Item], int]
     ) -> list:
         """Run items of one side together, and return the results in the items' order."""
-        results = {}
+        results: dict[int, Any] = {}
         for batch in self._batches([side(item) for item in items]):
             results |= dict(zip(batch, run([items[index] for index in batch]), strict=True))
         return [results[index] for index in range(len(items))]

@@ -47,7 +47,7 @@ class SamTrack(Track):
 
     def teach(self, frame: Frame, mask: Mask | None) -> None:
         sighting = _sighting(frame, None if mask is None else Patch.of(mask))
-        self._bank.expect(Shown(frame, sighting and sighting.patch, for_good=True))
+        self._bank.expect(Shown(frame, sighting.patch if sighting else None, for_good=True))
         if sighting:
             self._given.append(sighting)
             self._search = Search(self._bank, sighting, sighting, sighting.patch.box.size, 0)
@@ -130,7 +130,7 @@ class SamTrack(Track):
 
 
 def _sighting(frame: Frame, patch: Patch | None) -> Sighting | None:
-    return patch and Sighting(frame.sketch, patch, Colours.of(frame.image, patch))
+    return Sighting(frame.sketch, patch, Colours.of(frame.image, patch)) if patch else None
 
 
 def _result(frame: Frame, seen: Readings, visible: bool, evidence: dict[str, float]) -> TrackedMask:
