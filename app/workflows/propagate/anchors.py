@@ -6,7 +6,7 @@ from statistics import fmean
 from app.masks.rle import rle_to_mask
 from app.workflows.propagate.consensus import Anchor, Probe, find_anchors
 from app.workflows.propagate.finds import Finds
-from app.workflows.propagate.inquiry import BELIEVED, BEYOND_DOUBT, Inquiry
+from app.workflows.propagate.inquiry import BELIEVED, BEYOND_DOUBT, SURE, Inquiry
 from app.workflows.propagate.track_gaps import Gap
 from model_zoo.matcher import Candidate, Match
 
@@ -21,7 +21,7 @@ def anchors_of(gap: Gap, inquiries: Sequence[Inquiry]) -> dict[int, Anchor]:
     moments = [inquiry.finds[lane] for inquiry in inquiries]
     for inquiry, finds in zip(inquiries, moments, strict=True):
         is_judged = inquiry.moment.rig is not None and inquiry.moment.rig.knows(lane.view.id, finds.frame)
-        believed = finds.best(BELIEVED) is not None and (not is_judged or _lasts(finds, moments))
+        believed = _is_believed(finds) and (not is_judged or _lasts(finds, moments))
         if believed and inquiry.is_confirmed(finds):
             confirmed[finds.frame] = as_anchor(finds)
             probes[finds.frame] = Probe(finds.picture, known=confirmed[finds.frame].mask)
@@ -42,6 +42,12 @@ def as_anchor(finds: Finds) -> Anchor:
     best, *rivals = finds.ranked
     margin = 1 - sum(rival.chance for rival in rivals[:1]) / best.chance
     return Anchor(rle_to_mask(best.rle), best.chance, best.chance < BEYOND_DOUBT, margin)
+
+
+def _is_believed(finds: Finds) -> bool:
+    """Something lies at every expected spot. What was found only by looking there has to be sure."""
+    best = finds.best(BELIEVED)
+    return best is not None and (best.free_score >= best.strength or best.chance >= SURE)
 
 
 def _lasts(finds: Finds, moments: Sequence[Finds]) -> bool:

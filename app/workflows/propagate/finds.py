@@ -40,7 +40,11 @@ class Find:
     def strength(self) -> float:
         """Its chance by its looks alone."""
         guided = GUIDED_ODDS * self.guided_score
-        return max(fmean(self.scores or (0,)), guided / (guided + 1 - self.guided_score))
+        return max(self.free_score, guided / (guided + 1 - self.guided_score))
+
+    @property
+    def free_score(self) -> float:
+        return fmean(self.scores or (0,))
 
 
 class Finds:
