@@ -105,7 +105,8 @@ def accuracy(rows: list[tuple[str, Row]], matcher: zeroshot.ZeroShot, baseline: 
 
 def _lines(outcome: Outcome) -> list[str]:
     name = outcome.group.partition(",")[0]
-    return [outcome.group, name, f"{name}, {outcome.row.direction}", "all"]
+    is_altered = outcome.group in (*more_pairs.MADE, matching_takes.CROPS)
+    return [outcome.group, name, f"{name}, {outcome.row.direction}", "all altered" if is_altered else "all unaltered"]
 
 
 def _seconds(work: Callable[[], object]) -> float:
