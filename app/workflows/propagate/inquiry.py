@@ -22,6 +22,7 @@ BEYOND_DOUBT = 0.9
 RIVALLED_ABSENT = 0.3
 """A look-alike can score as high as the object. So where other views can outvote a find, this much doubt stays."""
 APART_MISFIT = 0.7
+"""With more, a thing was probably not where the object was."""
 _LEAST_CHECKED = 0.05
 
 

@@ -54,18 +54,18 @@ def look_everywhere(inquiries: Sequence[Inquiry]) -> None:
     _take(inquiries, _around_cut_finds)
 
 
-def _look_where_expected(inquiries: Sequence[Inquiry]) -> None:
-    """Look only at the spots that the other views give."""
-    for _, finds, _, spot in _take(inquiries, _at_spots):
-        if spot and not finds.best(BELIEVED / 2):
-            finds.lane.scenery.add(*_pixels_at(finds, spot))
-
-
 def look_again(inquiries: Sequence[Inquiry], findable: Sequence[Inquiry]) -> None:
     """Look where the other cameras say, and at the wearer's hands for what a fixed camera has found before."""
     _take([inquiry for inquiry in findable if inquiry.is_lost], _near_the_wearer)
     _take([inquiry for inquiry in inquiries if not inquiry.is_settled], partial(_along_leads, only_near=True))
     _look_where_expected(inquiries)
+
+
+def _look_where_expected(inquiries: Sequence[Inquiry]) -> None:
+    """Look only at the spots that the other views give."""
+    for _, finds, _, spot in _take(inquiries, _at_spots):
+        if spot and not finds.best(BELIEVED / 2):
+            finds.lane.scenery.add(*_pixels_at(finds, spot))
 
 
 def _take(inquiries: Sequence[Inquiry], plan: _Plan) -> list[_Look]:
@@ -110,11 +110,9 @@ def _along_leads(inquiry: Inquiry, only_near: bool = False) -> Iterator[_Look]:
 def _at_spots(inquiry: Inquiry) -> Iterator[_Look]:
     for finds in inquiry.finds.values():
         spot = inquiry.expectation(finds, inquiry.sightings(BELIEVED))
-        if (
-            spot
-            and spot.kind == "spot"
-            and not (finds.best(BELIEVED) or finds.lane.scenery.has(*_pixels_at(finds, spot)))
-        ):
+        if not spot or spot.kind != "spot" or finds.best(BELIEVED):
+            continue
+        if not finds.lane.scenery.has(*_pixels_at(finds, spot)):
             side = max(RADII_ACROSS * spot.radii[0], 3 * spot.tolerances[0])
             yield _Look(inquiry, finds, _square(finds.lane.view, spot.points[0], side), spot)
 

@@ -127,4 +127,4 @@ class Moment:
     def _small(self, view: View, frame: int) -> Image:
         clip, reader = self.workspace.clip(view), self.workspace.frames
         quickest = reader.reduced(clip, frame) or (clip, frame)
-        return _SMALL_PICTURES.get((clip.digest, frame), lambda: reader.read(*quickest, SIDE))
+        return _SMALL_PICTURES.get((clip.path, clip.digest, frame), lambda: reader.read(*quickest, SIDE))
