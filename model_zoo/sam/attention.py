@@ -26,7 +26,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, quantized: boo
     if query.is_cpu and key.shape[2] >= _LONG and (quantized or onednn_beats_mkl()):
         attended = query.new_empty(query.transpose(1, 2).shape).transpose(1, 2)
         for picture, head in product(range(len(query)), range(heads)):
-            _one_head(*(part[picture, head] for part in (query, key, value, attended)), quantized)
+            at = picture, head
+            _one_head(query[at], key[at], value[at], attended[at], quantized)
     elif query.is_cpu and query.dtype == torch.bfloat16:
         attended = _in_groups(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1)).view(query.shape)
     else:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from model_zoo.arrays import Mask
 from model_zoo.tracking.frames import Sketch
 from model_zoo.tracking.readings import Readings
-from model_zoo.tracking.whereabouts import Sighting
+from model_zoo.tracking.whereabouts import Glimpse
 from model_zoo.windows import Patch, Window
 
 NEAR_SPANS, FAR_SPANS = 0.25, 2
@@ -20,7 +20,7 @@ STRAY_LOGIT = np.float32(-10)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def without_strays(seen: Readings, expected: Patch, sketch: Sketch, last: Sighting) -> Readings:
+def without_strays(seen: Readings, expected: Patch, sketch: Sketch, last: Glimpse) -> Readings:
     window, logits = seen.crop.window, seen.logits
     count, labels, boxes, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
     if count <= 2:

@@ -14,7 +14,7 @@ from model_zoo.tracking.readings import Readings
 from model_zoo.tracking.rounds import Looking, together
 from model_zoo.tracking.search import Search
 from model_zoo.tracking.tracker import Track, TrackedMask
-from model_zoo.tracking.whereabouts import Sighting, could_be
+from model_zoo.tracking.whereabouts import Glimpse, could_be
 from model_zoo.windows import Patch
 
 DOUBTFUL_BELOW = 0.7
@@ -40,25 +40,25 @@ CLOSER_ZOOM = 1.6
 class SamTrack(Track):
     def __init__(self, looker: Looker) -> None:
         self._looker, self._bank = looker, looker.new_bank()
-        self._given: list[Sighting] = []
+        self._given: list[Glimpse] = []
         self._search: Search
         self._seen: Readings
         """The best look of the last step that took any."""
 
     def teach(self, frame: Frame, mask: Mask | None) -> None:
-        sighting = _sighting(frame, None if mask is None else Patch.of(mask))
-        self._bank.expect(Shown(frame, sighting.patch if sighting else None, for_good=True))
-        if sighting:
-            self._given.append(sighting)
-            self._search = Search(self._bank, sighting, sighting, sighting.patch.box.size, 0)
+        glimpse = _glimpse(frame, None if mask is None else Patch.of(mask))
+        self._bank.expect(Shown(frame, glimpse.patch if glimpse else None, for_good=True))
+        if glimpse:
+            self._given.append(glimpse)
+            self._search = Search(self._bank, glimpse, glimpse, glimpse.patch.box.size, 0)
         else:
             self._arrive(None)
 
     def replay(self, frame: Frame, mask: Mask | None) -> None:
         self._bank.steps += 1
-        if sighting := _sighting(frame, None if mask is None else Patch.of(mask)):
-            self._bank.expect(Shown(frame, sighting.patch, for_good=False))
-        self._arrive(sighting)
+        if glimpse := _glimpse(frame, None if mask is None else Patch.of(mask)):
+            self._bank.expect(Shown(frame, glimpse.patch, for_good=False))
+        self._arrive(glimpse)
 
     def step(self, frame: Frame) -> TrackedMask:
         return together(self._looker, [self.follow(frame)])[0]
@@ -111,26 +111,26 @@ class SamTrack(Track):
 
     def _conclude(self, frame: Frame, visible: bool, seen: Readings) -> TrackedMask:
         evidence, surprise = seen.evidence() | {"lost": self._search.lost}, 0.0
-        if sighting := _sighting(frame, seen.patch if visible else None):
-            patch, expected = sighting.patch, self._search.expected
+        if glimpse := _glimpse(frame, seen.patch if visible else None):
+            patch, expected = glimpse.patch, self._search.expected
             surprise = float(np.abs(patch.box.centre - expected.box.centre).max())
             evidence |= {"growth": patch.area / expected.area, "jump": surprise / expected.box.span}
-            evidence |= sighting.colours.evidence([given.colours for given in self._given])
+            evidence |= glimpse.colours.evidence([given.colours for given in self._given])
             self._bank.expect(seen.lesson())
-        self._arrive(sighting, surprise)
+        self._arrive(glimpse, surprise)
         return _result(frame, seen, visible, evidence)
 
-    def _arrive(self, sighting: Sighting | None, surprise: float = 0) -> None:
+    def _arrive(self, glimpse: Glimpse | None, surprise: float = 0) -> None:
         old = self._search
-        if sighting is None:
+        if glimpse is None:
             old.lost += 1
             return
-        size = np.maximum(sighting.patch.box.size, SHRINKING * old.size)
-        self._search = Search(self._bank, sighting, self._given[-1], size, max(surprise, CALMING * old.surprise))
+        size = np.maximum(glimpse.patch.box.size, SHRINKING * old.size)
+        self._search = Search(self._bank, glimpse, self._given[-1], size, max(surprise, CALMING * old.surprise))
 
 
-def _sighting(frame: Frame, patch: Patch | None) -> Sighting | None:
-    return Sighting(frame.sketch, patch, Colours.of(frame.image, patch)) if patch else None
+def _glimpse(frame: Frame, patch: Patch | None) -> Glimpse | None:
+    return Glimpse(frame.sketch, patch, Colours.of(frame.image, patch)) if patch else None
 
 
 def _result(frame: Frame, seen: Readings, visible: bool, evidence: dict[str, float]) -> TrackedMask:

@@ -1,4 +1,4 @@
-"""Chooses where to look for an object, from one sighting until the next. No model runs here."""
+"""Chooses where to look for an object, from one glimpse until the next. No model runs here."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from model_zoo.tracking.bank import Bank
 from model_zoo.tracking.crops import Crop
 from model_zoo.tracking.frames import Frame, Motion, Sketch
 from model_zoo.tracking.looks import Look
-from model_zoo.tracking.whereabouts import Sighting, Spots
+from model_zoo.tracking.whereabouts import Glimpse, Spots
 from model_zoo.windows import Pair, Window
 
 SLACK = 2
@@ -25,7 +25,7 @@ MOVING_SPOTS = 2
 class Search:
     """`size` is the box to allow for, and `surprise` how far the object has lately been from where it was expected."""
 
-    def __init__(self, bank: Bank, last: Sighting, given: Sighting, size: Pair, surprise: float) -> None:
+    def __init__(self, bank: Bank, last: Glimpse, given: Glimpse, size: Pair, surprise: float) -> None:
         self.last, self.size, self.surprise = last, size, surprise
         self.expected = last.patch
         """The last mask, moved with the picture since."""

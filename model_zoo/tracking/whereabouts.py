@@ -27,7 +27,7 @@ TRIED_SPOTS = 6
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Glimpse:
     sketch: Sketch
     patch: Patch
     colours: Colours
@@ -51,21 +51,21 @@ class Sighting:
         return not cover[y : y + thing.shape[0], x : x + thing.shape[1]].any()
 
 
-def could_be(frame: Frame, patch: Patch, given: Sequence[Sighting], last: Sighting) -> bool:
+def could_be(frame: Frame, patch: Patch, given: Sequence[Glimpse], last: Glimpse) -> bool:
     """Say whether a thing has the object's colours, and is not part of the scenery."""
-    sightings = [*given, last]
-    # The last sighting may be a mistake, which must not keep a track from going back to a given mask.
+    glimpses = [*given, last]
+    # The last glimpse may be a mistake, which must not keep a track from going back to a given mask.
     at_home = any(patch.box.meets(one.patch.box) for one in given)
-    if not at_home and any(one.rules_out(frame.sketch, patch) for one in sightings):
+    if not at_home and any(one.rules_out(frame.sketch, patch) for one in glimpses):
         return False
-    likeness = Colours.of(frame.image, patch).evidence([one.colours for one in sightings])["colours"]
+    likeness = Colours.of(frame.image, patch).evidence([one.colours for one in glimpses])["colours"]
     return likeness >= LEAST_COLOURS
 
 
 class Spots:
     """Offers places that have changed since an object was last seen, and have its colours."""
 
-    def __init__(self, last: Sighting, given: Sighting) -> None:
+    def __init__(self, last: Glimpse, given: Glimpse) -> None:
         self._last, self._shares = last, (last.colours.inside + given.colours.inside) / 2
         self._tried: deque[tuple[Window, Sketch]] = deque(maxlen=TRIED_SPOTS)
 

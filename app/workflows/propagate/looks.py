@@ -11,9 +11,11 @@ from app.project import View
 from app.workflows.geometry import Expectation
 from app.workflows.propagate.finds import Finds
 from app.workflows.propagate.inquiry import BELIEVED, Inquiry
+from app.workflows.propagate.query import CLOSE_SIDE
 from app.workflows.runtime.streams import side_by_side
 from model_zoo.arrays import Image, Mask
 from model_zoo.groups import grouped
+from model_zoo.tracking.crops import Crop, share
 from model_zoo.windows import Window
 
 RADII_ACROSS = 12
@@ -21,8 +23,6 @@ RADII_ACROSS = 12
 LEAST_PIXELS = 160
 LARGEST_SHARE = 0.5
 """Of the picture's area. A larger window would show little that the whole does not."""
-SHARED_GROWTH = 1.5
-"""Objects share a window, and so its encoding, if that makes the side of neither's longer by more than this."""
 LEADS = 2
 LEAST_LEAD = 0.15
 """How many rival finds are followed up in the other views, and from what chance."""
@@ -79,9 +79,10 @@ def _take(inquiries: Sequence[Inquiry], plan: _Plan) -> list[_Look]:
 
 
 def _take_in_one_view(looks: list[_Look]) -> None:
-    shared = iter(_shared([look.window for look in looks if look.window]))
+    """Objects that are close together share a window, and so its encoding."""
+    shared = iter(share([Crop(look.window, CLOSE_SIDE) for look in looks if look.window]))
     for inquiry, finds, window, along in looks:
-        inquiry.look(finds, window and next(shared), along)
+        inquiry.look(finds, window and next(shared).window, along)
 
 
 def _near_the_wearer(inquiry: Inquiry) -> Iterator[_Look]:
@@ -147,18 +148,3 @@ def _square(view: View, centre: Sequence[float] | np.ndarray, side: float) -> Wi
     size = np.array([view.width, view.height])
     pixels = np.clip(side * view.width, LEAST_PIXELS, np.sqrt(LARGEST_SHARE * size.prod()))
     return Window.around(centre * size, pixels, (view.height, view.width))
-
-
-def _shared(windows: list[Window]) -> list[Window]:
-    """Return a window for each of these, the same one for those that are close together."""
-    groups: list[tuple[Window, list[int]]] = []
-    for index, window in enumerate(windows):
-        for number, (joint, members) in enumerate(groups):
-            both = joint.joined(window)
-            if both.span <= SHARED_GROWTH * min(windows[member].span for member in [*members, index]):
-                groups[number] = both, [*members, index]
-                break
-        else:
-            groups.append((window, [index]))
-    chosen = {member: joint for joint, members in groups for member in members}
-    return [chosen[index] for index in range(len(windows))]

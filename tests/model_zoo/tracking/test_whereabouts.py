@@ -8,7 +8,7 @@ from model_zoo.tracking.frames import Frame
 from model_zoo.tracking.pieces import without_strays
 from model_zoo.tracking.readings import Readings
 from model_zoo.tracking.tracker import TrackedMask
-from model_zoo.tracking.whereabouts import Sighting, Spots, could_be
+from model_zoo.tracking.whereabouts import Glimpse, Spots, could_be
 from model_zoo.windows import Patch, Window
 from tests.scenes import square
 
@@ -31,13 +31,13 @@ def at(place):
     return Patch(Window(*place, SIDE, SIDE), np.ones((SIDE, SIDE), bool))
 
 
-def sighting(frame, place):
-    return Sighting(frame.sketch, at(place), Colours.of(frame.image, at(place)))
+def glimpse(frame, place):
+    return Glimpse(frame.sketch, at(place), Colours.of(frame.image, at(place)))
 
 
 @pytest.fixture
 def first():
-    return sighting(room((HOME, YELLOW), (TWIN, YELLOW)), HOME)
+    return glimpse(room((HOME, YELLOW), (TWIN, YELLOW)), HOME)
 
 
 def test_what_lay_there_all_along_or_has_other_colours_is_not_the_object(first):
@@ -47,7 +47,7 @@ def test_what_lay_there_all_along_or_has_other_colours_is_not_the_object(first):
 
 def test_a_track_that_strayed_may_go_back_to_the_given_mask(first):
     later = room((HOME, YELLOW), (TWIN, YELLOW), (AWAY, YELLOW))
-    assert could_be(later, at(HOME), [first], sighting(later, AWAY))
+    assert could_be(later, at(HOME), [first], glimpse(later, AWAY))
 
 
 def test_a_new_spot_of_the_objects_colours_is_offered_once(first):
