@@ -40,8 +40,6 @@ class Hints:
     """Other objects in the target."""
     where: NDArray[np.float32] | None = None
     """A grid of any size, stretched over the target: how plausible each place is for the object's middle, 0 to 1."""
-    rough: bool = False
-    """Whether quick outlines will do, with no second look."""
     side: int | None = None
     """Has the target looked at as if it were this many pixels square, which suits a crop. A multiple of 32."""
     query_side: int | None = None

@@ -26,7 +26,7 @@ SIDE = 512
 
 def is_wanted(match: Match, hints: Hints) -> bool:
     """A caller that says where, or how closely, to look is doing its own search."""
-    return match.candidates[0].score < UNSURE_SCORE and not (hints.rough or hints.side) and hints.where is None
+    return match.candidates[0].score < UNSURE_SCORE and hints.side is None and hints.where is None
 
 
 def improve(match: Match, target: Image, hints: Hints, place: Pair, look: Callable[[Image, Hints], Match]) -> Match:

@@ -24,7 +24,7 @@ from model_zoo.zeroshot import backbone, close_ups, closer_search, cues, head, p
 from model_zoo.zeroshot.backbone import Backbone, PatchEmbeddings
 from model_zoo.zeroshot.correlation import Correlation
 from model_zoo.zeroshot.head import Head
-from model_zoo.zeroshot.proposals import PEAKS, ROUGH_PEAKS, around, search
+from model_zoo.zeroshot.proposals import around, search
 from model_zoo.zeroshot.similarity import Similarity
 
 SMALL_SIDE = 768
@@ -80,7 +80,7 @@ class ZeroShot(Matcher):
         similarities = [self._similarity(*one, target, hints) for one in queries]
         heat = torch.stack([similarity.heat for similarity in similarities]).mean(0)
         heat += places.of_patches(hints.where, similarities[0].correlation.target)
-        found = search(proposer, replace(similarities[0], heat=heat), ROUGH_PEAKS if hints.rough else PEAKS)
+        found = search(proposer, replace(similarities[0], heat=heat))
         taken = [shrink(other, proposer.side) > 0.5 for other in hints.taken]
         found = [
             one for one in found if all(iou(one.mask, other) < ranking.SAME_ANSWER_IOU for other in taken)
@@ -108,9 +108,6 @@ class ZeroShot(Matcher):
     def _look(self, query: Image, mask: Mask, target: Image, hints: Hints) -> Match:
         found, measured = self.propose(query, mask, target, hints)
         ranked = ranking.rank(found, measured, places.of_proposals(hints.where, found))
-        if hints.rough:
-            outlines = [(one.cleaned().logits, score) for one, score in ranked.proposals]
-            return Match(ranked.visible, [Candidate(enlarge(one, target.shape), score) for one, score in outlines])
         return Match(ranked.visible, self._finish(self._proposer(target, hints.side), ranked.proposals, target))
 
     def _finish(

@@ -17,7 +17,6 @@ BOXED_PEAKS = 3
 """Of the `PEAKS` of the heat that SAM is clicked on, how many also get a box."""
 THOROUGH_PEAKS = 4
 """Only at the highest peaks are large masks worth their cost."""
-ROUGH_PEAKS = 6
 BOX_DEPTHS = (4, 7)
 """How far the heat may fall from a peak within the region that is boxed."""
 SUMMIT_SOFTNESS = 3
@@ -27,12 +26,12 @@ LEAST_CELLS = 4
 """A smaller proposal is a speck."""
 
 
-def search(proposer: Proposer, similarity: Similarity, most: int = PEAKS) -> list[Proposal]:
+def search(proposer: Proposer, similarity: Similarity) -> list[Proposal]:
     """Click on the highest peaks of the heat, and draw boxes around the very highest."""
     target = similarity.correlation.target
     heat = similarity.heat.view(1, target.rows, target.columns)
     peaks = (F.max_pool2d(heat, 3, 1, 1) == heat).flatten().nonzero()[:, 0]
-    peaks = peaks[similarity.heat[peaks].argsort(descending=True)[:most]]
+    peaks = peaks[similarity.heat[peaks].argsort(descending=True)[:PEAKS]]
     proposals = proposer.draw_many(_summits(similarity, peaks)[:, None], CLICK, THOROUGH_PEAKS)
     proposals += proposer.draw_many(_boxes(similarity, peaks[:BOXED_PEAKS].tolist()), BOX)
     return _merge([proposal for proposal in proposals if proposal.area >= LEAST_CELLS] or [proposals[0].cleaned()])

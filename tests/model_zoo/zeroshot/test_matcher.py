@@ -84,7 +84,7 @@ def test_where_decides_between_two_that_look_alike(matcher, half):
     can = overhead_mask("can")[100:340, :160]
     twins, where = np.tile(overhead[100:340, :160], (1, 2, 1)), np.zeros((1, 8), np.float32)
     where[:, 4 * half : 4 * half + 4] = 1
-    match = matcher.match(wrist, wrist_mask("can"), twins, hints=Hints(where=where, rough=True, side=384))
+    match = matcher.match(wrist, wrist_mask("can"), twins, hints=Hints(where=where, side=384))
     assert match.visible and iou(np.hsplit(match.candidates[0].mask, 2)[half], can) > 0.8
 
 
@@ -134,7 +134,7 @@ def test_any_mask_on_any_picture_gets_an_answer(tiny, shape, other, whole):
     query, target = np.zeros((*shape, 3), np.uint8), np.full((*other, 3), 255, np.uint8)
     mask = block(shape, (0, 0, 1, 1)) | whole
     hints = Hints([(query, mask)], [np.ones(other, bool)])
-    quick = Hints(where=np.zeros((1, 1), np.float32), rough=True, side=128, query_side=128)
+    quick = Hints(where=np.zeros((1, 1), np.float32), side=128, query_side=128)
     matches = [tiny.match(query, mask, target, hints=given).candidates for given in (None, hints, quick)]
     for found in (*matches, tiny.match_at(query, mask, target, other[::-1])):
         assert found and all(one.mask.shape == other and one.mask.any() and 0 <= one.score <= 1 for one in found)
