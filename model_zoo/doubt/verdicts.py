@@ -18,6 +18,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 _LASTING_SECONDS = 8.0
 """How long a mask that changes smoothly goes on sharing one fate."""
 _SMOOTHED_SECONDS = 1.5
+"""Signs are averaged over about this long, so that one frame neither starts a stretch nor breaks one."""
 _STAYING = 0.8
 """A stretch goes on while its chances are at least this share of what it takes to flag one."""
 
@@ -56,9 +57,9 @@ def judge(trail: Trail, weights: Weights | None = None) -> Verdicts:
     doubted = _flagged(expit(weights.bias + alarms.sum(1)), above)
     in_doubt = (doubted[1:] & doubted[:-1]).astype(float)
     if (doubted & trail.answered).any():
-        answered = alarms.clip(0) * trail.answered[:, None] * (signs.read(trail) > 0)
+        answered = alarms * trail.answered[:, None] * (signs.read(trail) > 0)
         excused = [persistence.peaks(alarm, in_doubt) for alarm in answered.T]
-        alarms = alarms - np.minimum(np.column_stack(excused), alarms.clip(0))
+        alarms = alarms - np.minimum(np.column_stack(excused), alarms)
     chances = expit(weights.bias + alarms.sum(1)) * ~trail.answered
     doubtful = _flagged(chances, above)
     settles = persistence.sums(chances * doubtful, links * (doubtful[1:] & doubtful[:-1]))
