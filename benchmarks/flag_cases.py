@@ -87,8 +87,8 @@ def robots(data: Path) -> Iterator[Case]:
         for view, video in enumerate(task.paths):
             clip, labels = probe(video), defaultdict[str, dict[int, Label]](dict)
             for key, mask in task.truth.items():
-                if key.view == view:
-                    labels[key.name][clip.frame_at(key.time)] = Label(mask)
+                if key.view == view and (frame := clip.frame_at(key.time)) is not None:
+                    labels[key.name][frame] = Label(mask)
             given = [(thing, frames[0]) for thing, own in labels.items() if (frames := _visible_frames(own))]
             by_lane = {(thing, video.stem): own for thing, own in labels.items()}
             yield Case(f"{task.name} {view}", "robots", [video], task.every, given, by_lane, end=task.times[-1])
