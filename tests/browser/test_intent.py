@@ -61,7 +61,7 @@ def test_after_a_jump_the_keys_are_shown_at_the_doubtful_view_and_act_there(work
     on_frame(page, EGO, 5)
     page.mouse.move(x + 3, y)
     expect(pane(page, 2).locator(".cv-keys")).to_contain_text(re.compile("^thing 0.*V"))
-    expect(page.locator("[data-key=V]")).to_have_count(1)
+    expect(page.locator("[data-key=V]:visible")).to_have_count(1)
     page.keyboard.press("v")
     marked(page, 2, "not_visible")
     assert [stored(workspace)[1, view, 5].mark for view in (1, 2)] == [Mark.SUGGESTED] * 2
