@@ -124,7 +124,7 @@ def _row_to_camera(row: dict[str, Any], about: _Row, where: str) -> Camera:
     try:
         if not 0.99 < np.linalg.norm(quaternion) < 1.01:
             raise UserError("its quaternion is not of length 1")
-        matrix = [[across, 0, x], [0, down, y], [0, 0, 1]]
+        matrix: list[list[float]] = [[across, 0, x], [0, down, y], [0, 0, 1]]
         lens = to_lens("fisheye", about.image_width, about.image_height, matrix, distortion)
     except UserError as error:
         raise UserError(f"{where}: {error}.") from error

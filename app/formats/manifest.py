@@ -45,7 +45,7 @@ class ViewInfo(BaseModel):
     """Of that file or folder."""
     frames: dict[Frame, Frame] | None = None
     """If the export renumbers them, the view's own frame for each of its numbers."""
-    camera: CameraInfo | None = Field(None, exclude_if=lambda camera: camera is None)
+    camera: CameraInfo | None = Field(default=None, exclude_if=lambda camera: camera is None)
 
 
 class TakeInfo(BaseModel):

@@ -105,10 +105,10 @@ def index(workspace: Workspace, request: SheetRequest) -> Index:
                 marks.append(kinds)
         revision = reader.last_revision()
         stretches = questions.stretches(workspace, reader, views[0].take_id, [request.object_id])
-    doubts = [
-        Doubt(stretch.view.id, *_column_of(stretch.times[[0, -1]], every).tolist(), stretch.reason)
-        for stretch in sorted(stretches, key=lambda stretch: (-stretch.worth, stretch.times[0]))
-    ]
+    doubts = []
+    for stretch in sorted(stretches, key=lambda stretch: (-stretch.worth, stretch.times[0])):
+        first, last = _column_of(stretch.times[[0, -1]], every).tolist()
+        doubts.append(Doubt(stretch.view.id, first, last, stretch.reason))
     number, mark = np.concatenate(numbers), np.concatenate(marks)
     doubtful, undecided = mark == Mark.DOUBTFUL, np.isin(mark, SUGGESTIONS)
     kinds_of = {"doubtful": doubtful, "suggested": undecided & ~doubtful, "accepted": ~undecided}
