@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from model_zoo import sam
+from model_zoo.groups import grouped
 from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import device_cache, on_device
 from model_zoo.sam.decoder import PADDING, Decoded, Decoder
@@ -66,11 +67,11 @@ class Looker:
     def __call__(self, looks: Sequence[Look]) -> list[Readings]:
         """Take at most one look for each bank. The crop that it gets may be larger than the one that it asks for."""
         largest = self._network.side * TOKEN_PIXELS
-        shared = crops.share([look.crop for look in looks])
-        looks = [
-            replace(look, crop=Crop(crop.window, min(crop.side, largest)))
-            for look, crop in zip(looks, shared, strict=True)
-        ]
+        shared: dict[tuple[Frame, Crop], Crop] = {}
+        for frame, own in grouped(looks, lambda look: look.frame).items():
+            for look, crop in zip(own, crops.share([look.crop for look in own]), strict=True):
+                shared[frame, look.crop] = Crop(crop.window, min(crop.side, largest))
+        looks = [replace(look, crop=shared[look.frame, look.crop]) for look in looks]
         self._learn(looks)
         return self._in_batches(self._search, looks, lambda look: look.crop.side)
 

@@ -26,8 +26,9 @@ class SamTracker(Tracker):
         self._segmenter = segmenter
         self._looker = Looker(segmenter, MemoryNetwork(video_model))
 
-    def step_all(self, tracks: Sequence[Track], frame: Frame) -> list[TrackedMask]:
-        return together(self._looker, [cast(SamTrack, track).follow(frame) for track in tracks])
+    def step_each(self, tracks: Sequence[Track], frames: Sequence[Frame]) -> list[TrackedMask]:
+        steps = [cast(SamTrack, track).follow(frame) for track, frame in zip(tracks, frames, strict=True)]
+        return together(self._looker, steps)
 
     def _encode(self, image: Image) -> Frame:
         return Frame(image)

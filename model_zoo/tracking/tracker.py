@@ -111,7 +111,11 @@ class Tracker(ABC):
 
     def step_all(self, tracks: Sequence[Track], frame: Encoded) -> list[TrackedMask]:
         """Step several of this tracker's tracks into one frame, which lets them share work."""
-        return [track.step(frame) for track in tracks]
+        return self.step_each(tracks, [frame] * len(tracks))
+
+    def step_each(self, tracks: Sequence[Track], frames: Sequence[Encoded]) -> list[TrackedMask]:
+        """Step each track into a frame of its own, as of several cameras. They may still share batches."""
+        return [track.step(frame) for track, frame in zip(tracks, frames, strict=True)]
 
     @abstractmethod
     def _encode(self, image: Image) -> Encoded: ...

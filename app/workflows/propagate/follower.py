@@ -1,7 +1,7 @@
 """Finds an object in frame after frame, going outwards from one seed."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +9,8 @@ from app.project import Annotation
 from app.workflows.propagate.lanes import GEOMETRY, Lane, Seed
 from app.workflows.propagate.stillness import Snapshot
 from model_zoo.arrays import Image, Mask
+from model_zoo.groups import grouped
+from model_zoo.tracking.tracker import Encoded
 
 if TYPE_CHECKING:
     from model_zoo.tracking import Track, TrackedMask, Tracker
@@ -90,11 +92,15 @@ class Follower:
         return track
 
 
-def find_all(followers: Sequence[Follower], tracker: "Tracker", frame: int) -> list[Estimate]:
-    """Find several objects in one frame of one view."""
-    picture = followers[0].lane.picture(frame)
-    found = {follower: known for follower in followers if (known := follower.known(picture))}
-    if moved := [follower for follower in followers if follower not in found]:
-        seen = tracker.step_all([follower.caught_up() for follower in moved], tracker.encode(picture))
-        found |= {follower: follower.note(picture, one) for follower, one in zip(moved, seen, strict=True)}
-    return [found[follower] for follower in followers]
+def find_all(frames: Mapping[Follower, int], tracker: "Tracker") -> dict[Follower, Estimate]:
+    """Find several objects, in one frame of each view."""
+    found: dict[Follower, Estimate] = {}
+    moved: dict[Follower, tuple[Image, Encoded]] = {}
+    for followers in grouped(frames, lambda follower: follower.lane.view.id).values():
+        picture = followers[0].lane.picture(frames[followers[0]])
+        found |= {follower: known for follower in followers if (known := follower.known(picture))}
+        if left := [follower for follower in followers if follower not in found]:
+            moved |= dict.fromkeys(left, (picture, tracker.encode(picture)))
+    steps = tracker.step_each([follower.caught_up() for follower in moved], [frame for _, frame in moved.values()])
+    found |= {follower: follower.note(moved[follower][0], seen) for follower, seen in zip(moved, steps, strict=True)}
+    return {follower: found[follower] for follower in frames}

@@ -12,6 +12,7 @@ from app.project import Annotation, How
 from app.workflows.propagate.follower import Estimate, Follower, find_all, is_current
 from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Outdated, Seed, origin_of, suggestion
 from model_zoo.arrays import Mask, iou
+from model_zoo.groups import grouped
 
 if TYPE_CHECKING:
     from model_zoo.tracking import Tracker
@@ -74,7 +75,7 @@ def plan(
 
 
 def sweep(stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int], None]) -> None:
-    """Do one view's stretches, forwards and then backwards, so that all objects meet each frame's encoding together."""
+    """Go forwards and then backwards, so that all objects meet each frame's encoding together."""
     stretches = list(stretches)
     _advance([stretch for stretch in stretches if stretch.forwards], tracker, tick, lambda frame: frame)
     _advance([stretch for stretch in stretches if not stretch.forwards], tracker, tick, lambda frame: -frame)
@@ -88,17 +89,18 @@ def spread(stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int
 def _advance(
     stretches: Iterable[Stretch], tracker: "Tracker", tick: Callable[[int], None], order: Callable[[int], int]
 ) -> None:
-    """Find together all the objects whose turn it is in one frame."""
+    """Find together all the objects whose turn it is, in one frame of each view."""
     walks = {}
     for stretch in stretches:
         follower = Follower(stretch.lane, tracker, stretch.seed, stretch.other)
         walks[follower] = _follow(stretch, follower, tracker, tick)
     waiting = {follower: frame for follower, walk in walks.items() if (frame := next(walk, None)) is not None}
     while waiting:
-        first = min(waiting, key=lambda follower: order(waiting[follower]))
-        frame, view = waiting[first], first.lane.view
-        due = [follower for follower, own in waiting.items() if own == frame and follower.lane.view.id == view.id]
-        for follower, found in zip(due, find_all(due, tracker, frame), strict=True):
+        due: dict[Follower, int] = {}
+        for followers in grouped(waiting, lambda follower: follower.lane.view.id).values():
+            frame = min((waiting[follower] for follower in followers), key=order)
+            due |= {follower: frame for follower in followers if waiting[follower] == frame}
+        for follower, found in find_all(due, tracker).items():
             del waiting[follower]
             with suppress(StopIteration):
                 waiting[follower] = walks[follower].send(found)

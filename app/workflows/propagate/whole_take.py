@@ -19,7 +19,7 @@ from app.workflows.propagate.stretches import Stretch
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap
 from app.workflows.runtime.jobs import Job
-from app.workflows.runtime.streams import side_by_side
+from app.workflows.runtime.streams import is_on_cpu, side_by_side
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_between
 from model_zoo.groups import grouped
@@ -145,7 +145,8 @@ def _repair(by_object: list[list[Lane]], gaps: list[Gap], rig: Rig, tally: Tally
 
 
 def _track(planned: list[Stretch], tally: Tally) -> None:
+    """A processor takes its views side by side, and a GPU takes them all in one batch."""
     if planned:
         workspace, by_view = planned[0].lane.workspace, grouped(planned, lambda stretch: stretch.lane.view.id)
         sweep = partial(stretches.sweep, tracker=workspace.models.tracker(), tick=tally.tick)
-        list(side_by_side(workspace, sweep, by_view.values()))
+        list(side_by_side(workspace, sweep, by_view.values() if is_on_cpu(workspace) else [planned]))

@@ -14,7 +14,11 @@ def side_by_side(
 ) -> Iterator[Result]:
     """Like `map`. `parallel` says whether the model can run in two threads at once."""
     from model_zoo.runtime.core_split import map_on_split_cores
+
+    return map_on_split_cores(work, parts) if parallel and is_on_cpu(workspace) else map(work, parts)
+
+
+def is_on_cpu(workspace: Workspace) -> bool:
     from model_zoo.runtime.devices import pick_device
 
-    on_cpu = pick_device(workspace.models.choices.device).type == "cpu"
-    return map_on_split_cores(work, parts) if on_cpu and parallel else map(work, parts)
+    return pick_device(workspace.models.choices.device).type == "cpu"

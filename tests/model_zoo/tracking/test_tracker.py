@@ -120,6 +120,16 @@ def test_neighbours_share_a_crop_that_is_encoded_once_and_not_kept_by_the_segmen
     assert not segmenter.is_prepared(picture)
 
 
+def test_cameras_in_one_batch_get_the_answers_that_each_gets_alone(tiny, monkeypatch):
+    monkeypatch.setattr(looks, "CPU_BATCH", looks.GPU_BATCH)
+    masks = [square((SIDE, SIDE), corner, corner, 20) for corner in (40, 48)]
+    batched, alone = ([tiny.start(noise(view), mask) for view, mask in enumerate(masks)] for _ in range(2))
+    frames = [tiny.encode(noise(view + 2)) for view in range(2)]
+    for found, track, frame in zip(tiny.step_each(batched, frames), alone, frames, strict=True):
+        expected = track.step(frame)
+        assert found.window == expected.window and found.evidence == pytest.approx(expected.evidence, abs=1e-2)
+
+
 def test_a_step_gives_way_and_can_be_cancelled(tiny):
     one, frame, cancelled = tiny.start(noise(0), square((SIDE, SIDE), 9, 9)), tiny.encode(noise(1)), threading.Event()
     with urgency(Urgency.BATCH, cancelled.is_set):

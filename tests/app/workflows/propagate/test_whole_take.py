@@ -7,6 +7,7 @@ from app.errors import UserError
 from app.project import How, Mark, State
 from app.project.undo import redo, undo
 from app.workflows import propagate
+from app.workflows.propagate import whole_take
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import set_offset
 from model_zoo import Candidate, Match
@@ -91,6 +92,16 @@ def test_objects_meet_each_frame_together(film, tracker):
     run(world)
     assert (world.places(), world.places(thing=1)) == (path(range(10)), path(range(10), 30))
     assert [frame for _, frame in tracker.steps] == [1, 2, 3, 4, 5, 5, 6, 6, 7, 7, 8, 8, 9, 9, 3, 2, 1, 0]
+
+
+def test_a_gpu_steps_every_view_in_one_batch(film, tracker, monkeypatch):
+    monkeypatch.setattr(whole_take, "is_on_cpu", lambda workspace: False)
+    world = film(walk(4), walk(4, y=20))
+    world.say(0, box(5))
+    world.say(1, box(6, 20), view=1)
+    run(world)
+    assert (world.places(), world.places(1)) == (path(range(4)), path(range(4), 20))
+    assert tracker.batches == [[(0, 1), (1, 2)], [(0, 2), (1, 3)], [(0, 3)], [(1, 0)]]
 
 
 def test_two_tracks_that_land_on_one_thing_are_doubted(film):

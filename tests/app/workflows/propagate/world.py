@@ -43,6 +43,7 @@ class ColourTracker:
 
     def __init__(self):
         self.steps, self.reach, self.on_step = [], 25, lambda view, frame: None
+        self.batches = []
 
     def encode(self, image):
         return image
@@ -50,8 +51,9 @@ class ColourTracker:
     def start(self, image, mask):
         return _Track(self, image[mask][0], centre(mask))
 
-    def step_all(self, tracks, frame):
-        return [track.step(frame) for track in tracks]
+    def step_each(self, tracks, frames):
+        self.batches.append([number_of(frame) for frame in frames])
+        return [track.step(frame) for track, frame in zip(tracks, frames, strict=True)]
 
 
 class _Track:
