@@ -4,7 +4,22 @@ import sys
 
 import typer
 
-from app.cli import backup, compare, evaluate, match, models, publish, runs, serve, takes, track, train, transfer, users
+from app.cli import (
+    backup,
+    compare,
+    evaluate,
+    exporting,
+    importing,
+    match,
+    models,
+    publish,
+    runs,
+    serve,
+    takes,
+    track,
+    train,
+    users,
+)
 from app.errors import UserError
 from model_zoo import ModelError
 from model_zoo.runtime import process
@@ -20,8 +35,8 @@ cli.command()(match.match)
 cli.command()(track.track)
 cli.command()(track.propagate)
 cli.command()(compare.compare)
-cli.command("import")(transfer.import_)
-cli.command()(transfer.export)
+cli.command("import")(importing.import_)
+cli.command()(exporting.export)
 cli.command()(backup.backup)
 cli.command()(backup.restore)
 cli.add_typer(takes.cli, name="takes")

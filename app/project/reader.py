@@ -25,14 +25,24 @@ from app.project.records import (
     Version,
     View,
 )
-from app.project.schema import masks, object_revisions, objects, revisions, settings, steps, takes, views
+from app.project.schema import (
+    masks,
+    object_revisions,
+    objects,
+    revisions,
+    settings,
+    steps,
+    takes,
+    value_revisions,
+    views,
+)
 
 
 def _given(*columns: Any) -> list[Any]:
     return [column == bindparam(column.name) for column in columns]
 
 
-_VIEWS = select(*(column for column in views.c if column.name != "frame_index"))
+_VIEWS = select(*(column for column in views.c if column.name not in ("frame_index", "removed")))
 _STEPS = select(*steps.c["id", "take_id", "author", "label", "object_id", "view_id", "frame"])
 _accepted = revisions.alias("accepted")
 _SHARED = select(_accepted.c.counts).where(_accepted.c.id == revisions.c.previous_id, revisions.c.height.is_not(None))
@@ -46,10 +56,11 @@ _BY_PERSON = revisions.c.how.in_([how.value for how in How if not how.by_model])
 # Each edit or imported take runs these, and building a query takes longer than running it.
 _SETTING = select(settings.c.value).where(*_given(settings.c.key))
 _BY_ORIGIN = select(takes).where(*_given(takes.c.origin))
-_VIEWS_OF_TAKE = _VIEWS.where(*_given(views.c.take_id)).order_by(views.c.role, views.c.id)
+_VIEWS_OF_TAKE = _VIEWS.where(*_given(views.c.take_id, views.c.removed)).order_by(views.c.role, views.c.id)
 _OBJECTS = select(objects).where(*_given(objects.c.take_id, objects.c.deleted)).order_by(objects.c.id)
 _BY_TOKEN = _STEPS.where(*_given(steps.c.token))
-_HAS_WRITTEN = or_(*(exists().where(table.c.step_id == steps.c.id) for table in (revisions, object_revisions)))
+_WRITTEN = revisions, object_revisions, value_revisions
+_HAS_WRITTEN = or_(*(exists().where(table.c.step_id == steps.c.id) for table in _WRITTEN))
 _OWN_STEPS = _STEPS.where(*_given(steps.c.take_id, steps.c.author), _HAS_WRITTEN).limit(1)
 _TO_UNDO = _OWN_STEPS.where(steps.c.status == "done").order_by(steps.c.id.desc())
 _TO_REDO = _OWN_STEPS.where(steps.c.status == "undone").order_by(steps.c.id)
@@ -106,13 +117,15 @@ class Reader:
         row = self.connection.execute(select(takes).where(side, ~takes.c.removed).order_by(order).limit(1)).first()
         return Take(**row._mapping) if row else None
 
-    def views(self, take_id: int) -> list[View]:
+    def views(self, take_id: int, removed: bool = False) -> list[View]:
         """Return the take's views, ego first."""
-        return [self._view(row) for row in self.connection.execute(_VIEWS_OF_TAKE, {"take_id": take_id})]
+        rows = self.connection.execute(_VIEWS_OF_TAKE, {"take_id": take_id, "removed": removed})
+        return [self._view(row) for row in rows]
 
     def all_views(self) -> list[View]:
         """Return every take's views, ego first."""
-        return [self._view(row) for row in self.connection.execute(_VIEWS.order_by(views.c.role, views.c.id))]
+        query = _VIEWS.where(~views.c.removed).order_by(views.c.role, views.c.id)
+        return [self._view(row) for row in self.connection.execute(query)]
 
     def view(self, view_id: int) -> View:
         return self._view(self._one(_VIEWS, views, view_id, "view"))

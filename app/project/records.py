@@ -51,6 +51,11 @@ class TakeObject:
     described_by: str | None
     deleted: bool
     extra: Extra
+    class_id: int | None = None
+    """It may be that of a removed class, which counts as none: ask `ClassList.of`."""
+    classed_by: str | None = None
+    """The person, the imported file, or the model."""
+    class_suggested: bool = False
 
 
 class Place(NamedTuple):

@@ -41,7 +41,32 @@ views = Table(
     Column("offset", Float, nullable=False),
     Column("extra", JSON, nullable=False),
     Column("frame_index", LargeBinary, nullable=False),
+    Column("removed", Boolean, nullable=False, server_default="0"),
     Index("views_by_take", "take_id", "name", unique=True),
+)
+
+# A removed class keeps its id and its objects, so that it can come back whole.
+classes = Table(
+    "classes",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    Column("supercategory", Text, nullable=False),
+    Column("colour", Text, nullable=False),
+    Column("key", Text),
+    Column("removed", Boolean, nullable=False),
+    Column("extra", JSON, nullable=False),
+)
+
+attributes = Table(
+    "attributes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("choices", JSON, nullable=False),
+    Column("class_ids", JSON, nullable=False),
+    Column("removed", Boolean, nullable=False),
 )
 
 objects = Table(
@@ -55,7 +80,11 @@ objects = Table(
     Column("described_by", Text),
     Column("deleted", Boolean, nullable=False),
     Column("extra", JSON, nullable=False),
+    _reference("class_id", "classes", nullable=True),
+    Column("classed_by", Text),
+    Column("class_suggested", Boolean, nullable=False, server_default="0"),
     Index("objects_by_take", "take_id"),
+    Index("objects_by_class", "class_id"),
 )
 
 steps = Table(
@@ -84,6 +113,58 @@ object_revisions = Table(
     Column("before", JSON, nullable=False),
     Column("after", JSON, nullable=False),
     Index("object_revisions_by_step", "step_id"),
+)
+
+attribute_values = Table(
+    "attribute_values",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _reference("object_id", "objects"),
+    _reference("attribute_id", "attributes"),
+    Column("value", JSON, nullable=False),
+    Column("start", Float),
+    Column("end", Float),
+    _reference("view_id", "views", nullable=True),
+    Column("author", Text, nullable=False),
+    Column("deleted", Boolean, nullable=False),
+    Index("attribute_values_by_object", "object_id"),
+)
+
+value_revisions = Table(
+    "value_revisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _reference("step_id", "steps"),
+    _reference("value_id", "attribute_values"),
+    Column("before", JSON, nullable=False),
+    Column("after", JSON, nullable=False),
+    Index("value_revisions_by_step", "step_id"),
+    Index("value_revisions_by_value", "value_id"),
+)
+
+# An imported box or points, for SAM to outline. It stays once `outlined`, so that a repeat import knows it.
+prompts = Table(
+    "prompts",
+    metadata,
+    _reference("object_id", "objects", primary_key=True),
+    _reference("view_id", "views", primary_key=True),
+    Column("frame", Integer, primary_key=True),
+    Column("box", JSON(none_as_null=True)),
+    Column("points", JSON, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("outlined", Boolean, nullable=False),
+)
+
+# How far pre-labelling has come in a take, so that it resumes.
+prelabellings = Table(
+    "prelabellings",
+    metadata,
+    _reference("take_id", "takes", primary_key=True),
+    Column("status", Text, nullable=False),
+    # What was asked for. A take that was done for another request is done again.
+    Column("request", JSON, nullable=False),
+    Column("remark", Text, nullable=False),
+    Column("changed", Float, nullable=False),
 )
 
 # Never changed once written, but for a suggestion's flag (see flags.py). A row with no state records that the mask was

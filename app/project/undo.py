@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import and_, delete, func, or_, select, tuple_, update
 
+from app.project.attributes import AttributeValues
 from app.project.reader import Reader
 from app.project.records import How, Place, UndoStep
 from app.project.schema import masks, object_revisions, objects, revisions, steps
@@ -36,6 +37,7 @@ def replay(writer: Writer, step: UndoStep, backwards: bool, after: int) -> int |
         _redo_at(writer, places)
     if last is None:
         _replay_objects(writer, step, backwards)
+        AttributeValues(writer).replay(step, backwards)
         status = "undone" if backwards else "done"
         writer.connection.execute(update(steps).where(steps.c.id == step.id).values(status=status))
     return last

@@ -165,12 +165,16 @@ class Writer(Reader):
 
     def edit_object(self, step: UndoStep, object_id: int, **fields: Any) -> None:
         """Set fields of a `TakeObject`. They are undone together."""
-        self._require_live(step)
-        self._end_redo(step)
+        self.extend(step)
         current: TakeObject = self.object(object_id)
         before = {name: getattr(current, name) for name in fields}
         self._insert(object_revisions, step_id=step.id, object_id=object_id, before=before, after=fields)
         self._update(objects, object_id, fields)
+
+    def extend(self, step: UndoStep) -> None:
+        """Call it before a change that the step records other than in masks."""
+        self._require_live(step)
+        self._end_redo(step)
 
     def put(self, step: UndoStep, changes: Iterable[tuple[Place, Annotation | None]]) -> int:
         """Write a revision at each place (None clears it), and return how many were written.

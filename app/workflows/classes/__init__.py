@@ -1,0 +1,1 @@
+"""A project's classes and attributes: the rules for their list."""

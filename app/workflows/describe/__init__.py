@@ -1,0 +1,1 @@
+"""Says what an object is: its class, its name and a sentence."""

@@ -1,0 +1,1 @@
+"""Labels takes with no click, as suggestions."""
