@@ -6,12 +6,14 @@ import typer
 
 from app.cli import (
     backup,
+    classes,
     compare,
     evaluate,
     exporting,
     importing,
     match,
     models,
+    prelabel,
     publish,
     runs,
     serve,
@@ -34,12 +36,15 @@ cli.command()(serve.serve)
 cli.command()(match.match)
 cli.command()(track.track)
 cli.command()(track.propagate)
+cli.command()(prelabel.prelabel)
 cli.command()(compare.compare)
 cli.command("import")(importing.import_)
 cli.command()(exporting.export)
 cli.command()(backup.backup)
 cli.command()(backup.restore)
 cli.add_typer(takes.cli, name="takes")
+cli.add_typer(classes.cli, name="classes")
+cli.add_typer(classes.attributes_cli, name="attributes")
 cli.add_typer(models.cli, name="models")
 cli.command()(train.train)
 cli.command()(runs.predict)

@@ -7,14 +7,20 @@ from typing import Any
 import gradio as gr
 
 from app.ui.assets import STATIC, scripted_tab, static_address
-from app.ui.tabs import models, takes, transfer
+from app.ui.tabs import models, prelabel, takes, transfer
 from app.workflows.runtime.workspace import Workspace
 
 Tabs = dict[str, Callable[[Workspace, gr.Tab], None] | None]
 """None is a tab made of scripts, in the folder of its name under `static`. They draw and take input; `api` acts."""
 
 DEMO_TABS: Tabs = {"Correspond": None, "Imitation": None, "Review": None}
-TABS: Tabs = DEMO_TABS | {"Takes": takes.build, "Team": None, "Import & export": transfer.build, "Models": models.build}
+TABS: Tabs = DEMO_TABS | {
+    "Takes": takes.build,
+    "Pre-label": prelabel.build,
+    "Team": None,
+    "Import & export": transfer.build,
+    "Models": models.build,
+}
 
 
 def build(workspace: Workspace, tabs: Tabs, root_path: str) -> gr.Blocks:

@@ -2,9 +2,9 @@
 
 from starlette.routing import BaseRoute
 
-from app.ui.api import edits, files, imitation, procedures, review, status, team, viewer
+from app.ui.api import classes, edits, files, imitation, prelabel, procedures, review, status, team, viewer
 
 
 def routes() -> list[BaseRoute]:
-    groups = viewer, edits, files, status, imitation, procedures, review, team
+    groups = viewer, edits, files, status, imitation, procedures, review, team, classes, prelabel
     return [route for group in groups for route in group.router.routes]

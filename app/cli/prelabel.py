@@ -1,0 +1,5 @@
+"""`crossview prelabel`."""
+
+
+def prelabel() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""Routes for prelabel."""
+
+from app.ui.api.answers import new_router
+
+router = new_router()
