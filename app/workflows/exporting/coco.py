@@ -63,7 +63,8 @@ class _Listing:
                 info = self._take(self._selection.contents(take), folder, whole, aside)
                 takes.append(info.model_dump(exclude={"views": {"__all__": {"frames"}}}))
             about = {"description": "Exported from Crossview", PARTIAL: self._counts["frames aside"]}
-            content = {"info": about, "licenses": [], "categories": self._categories, "takes": takes, **whole._asdict()}
+            content = {"info": about, "licenses": [], "categories": self._categories}
+            content |= {**dict(self._selection.lists.members()), "takes": takes, **whole._asdict()}
             if about[PARTIAL]:
                 content[PARTIAL] = Members(aside._asdict().items())
             json_stream.save(path, Members(content.items()))

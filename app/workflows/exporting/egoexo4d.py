@@ -42,7 +42,7 @@ def write_egoexo4d(selection: Selection, output: Output, pictures: bool) -> None
             yield aligned.uid, labels.raw()
 
     for split, takes in by_split(selection).items():
-        content = Members([("annotations", Members(relations(split, takes)))])
+        content = Members([("annotations", Members(relations(split, takes))), *selection.lists.members()])
         save(output.path(f"annotations/relations_{split}.json"), content)
     save(output.path("split.json"), folders)
     changes.tell()
@@ -67,7 +67,7 @@ def write_challenge_folder(selection: Selection, output: Output, pictures: bool)
 
 def save_ground_truth(selection: Selection, path: Path, takes: Iterable[AlignedTake]) -> None:
     labels = Members((take.uid, _Labels(selection, take).processed()) for take in takes)
-    save(path, Members([("version", "xx"), ("challenge", "xx"), ("annotations", labels)]))
+    save(path, Members([("version", "xx"), ("challenge", "xx"), ("annotations", labels), *selection.lists.members()]))
 
 
 def by_split(selection: Selection) -> dict[str, list[tuple[Take, str]]]:

@@ -14,6 +14,9 @@ from app.errors import UserError
 from app.formats.manifest import ObjectInfo
 from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Reader, State, Take, TakeObject, View
+from app.project.attributes import AttributeValues
+from app.project.classes import class_list
+from app.workflows.exporting.definitions import Lists
 from app.workflows.runtime.progress import Progress
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.identity import Identity
@@ -85,6 +88,7 @@ class Selection:
         self.reader = reader
         self.identity = identity
         self.takes = takes
+        self.lists = Lists(reader, class_list(reader))
         self.suggestions = suggestions
         self.partial = partial
         self.marks = tuple(Mark) if suggestions else _CHECKED
@@ -183,7 +187,13 @@ class Selection:
 
     def object_info(self, thing: TakeObject) -> ObjectInfo:
         words = {name: getattr(thing, name) for name in ("name", "description", "named_by", "described_by")}
-        return ObjectInfo(id=thing.id, key=self.identity.of_object(thing), **words)
+        info = ObjectInfo(id=thing.id, key=self.identity.of_object(thing), **words)
+        if found := self.lists.classes.of(thing):
+            info.class_name, info.classed_by, info.class_suggested = found.name, thing.classed_by, thing.class_suggested
+        info.prelabelled = bool(thing.extra.get("prelabelled"))
+        values = AttributeValues(self.reader).of_take(thing.take_id, thing.id)
+        info.attributes = self.lists.value_infos(values, self.reader.views(thing.take_id))
+        return info
 
     def advance(self, annotations: int = 0) -> None:
         """Count finished annotations. With none, as after a slow step, progress is reported at once."""
