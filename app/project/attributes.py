@@ -148,4 +148,4 @@ def edit_value(writer: Writer, step: UndoStep, value_id: int, **fields: Any) -> 
 
 
 def _content(value: AttributeValue) -> dict[str, Any]:
-    return {name: getattr(value, name) for name in ("object_id", "value", "start", "end", "author", "deleted")}
+    return {name: getattr(value, name) for name in ("value", "start", "end", "author", "deleted")}

@@ -7,7 +7,7 @@ from fastapi import Body, Response
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
 from app.ui.api.caller import CallerWorkspace, require_project
 from app.workflows import annotate, propagate
-from app.workflows.annotate import suggestions, zoom
+from app.workflows.annotate import identities, suggestions, zoom
 from app.workflows.annotate.edits import Edit, Sight
 from app.workflows.predict import questions
 from app.workflows.runtime import model_choices
@@ -34,6 +34,11 @@ def edit(workspace: CallerWorkspace, project: TextField, edit: Annotated[Edit, B
 def zoom_in(workspace: CallerWorkspace, view_id: IdField, frame: IdField, sight: Annotated[Sight, Body()]) -> Response:
     zoom.prepare(workspace, view_id, frame, sight)
     return answer(None)
+
+
+@router.post("/overlap")
+def overlap(workspace: CallerWorkspace, object_id: IdField, other_id: IdField) -> Response:
+    return answer(identities.overlap(workspace, object_id, other_id))
 
 
 @router.post("/dismiss")

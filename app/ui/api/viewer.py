@@ -9,7 +9,7 @@ from app.project import Place
 from app.ui.api.answers import IdField, OptionalIdField, TextField, TimeField, answer, new_router, with_pictures
 from app.ui.api.caller import CallerWorkspace, lifetime_of, page_key
 from app.workflows.runtime.ids import Id
-from app.workflows.viewer import bars, contact_sheet, expected, moments, prefetch, summaries
+from app.workflows.viewer import bars, contact_sheet, expected, moments, prefetch, queue, summaries, values
 
 router = new_router()
 
@@ -49,6 +49,23 @@ def expected_places(
 @router.post("/history")
 def history(workspace: CallerWorkspace, object_id: IdField, view_id: IdField, frame: IdField) -> Response:
     return answer(summaries.history(workspace, Place(object_id, view_id, frame)))
+
+
+@router.post("/values")
+def value_lanes(workspace: CallerWorkspace, object_id: IdField, start: TimeField, end: TimeField) -> Response:
+    return answer(values.lanes(workspace, object_id, start, end))
+
+
+@router.post("/values/history")
+def value_history(workspace: CallerWorkspace, object_id: Annotated[Id, Body(embed=True)]) -> Response:
+    return answer(values.history(workspace, object_id))
+
+
+@router.post("/queue")
+def work_queue(
+    workspace: CallerWorkspace, with_item: Annotated[bool, Body()], after: OptionalIdField = None
+) -> Response:
+    return answer(queue.queue(workspace, after, with_item))
 
 
 @router.post("/prepare")

@@ -28,12 +28,12 @@ _OPEN = re.compile(
 )
 _ROUTES = {
     Need(): """project takes take moment expected history rest tracks watch cancel dismiss matchers
-        sheet/index sheet/columns sheet/crops
+        values values/history queue overlap classes/list sheet/index sheet/columns sheet/crops
         imitation/find imitation/open imitation/moment imitation/videos imitation/remove procedure/open
         review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
     Need(costly=True): """prepare zoom compare matcher export review/heat review/export
         imitation/export imitation/outlines procedure/paste procedure/export procedure/name""",
-    Need(disk=True, costly=True): "edit imitation/edit imitation/realign review/edit",
+    Need(disk=True, costly=True): "edit classes/add imitation/edit imitation/realign review/edit",
     Need(disk=True, costly=True, long_job=True): """propagate review/predict review/analyse
         imitation/analyse procedure/find procedure/save""",
     Need(disk=True, upload_bytes=1): "upload review/import procedure/read",

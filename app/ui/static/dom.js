@@ -99,6 +99,7 @@ const ICONS = {
   scribble: "M3 13c3-9 6-10 5-4s1 6 4 0 3-1 5 4",
   brush: "M17 3l-8 7 2 2zM8 11c-3 0-2 4-5 5 4 2 8 0 7-3",
   erase: "M8 16l-4.5-4.5 8-8L17 9l-7 7zM7 8l5.5 5.5M8 16h9",
+  polygon: "M4 8l6-5 7 4-2 9H6z",
   pan: "M10 2v16M2 10h16M8 4l2-2 2 2M8 16l2 2 2-2M4 8l-2 2 2 2M16 8l2 2-2 2",
   fit: "M3 7V3h4M13 3h4v4M17 13v4h-4M7 17H3v-4",
   target: "M9 3a6 6 0 100 12A6 6 0 009 3zM13.5 13.5L18 18M7 7h4v4H7z",

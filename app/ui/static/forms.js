@@ -29,12 +29,12 @@ export function onSubmit(dialog, act) {
   const form = find(dialog, "form", HTMLFormElement);
   const [error, button, leave] = [".cv-error", ".cv-primary", "[value=close]"].map((each) => find(form, each));
   const outcome = make("div", { class: "cv-outcome", role: "status" });
-  const labels = [button.textContent, leave.textContent];
+  const leaving = leave.textContent;
   error.before(outcome);
   function forget() {
     error.textContent = "";
     outcome.replaceChildren();
-    leave.textContent = labels[1];
+    leave.textContent = leaving;
   }
   dialog.addEventListener("close", forget);
   form.addEventListener("submit", async (event) => {
@@ -43,6 +43,7 @@ export function onSubmit(dialog, act) {
     forget();
     // Not `disabled`, which would take the focus out of the dialog.
     button.ariaDisabled = "true";
+    const verb = button.textContent;
     button.textContent = "Working…";
     try {
       const lines = await act(new FormData(form));
@@ -57,49 +58,72 @@ export function onSubmit(dialog, act) {
       if (!dialog.open) dialog.showModal();
     } finally {
       button.ariaDisabled = null;
-      button.textContent = labels[0];
+      button.textContent = verb;
     }
   });
+}
+
+// A dialog with a field, and under it the choices for what has been typed. Enter takes the first.
+export class ChoiceList {
+  #searches = new RequestSeries();
+  #searching = Promise.resolve();
+
+  /** @param {HTMLDialogElement} dialog @param {(typed: string) => HTMLElement[] | Promise<HTMLElement[]>} entries */
+  constructor(dialog, entries) {
+    this.dialog = dialog;
+    this.entries = entries;
+    this.field = find(dialog, "input", HTMLInputElement);
+    this.list = find(dialog, "[role=listbox]");
+    this.field.addEventListener("input", () => this.search());
+    dialog.addEventListener("keydown", (event) => this.#press(event));
+  }
+
+  open() {
+    this.field.value = "";
+    this.search();
+    this.dialog.showModal();
+  }
+
+  search() {
+    const isLatest = this.#searches.start();
+    this.#searching = Promise.resolve(this.entries(this.field.value)).then((found) => {
+      if (isLatest()) this.list.replaceChildren(...found);
+    });
+  }
+
+  /** @param {() => unknown} choose @param {...(Node | string)} children */
+  entry(choose, ...children) {
+    const onclick = () => {
+      this.dialog.close();
+      choose();
+    };
+    return make("button", { onclick }, ...children);
+  }
+
+  /** @param {KeyboardEvent} event */
+  async #press(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) {
+      event.preventDefault();
+      /** @type {HTMLElement[]} */
+      const stops = [this.field, ...this.list.querySelectorAll("button")];
+      stops.at((stops.indexOf(targetOf(event)) + step) % stops.length)?.focus();
+    } else if (event.key === "Enter" && event.target === this.field && !event.isComposing) {
+      event.preventDefault();
+      await this.#searching;
+      const first = this.list.querySelector("button");
+      if (first && "deliberate" in first.dataset) first.focus();
+      else first?.click();
+    }
+  }
 }
 
 // Makes a dialog search by name through a route, and returns the function that opens it.
 /** @param {HTMLDialogElement} dialog @param {"takes" | "imitation/find"} route @param {(id: number) => void} choose */
 export function finder(dialog, route, choose) {
-  const field = find(dialog, "input", HTMLInputElement);
-  const list = find(dialog, "[role=listbox]");
-  const searches = new RequestSeries();
-  let searching = Promise.resolve();
-  /** @param {Named} found */
-  function entry({ id, name }) {
-    const onclick = () => {
-      dialog.close();
-      choose(id);
-    };
-    return make("button", { onclick }, name);
-  }
-  function search() {
-    const isLatest = searches.start();
-    searching = post(route, { containing: field.value }).then((found) => {
-      if (isLatest()) list.replaceChildren(...found.map(entry));
-    });
-  }
-  field.addEventListener("input", search);
-  dialog.addEventListener("keydown", async (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) {
-      event.preventDefault();
-      /** @type {HTMLElement[]} */
-      const stops = [field, ...list.querySelectorAll("button")];
-      stops.at((stops.indexOf(targetOf(event)) + step) % stops.length)?.focus();
-    } else if (event.key === "Enter" && event.target === field) {
-      event.preventDefault();
-      await searching;
-      list.querySelector("button")?.click();
-    }
-  });
-  return () => {
-    field.value = "";
-    search();
-    dialog.showModal();
-  };
+  /** @type {ChoiceList} */
+  const choices = new ChoiceList(dialog, async (containing) =>
+    (await post(route, { containing })).map(({ id, name }) => choices.entry(() => choose(id), name)),
+  );
+  return () => choices.open();
 }

@@ -55,9 +55,9 @@ export function connect(root, session, groups, usable) {
   /** @type {Buttons} */
   const buttons = {};
   /** @param {string} name */
-  async function run(name) {
+  async function run(name, key = "") {
     try {
-      if (usable(name)) await actions[name][2]();
+      if (usable(name)) await actions[name][2](key);
     } catch (error) {
       session.fail(error);
     }
@@ -85,10 +85,10 @@ export function connect(root, session, groups, usable) {
     if (!name || presses || target.closest("textarea, select, input, [role=tab]")) return;
     if (event.defaultPrevented || !root.offsetParent || document.querySelector("dialog:modal")) return;
     event.preventDefault();
-    if (!event.repeat || REPEATING.test(name)) run(name);
+    if (!event.repeat || REPEATING.test(name)) run(name, key);
   });
   // A control that has been used gives the keys back.
-  const takeKeys = () => root.focus({ preventScroll: true });
+  const takeKeys = () => document.querySelector("dialog:modal") || root.focus({ preventScroll: true });
   root.addEventListener("pointerup", (event) => {
     if (!targetOf(event).closest("dialog, textarea, select, input:not([type=range], [type=checkbox])")) takeKeys();
   });
@@ -102,7 +102,12 @@ export function connect(root, session, groups, usable) {
 
   const sections = Object.entries(groups).map(([title, group]) => {
     const rows = Object.values(group).map(([label, keys]) =>
-      make("p", {}, make("span", {}, label), make("kbd", {}, shown(keys[0]))),
+      make(
+        "p",
+        {},
+        make("span", {}, label),
+        make("kbd", {}, keys.length > 2 ? `${keys[0]}–${keys.at(-1)}` : shown(keys[0])),
+      ),
     );
     return make("section", {}, make("h3", {}, title), ...rows);
   });

@@ -121,6 +121,6 @@ export class Outbox {
     const orphans = this.entries.filter((later) => edit.points && later.selection === selection && !later.edit.points);
     for (const orphan of orphans) this.#drop(orphan);
     this.session.say(error.message + (orphans.length ? " What you pressed after that was not applied." : ""), true);
-    this.session.emit("refused", edit);
+    this.session.emit("refused", { ...edit, error: error.message });
   }
 }

@@ -4,6 +4,7 @@ import { overPicture, shapeOf } from "./shapes.js";
 
 /** @type {Partial<Record<Mark, number[]>>} */
 const DASHES = { suggested: [7, 5], doubtful: [2, 4] };
+const CUTTING = "#eb5e00";
 export const NEW_COLOUR = "#ffffff";
 export const OPINION_COLOURS = ["#e69f00", "#56b4e9"];
 
@@ -83,12 +84,34 @@ export function drawStroke(context, { kind, points, size }, colour) {
 /** @param {Layer} layer @param {Gesture} gesture */
 export function drawPrompt({ context, scale }, { kind, points }) {
   const path = kind === "box" ? boxAround(points) : lineThrough(points);
-  let width = kind === "box" ? 1.5 : 3;
+  if (kind === "polygon") path.closePath();
+  let width = kind === "box" || kind === "polygon" ? 1.5 : 3;
   if (points.length === 1) width = 9;
   context.save();
   context.lineCap = context.lineJoin = "round";
   stroke(context, path, "#000", (width + 2.5) / scale);
-  stroke(context, path, kind === "remove" ? "#eb5e00" : "#fff", width / scale);
+  stroke(context, path, kind === "remove" ? CUTTING : "#fff", width / scale);
+  context.restore();
+}
+
+// An unfinished polygon, with a line on to the pointer. Its first corner, which closes it, is the largest.
+/** @param {Layer} layer @param {Point[]} corners @param {Point | null} pointer @param {boolean} cuts */
+export function drawCorners({ context, scale }, corners, pointer, cuts) {
+  const colour = cuts ? CUTTING : "#fff";
+  const edges = lineThrough(pointer ? [...corners, pointer] : corners);
+  context.save();
+  context.lineJoin = "round";
+  context.fillStyle = `${cuts ? CUTTING : NEW_COLOUR}30`;
+  context.fill(edges, "evenodd");
+  stroke(context, edges, "#000", 3.5 / scale);
+  stroke(context, edges, colour, 1.5 / scale);
+  context.fillStyle = colour;
+  for (const [index, corner] of corners.entries()) {
+    const dot = new Path2D();
+    dot.arc(...corner, (index ? 2.5 : 4.5) / scale, 0, 2 * Math.PI);
+    stroke(context, dot, "#000", 2 / scale);
+    context.fill(dot);
+  }
   context.restore();
 }
 

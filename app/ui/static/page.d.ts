@@ -11,7 +11,7 @@ type Bitmaps = { pictures: Map<number | Side, ImageBitmap> };
 type Gesture = EditContext & { kind: string; points: Point[]; size: number; token?: string };
 type Zoom = { zoom: number; x: number; y: number };
 
-type Action = [label: string, keys: string[], run: () => unknown, icon?: import("./dom.js").IconName];
+type Action = [label: string, keys: string[], run: (key: string) => unknown, icon?: import("./dom.js").IconName];
 type ActionGroups = Record<string, Record<string, Action>>;
 type Buttons = Record<string, HTMLButtonElement>;
 
@@ -21,11 +21,24 @@ type TakeLink = { take_id: number; place?: Partial<CasePlace>; notice?: string }
 
 interface TabEvents
   extends Record<
-    "change" | "guides" | "cancel" | "take" | "jump" | "rows" | "rename" | "moment" | "filter" | "cases" | "go",
+    | "change"
+    | "sheet"
+    | "list"
+    | "window"
+    | "guides"
+    | "cancel"
+    | "take"
+    | "jump"
+    | "rows"
+    | "rename"
+    | "moment"
+    | "filter"
+    | "cases"
+    | "go",
     void
   > {
   say: { text: string; error: boolean };
-  refused: Edit;
+  refused: Edit & { error: string };
   run: RunOverview;
   detector: DetectorOverview;
 }
@@ -39,6 +52,7 @@ interface Player {
 
 interface WindowEventMap {
   "crossview:take": CustomEvent<TakeLink>;
+  "crossview:queue": Event;
 }
 
 /** What tests and benchmarks reach the scripts through. */

@@ -37,7 +37,14 @@ type View = Named & Size & { role: "ego" | "exo"; frame_count: number };
 type Neighbours = { previous: number | null; next: number | null };
 type Extent = { start: number; end: number };
 type Take = Named & Neighbours & Extent & { views: View[]; layout: string; first_label: number | null };
-type TakeObject = Named & { description: string; colour: string; named_by: string | null; described_by: string | null };
+type ObjectClass = Named & { supercategory: string; colour: string; key: string | null };
+type Attribute = Named & { kind: "choice" | "flag" | "text"; choices: string[]; class_ids: number[] };
+type ClassList = { version: number; classes: ObjectClass[]; attributes: Attribute[] };
+type Span = [start: number, end: number];
+type ValueContent = { attribute_id: number; value: string | boolean; start: number | null; end: number | null };
+type AttributeValue = ValueContent & { id: number; view_id: number | null; author: string };
+type QueueItem = { take_id: number; object_id: number; view_id: number | null; time: number | null };
+type Queue = { objects: number; takes: number; newest_prelabelled: number | null; item: QueueItem | null };
 type Mark = "accepted" | "not_visible" | "suggested" | "suggested_not_visible" | "doubtful";
 type Opinion = { matcher: string; view_id: number; visible: boolean; score: number; mask: Rle };
 type Frames = Record<number, number>;
@@ -49,6 +56,13 @@ type EditContext = { take_id: number | null; view_id: number; frames: Frames; hi
 
 type Guide = { kind: "spot" | "curve" | "out_of_view"; lines: Point[][]; reach: number };
 type Expected = { origin: string; summary: string; warning: string | null; guides: Record<number, Guide> };
+
+interface TakeObject extends Named, Record<"description" | "colour" | "label", string> {
+  named_by: string | null;
+  described_by: string | null;
+  class: (Named & { by: string | null; suggested: boolean }) | null;
+  ranking?: [class_id: number, chance: number][];
+}
 
 interface MaskVersion {
   revision: number;
@@ -81,6 +95,8 @@ interface Contents {
   notices: string[];
   removed: boolean;
   layout: string;
+  values: AttributeValue[];
+  list_version: number;
 }
 
 interface Moment {
@@ -111,6 +127,18 @@ interface MaskChange extends Omit<Edit, "token"> {
   text?: string;
   was?: string;
   revision?: number;
+  mode?: string;
+  classes?: Record<number, number>;
+  class_id?: number | null;
+  attribute_id?: number;
+  value?: string | boolean;
+  value_id?: number;
+  span?: number[] | null;
+  other_id?: number;
+  keep?: string | null;
+  along_track?: boolean;
+  holes?: number;
+  specks?: number;
 }
 
 type SheetRequest = { object_id: number; every: number | null };
@@ -289,6 +317,13 @@ interface Routes {
   dismiss: [{ take_id: number; text: string }, null];
   expected: [{ take_id: number; frames: Frames; object_id: number | null }, Expected];
   history: [{ object_id: number; view_id: number; frame: number }, (MaskVersion & { created: number })[]];
+  "classes/list": [undefined, ClassList];
+  "classes/add": [{ name: string }, ObjectClass];
+  values: [Extent & { object_id: number }, { values: AttributeValue[]; left_out: number }];
+  "values/history": [{ object_id: number }, (ValueContent & { by: string; created: number; deleted: boolean })[]];
+  overlap: [{ object_id: number; other_id: number }, { frames: number; first: string | null }];
+  queue: [{ with_item: boolean; after?: number | null }, Queue];
+  prelabel: [{ take_id?: number; every: number | null }, null];
   zoom: [{ view_id: number; frame: number; sight: number[] }, null];
   prepare: [Position & { page: string; stride: number }, null];
   rest: [{ page: string }, null];

@@ -43,9 +43,9 @@ export class TabState extends EventTarget {
     this.dispatchEvent(new CustomEvent(name, { detail }));
   }
 
-  /** @template {keyof TabEvents} Name @param {Name} name @param {(detail: TabEvents[Name]) => void} listener */
-  on(name, listener) {
-    this.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+  /** @template {keyof TabEvents} Name @param {Name} name @param {(detail: TabEvents[Name]) => void} listener @param {{signal?: AbortSignal}} until */
+  on(name, listener, { signal } = {}) {
+    this.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail), { signal });
   }
 
   /** @param {string} text */

@@ -31,10 +31,17 @@ export function drawTags({ context, view, scale }, wanted) {
     placed.push(best);
     context.fillStyle = colour;
     context.fillRect(best[0], best[1], width, HEIGHT);
-    context.fillStyle = "#000";
+    context.fillStyle = inkOn(colour);
     context.fillText(short, best[0] + GAP, best[1] + 12);
   }
   context.restore();
+}
+
+// A class may have any colour.
+/** @param {string} colour */
+export function inkOn(colour) {
+  const [red, green, blue] = [1, 3, 5].map((at) => Number.parseInt(colour.slice(at, at + 2), 16));
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 105 ? "#000" : "#fff";
 }
 
 // The top left corners of a tag above, below, to the right and to the left of a shape.

@@ -7,11 +7,21 @@ from typing import Any
 from app.errors import UserError
 from app.masks.rle import rle_iou
 from app.project import Annotation, How, Reader, UndoStep, Writer
-from app.project.team import Assignments
 from app.workflows import propagate
-from app.workflows.annotate import conflicts, decisions, drawing, history, ranges, suggestions
-from app.workflows.annotate.edits import Edit, Prompt, Range
-from app.workflows.annotate.scene import Change, Outcome, Scene, if_live, is_settled, read_scene
+from app.workflows.annotate import (
+    attributes,
+    classing,
+    cleaning,
+    conflicts,
+    decisions,
+    drawing,
+    history,
+    identities,
+    ranges,
+    suggestions,
+)
+from app.workflows.annotate.edits import Edit, Prompt
+from app.workflows.annotate.scene import Change, Outcome, Scene, begin_step, if_live, is_settled, read_scene
 from app.workflows.propagate import doubts
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.runtime.priority import Urgency, urgency
@@ -27,7 +37,19 @@ _PLANS: dict[str, Callable[[Workspace, Scene, Any], Change]] = {
     "rematch": decisions.rematch,
     "restore": decisions.restore,
     "delete": decisions.delete,
+    "polygon": drawing.polygon,
+    "class": classing.choose,
+    "value": attributes.give,
+    "drop_value": attributes.drop,
 }
+_OVER_TIME: dict[str, Callable[[Workspace, Scene, Any], Outcome]] = {
+    **dict.fromkeys(("accept_range", "clear_range", "not_visible_range"), ranges.decide),
+    "merge": identities.merge,
+    "split": identities.split,
+    "swap": identities.swap,
+    "clean": cleaning.clean,
+}
+"""These reach past the frames on show, and write their own steps."""
 
 
 def apply(workspace: Workspace, edit: Edit) -> Outcome:
@@ -39,8 +61,8 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
                 if made := reader.step_by_token(edit.token):
                     return Outcome(if_live(reader, made.object_id))
                 scene = _checked_scene(workspace, reader, edit)
-            if isinstance(edit, Range):
-                return ranges.decide(workspace, scene, edit)
+            if edit.kind in _OVER_TIME:
+                return _OVER_TIME[edit.kind](workspace, scene, edit)
             # No lock is held while SAM runs, so another page may get in first. Then the edit is worked out again.
             change = _plan(workspace, scene, edit)
             if not change.label:
@@ -60,6 +82,7 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
                 {object_id} if change.draw and object_id else set()
             )
             doubts.refresh(workspace, edit.take_id, changed)
+            classing.teach(workspace, edit.take_id, change.classed)
             return outcome
 
 
@@ -87,11 +110,7 @@ def _write(
     workspace: Workspace, writer: Writer, scene: Scene, edit: Edit, change: Change
 ) -> tuple[UndoStep, int | None]:
     object_id = change.object_id
-    where: dict[str, Any] = {"view_id": change.view_id, "frame": scene.frames[change.view_id]}
-    step = writer.begin_step(
-        edit.take_id, workspace.author, change.label or "", object_id=object_id, token=edit.token, **where
-    )
-    Assignments(writer).begin(edit.take_id, workspace.author)
+    step = begin_step(writer, workspace.author, edit, change.label or "", object_id, change.view_id)
     masks = change.masks
     if change.draw:
         if object_id is None:
@@ -101,6 +120,8 @@ def _write(
     writer.put(step, masks.items())
     if change.fields and object_id is not None:
         writer.edit_object(step, object_id, **change.fields)
+    if change.store:
+        change.store(writer, step)
     return step, object_id
 
 
@@ -115,7 +136,7 @@ def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, s
             suggestions.describe(workspace, step, object_id, scene.frames, view_id, anew)
     elif edit.kind == "description":
         suggestions.match_with_new_text(workspace, step, object_id, scene.frames)
-    withdrawn = edit.kind in ("clear", "erase") and before is not None and not before.how.by_model
+    withdrawn = edit.kind in ("clear", "erase", "polygon") and before is not None and not before.how.by_model
     if drawn or withdrawn:
         propagate.after_correction(workspace, step, object_id, view_id, scene.frames[view_id])
 

@@ -7,7 +7,7 @@ import numpy as np
 from app.masks.rle import mask_to_rle, rle_iou, rle_to_mask
 from app.project import Annotation, How, Place, State, Writer
 from app.project.team import Accounts
-from app.workflows.annotate.edits import Edit, Prompt, Stroke, Text
+from app.workflows.annotate.edits import Drawing, Edit, Text
 from app.workflows.annotate.scene import Change, Scene
 from app.workflows.team import notices
 
@@ -20,7 +20,7 @@ def settle(writer: Writer, scene: Scene, edit: Edit, change: Change, author: str
     if not change.label:
         return change, ""
     if object_id is None:
-        was_deleted = edit.object_id is not None and scene.selected is None and isinstance(edit, Prompt | Stroke)
+        was_deleted = edit.object_id is not None and scene.selected is None and isinstance(edit, Drawing)
         if was_deleted:
             return change, "The selected object has been deleted meanwhile, so this starts a new one."
     elif isinstance(edit, Text):

@@ -1,10 +1,12 @@
 """Edits that draw nothing: accepting, rejecting, choosing between masks, and an object's texts."""
 
 from dataclasses import replace
+from functools import partial
 
 from app.errors import UserError
 from app.masks.rle import Rle
 from app.project import Annotation, How, Place, State
+from app.workflows.annotate import classing
 from app.workflows.annotate.edits import Decision, Pick, Plain, Restore, Text
 from app.workflows.annotate.scene import Change, Scene, is_settled
 from app.workflows.runtime.workspace import Workspace
@@ -19,9 +21,17 @@ def accept(workspace: Workspace, scene: Scene, edit: Decision) -> Change:
         if object_id == scene.selected or (scene.selected is None and object_id not in edit.hidden)
         if view_id == edit.view_id or not edit.only_here
     }
-    if not masks:
+    with workspace.project.read() as reader:
+        classes = classing.acceptable(reader, scene, edit.classes, edit.hidden)
+    if scene.selected is None:
+        # An object that is not in these frames has not been looked at.
+        on_show = {object_id for (object_id, _), annotation in scene.annotations.items() if annotation.rle}
+        classes = {object_id: classes[object_id] for object_id in classes.keys() & on_show}
+    if not masks and not classes:
         return Change(None, scene.selected, edit.view_id, notice="There is no suggestion here to accept.")
-    return Change("accept", scene.selected, next(iter(masks)).view_id, masks=masks)
+    view_id = next((place.view_id for place in masks), edit.view_id)
+    store = partial(classing.accept, classes=classes)
+    return Change("accept", scene.selected, view_id, masks=masks, store=store, classed=tuple(classes))
 
 
 def not_visible(workspace: Workspace, scene: Scene, edit: Decision) -> Change:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
+from pycocotools import mask as coco
 
 from app.errors import UserError
 from app.masks.rle import Rle, covers, mask_to_rle, resize_mask, rle_to_mask
 from app.project import Annotation, How, State
 from app.workflows.annotate import suggestions
-from app.workflows.annotate.edits import Prompt, Stroke
+from app.workflows.annotate.edits import Polygon, Prompt, Stroke
 from app.workflows.annotate.matching import Query, with_alternatives
 from app.workflows.annotate.scene import Change, Scene, is_settled
 from app.workflows.runtime.workspace import Workspace
@@ -25,8 +26,11 @@ LABELS = {
     "remove": "negative click",
     "brush": "brush stroke",
     "erase": "eraser stroke",
+    "polygon": "polygon",
 }
 _SUBPIXEL_BITS = 4
+_FARTHEST_CORNER = 1
+"""Pictures' widths or heights outside the picture."""
 
 
 def stroke(workspace: Workspace, scene: Scene, edit: Stroke) -> Change:
@@ -50,6 +54,35 @@ def stroke(workspace: Workspace, scene: Scene, edit: Stroke) -> Change:
         return mask
 
     return _redrawn(workspace, scene, LABELS[edit.kind], mask, repaint, before.model if before and old else None)
+
+
+def polygon(workspace: Workspace, scene: Scene, edit: Polygon) -> Change:
+    """An outline replaces a suggestion, joins an accepted mask that it overlaps, and else starts a new object."""
+    view, before = scene.view, scene.of(scene.view.id)
+    old = before.rle if before else None
+    if edit.mode == "cut" and old is None:
+        return Change(None, scene.selected, view.id, notice="Select an object that has a mask here, then cut.")
+    mask = rle_to_mask(old) if old else np.zeros((view.height, view.width), bool)
+    inside = _filled(np.array(edit.points) / (view.width, view.height), mask.shape)
+    if not inside.any():
+        raise UserError("That polygon holds no pixel of the picture.")
+    joins = is_settled(before) and bool((mask & inside).any())
+    if edit.mode == "outline" and not joins:
+        is_other = before is not None and before.state != State.SUGGESTED
+        drawn = Annotation(State.ACCEPTED, mask_to_rle(inside), How.DRAWN, workspace.author)
+        return Change(LABELS["polygon"], None if is_other else scene.selected, view.id, drawn)
+
+    def repaint(mask: Mask) -> Mask:
+        return mask & ~inside if edit.mode == "cut" else mask | inside
+
+    return _redrawn(workspace, scene, LABELS["polygon"], mask, repaint, before.model if before and old else None)
+
+
+def _filled(corners: np.ndarray, shape: tuple[int, ...]) -> Mask:
+    """`corners` are shares of the width and height. The rasteriser walks each edge, so far ones are drawn in."""
+    pixels = corners.clip(-_FARTHEST_CORNER, 1 + _FARTHEST_CORNER) * shape[::-1]
+    encoded = coco.frPyObjects([pixels.ravel().tolist()], *shape)[0]
+    return rle_to_mask(Rle(*encoded["size"], encoded["counts"].decode("ascii")))
 
 
 def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
 from app.workflows.runtime.ids import Id
 
@@ -11,6 +11,8 @@ Point = tuple[Coordinate, Coordinate]
 """x and y in the upright picture. Pixel (0, 0) reaches from 0 to 1."""
 Sight = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 """x0, y0, x1, y1 of what a pane shows of a picture."""
+SuggestedClasses = Annotated[dict[Id, Id], Field(max_length=100_000)]
+"""The suggested class that was on show for each object. An edit that accepts its masks accepts that too."""
 
 
 class BaseEdit(BaseModel):
@@ -44,6 +46,14 @@ class Stroke(BaseEdit):
     size: Annotated[float, Field(gt=0, le=4000)]
 
 
+class Polygon(BaseEdit):
+    """`add` and `cut` keep to the selected object. `outline` may start a new one, as a click does."""
+
+    kind: Literal["polygon"]
+    points: Annotated[list[Point], Field(min_length=3, max_length=2000)]
+    mode: Literal["outline", "add", "cut"] = "outline"
+
+
 class Aimed(BaseEdit):
     only_here: bool = False
     """Otherwise `view_id` is only where the pointer was, and `targets.target` says which view is meant."""
@@ -55,6 +65,7 @@ class Decision(Aimed):
     kind: Literal["accept", "not_visible", "clear", "rematch"]
     overrule: bool = False
     """With `not_visible`, a view's own button also replaces an accepted mask, which the key never does."""
+    classes: SuggestedClasses = {}
 
 
 class Pick(Aimed):
@@ -74,6 +85,7 @@ class Range(BaseEdit):
     """None is all."""
     looked_at: Annotated[list[Id], Field(max_length=100_000)] = []
     """The revisions of doubtful masks that the person has seen, and accepts with the rest."""
+    classes: SuggestedClasses = {}
 
 
 class Text(BaseEdit):
@@ -90,8 +102,70 @@ class Restore(BaseEdit):
     revision: Id
 
 
+class Classing(BaseEdit):
+    kind: Literal["class"]
+    class_id: Id | None
+
+
+class Valuing(BaseEdit):
+    """Gives an attribute a value, over a span or else for the whole object. With `value_id`, changes that one."""
+
+    kind: Literal["value"]
+    attribute_id: Id
+    value: StrictBool | Annotated[str, StringConstraints(max_length=2000)] | None = None
+    """None keeps what `value_id` has."""
+    span: tuple[float, float] | None = None
+    value_id: Id | None = None
+
+
+class Unvaluing(BaseEdit):
+    kind: Literal["drop_value"]
+    value_id: Id
+
+
+class Merge(BaseEdit):
+    """Another object becomes part of the selected one."""
+
+    kind: Literal["merge"]
+    other_id: Id
+    keep: Literal["own", "other", "both"] | None = None
+    """Whose mask stays where both have one. Without it, such a merge is refused."""
+
+
+class Stretch(BaseEdit):
+    span: tuple[float, float] | None = None
+    only_here: bool = False
+    """In `view_id` alone."""
+
+
+class Split(Stretch):
+    """Without a span, from the frames on show to the end."""
+
+    kind: Literal["split"]
+
+
+class Swap(Stretch):
+    """Without a span, from the frames on show to the end."""
+
+    kind: Literal["swap"]
+    other_id: Id
+
+
+class Cleaning(Stretch):
+    """Along the track, or its span; or else in the frames on show."""
+
+    kind: Literal["clean"]
+    along_track: bool = False
+    holes: Annotated[float, Field(ge=0, le=100)] = 0.2
+    specks: Annotated[float, Field(ge=0, le=1)] = 0.1
+    """The largest hole and speck that go, as shares of the mask's area and of its largest piece."""
+
+
 class Plain(BaseEdit):
     kind: Literal["delete", "undo", "redo"]
 
 
-Edit = Annotated[Prompt | Stroke | Decision | Pick | Range | Text | Restore | Plain, Field(discriminator="kind")]
+Drawing = Prompt | Stroke | Polygon
+Wording = Text | Classing | Valuing | Unvaluing
+Repair = Merge | Split | Swap | Cleaning
+Edit = Annotated[Drawing | Decision | Pick | Range | Wording | Repair | Restore | Plain, Field(discriminator="kind")]

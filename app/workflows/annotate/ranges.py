@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from app.formats.words import counted
 from app.project import Mark, Place, Reader, UndoStep, Writer
 from app.project.records import SUGGESTIONS
-from app.project.team import Assignments
 from app.project.undo import BATCH
 from app.project.writer import Verdict
 from app.workflows import propagate
+from app.workflows.annotate import classing
 from app.workflows.annotate.edits import Range
-from app.workflows.annotate.scene import Outcome, Scene
+from app.workflows.annotate.scene import Outcome, Scene, begin_step
 from app.workflows.propagate import doubts
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
@@ -47,6 +47,7 @@ class _Decision:
     """Where new "not visible" marks meet the rest of their tracks."""
     tried: int = 0
     written: int = 0
+    classes: int = 0
 
     def write_next(self, writer: Writer, step: UndoStep) -> None:
         batch = self.revisions[self.tried : self.tried + BATCH].tolist()
@@ -54,7 +55,8 @@ class _Decision:
         self.tried += len(batch)
 
     def __str__(self) -> str:
-        said = _KINDS[self.kind].done.format(counted(self.written, "suggestion") + self.whose)
+        classes = {0: "", 1: ", with the class"}.get(self.classes, f", with the classes of {self.classes:,} objects")
+        said = _KINDS[self.kind].done.format(counted(self.written, "suggestion") + self.whose + classes)
         return said + f" {self.doubtful:,} doubtful left for you to look at." * bool(self.doubtful)
 
 
@@ -62,16 +64,20 @@ def decide(workspace: Workspace, scene: Scene, edit: Range) -> Outcome:
     """The first batch is on disk when this returns. Any others follow as a job, within the same step."""
     with workspace.project.read() as reader:
         decision = _plan(workspace, reader, scene, edit)
-    if not len(decision.revisions):
+        classes = classing.acceptable(reader, scene, edit.classes, edit.hidden) if edit.kind == "accept_range" else {}
+    if scene.selected is None:
+        classes = {object_id: classes[object_id] for object_id in classes.keys() & decision.objects}
+    decision.classes = len(classes)
+    if not len(decision.revisions) and not classes:
         return Outcome(scene.selected, str(decision))
     label = _KINDS[edit.kind].step
     with workspace.project.write() as writer:
         if writer.step_by_token(edit.token):
             return Outcome(scene.selected)
-        where = {"object_id": scene.selected, "view_id": edit.view_id, "frame": scene.frames[edit.view_id]}
-        step = writer.begin_step(edit.take_id, workspace.author, label, token=edit.token, undoable=True, **where)
-        Assignments(writer).begin(edit.take_id, workspace.author)
+        step = begin_step(writer, workspace.author, edit, label, scene.selected, edit.view_id)
+        classing.accept(writer, step, classes)
         decision.write_next(writer, step)
+    classing.teach(workspace, edit.take_id, classes)
     if decision.tried == len(decision.revisions):
         _follow_up(workspace, step, decision)
         return Outcome(scene.selected, str(decision))

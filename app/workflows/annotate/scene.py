@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from app.errors import UserError
-from app.project import Annotation, Place, Reader, State, TakeObject, Version, View
+from app.project import Annotation, Place, Reader, State, TakeObject, UndoStep, Version, View, Writer
+from app.project.team import Assignments
 from app.workflows.annotate.edits import BaseEdit
 from model_zoo.arrays import Mask
 
@@ -54,6 +55,10 @@ class Change:
     draw: Annotation | None = None
     masks: dict[Place, Annotation | None] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
+    store: Callable[[Writer, UndoStep], None] | None = None
+    """Writes what is neither a mask nor one of the object's fields."""
+    classed: tuple[int, ...] = ()
+    """The objects whose class it decides, from which the describer learns."""
     notice: str = ""
     repaint: Callable[[Mask], Mask] | None = None
     """Where only a part of the mask changes: makes that change to a mask of the same size, and returns it."""
@@ -67,6 +72,15 @@ class Outcome:
     """Where an undo or a redo took effect, if that is not on show."""
     conflict: bool = False
     """The notice says that the edit crossed another person's."""
+
+
+def begin_step(
+    writer: Writer, author: str, edit: BaseEdit, label: str, object_id: int | None, view_id: int
+) -> UndoStep:
+    """Start the edit's step, which also puts its take in progress."""
+    Assignments(writer).begin(edit.take_id, author)
+    where = {"object_id": object_id, "view_id": view_id, "frame": edit.frames[view_id]}
+    return writer.begin_step(edit.take_id, author, label, token=edit.token, undoable=True, **where)
 
 
 def if_live(reader: Reader, object_id: int | None) -> int | None:

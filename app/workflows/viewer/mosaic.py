@@ -9,8 +9,9 @@ import numpy as np
 from app.masks.rle import Rle, rle_to_query
 from app.media import Clip, FrameReader
 from app.project import Mark, View
+from app.project.classes import class_list
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.viewer.colours import colour_of
+from app.workflows.viewer.colours import colours_of
 from app.workflows.viewer.overlay import draw_mask, shortened
 from app.workflows.viewer.tags import Tag, Tagger
 from model_zoo.arrays import Image
@@ -49,7 +50,9 @@ class Mosaic:
         self._shown = [Mark.ACCEPTED, *((Mark.SUGGESTED, Mark.DOUBTFUL) if suggestions else ())]
         with workspace.project.read() as reader:
             views = reader.views(reader.take(take_id).id)
-            self.names = {thing.id: shortened(thing.name) for thing in reader.objects(take_id)}
+            things = reader.objects(take_id)
+            self.names = {thing.id: shortened(thing.name) for thing in things}
+            self.colours = colours_of(things, class_list(reader, [thing.class_id for thing in things]))
             marks = reader.marks(take_id)
         self.tiles = []
         for view, box in zip(views, _lay_out(views, max_width), strict=True):
@@ -84,9 +87,9 @@ class Mosaic:
     def _draw_masks(self, picture: Image, view: View, frame: int) -> list[Tag]:
         tags = []
         for object_id, rle, suggested in self.masks(view, frame):
-            outline = draw_mask(picture, rle_to_query(rle, picture.shape), colour_of(object_id), suggested)
+            outline = draw_mask(picture, rle_to_query(rle, picture.shape), self.colours[object_id], suggested)
             if outline is not None:
-                tags.append(Tag(object_id, self.names[object_id], colour_of(object_id), outline))
+                tags.append(Tag(object_id, self.names[object_id], self.colours[object_id], outline))
         return tags
 
 

@@ -37,7 +37,7 @@ def take_picture(workspace: Workspace, take_id: int, time: float | None = None) 
         for (object_id, rle, suggested), tile, frame in sorted(shown, key=lambda entry: entry[0][0]):
             picture = workspace.picture(tile.view, frame)
             captions = mosaic.names[object_id], tile.view.name + " · suggested" * suggested
-            yield _close_up(picture, rle_to_query(rle, picture.shape), colour_of(object_id), suggested, captions)
+            yield _close_up(picture, rle_to_query(rle, picture.shape), mosaic.colours[object_id], suggested, captions)
 
     return _above(mosaic.canvas, list(islice(close_ups(), _MOST_CLOSE_UPS)))
 

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from app.project import Annotation, Place, Role, Take, View
+from app.formats.names import folded
+from app.project import Annotation, Place, Reader, Role, Take, View
+from app.project.attributes import AttributeValue
+from app.project.classes import class_list, list_version
 from app.project.team import Assignments, Status
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import labels
 from app.workflows.team import notices
-from app.workflows.viewer.colours import colour_of
+from app.workflows.viewer import values
+from app.workflows.viewer.colours import colours_of
 from app.workflows.viewer.questions import reason_of
 from app.workflows.viewer.targets import all_targets
 
@@ -59,6 +63,10 @@ class Contents:
     removed: bool
     layout: str
     """The take's summary is out of date unless it has the same."""
+    values: list[AttributeValue]
+    """The selected object's attribute values that hold at this moment."""
+    list_version: int
+    """Of the classes and attributes, which the page fetches again when it changes."""
 
 
 def find_takes(workspace: Workspace, containing: str = "") -> list[Take]:
@@ -84,13 +92,6 @@ def open_take(workspace: Workspace, take_id: int | None) -> TakeSummary | None:
 def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selected: int | None = None) -> Contents:
     """Return the take's objects, and their masks in each view's frame. Only `selected` gets its alternatives."""
     with workspace.project.read() as reader:
-        objects = [
-            {
-                **{field: getattr(thing, field) for field in ("id", "name", "named_by", "description", "described_by")},
-                "colour": "#{:02x}{:02x}{:02x}".format(*colour_of(thing.id)),
-            }
-            for thing in reader.objects(take_id)
-        ]
         in_force = {view_id: reader.versions_at(take_id, view_id, frame) for view_id, frame in frames.items()}
         masks = [
             {"object_id": object_id, "view_id": view_id, **_shown(version.annotation, object_id == selected)}
@@ -104,7 +105,7 @@ def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selecte
         undo, redo = (step.label if step else None for step in steps)
         return Contents(
             reader.last_revision(),
-            objects,
+            _objects(reader, take_id, selected),
             masks,
             undo,
             redo,
@@ -114,6 +115,8 @@ def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selecte
             removed=take.removed,
             layout=_layout(take, views),
             selected=selected,
+            values=values.holding(workspace, reader, views, frames, selected),
+            list_version=list_version(reader),
         )
 
 
@@ -142,6 +145,23 @@ def history(workspace: Workspace, place: Place) -> list[dict[str, Any]]:
     with workspace.project.read() as reader:
         known = ((version, version.annotation) for version in reader.history(place) if version.annotation)
         return [_shown(each, False) | {"created": version.created} for version, each in islice(known, LISTED_VERSIONS)]
+
+
+def _objects(reader: Reader, take_id: int, selected: int | None) -> list[dict[str, Any]]:
+    things = reader.objects(take_id)
+    classes = class_list(reader, [thing.class_id for thing in things])
+    colours, shown = colours_of(things, classes), []
+    for thing in things:
+        row = {field: getattr(thing, field) for field in ("id", "name", "named_by", "description", "described_by")}
+        row |= {"colour": f"#{bytes(colours[thing.id]).hex()}", "label": thing.name, "class": None}
+        if own := classes.of(thing):
+            row["class"] = {"id": own.id, "name": own.name, "by": thing.classed_by, "suggested": thing.class_suggested}
+            both = thing.name if folded(thing.name).startswith(folded(own.name)) else f"{thing.name} · {own.name}"
+            row["label"] = both + "?" * thing.class_suggested
+        if thing.id == selected:
+            row["ranking"] = thing.extra.get("class_ranking", [])
+        shown.append(row)
+    return shown
 
 
 def _layout(take: Take, views: list[View]) -> str:

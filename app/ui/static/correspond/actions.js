@@ -9,6 +9,7 @@ import { showHistory } from "./history.js";
 /** @import { Dialogs } from "./dialogs.js" */
 /** @import { Inspector } from "./inspector.js" */
 /** @import { ObjectList } from "./objects.js" */
+/** @import { WorkQueue } from "./queue.js" */
 /** @import { Session } from "./session.js" */
 /** @import { Stage } from "./stage.js" */
 /** @import { Timeline } from "./timeline.js" */
@@ -26,6 +27,8 @@ export const HINTS = {
   scribble: "Scribble over an object, or loop around it.",
   brush: "Paint the selected object. The right button erases.",
   erase: "Erase from the selected object.",
+  polygon:
+    "Click each corner, and drag one to move it. Enter closes it. Start with Shift to add, or right-click to cut.",
   pan: "Drag to pan. The wheel zooms.",
 };
 
@@ -37,9 +40,10 @@ export const HINTS = {
  * @param {Timeline} timeline
  * @param {Dialogs} dialogs
  * @param {MatcherChoice} matcher
+ * @param {WorkQueue} queue
  * @returns {ActionGroups}
  */
-export function actionsFor(session, stage, list, inspector, timeline, dialogs, matcher) {
+export function actionsFor(session, stage, list, inspector, timeline, dialogs, matcher, queue) {
   const { settings } = session;
   /** @param {string} label @param {string} key @param {IconName} name @returns {Action} */
   const tool = (label, key, name) => [label, [key], () => session.set({ tool: name }), name];
@@ -68,7 +72,8 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
     };
   const span = () => ({ start: session.place.range?.[0] ?? null, end: session.place.range?.[1] ?? null });
   /** @param {string} kind */
-  const inRange = (kind) => () => session.edit({ kind, ...span() });
+  const inRange = (kind) => () => session.edit({ kind, ...span(), classes: session.suggestedClasses });
+  const rate = () => Number(settings.rate) || null;
   /** @param {number} index */
   const bound = (index) => () => {
     const { extent, place } = session;
@@ -96,12 +101,26 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
 
   async function propagate() {
     await session.outbox.drained();
-    const every = Number(settings.rate) || null;
-    await post("propagate", { take_id: session.take?.id, object_id: session.selected?.id ?? null, every, ...span() });
+    await post("propagate", {
+      take_id: session.take?.id,
+      object_id: session.selected?.id ?? null,
+      every: rate(),
+      ...span(),
+    });
+  }
+
+  async function prelabel() {
+    await session.outbox.drained();
+    await post("prelabel", { take_id: session.take?.id, every: rate() });
   }
 
   async function acceptAndGoOn() {
-    session.edit({ kind: session.isVideo ? "accept_range" : "accept", object_id: null });
+    if (queue.isOn) return queue.accept();
+    session.edit({
+      kind: session.isVideo ? "accept_range" : "accept",
+      object_id: null,
+      classes: session.suggestedClasses,
+    });
     await turnTo("next")();
   }
 
@@ -118,6 +137,12 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
     if (unmoved) session.opinions = answers;
     session.emit("change");
   }
+
+  // While a polygon is being drawn, these keys are for it.
+  /** @param {"close" | "takeBack" | "drop"} step @param {() => unknown} otherwise */
+  const drawing = (step, otherwise) => () => (stage.polygon ? stage.polygon[step]() : otherwise());
+  const accept = () => session.press("accept", { classes: session.suggestedClasses });
+  const remove = () => (queue.isOn ? queue.reject() : session.edit({ kind: "delete" }));
 
   function drop() {
     if (stage.panes.map((pane) => pane.gestures.cancel()).includes(true)) return;
@@ -152,33 +177,43 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
       scribble: tool("Scribble", "S", "scribble"),
       brush: tool("Brush", "B", "brush"),
       erase: tool("Eraser", "E", "erase"),
+      polygon: tool("Polygon", "Shift+B", "polygon"),
       pan: tool("Pan", "G", "pan"),
       smaller: ["Smaller brush", ["["], resize(0.8)],
       larger: ["Larger brush", ["]"], resize(1.25)],
-      undo: ["Undo", ["Ctrl+Z"], edit("undo"), "undo"],
+      undo: ["Undo", ["Ctrl+Z"], drawing("takeBack", () => queue.undo()), "undo"],
       redo: ["Redo", ["Ctrl+Shift+Z", "Ctrl+Y"], edit("redo"), "redo"],
     },
     Matches: {
-      accept: ["Accept the suggestions", ["Enter"], aimed("accept")],
+      accept: ["Accept the suggestions", ["Enter"], drawing("close", accept)],
       notVisible: ["Not visible", ["V"], aimed("not_visible")],
       nextAlternative: ["Next alternative", ["A"], aimed("alternative")],
       previousAlternative: ["Previous alternative", ["Shift+A"], aimed("alternative", { by: -1 })],
       extent: ["Another extent of the click", ["W"], aimed("extent")],
-      clear: ["Clear the mask", ["Backspace"], aimed("clear")],
+      clear: ["Clear the mask", ["Backspace"], drawing("takeBack", aimed("clear"))],
       rematch: ["Match again", ["M"], edit("rematch")],
-      history: ["Earlier versions of the mask", ["Shift+H"], () => showHistory(dialogs.history, session)],
+      history: [
+        "Earlier versions of the mask and attributes",
+        ["Shift+H"],
+        () => showHistory(dialogs.history, session),
+      ],
       switchMatcher: ["Switch matcher", ["Shift+M"], () => matcher.switch()],
       compare: ["Compare the two matchers", ["K"], compare],
     },
     Objects: {
       newObject: ["Start a new object", ["N"], () => session.select(null)],
-      escape: ["Drop the gesture, range or selection", ["Escape"], drop],
+      escape: ["Drop the gesture, range or selection", ["Escape"], drawing("drop", drop)],
       previousObject: ["Previous object", ["ArrowUp"], () => list.selectBeside(-1)],
       nextObject: ["Next object", ["ArrowDown"], () => list.selectBeside(1)],
       rename: ["Rename", ["F2"], () => inspector.focus("name")],
       describe: ["Edit the description", ["Shift+F2"], () => inspector.focus("description")],
       hide: ["Hide or show", ["H"], () => session.selected && list.toggleHidden(session.selected.id)],
-      delete: ["Delete the object", ["Delete", "Ctrl+Backspace"], edit("delete")],
+      delete: ["Delete the object", ["Delete", "Ctrl+Backspace"], remove],
+      class: ["Choose the class", ["/"], () => dialogs.classes.open()],
+      classKey: ["The class with this key", [..."0123456789"], (key) => dialogs.classes.press(key)],
+      value: ["Give an attribute a value, in the range if any", ["Shift+V"], () => dialogs.value.open()],
+      repair: ["Merge, split, swap or clean", ["Shift+X"], () => dialogs.repair.open()],
+      clean: ["Fill holes and drop specks in this frame", ["Shift+F"], edit("clean")],
     },
     View: {
       zoomIn: ["Zoom in", ["+", "="], look((viewport) => viewport.zoomBy(2))],
@@ -225,10 +260,16 @@ export function actionsFor(session, stage, list, inspector, timeline, dialogs, m
       ],
       clearRange: ["Clear the range's suggestions", ["Shift+Backspace"], inRange("clear_range")],
     },
+    Queue: {
+      prelabel: ["Pre-label this take", ["Shift+O"], prelabel],
+      queue: ["Go through the objects with suggestions, or stop", ["Shift+Y"], () => queue.toggle()],
+      nextWaiting: ["Skip to the next object", [">"], () => queue.next()],
+      previousWaiting: ["Back to the one before", ["<"], () => queue.back()],
+    },
     Takes: {
       previousTake: ["Previous take", ["PageUp"], turnTo("previous"), "left"],
       nextTake: ["Next take", ["PageDown"], turnTo("next"), "right"],
-      acceptAndGoOn: ["Accept every object, and open the next take", ["Ctrl+Enter"], acceptAndGoOn],
+      acceptAndGoOn: ["Accept all and open the next take; in the queue, one object", ["Ctrl+Enter"], acceptAndGoOn],
       findTake: ["Find a take", ["T"], () => dialogs.findTake()],
       newTake: ["New take from photos or videos", ["Shift+T"], () => dialogs.newTake(), "plus"],
       done: ["Mark the take as done", ["Shift+D"], () => session.mark("done")],

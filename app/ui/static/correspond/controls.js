@@ -26,11 +26,12 @@ export function showSettings(root, session, buttons) {
     setPressed(buttons.outline, settings.outline);
     setPressed(buttons.compare, session.opinions);
     const usable = {
-      undo: contents.undo,
+      undo: contents.undo || (settings.queue && session.edited),
       redo: contents.redo,
       previousTake: take?.previous,
       nextTake: take?.next,
       export: take,
+      prelabel: take,
     };
     for (const [name, can] of Object.entries(usable)) buttons[name].disabled = !can;
     if (size !== document.activeElement) size.valueAsNumber = (100 * Math.log(settings.size)) / Math.log(LARGEST_BRUSH);
@@ -47,8 +48,13 @@ export function showSettings(root, session, buttons) {
     const open = contents.masks.some(
       (mask) => mask.object_id === place.selected && /suggested|doubtful/.test(mask.mark),
     );
-    const decide = "Enter accepts · A tries the next · V not visible · or click the right object";
-    setText(hint, open && settings.tool === "click" ? decide : HINTS[settings.tool]);
+    const guess = session.selected?.class?.suggested && `Enter accepts the class “${session.selected.class.name}”`;
+    const choices = "A tries the next · V not visible · or click the right object";
+    const decide = open ? `${guess ? `${guess} and the masks` : "Enter accepts"} · ${choices}` : guess;
+    setText(
+      hint,
+      (settings.tool === "click" && decide && decide + (guess ? " · / another class" : "")) || HINTS[settings.tool],
+    );
     removal.hidden = !contents.removed;
     showPlaying(buttons.play, session.playing);
   });

@@ -19,8 +19,20 @@ export const NOTHING = {
   notices: [],
   removed: false,
   layout: "",
+  values: [],
+  list_version: 0,
 };
-export const SETTINGS = { tool: "click", size: 12, opacity: 0.4, outline: false, rate: "1", speed: "1" };
+// `offered` is the newest pre-labelled object that the queue has opened for.
+export const SETTINGS = {
+  tool: "click",
+  size: 12,
+  opacity: 0.4,
+  outline: false,
+  rate: "1",
+  speed: "1",
+  queue: false,
+  offered: 0,
+};
 /** @type {Place} */
 export const PLACE = {
   take_id: null,

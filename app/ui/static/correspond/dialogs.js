@@ -3,7 +3,10 @@
 import { download, post } from "../api.js";
 import { find, make } from "../dom.js";
 import { finder, onSubmit } from "../forms.js";
+import { ClassPicker } from "./class_picker.js";
+import { RepairDialog } from "./repair_dialog.js";
 import { SheetDialog } from "./sheet_dialog.js";
+import { ValueDialog } from "./value_dialog.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -21,6 +24,9 @@ export class Dialogs {
     this.help = dialog("help");
     this.history = dialog("history");
     this.sheet = new SheetDialog(root, session);
+    this.classes = new ClassPicker(root, session);
+    this.value = new ValueDialog(root, session);
+    this.repair = new RepairDialog(root, session);
     this.creator = dialog("new");
     this.exporter = dialog("export");
     this.picker = find(this.creator, "[type=file]", HTMLInputElement);

@@ -14,7 +14,7 @@ const SETTLING_MS = 200;
 export class Gestures {
   /** @type {Map<number, Point>} */
   #pointers = new Map();
-  /** @type {{from: Point, type: string, left: boolean} | null} */
+  /** @type {{from: Point, type: string, left: boolean, corner?: number} | null} */
   #drag = null;
   /** @type {Point | undefined} */
   #cursorAt;
@@ -37,6 +37,7 @@ export class Gestures {
     surface.addEventListener("pointerleave", () => {
       pane.cursor.hidden = true;
       pane.keys.fade();
+      pane.polygon.follow(null);
     });
     surface.addEventListener("contextmenu", (event) => event.preventDefault());
     surface.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -93,6 +94,7 @@ export class Gestures {
   #kind(event) {
     const { tool } = this.session.settings;
     if (event.button === MIDDLE || tool === "pan") return "pan";
+    if (tool === "polygon") return tool;
     if (event.button === PEN_ERASER) return "erase";
     if (event.button === RIGHT || event.altKey) return isStroke({ kind: tool }) ? "erase" : "remove";
     return event.shiftKey && (tool === "click" || tool === "scribble") ? "add" : tool;
@@ -114,7 +116,8 @@ export class Gestures {
       session.place.lead = pane.view.id;
       session.emit("change");
     }
-    if (kind === "pan") return;
+    if (kind === "polygon") this.#drag.corner = pane.polygon.cornerAt(at);
+    if (kind === "pan" || kind === "polygon") return;
     const points = [this.viewport.toPicture(at)];
     pane.gesture = { ...session.beginIn(pane.view.id), kind, points, size: session.settings.size };
     pane.render();
@@ -127,12 +130,15 @@ export class Gestures {
     const [at, last] = [this.#at(event, box), this.#pointers.get(event.pointerId)];
     pane.keys.fade(at);
     this.placeCursor(at);
+    pane.polygon.follow(last ? null : at);
     if (!last) return;
     this.#pointers.set(event.pointerId, at);
     if (this.#pointers.size === 2) return this.#pinch(event.pointerId, last, at);
     const drag = this.#drag;
     if (!drag) return;
     drag.left ||= distance(drag.from, at) > (SLIP[drag.type] ?? SLIP.mouse);
+    if (drag.corner !== undefined && !drag.left) return;
+    if (drag.corner !== undefined && drag.corner >= 0) return pane.polygon.move(drag.corner, at);
     if (drag.left && pane.gesture?.kind === "click") pane.gesture = null;
     const { gesture } = pane;
     if (!gesture) {
@@ -161,8 +167,9 @@ export class Gestures {
   /** @param {PointerEvent} event @param {boolean} finished */
   #up(event, finished) {
     if (!this.#pointers.delete(event.pointerId)) return;
-    const { gesture } = this.pane;
+    const [{ gesture, polygon }, drag] = [this.pane, this.#drag];
     this.cancel();
+    if (finished && drag?.corner !== undefined && !drag.left) return polygon.click(drag.from, modeOf(event));
     if (!gesture || !finished) return;
     const single = gesture.points.length === 1;
     if (single && !isStroke(gesture) && !this.viewport.holds(gesture.points[0])) return;
@@ -171,6 +178,12 @@ export class Gestures {
     const points = gesture.points.map(([x, y]) => [Math.floor(x * 100) / 100, Math.floor(y * 100) / 100]);
     this.session.edit({ kind, points, sight: this.viewport.sight }, gesture);
   }
+}
+
+/** @param {PointerEvent} event */
+function modeOf({ button, altKey, shiftKey }) {
+  if (button === RIGHT || button === PEN_ERASER || altKey) return "cut";
+  return shiftKey ? "add" : "outline";
 }
 
 /** @param {Point} a @param {Point} b */

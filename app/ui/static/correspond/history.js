@@ -1,8 +1,9 @@
-// The versions that the selected object's mask has had in each view. A click brings one back.
+// The versions that the selected object's mask has had in each view, and its attributes. A click brings one back.
 
 import { post } from "../api.js";
 import { make } from "../dom.js";
 import { thumbnail } from "./thumbnail.js";
+import { spanOf, whenOf, wordsFor } from "./value_fields.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -41,6 +42,30 @@ export async function showHistory(dialog, session) {
         make("div", {}, ...(buttons.length ? buttons : ["No mask yet."])),
       );
     });
+  sections.push(...(session.list.attributes.length ? [valueChanges(dialog, session, selected)] : []));
   dialog.replaceChildren(make("h2", {}, `Versions of ${selected.name}`), ...(await Promise.all(sections)));
   dialog.showModal();
+}
+
+/** @param {HTMLDialogElement} dialog @param {Session} session @param {TakeObject} object */
+async function valueChanges(dialog, session, { id: object_id }) {
+  const context = session.context();
+  const lines = (await post("values/history", { object_id })).flatMap((change) => {
+    const { attribute_id, value, deleted, by, created } = change;
+    const attribute = session.list.attributes.find(({ id }) => id === attribute_id);
+    if (!attribute) return [];
+    const onclick = () => {
+      dialog.close();
+      session.edit({ kind: "value", object_id, attribute_id, value, span: spanOf(change) }, context);
+    };
+    const what = make(deleted ? "s" : "span", {}, `${attribute.name}: ${wordsFor(value)}, ${whenOf(change)}`);
+    return make(
+      "button",
+      { onclick },
+      what,
+      make("small", {}, `${deleted ? "removed by " : ""}${by}, ${when(created)}`),
+    );
+  });
+  const changes = make("div", { class: "cv-changes" }, ...(lines.length ? lines : ["No value yet."]));
+  return make("section", {}, make("h3", {}, "Attributes"), changes);
 }

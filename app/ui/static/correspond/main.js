@@ -11,9 +11,11 @@ import { Dialogs } from "./dialogs.js";
 import { followGeometry } from "./guides.js";
 import { Inspector } from "./inspector.js";
 import { ObjectList } from "./objects.js";
+import { WorkQueue } from "./queue.js";
 import { Session } from "./session.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
+import { ValueLanes } from "./value_lanes.js";
 
 /** @param {HTMLElement} element */
 export async function start(element) {
@@ -32,8 +34,11 @@ export async function start(element) {
   const status = new Status(root, session, () => inspector.typing);
   const matcher = new MatcherChoice(root, session);
   const dialogs = new Dialogs(root, session);
-  const actions = actionsFor(session, stage, list, inspector, timeline, dialogs, matcher);
-  const always = ["newTake", "findTake", "previousTake", "nextTake", "help"];
+  const lanes = new ValueLanes(root, session, list, timeline, dialogs.value);
+  const queue = new WorkQueue(root, session, stage, dialogs.sheet);
+  const actions = actionsFor(session, stage, list, inspector, timeline, dialogs, matcher, queue);
+  dialogs.sheet.borrow(actions);
+  const always = ["newTake", "findTake", "previousTake", "nextTake", "help", "queue"];
   const buttons = connect(
     root,
     session,
@@ -65,10 +70,13 @@ export async function start(element) {
   });
   await open(session.place.take_id);
   session.outbox.resume();
+  await queue.resume().catch((error) => session.fail(error));
   /** @param {boolean} restarted */
   const changed = (restarted) => {
     if (restarted) session.prepare(true);
     timeline.fetch();
+    lanes.fetch();
+    queue.refresh();
     dialogs.sheet.refresh();
     return session.take ? session.refresh() : open(null).catch(() => {});
   };

@@ -4,7 +4,7 @@ import { iconButton, make, setText } from "../dom.js";
 
 /** @import { Session } from "./session.js" */
 /**
- * @typedef {Record<"element" | "label" | "signs", HTMLElement>} RowElements
+ * @typedef {Record<"element" | "swatch" | "label" | "signs", HTMLElement>} RowElements
  * @typedef {RowElements & {track: HTMLCanvasElement, colour: string, shown?: string}} Row
  */
 
@@ -54,13 +54,14 @@ export class ObjectList {
       event.stopPropagation();
       act();
     };
+    const swatch = make("i");
     const label = make("span", { class: "cv-label" });
     const signs = make("span", { class: "cv-signs" });
     const track = make("canvas", { class: "cv-video-only", width: 1, height: 1 });
     const name = make(
       "div",
       { class: "cv-row-name", ondblclick: () => session.emit("rename") },
-      make("i", { style: `background:${colour}` }),
+      swatch,
       label,
       signs,
       iconButton(
@@ -76,6 +77,7 @@ export class ObjectList {
     );
     return {
       element: make("div", { class: "cv-row", role: "option", onclick: () => session.select(id) }, name, track),
+      swatch,
       label,
       signs,
       track,
@@ -91,13 +93,15 @@ export class ObjectList {
       this.session.emit("rows");
     }
     const marks = new Map(contents.masks.map((mask) => [`${mask.object_id}:${mask.view_id}`, mask.mark]));
-    for (const { id, name } of contents.objects) {
+    for (const { id, label: name, colour } of contents.objects) {
       const row = this.rows.get(id);
       const states = (take?.views ?? []).map((view) => ({ view: view.name, mark: marks.get(`${id}:${view.id}`) }));
       const [isSelected, isHidden] = [id === place.selected, place.hidden.includes(id)];
-      const shown = JSON.stringify([name, states, isSelected, isHidden]);
+      const shown = JSON.stringify([name, colour, states, isSelected, isHidden]);
       if (!row || shown === row.shown) continue;
       row.shown = shown;
+      if (row.colour !== colour) this.session.emit("rows");
+      row.colour = row.swatch.style.background = colour;
       setText(row.label, name);
       setText(row.signs, states.map(({ mark }) => (mark ? SIGNS[mark] : "·")).join(" "));
       row.label.title = name;

@@ -1,11 +1,13 @@
 // One view: its picture, the masks over it, and what is known there of the selected object.
 
-import { contextOf, fitCanvas, iconButton, make, setText } from "../dom.js";
+import { contextOf, fitCanvas, make, setText } from "../dom.js";
 import * as overlay from "../overlay.js";
 import { boxInPicture, shapeOf } from "../shapes.js";
 import { drawTags } from "../tags.js";
 import { Gestures } from "./gestures.js";
 import { KeyBar } from "./keybar.js";
+import { PaneHeader } from "./pane_header.js";
+import { Polygon } from "./polygon.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Session } from "./session.js" */
@@ -13,13 +15,6 @@ import { Viewport } from "./viewport.js";
 const SIDES = [480, 720, 960, 1280, 1920, 2560, 4096, 8192];
 const MOST_TAGS = 8;
 const MOST_BOLD_OUTLINES = 40;
-export const MARKS = {
-  accepted: "Accepted",
-  not_visible: "Not visible",
-  suggested: "Suggested",
-  suggested_not_visible: "Not visible?",
-  doubtful: "Doubtful",
-};
 
 export class Pane {
   /** @type {Gesture | null} */
@@ -53,24 +48,10 @@ export class Pane {
       this.held,
       this.message,
     );
-    this.counter = make("span", { class: "cv-counter" });
-    this.chip = make("span", { class: "cv-chip" });
-    this.source = make("span", { class: "cv-source" });
-    /** @param {string} kind */
-    const here = (kind) => () => session.edit({ kind, only_here: true, overrule: true }, session.context(view.id));
-    this.buttons = [
-      iconButton("accept", "Accept in this view", here("accept")),
-      iconButton("absent", "Not visible in this view", here("not_visible")),
-      iconButton("cross", "Clear the mask in this view", here("clear")),
-    ];
-    const title = [
-      make("b", {}, view.role),
-      make("span", { class: "cv-view-name" }, view.name === view.role ? "" : view.name),
-    ];
-    const enlarge = iconButton("enlarge", "Enlarge this view (L)", () => this.enlarge());
-    const header = make("header", {}, ...title, this.counter, this.chip, this.source, ...this.buttons, enlarge);
-    this.element = make("section", { class: "cv-pane", "data-role": view.role }, header, this.surface);
+    this.header = new PaneHeader(this);
+    this.element = make("section", { class: "cv-pane", "data-role": view.role }, this.header.element, this.surface);
     this.element.pane = this;
+    this.polygon = new Polygon(this);
     this.gestures = new Gestures(this);
     this.resizing = new ResizeObserver(() => this.measure() && this.moved());
     this.resizing.observe(this.surface);
@@ -115,6 +96,13 @@ export class Pane {
     this.moved();
   }
 
+  // Shows the object with enough around it to tell what it is, or else the whole picture.
+  frameObject() {
+    if (this.mask?.rle) this.viewport.show(boxInPicture(shapeOf(this.mask.rle), this.view), 0.25);
+    else this.viewport.fit();
+    this.moved();
+  }
+
   moved() {
     this.session.place.zooms[this.view.id] = this.viewport.saved;
     this.redraw();
@@ -154,11 +142,12 @@ export class Pane {
       if (outline) return 0;
       return mask && overlay.isSuggestion(mask) ? 0.55 * opacity : opacity;
     };
+    const colours = masks.map((mask) => mask.object.colour).join();
     const strokes = pending.filter(overlay.isStroke);
     /** @param {{token?: string, revision?: number, points?: Point[]}[]} list */
     const named = (list) => list.map((item) => item.token ?? item.revision ?? item.points?.length).join();
 
-    this.#layer(this.picture, [picture, named(others), opacity, outline], ({ context }) => {
+    this.#layer(this.picture, [picture, named(others), colours, opacity, outline], ({ context }) => {
       if (!picture?.bitmap) return;
       context.imageSmoothingEnabled = (viewport.scale * view.width) / picture.bitmap.width < 6;
       context.drawImage(picture.bitmap, 0, 0, view.width, view.height);
@@ -169,17 +158,21 @@ export class Pane {
       if (own) overlay.fillMask(context, view, own.rle, this.colour);
       for (const stroke of strokes) overlay.drawStroke(context, stroke, this.colour);
     });
-    const tagged = !outline && tool !== "brush" && tool !== "erase";
+    const tagged = !outline && !["brush", "erase", "polygon"].includes(tool);
     const prompts = pending.filter((edit) => !overlay.isStroke(edit));
     const guide = session.guideIn(view.id);
+    const polygon = this.polygon.isOnShow ? this.polygon : null;
     const labels = [
       named(masks),
       masks.map((mask) => mask.mark).join(),
       filled.length,
       own?.revision,
-      masks.map((mask) => tagged && mask.object.name).join(),
+      masks.map((mask) => tagged && mask.object.label).join(),
+      colours,
       session.opinions,
       tagged && guide,
+      polygon?.corners,
+      polygon?.pointer,
     ];
     this.#layer(this.lines, [...labels, named(prompts), String(prompts.at(-1)?.points.at(-1))], (layer) => {
       if (tagged && guide) overlay.drawGuide(layer, guide, this.colour);
@@ -197,7 +190,7 @@ export class Pane {
       const tags = listed.map(({ rle, object, mark, heldFrom }) => ({
         rle,
         colour: object.colour,
-        text: (heldFrom === null ? "" : "≈ ") + (mark === "doubtful" ? "? " : "") + object.name,
+        text: (heldFrom === null ? "" : "≈ ") + (mark === "doubtful" ? "? " : "") + object.label,
       }));
       opinions.forEach(({ mask, visible, matcher, score }, i) => {
         if (!visible) return;
@@ -206,6 +199,7 @@ export class Pane {
       });
       drawTags(layer, tags);
       for (const prompt of prompts) overlay.drawPrompt(layer, prompt);
+      if (polygon) overlay.drawCorners(layer, polygon.corners, polygon.pointer, polygon.mode === "cut");
     });
     this.#describe(picture, frame, opinions);
     this.#note(
@@ -259,17 +253,7 @@ export class Pane {
     const { mask, session, view } = this;
     const absent = frame === undefined && Object.keys(session.frames).length > 0;
     setText(this.message, picture?.error ?? (absent ? "This camera was not recording at this time." : ""));
-    setText(this.counter, view.frame_count > 1 && frame !== undefined ? `frame ${frame}` : "");
-    const score = mask?.rle && mask.score !== null && overlay.isSuggestion(mask) ? ` ${mask.score.toFixed(2)}` : "";
-    setText(this.chip, mask ? MARKS[mask.mark] + (mask.reason ? `: ${mask.reason}` : score) : "");
-    const verdicts = opinions.map(
-      ({ matcher, visible, score }) => `${matcher}: ${visible ? score.toFixed(2) : "not visible"}`,
-    );
-    const makers = mask ? [...new Set([mask.model, mask.author])].filter(Boolean) : [];
-    setText(this.source, (opinions.length ? verdicts : makers).join(" · "));
-    this.source.title = this.source.textContent;
-    const usable = [mask && overlay.isSuggestion(mask), session.selected && mask?.mark !== "not_visible", mask];
-    for (const [i, button] of this.buttons.entries()) button.disabled = !usable[i] || frame === undefined;
+    this.header.render(frame, opinions);
     this.element.dataset.mark = mask?.mark ?? "";
     this.element.dataset.frame = picture?.bitmap ? String(picture.frame) : "";
     this.element.classList.toggle("cv-lead", session.place.lead === view.id);

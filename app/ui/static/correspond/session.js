@@ -2,7 +2,7 @@
 
 import { post, randomName } from "../api.js";
 import { Outbox } from "../outbox.js";
-import { RequestSeries } from "../requests.js";
+import { LatestRequest, RequestSeries } from "../requests.js";
 import { PLACE } from "./defaults.js";
 import { Playhead, sameFrames } from "./playhead.js";
 
@@ -14,6 +14,13 @@ export class Session extends Playhead {
   pointed = null;
   /** @type {(Routes["expected"][0] & Pick<Expected, "guides">) | null} */
   expected = null;
+  /** @type {ClassList} */
+  list = { version: 0, classes: [], attributes: [] };
+  // The take that was last edited here.
+  /** @type {number | null} */
+  edited = null;
+  /** @type {LatestRequest<number>} */
+  #lists = new LatestRequest((version) => this.#fetchList(version));
   #selection = randomName();
   #openings = new RequestSeries();
   #noticed = new Set();
@@ -38,6 +45,27 @@ export class Session extends Playhead {
   get targets() {
     const { selected, targets } = this.contents;
     return (selected && selected === this.place.selected && targets[this.place.enlarged ?? this.pointed ?? 0]) || {};
+  }
+
+  // The suggested class of each object, which a key that accepts its masks accepts too.
+  get suggestedClasses() {
+    return Object.fromEntries(
+      this.contents.objects.flatMap(({ id, class: own }) => (own?.suggested ? [[id, own.id]] : [])),
+    );
+  }
+
+  // Those of the selected object's class, and those for every object.
+  get attributes() {
+    const classId = this.selected?.class?.id ?? -1;
+    return this.list.attributes.filter(({ class_ids }) => !class_ids.length || class_ids.includes(classId));
+  }
+
+  /** @param {number} version */
+  async #fetchList(version) {
+    if (version === this.list.version) return;
+    this.list = await post("classes/list").catch(() => this.list);
+    this.emit("list");
+    this.emit("change");
   }
 
   /** @param {number | null} objectId @param {number} viewId */
@@ -100,8 +128,28 @@ export class Session extends Playhead {
     if (!Object.keys(context.frames).length) return;
     this.playing = false;
     this.opinions = null;
+    this.edited = context.take_id;
     const edit = { token: randomName(), object_id: this.place.selected, ...context, ...fields };
     this.outbox.push(edit, "object_id" in fields ? null : this.#selection);
+    return edit.token;
+  }
+
+  // An edit from a dialog, which stays open with what was typed if the server refuses it.
+  /** @param {MaskChange} fields @param {EditContext} [context] */
+  async ask(fields, context) {
+    const token = this.edit(fields, context);
+    const refusals = new AbortController();
+    let refusal = "";
+    this.on(
+      "refused",
+      (edit) => {
+        if (edit.token === token) refusal = edit.error;
+      },
+      refusals,
+    );
+    await this.outbox.drained();
+    refusals.abort();
+    if (refusal) throw new Error(refusal);
   }
 
   /** @param {Entry<Edits["edit"]>} entry @param {Routes["edit"][1]} outcome */
@@ -122,6 +170,7 @@ export class Session extends Playhead {
   receive(contents) {
     if (!this.take) return;
     super.receive(contents);
+    if (contents.list_version !== this.list.version) this.#lists.ask(contents.list_version);
     const take_id = this.take.id;
     if (contents.layout !== this.take.layout && !contents.removed) this.open(take_id);
     for (const text of contents.notices) {

@@ -125,7 +125,7 @@ export class Sheet {
 
   // Only what has been on show is decided for good, and `seen` keeps out whatever has been written since.
   /** @param {"accept_range" | "clear_range" | "not_visible_range"} kind @param {boolean} withDoubtful */
-  decide(kind, withDoubtful = false) {
+  decide(kind, withDoubtful = false, classes = {}) {
     const { session, index } = this;
     if (!index || !this.numbers.length || !this.object) return false;
     const views = this.views.filter((_, row) => this.isSelected(this.cursor[0], row)).map(({ id }) => id);
@@ -140,7 +140,7 @@ export class Sheet {
       return false;
     }
     const looked_at = cells.filter((cell) => withDoubtful && cell.mark === "doubtful").map((cell) => cell.revision);
-    const fields = { kind, object_id: this.object.id, start: first.start, end: last.end, views, looked_at };
+    const fields = { kind, object_id: this.object.id, start: first.start, end: last.end, views, looked_at, classes };
     session.edit(fields, { ...session.context(), seen: index.revision });
     return true;
   }

@@ -9,8 +9,12 @@ import { SheetGrid } from "./sheet_grid.js";
 
 const ZOOMS = [0.45, 0.78, 1, 1.5, 2.2];
 const REPEATING = /Arrow|Page/;
+const BORROWED = "undo redo class classKey delete acceptAndGoOn queue nextWaiting previousWaiting".split(" ");
 
 export class SheetDialog {
+  /** @type {Record<string, () => unknown>} */
+  #acts;
+
   /** @param {HTMLElement} root @param {Session} session */
   constructor(root, session) {
     this.session = session;
@@ -20,18 +24,18 @@ export class SheetDialog {
     this.grid = new SheetGrid(find(this.dialog, "[role=grid]"));
     this.sheet = new Sheet(session, this.grid, () => this.#render());
     const { dialog, sheet, grid } = this;
-    const keys = this.#keys();
+    this.#acts = this.#keys();
     dialog.addEventListener("keydown", (event) => {
       const key = keyOf(event);
       const control = targetOf(event).closest("button, select");
-      if (!keys[key] || control?.matches("select") || (control && (key === "Enter" || key === "Space"))) return;
+      if (!this.#acts[key] || control?.matches("select") || (control && (key === "Enter" || key === "Space"))) return;
       event.preventDefault();
-      if (!event.repeat || REPEATING.test(key)) keys[key]();
+      if (!event.repeat || REPEATING.test(key)) this.#run(key);
     });
     for (const button of dialog.querySelectorAll("button")) {
       button.addEventListener("click", () => {
         grid.element.focus();
-        keys[button.dataset.key ?? ""]?.();
+        this.#run(button.dataset.key ?? "");
       });
     }
     this.every.addEventListener("change", () => this.#show(sheet.object?.id, sheet.time));
@@ -42,9 +46,10 @@ export class SheetDialog {
       sheet.close();
       setText(this.notice, "");
       session.prepare();
+      session.emit("sheet");
     });
     addEventListener("resize", () => this.refresh());
-    session.on("take", () => dialog.open && !sheet.object && dialog.close());
+    session.on("take", () => dialog.open && !sheet.object && !session.settings.queue && dialog.close());
     // The page's own messages lie under the dialog.
     session.on("say", ({ text, error }) => {
       if (!dialog.open) return;
@@ -56,18 +61,68 @@ export class SheetDialog {
     });
   }
 
+  // Has some of the page's own keys work here too.
+  /** @param {ActionGroups} groups */
+  borrow(groups) {
+    const actions = Object.values(groups).flatMap(Object.entries);
+    for (const [, [, keys, run]] of actions.filter(([name]) => BORROWED.includes(name))) {
+      for (const key of keys) this.#acts[key] ??= () => run(key);
+    }
+    // The page's key would accept all of the take's objects, of which only one is on show here.
+    const acceptAndGoOn = this.#acts["Ctrl+Enter"];
+    this.#acts["Ctrl+Enter"] = () => (this.session.settings.queue ? acceptAndGoOn() : this.acceptPageAndClass());
+  }
+
+  /** @param {string} key */
+  #run(key) {
+    Promise.resolve(this.#acts[key]?.()).catch((error) => this.session.fail(error));
+  }
+
   open() {
     const { selected, contents, place, isVideo } = this.session;
     const object = selected ?? contents.objects[0];
     if (!object || !isVideo) return this.session.say("A contact sheet needs a video with an object.");
+    if (!selected) this.session.select(object.id);
     this.session.playing = false;
     this.session.rest();
-    this.dialog.showModal();
+    if (!this.dialog.open) this.dialog.showModal();
     return this.#show(object.id, place.time);
   }
 
   refresh() {
     if (this.dialog.open) this.sheet.reload();
+  }
+
+  get hasOnePage() {
+    return this.sheet.numbers.length <= this.grid.count;
+  }
+
+  // Goes on to whatever is still to be decided, and says whether the object is finished.
+  async acceptPageAndClass() {
+    const { sheet, session, grid } = this;
+    const { object } = sheet;
+    if (!object || !sheet.index) return false;
+    const classes = session.suggestedClasses;
+    if (!sheet.numbers.length) session.edit({ kind: "accept", object_id: object.id, classes });
+    else if (!this.#acceptPage(classes)) return false;
+    await session.outbox.drained();
+    await sheet.reload();
+    const { suggested, doubtful } = sheet.index?.counts ?? {};
+    const isLastPage = sheet.page.at(-1)?.number === sheet.numbers.at(-1);
+    if (suggested) await sheet.move(isLastPage ? -Infinity : grid.count, 0);
+    else if (doubtful) session.say(`${sheet.selectDoubt(1)} Enter accepts it, V marks it not visible, Space opens it.`);
+    return suggested === 0 && doubtful === 0;
+  }
+
+  #selectPage() {
+    const { page, views } = this.sheet;
+    const [first, last] = [page[0], page.at(-1)];
+    if (last) this.sheet.select([first.number, 0], [last.number, views.length - 1]);
+  }
+
+  #acceptPage(classes = {}) {
+    this.#selectPage();
+    return this.sheet.decide("accept_range", false, classes);
   }
 
   /** @param {number | undefined} objectId @param {number} time */
@@ -96,10 +151,6 @@ export class SheetDialog {
       [key, () => sheet.move(...by())],
       [`Shift+${key}`, () => sheet.move(...by(), true)],
     ]);
-    const selectPage = () => {
-      const [first, last] = [sheet.page[0], sheet.page.at(-1)];
-      if (last) sheet.select([first.number, 0], [last.number, sheet.views.length - 1]);
-    };
     /** @param {number} step */
     const zoom = (step) => () => {
       sheet.zoom = ZOOMS[clamp(ZOOMS.indexOf(sheet.zoom) + step, 0, ZOOMS.length - 1)];
@@ -109,7 +160,9 @@ export class SheetDialog {
     const turnTo = (step) => () => {
       const { objects } = session.contents;
       const place = objects.findIndex((object) => object.id === sheet.object?.id);
-      this.#show(objects.at((place + step) % objects.length)?.id, -Infinity);
+      const next = objects.at((place + step) % objects.length);
+      if (next) session.select(next.id);
+      this.#show(next?.id, -Infinity);
     };
     return {
       ...Object.fromEntries(moving),
@@ -117,14 +170,8 @@ export class SheetDialog {
       V: () => sheet.decide("not_visible_range"),
       Backspace: () => sheet.decide("clear_range"),
       Delete: () => sheet.decide("clear_range"),
-      "Shift+Enter": () => {
-        selectPage();
-        if (sheet.decide("accept_range")) sheet.move(grid.count, 0);
-      },
-      "Ctrl+A": selectPage,
-      "Ctrl+Z": () => session.edit({ kind: "undo" }),
-      "Ctrl+Shift+Z": () => session.edit({ kind: "redo" }),
-      "Ctrl+Y": () => session.edit({ kind: "redo" }),
+      "Shift+Enter": () => this.#acceptPage() && sheet.move(grid.count, 0),
+      "Ctrl+A": () => this.#selectPage(),
       Q: () => session.say(sheet.selectDoubt(1)),
       "Shift+Q": () => session.say(sheet.selectDoubt(-1)),
       Space: () => this.#goThere(),
@@ -182,6 +229,7 @@ export class SheetDialog {
     const { sheet, grid, dialog } = this;
     const { index, numbers, object } = sheet;
     setText(find(dialog, "h2"), object?.name ?? "");
+    this.session.emit("sheet");
     const counts = Object.entries(index?.counts ?? {}).map(([kind, count]) => `${count.toLocaleString()} ${kind}`);
     const stretches = index?.doubts.length;
     if (stretches) counts[0] += ` in ${stretches.toLocaleString()} ${stretches > 1 ? "stretches" : "stretch"}`;

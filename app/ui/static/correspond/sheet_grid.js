@@ -2,7 +2,7 @@
 
 import { clamp, clock, find, fitCanvas, make, setText } from "../dom.js";
 import { outlineMask } from "../overlay.js";
-import { MARKS } from "./pane.js";
+import { MARKS } from "./pane_header.js";
 
 /** @import { Crop } from "./crops.js" */
 /** @typedef {{element: HTMLElement, number: number, row: number, cell?: SheetCell, drawn?: Crop}} Tile */

@@ -65,6 +65,12 @@ export class Stage {
     );
   }
 
+  // The polygon that the keys are for: the one in the pane last worked in, if there are several.
+  get polygon() {
+    const begun = this.panes.filter((pane) => pane.polygon.isOnShow);
+    return (begun.find((pane) => pane.view.id === this.session.place.lead) ?? begun[0])?.polygon;
+  }
+
   #rebuild() {
     const views = this.session.take?.views ?? [];
     if (JSON.stringify(views) === this.#views) return;

@@ -33,7 +33,7 @@ export class Timeline {
     /** @param {WheelEvent} event */
     const wheel = (event) => {
       event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY * 0.003), this.#timeAt(event));
+      this.zoom(Math.exp(-event.deltaY * 0.003), this.timeAt(event));
     };
     this.scrubber.addEventListener("wheel", wheel, { passive: false });
     session.on("take", () => this.#look(-Infinity, Infinity));
@@ -42,6 +42,11 @@ export class Timeline {
     list.element.addEventListener("scroll", () => this.fetch());
     new ResizeObserver(() => this.#look(...this.window)).observe(this.scrubber);
     new MutationObserver(() => this.#look(...this.window)).observe(document.body, { attributeFilter: ["class"] });
+  }
+
+  // The seconds that one screen pixel stands for.
+  get pixel() {
+    return (this.window[1] - this.window[0]) / this.scrubber.clientWidth;
   }
 
   /** @param {number} factor */
@@ -76,15 +81,16 @@ export class Timeline {
     this.#drawTicks();
     this.#place();
     this.fetch();
+    this.session.emit("window");
   }
 
   /** @param {number} time */
-  #share(time) {
+  share(time) {
     return (time - this.window[0]) / (this.window[1] - this.window[0]);
   }
 
   /** @param {MouseEvent} event */
-  #timeAt(event) {
+  timeAt(event) {
     const { left, width } = this.scrubber.getBoundingClientRect();
     return this.window[0] + ((event.clientX - left) / width) * (this.window[1] - this.window[0]);
   }
@@ -97,15 +103,14 @@ export class Timeline {
     // The scrubber snaps to the selected object's labels.
     const [pressed] = [...this.list.rows].find(([, row]) => row.track === down.target) ?? [];
     if (pressed) session.select(pressed);
-    const from = this.#timeAt(down);
+    const from = this.timeAt(down);
     /** @param {PointerEvent} event */
     const move = (event) => {
-      const time = this.#timeAt(event);
+      const time = this.timeAt(event);
       if (down.shiftKey) session.place.range = time === from ? null : [Math.min(from, time), Math.max(from, time)];
       const every = Number(session.settings.rate);
-      const pixel = (this.window[1] - this.window[0]) / this.scrubber.clientWidth;
       const free = !every || down.shiftKey || event.altKey || event.ctrlKey || event.metaKey;
-      session.seek(time, free ? {} : { snap: { every, pixel } });
+      session.seek(time, free ? {} : { snap: { every, pixel: this.pixel } });
     };
     session.scrubbing = true;
     followDrag(move, () => {
@@ -117,7 +122,7 @@ export class Timeline {
   #place() {
     const { place, take, isVideo } = this.session;
     if (!take || !isVideo) return;
-    const [share, length] = [this.#share(place.time), this.window[1] - this.window[0]];
+    const [share, length] = [this.share(place.time), this.window[1] - this.window[0]];
     const inTake = place.time >= take.start && place.time <= take.end;
     if (inTake && (share < 0 || share > 1)) return this.#look(place.time - length / 2, place.time + length / 2);
     find(this.element, ".cv-playhead").style.left = `${100 * share}%`;
@@ -127,7 +132,7 @@ export class Timeline {
     this.scrubber.ariaValueNow = String(place.time);
     const range = find(this.element, ".cv-range");
     range.hidden = !place.range;
-    const [left, right] = (place.range ?? [0, 0]).map((time) => 100 * clamp(this.#share(time), 0, 1));
+    const [left, right] = (place.range ?? [0, 0]).map((time) => 100 * clamp(this.share(time), 0, 1));
     range.style.cssText = `left:${left}%;right:${100 - right}%`;
   }
 
@@ -141,7 +146,7 @@ export class Timeline {
     context.fillStyle = getComputedStyle(canvas).color;
     context.font = "10px system-ui, sans-serif";
     for (let tick = Math.ceil(start / gap); tick * gap <= end; tick++) {
-      const x = Math.round(this.#share(tick * gap) * canvas.clientWidth);
+      const x = Math.round(this.share(tick * gap) * canvas.clientWidth);
       context.fillRect(x, 4, 1, canvas.clientHeight);
       context.fillText(clock(tick * gap, gap < 1 ? 1 : 0), x + 4, 15);
     }
@@ -153,6 +158,7 @@ export class Timeline {
     const ink = getComputedStyle(this.element).color;
     const { clientWidth: width } = this.scrubber;
     const lane = Math.max(Math.floor(22 / views.length), 5);
+    this.list.element.style.setProperty("--track-width", `${width}px`);
     this.list.element.style.setProperty("--track", `${lane * views.length}px`);
     for (const id of objects) {
       const { track, colour = ink } = this.list.rows.get(id) ?? {};

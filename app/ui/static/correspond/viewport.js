@@ -77,10 +77,12 @@ export class Viewport {
     else this.pan(about[0] - x, about[1] - y);
   }
 
+  // Zooms until the box fills this share of the pane.
   /** @param {number[]} box */
-  show([x0, y0, x1, y1]) {
-    const scale = Math.min(0.6 * Math.min(this.width / (x1 - x0), this.height / (y1 - y0)), LARGEST_PIXEL / 4);
-    this.#restore({ zoom: Math.max(scale / this.fitScale, 1), x: (x0 + x1) / 2, y: (y0 + y1) / 2 });
+  show([x0, y0, x1, y1], share = 0.6) {
+    const scale = Math.min(share * Math.min(this.width / (x1 - x0), this.height / (y1 - y0)), LARGEST_PIXEL / 4);
+    if (scale <= this.fitScale) return this.fit();
+    this.#restore({ zoom: scale / this.fitScale, x: (x0 + x1) / 2, y: (y0 + y1) / 2 });
   }
 
   // Makes the context draw in the picture's pixels.
