@@ -13,7 +13,7 @@ from app.workflows.geometry import Rig, sighting_of
 from app.workflows.propagate import agreement
 from app.workflows.propagate.agreement import Offer, Option
 from app.workflows.propagate.inquiry import BELIEVED
-from app.workflows.propagate.lanes import GEOMETRY
+from app.workflows.propagate.origins import GEOMETRY
 from app.workflows.propagate.query import NOT_VISIBLE_SCORE
 from app.workflows.propagate.vetoes import VETOED_BELOW
 from model_zoo.reach import Reach

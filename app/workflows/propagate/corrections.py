@@ -10,7 +10,8 @@ import numpy as np
 from app.project import How, StepUndone, UndoStep, View
 from app.project.records import SUGGESTIONS
 from app.workflows.propagate import doubts, stretches
-from app.workflows.propagate.lanes import Frames, Lane, Outdated, Seed, origin_of
+from app.workflows.propagate.lanes import Frames, Lane, Outdated, Seed
+from app.workflows.propagate.origins import origin_of
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.runtime.priority import Urgency

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from app.project import Annotation
-from app.workflows.propagate.lanes import GEOMETRY, Lane, Seed
+from app.workflows.propagate.lanes import Lane, Seed
+from app.workflows.propagate.origins import GEOMETRY
 from app.workflows.propagate.stillness import Snapshot
 from model_zoo.arrays import Image, Mask
 from model_zoo.groups import grouped

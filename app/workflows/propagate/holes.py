@@ -11,9 +11,10 @@ from app.workflows.geometry import Rig
 from app.workflows.propagate.anchors import as_anchor
 from app.workflows.propagate.finds import SAME_IOU
 from app.workflows.propagate.inquiry import SURE
-from app.workflows.propagate.lanes import Frames, Round, origin_of
+from app.workflows.propagate.lanes import Frames
 from app.workflows.propagate.looks import look_again
 from app.workflows.propagate.moment import Moment
+from app.workflows.propagate.origins import Round, origin_of
 from app.workflows.propagate.search import inquire
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap

@@ -1,29 +1,21 @@
-"""One object in one view, as propagation reads and writes it.
-
-All that is needed to go on after a restart is stored with the suggestions themselves, as their `Origin`.
-"""
+"""One object in one view, as propagation reads and writes it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.masks.rle import mask_to_rle, rle_iou, rle_to_mask
-from app.project import Annotation, How, Mark, Place, Reader, State, UndoStep, View
+from app.project import Annotation, How, Mark, Place, Reader, UndoStep, View
+from app.project.seeds import SEED, model_seeds
+from app.workflows.propagate.origins import REJOIN_FRAMES, Origin, Round, origin_of
 from app.workflows.propagate.scenery import Scenery
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Image, Mask
 
 Frames = NDArray[np.int64]
-REJOIN_FRAMES = 3
-"""A new track has rejoined the old one when they agree in this many frames in a row."""
-GEOMETRY = "the cameras' geometry"
-"""Stands in place of a model's name where the other views have ruled a mask out."""
-_EVIDENCE_DECIMALS = 3
 _SETTLED = (Mark.ACCEPTED, Mark.NOT_VISIBLE)
 _READ_AT_ONCE = 256
 _TAKEN_IOU = 0.7
@@ -34,73 +26,27 @@ class Outdated(Exception):
     """The masks have changed since the work was planned."""
 
 
-class Round(IntEnum):
-    """What found a track's seed. A later round's track may replace an earlier one's."""
-
-    GIVEN = 0
-    """A person."""
-    SEARCH = 1
-    """The matcher, in a view or a stretch that had no track."""
-    REPAIR = 2
-    """The matcher, where the tracks had left the object hidden."""
-
-
-class Origin(NamedTuple):
-    """Where a suggestion came from."""
-
-    seed: int
-    """The frame that it was tracked from."""
-    revision: int
-    """The newest of the person's masks that it knew of."""
-    matched: int
-    """The `Round` that found the seed. It is false if a person gave it."""
-    pending: int
-    """How many more frames must agree with an older track before the rest of that track is believed."""
-
-    @property
-    def rank(self) -> tuple[int, int]:
-        return self.revision, self.matched
-
-
 @dataclass(frozen=True)
 class Seed:
     origin: Origin
     visible: bool
     doubtful: bool = False
+    proposed: bool = False
+    """A model put it forward, so it counts only until a person's later word contradicts it."""
 
     @property
     def frame(self) -> int:
         return self.origin.seed
 
-
-def origin_of(annotation: Annotation | None) -> Origin | None:
-    """Return None unless this is a suggestion that propagation made."""
-    if annotation is None or not annotation.how.by_model or "origin" not in annotation.extra:
-        return None
-    return Origin(*annotation.extra["origin"])
-
-
-def suggestion(
-    mask: Mask | None,
-    how: How,
-    model: str,
-    score: float | None,
-    doubtful: bool,
-    origin: Origin,
-    evidence: Mapping[str, float],
-) -> Annotation:
-    """`doubtful` holds until the flags are worked out from the `evidence`."""
-    rle = None if mask is None else mask_to_rle(mask)
-    rounded = {name: round(float(value), _EVIDENCE_DECIMALS) for name, value in evidence.items()}
-    extra = {"origin": [int(part) for part in origin], "evidence": rounded}
-    return Annotation(State.SUGGESTED, rle, how, model, model, score, doubtful, extra)
+    def outranks(self, other: "Seed") -> bool:
+        return other.proposed and not self.proposed and self.origin.revision > other.origin.revision
 
 
 class Lane:
     def __init__(self, workspace: Workspace, step: UndoStep, object_id: int, view: View) -> None:
         self.workspace, self.step, self.object_id, self.view = workspace, step, object_id, view
         self.seeds: dict[int, Seed] = {}
-        """What a person said, by frame, in order."""
+        """What a person said or a model put forward, by frame, in order."""
         self.frames: Frames = np.zeros(0, np.int64)
         """Those that a propagation through the take works on."""
         self.scenery = Scenery()
@@ -114,10 +60,25 @@ class Lane:
                 news = given.how not in (How.ACCEPTED, How.ACCEPTED_IN_RANGE)
                 origin = Origin(frame, (given.revision or 0) * news, Round.GIVEN, REJOIN_FRAMES * news)
                 self.seeds[frame] = Seed(origin, given.rle is not None)
+            for frame, revision in model_seeds(reader, object_id, view.id).items():
+                self.seeds[frame] = Seed(Origin(frame, revision, Round.GIVEN, REJOIN_FRAMES), True, proposed=True)
+        self.seeds = dict(sorted(self.seeds.items()))
 
     @property
     def has_masks(self) -> bool:
         return any(seed.visible for seed in self.seeds.values())
+
+    def is_orphan(self, origin: Origin) -> bool:
+        """Whether the given mask that this was tracked from is gone."""
+        return not (origin.matched or origin.moved or origin.seed in self.seeds)
+
+    def is_known(self, annotation: Annotation | None) -> bool:
+        """Whether this is a person's label or a model's seed, or a track from one has found the object."""
+        if annotation is None:
+            return False
+        if (origin := origin_of(annotation)) is None:
+            return not annotation.how.by_model or SEED in annotation.extra
+        return not (origin.matched or self.is_orphan(origin)) and annotation.rle is not None
 
     def annotated(self) -> Frames:
         with self.workspace.project.read() as reader:

@@ -11,7 +11,7 @@ from app.masks.run_lengths import has_pixels
 from app.project import Annotation, View
 from app.workflows.geometry import Rig, Sighting, sighting_of
 from app.workflows.propagate.agreement import Offer, Option
-from app.workflows.propagate.lanes import Frames, Lane, origin_of
+from app.workflows.propagate.lanes import Frames, Lane
 from app.workflows.runtime.workspace import Workspace
 from model_zoo.arrays import Image
 from model_zoo.reach import SIDE, Reach, reach_in
@@ -44,8 +44,7 @@ class Seen(NamedTuple):
             return _TRUST["given"]
         if self.annotation.doubtful:
             return _TRUST["doubtful"]
-        origin = origin_of(self.annotation)
-        return _TRUST["tracked" if origin and not origin.matched else "matched"]
+        return _TRUST["tracked" if self.lane.is_known(self.annotation) else "matched"]
 
     @property
     def sighting(self) -> Sighting:

@@ -13,7 +13,6 @@ from app.workflows.propagate.finds import Finds
 from app.workflows.propagate.hints import gather
 from app.workflows.propagate.lanes import Lane
 from app.workflows.propagate.moment import Moment, Seen
-from app.workflows.propagate.track_gaps import is_known
 from model_zoo import Hints
 from model_zoo.arrays import Image, Mask
 from model_zoo.describer.phrases import to_phrase
@@ -28,13 +27,13 @@ _LEAST_SCORE = 0.005
 
 
 class Query:
-    """The object as it is now, if that is beyond doubt in some view; or else a person's mask nearest in time."""
+    """The object as it is now, if that is beyond doubt in some view; or else the seed nearest in time."""
 
     def __init__(self, moment: Moment, lanes: Sequence[Lane], seen: Sequence[Seen]) -> None:
         self._moment, self._workspace = moment, moment.workspace
         workspace, time = moment.workspace, moment.time
         self._matcher = workspace.models.matcher()
-        if sure := [one for one in seen if is_known(one.annotation) and not one.annotation.doubtful]:
+        if sure := [one for one in seen if one.lane.is_known(one.annotation) and not one.annotation.doubtful]:
             best = max(sure, key=lambda one: (one.trust, one.sighting.radius))
             self._lane, self._frame = best.lane, best.frame
         else:

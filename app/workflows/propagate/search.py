@@ -11,9 +11,10 @@ import numpy as np
 from app.workflows.geometry import Rig, Sighting
 from app.workflows.propagate.anchors import anchors_of
 from app.workflows.propagate.inquiry import SURE, Inquiry
-from app.workflows.propagate.lanes import Frames, Round
+from app.workflows.propagate.lanes import Frames
 from app.workflows.propagate.looks import look_everywhere
 from app.workflows.propagate.moment import Moment
+from app.workflows.propagate.origins import Round
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap
 from model_zoo.groups import grouped

@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from app.project import Annotation, How
+from app.project.seeds import SEED
+from app.workflows.propagate.consensus import SAME_IOU
 from app.workflows.propagate.follower import Estimate, Follower, find_all, is_current
-from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Outdated, Seed, origin_of, suggestion
+from app.workflows.propagate.lanes import Frames, Lane, Outdated, Seed
+from app.workflows.propagate.origins import REJOIN_FRAMES, Origin, origin_of, suggestion
 from model_zoo.arrays import Mask, iou
 from model_zoo.groups import grouped
 
@@ -40,6 +43,8 @@ class Stretch:
     forwards: bool
     revision: int
     """The seed's, or that of a newer mark that ends the stretch: it need not look again at frames filled in now."""
+    rival: Seed | None = None
+    """A model's seed that ends the stretch, and that this seed's track may contradict."""
 
 
 def plan(
@@ -56,12 +61,15 @@ def plan(
         between = frames[frames.searchsorted(span[0], "right") : frames.searchsorted(span[1])]
         wanted = fill[fill.searchsorted(span[0], "right") : fill.searchsorted(span[1])]
         for seed, facing, forwards in ((before, after, True), (after, before, False)):
-            if seed is None or not len(between):
+            if seed is None:
                 continue
-            other = facing if facing and facing.visible else None
+            rival = facing if facing and seed.outranks(facing) else None
+            other = facing if facing and facing.visible and not rival else None
             ordered = between if forwards else between[::-1]
             if not seed.visible:
                 reach, other = 0, min(masks, key=lambda mask: abs(mask.frame - seed.frame), default=None)
+            elif other and other.outranks(seed):
+                reach = 0
             elif other:
                 reach = int(np.count_nonzero((2 * between <= sum(span)) == forwards))
             else:
@@ -70,7 +78,8 @@ def plan(
                 mark.origin.revision for mark in (seed, facing) if mark and (mark is seed or not mark.visible)
             )
             own = np.intersect1d(ordered[:reach], wanted)
-            stretches.append(Stretch(lane, seed, ordered, reach, own, other, span, forwards, revision))
+            if len(between) or rival:
+                stretches.append(Stretch(lane, seed, ordered, reach, own, other, span, forwards, revision, rival))
     return stretches
 
 
@@ -115,11 +124,11 @@ def _follow(
     last_filled = max(fill, key=lambda frame: abs(frame - seed.frame), default=None)
     lead = seed.origin
     for index, (frame, old) in enumerate(lane.read(stretch.frames)):
-        if old and not old.how.by_model:
+        if old and (not old.how.by_model or SEED in old.extra):
             raise Outdated
         was = origin_of(old)
         stale = was is not None and lead.pending > 0 and was.rank < lead.rank
-        orphaned = was is not None and index < stretch.reach and _is_orphan(lane, was)
+        orphaned = was is not None and index < stretch.reach and lane.is_orphan(was)
         if not (stale or orphaned or (frame in fill and _is_missing(old, seed, tracker))):
             if was:
                 lead = was
@@ -135,12 +144,29 @@ def _follow(
             pending = max(lead.pending - 1, 0) if _agree(mask, lane.mask(old)) else REJOIN_FRAMES
         else:
             # Where two fresh tracks meet, neither is a reason to doubt the other.
-            pending = 0 if frame == last_filled else lead.pending
+            pending = 0 if frame == last_filled and not stretch.rival else lead.pending
         revision = max(seed.origin.revision if was else stretch.revision, lead.revision)
         lead = Origin(seed.frame, revision, seed.origin.matched, pending)
         new = suggestion(mask, How.TRACKED, maker, score, doubtful, lead, evidence)
         lane.write([(frame, old, new)], stretch.span)
         tick(1)
+    if stretch.rival and lead.pending and lead.rank > stretch.rival.origin.rank:
+        yield from _challenge(stretch, stretch.rival.frame, lead)
+
+
+def _challenge(stretch: Stretch, frame: int, lead: Origin) -> Generator[int, Estimate, None]:
+    """A track that has not rejoined the old one goes on to the model's seed. If it replaces that, the plan is void."""
+    lane = stretch.lane
+    old = lane.at(frame)
+    if old and SEED in old.extra and (theirs := lane.mask(old)) is not None:
+        mask, maker, score, doubtful, evidence = yield frame
+        # A track that has lost the object says nothing against a seed that shows it.
+        stands = stretch.seed.visible if mask is None else doubtful or iou(mask, theirs) >= SAME_IOU
+        if stands:
+            return
+        new = suggestion(mask, How.TRACKED, maker, score, doubtful, lead._replace(pending=REJOIN_FRAMES), evidence)
+        lane.write([(frame, old, new)], stretch.span)
+    raise Outdated
 
 
 def _is_missing(old: Annotation | None, seed: Seed, tracker: "Tracker") -> bool:
@@ -151,11 +177,6 @@ def _is_missing(old: Annotation | None, seed: Seed, tracker: "Tracker") -> bool:
         return not is_current(old, tracker)
     # The matcher's "not visible" holds only until a track from one of its finds comes by.
     return old.rle is None and seed.origin.matched > 0
-
-
-def _is_orphan(lane: Lane, was: Origin) -> bool:
-    """Whether the mask that this was tracked from has been cleared."""
-    return not was.matched and was.seed not in lane.seeds
 
 
 def _agree(a: Mask | None, b: Mask | None) -> bool:

@@ -2,12 +2,12 @@
 
 import threading
 
-from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.progress import Progress
 
 
 class Tally:
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
         self.frames = 0
         """How many suggestions have been written."""
         self.left = 0
@@ -23,4 +23,4 @@ class Tally:
     def spend(self, units: int) -> None:
         with self._lock:
             self.left, self._done = max(self.left - units, 1), self._done + units
-        self.job.progress(self._done, self._done + self.left)
+        self._progress(self._done, self._done + self.left)

@@ -8,7 +8,8 @@ from itertools import groupby
 from app.project import Annotation, How
 from app.workflows.propagate import stretches
 from app.workflows.propagate.consensus import Anchor
-from app.workflows.propagate.lanes import REJOIN_FRAMES, Frames, Lane, Origin, Round, Seed, origin_of, suggestion
+from app.workflows.propagate.lanes import Frames, Lane, Seed
+from app.workflows.propagate.origins import REJOIN_FRAMES, Origin, Round, origin_of, suggestion
 
 _MOMENTARY_SECONDS = 3.0
 _WRITTEN_AT_ONCE = 200
@@ -16,7 +17,7 @@ _WRITTEN_AT_ONCE = 200
 
 @dataclass(frozen=True, eq=False)
 class Gap:
-    """Frames in a row in which neither a person nor a track from a person's mask has placed the object."""
+    """Frames in a row in which neither a seed nor a track from one has placed the object."""
 
     lane: Lane
     sources: Sequence[Lane]
@@ -27,7 +28,7 @@ class Gap:
 
     @cached_property
     def revision(self) -> int:
-        """The newest of the object's masks by a person, in any view. A newer one calls for a new search."""
+        """The newest of the object's seeds, in any view. A newer one calls for a new search."""
         lanes = (self.lane, *self.sources)
         return max(seed.origin.revision for lane in lanes for seed in lane.seeds.values())
 
@@ -62,7 +63,7 @@ class Gap:
 
     def is_searched(self, annotation: Annotation | None, round_: Round = Round.SEARCH) -> bool:
         origin = origin_of(annotation)
-        return origin is not None and origin.revision == self.revision and origin.matched >= round_
+        return origin is not None and origin.revision >= self.revision and origin.matched >= round_
 
     def runs(self, wanted: Callable[[Annotation | None], bool]) -> Iterator["Gap"]:
         """Yield the parts of it whose annotations are all `wanted`."""
@@ -79,16 +80,20 @@ def gaps(lanes: Sequence[Lane]) -> Iterator[Gap]:
     """Take one object's lanes, and split each wherever the object's place is known."""
     for lane in lanes:
         if sources := [other for other in lanes if other is not lane]:
-            yield from Gap(lane, sources, lane.frames, None, None).runs(lambda found: not is_known(found))
+            yield from _gaps_in(lane, sources)
+
+
+def _gaps_in(lane: Lane, sources: Sequence[Lane]) -> Iterator[Gap]:
+    return Gap(lane, sources, lane.frames, None, None).runs(lambda found: not lane.is_known(found))
 
 
 def plan(gap: Gap, round_: Round) -> list[stretches.Stretch]:
     """Plan the tracking from what the matcher found in that round."""
     seeds = [
-        Seed(Origin(frame, gap.revision, round_, REJOIN_FRAMES), True, found.doubtful)
-        for frame, found in gap.lane.read(gap.frames)
+        Seed(origin, True, found.doubtful)
+        for _, found in gap.lane.read(gap.frames)
         if found and found.how == How.MATCHED and found.rle and (origin := origin_of(found))
-        if origin.rank == (gap.revision, round_)
+        if origin.revision >= gap.revision and origin.matched == round_
     ]
     return [replace(stretch, span=gap.span) for stretch in stretches.plan(gap.lane, seeds, gap.frames, gap.frames)]
 
@@ -104,11 +109,3 @@ def give_up(gap: Gap, tick: Callable[[int], None]) -> None:
         if changes:
             gap.lane.write(changes, gap.span)
             tick(len(changes))
-
-
-def is_known(annotation: Annotation | None) -> bool:
-    """Whether a person has labelled this frame, or a track from a person's mask has found the object."""
-    if annotation is None:
-        return False
-    origin = origin_of(annotation)
-    return not annotation.how.by_model or (origin is not None and not origin.matched and annotation.rle is not None)

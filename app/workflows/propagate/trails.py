@@ -14,7 +14,7 @@ from app.workflows.geometry import Rig, rig_of, sighting_of
 from app.workflows.propagate import agreement
 from app.workflows.propagate.agreement import Offer, Option
 from app.workflows.propagate.inquiry import BELIEVED
-from app.workflows.propagate.lanes import Origin
+from app.workflows.propagate.origins import Origin
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import moving
 from model_zoo import doubt

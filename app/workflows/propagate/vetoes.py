@@ -10,8 +10,9 @@ from app.masks.rle import Rle, rle_iou
 from app.project import How
 from app.workflows.geometry import Rig
 from app.workflows.propagate import agreement
-from app.workflows.propagate.lanes import GEOMETRY, Lane, origin_of, suggestion
+from app.workflows.propagate.lanes import Lane
 from app.workflows.propagate.moment import Moment
+from app.workflows.propagate.origins import GEOMETRY, origin_of, suggestion
 from model_zoo.runtime.priority import give_way
 
 VETOED_BELOW = 0.2

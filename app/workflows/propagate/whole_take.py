@@ -1,4 +1,4 @@
-"""Propagates objects through a take: along each view from a person's masks, and then into the gaps that are left."""
+"""Propagates objects through a take: along each view from their seeds, and then into the gaps that are left."""
 
 import math
 from collections.abc import Sequence
@@ -11,14 +11,17 @@ import numpy as np
 from app.errors import UserError
 from app.formats.words import counted
 from app.project import Reader, UndoStep, View
+from app.project.seeds import model_seeds
 from app.workflows import geometry
 from app.workflows.geometry import Rig, Sighting
 from app.workflows.propagate import doubts, holes, search, stretches, track_gaps, vetoes
-from app.workflows.propagate.lanes import Frames, Lane, Outdated, Round
+from app.workflows.propagate.lanes import Frames, Lane, Outdated
+from app.workflows.propagate.origins import Round
 from app.workflows.propagate.stretches import Stretch
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap
 from app.workflows.runtime.jobs import Job
+from app.workflows.runtime.progress import Progress, unwatched
 from app.workflows.runtime.streams import is_on_cpu, side_by_side
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_between
@@ -33,8 +36,14 @@ class Schedule:
     """The moments to label, in the take's seconds."""
 
     every: float | None
-    start: float
-    end: float
+    start: float = -math.inf
+    end: float = math.inf
+
+    def __post_init__(self) -> None:
+        if self.every is not None and not _SHORTEST_INTERVAL <= self.every < math.inf:
+            raise UserError("The time between labelled frames must be a number of seconds above zero.")
+        if not self.start <= self.end:
+            raise UserError("The range to propagate over must start before it ends.")
 
     def within(self, workspace: Workspace, view: View) -> Frames:
         clip = workspace.clip(view)
@@ -67,15 +76,10 @@ def start(
     Frames that an earlier propagation finished are kept, unless a person's mask has since made them stale.
     """
     schedule = Schedule(every_seconds, -math.inf if start is None else start, math.inf if end is None else end)
-    if every_seconds is not None and not _SHORTEST_INTERVAL <= every_seconds < math.inf:
-        raise UserError("The time between labelled frames must be a number of seconds above zero.")
-    if not schedule.start <= schedule.end:
-        raise UserError("The range to propagate over must start before it ends.")
     with workspace.project.read() as reader:
         reader.live_take(take_id)
         views = reader.views(take_id)
-        wanted = [thing.id for thing in reader.objects(take_id) if thing.id in object_ids]
-        seeded = [object_id for object_id in wanted if _has_seed(reader, take_id, object_id)]
+    seeded = with_seeds(workspace, take_id, object_ids)
     if not seeded:
         raise UserError("There is nothing to propagate from. Draw or accept a mask of the object first.")
     if not any(len(schedule.due(workspace, view)) for view in views):
@@ -85,21 +89,48 @@ def start(
         step = writer.begin_step(take_id, workspace.author, "propagation", object_id=only)
 
     def work(job: Job) -> str:
-        tally = Tally(job)
-        with doubts.reviewing(workspace, take_id, seeded):
-            while True:
-                with suppress(Outdated):
-                    _propagate(workspace, step, seeded, schedule, tally)
-                    break
-        if not tally.frames:
+        if not (made := _run(workspace, step, seeded, schedule, job.progress)):
             return "There was nothing left to propagate."
-        return f"Made {counted(tally.frames, 'suggestion')}.{doubts.summary(workspace, take_id, seeded)}"
+        return f"Made {counted(made, 'suggestion')}.{doubts.summary(workspace, take_id, seeded)}"
 
     return workspace.jobs.start("Propagating", work, key=("propagate", frozenset(seeded)), take_id=take_id, step=step)
 
 
-def _has_seed(reader: Reader, take_id: int, object_id: int) -> bool:
-    return any(found.rle for _, found in reader.annotations(take_id, object_id, by_person=True))
+def run(
+    workspace: Workspace,
+    step: UndoStep,
+    object_ids: Sequence[int],
+    every_seconds: float | None,
+    progress: Progress = unwatched,
+) -> int:
+    """Propagate on the calling thread, within `step`, and return how many suggestions were made.
+
+    Objects with no seed are passed over. Whatever `progress` raises stops it, and a second call goes on from there.
+    """
+    schedule, seeded = Schedule(every_seconds), with_seeds(workspace, step.take_id, object_ids)
+    return _run(workspace, step, seeded, schedule, progress) if seeded else 0
+
+
+def with_seeds(workspace: Workspace, take_id: int, object_ids: Sequence[int]) -> list[int]:
+    """Return those of the objects that have a mask to propagate from."""
+    with workspace.project.read() as reader:
+        views, wanted = reader.views(take_id), set(object_ids)
+        things = [thing.id for thing in reader.objects(take_id) if thing.id in wanted]
+        return [object_id for object_id in things if any(_has_seed(reader, object_id, view) for view in views)]
+
+
+def _has_seed(reader: Reader, object_id: int, view: View) -> bool:
+    given = reader.annotations(view.take_id, object_id, view.id, by_person=True)
+    return any(found.rle for _, found in given) or bool(model_seeds(reader, object_id, view.id))
+
+
+def _run(workspace: Workspace, step: UndoStep, object_ids: list[int], schedule: Schedule, progress: Progress) -> int:
+    tally = Tally(progress)
+    with doubts.reviewing(workspace, step.take_id, object_ids):
+        while True:
+            with suppress(Outdated):
+                _propagate(workspace, step, object_ids, schedule, tally)
+                return tally.frames
 
 
 def _propagate(workspace: Workspace, step: UndoStep, object_ids: list[int], schedule: Schedule, tally: Tally) -> None:

@@ -8,7 +8,7 @@ from app.masks.rle import mask_to_rle, rle_to_mask
 from app.project import Annotation, How, Place, State
 from app.workflows import propagate
 from app.workflows.geometry.calibration import calibrate
-from app.workflows.propagate.lanes import GEOMETRY
+from app.workflows.propagate.origins import GEOMETRY
 from app.workflows.takes import create_take
 from model_zoo import Candidate, Match, Matcher
 from tests import studio

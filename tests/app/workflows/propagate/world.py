@@ -8,6 +8,7 @@ import numpy as np
 
 from app.masks.rle import mask_to_rle, rle_to_mask
 from app.project import Annotation, How, Place, State
+from app.workflows import propagate
 from app.workflows.takes import create_take
 from model_zoo import Candidate, Match, Matcher
 from model_zoo.runtime.priority import give_way
@@ -140,6 +141,14 @@ class World:
         with self.workspace.project.write() as writer:
             step = writer.begin_step(self.take, self.workspace.author, "edit")
             writer.put(step, [(Place(self.objects[thing], self.views[view].id, frame), annotation)])
+        return step
+
+    def propose(self, frame, mask, view=0, thing=0, score=0.9):
+        """Write a seed, as pre-labelling does. Return the step."""
+        place = Place(self.objects[thing], self.views[view].id, frame)
+        with self.workspace.project.write() as writer:
+            step = writer.begin_step(self.take, self.workspace.author, "pre-labelling")
+            writer.put(step, [(place, propagate.seed(mask_to_rle(mask), "finder", score))])
         return step
 
     def annotations(self, view=0, thing=0):
