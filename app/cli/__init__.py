@@ -5,6 +5,7 @@ import sys
 import typer
 
 from app.cli import (
+    attributes,
     backup,
     classes,
     compare,
@@ -44,7 +45,7 @@ cli.command()(backup.backup)
 cli.command()(backup.restore)
 cli.add_typer(takes.cli, name="takes")
 cli.add_typer(classes.cli, name="classes")
-cli.add_typer(classes.attributes_cli, name="attributes")
+cli.add_typer(attributes.cli, name="attributes")
 cli.add_typer(models.cli, name="models")
 cli.command()(train.train)
 cli.command()(runs.predict)

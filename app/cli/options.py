@@ -1,10 +1,12 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from app.errors import UserError
 from model_zoo.kinds import AUTO
 from model_zoo.registry import MATCHERS
 
@@ -20,3 +22,15 @@ EncoderOption = Annotated[
     typer.Option(help="SAVA-X's clip encoder: TSP's weights file, a folder of .npy features, or a DINOv2's name."),
 ]
 OverlapsOption = Annotated[bool, typer.Option("--allow-overlaps", help="Take true steps that overlap as they are.")]
+
+
+def lists_by_default(group: typer.Typer, listing: Callable[..., None]) -> None:
+    """Have a group of commands run `listing` when it is given none."""
+
+    @group.callback(invoke_without_command=True)
+    def default(context: typer.Context, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+        if context.invoked_subcommand is None:
+            listing(project=project, as_json=as_json)
+        elif project or as_json:
+            command = f"crossview {context.info_name} {context.invoked_subcommand}"
+            raise UserError(f"Put the options after the command: {command} --project DIR")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import JsonOption, ProjectOption
+from app.cli.options import JsonOption, ProjectOption, lists_by_default
 from app.cli.project import opened
 from app.errors import UserError
 
@@ -16,18 +16,9 @@ cli = typer.Typer(help="List, add and edit takes.", rich_markup_mode=None)
 TakeArgument = Annotated[
     str, typer.Argument(help="Its id or its name. Where that could be two takes, id:ID or name:NAME.")
 ]
+ViewArgument = Annotated[str, typer.Argument(help="The view's name.")]
 CopyOption = Annotated[bool, typer.Option("--copy", help="Keep a copy in the project, not a reference.")]
 FpsOption = Annotated[float | None, typer.Option(help="In a folder, frame N is at N / FPS seconds. By default, 30.")]
-
-
-@cli.callback(invoke_without_command=True)
-def default(context: typer.Context, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    if context.invoked_subcommand is None:
-        list_takes(project=project, as_json=as_json)
-    elif project or as_json:
-        raise UserError(
-            f"Put the options after the command: crossview takes {context.invoked_subcommand} --project DIR"
-        )
 
 
 @cli.command("list")
@@ -62,12 +53,16 @@ def list_takes(
         print("No takes.")
 
 
+lists_by_default(cli, list_takes)
+
+
 @cli.command()
 def add(
     ego: Annotated[Path, typer.Argument(help="A video, a picture or a folder of frames.")],
     exos: Annotated[list[Path] | None, typer.Argument(help="The same for each exo view.")] = None,
     name: Annotated[str, typer.Option(help="By default, the ego file's.")] = "",
     split: Annotated[str, typer.Option(help="train, val, test or none.")] = "none",
+    egos: Annotated[int, typer.Option(metavar="N", help="The first N files are ego views. It may be 0.")] = 1,
     copy: CopyOption = False,
     fps: FpsOption = None,
     project: ProjectOption = None,
@@ -76,7 +71,7 @@ def add(
     from app.workflows import takes
 
     with opened(project) as workspace:
-        print(f"Added take {takes.create_take(workspace, name, ego, exos or [], copy, fps, split)}.")
+        print(f"Added take {takes.create_take(workspace, name, ego, exos or [], copy, fps, split, egos=egos)}.")
 
 
 @cli.command()
@@ -118,7 +113,7 @@ def relink(
 @cli.command(context_settings={"ignore_unknown_options": True})
 def offset(
     take: TakeArgument,
-    view: Annotated[str, typer.Argument(help="The view's name.")],
+    view: ViewArgument,
     amount: Annotated[float, typer.Argument(help="Seconds after the take's start that this camera started.")],
     frames: Annotated[bool, typer.Option("--frames", help="AMOUNT counts the view's frame numbers.")] = False,
     project: ProjectOption = None,
@@ -136,12 +131,44 @@ def ego(
     view: Annotated[str | None, typer.Argument(help="The view's name. Without it, no view is ego.")] = None,
     project: ProjectOption = None,
 ) -> None:
-    """Say which view is the first-person one."""
+    """Make one view the only first-person one."""
     from app.workflows import takes
 
     with opened(project) as workspace:
         listed = takes.find_take(workspace, take)
         takes.set_ego(workspace, listed.take.id, None if view is None else takes.find_view(listed, view).id)
+
+
+@cli.command()
+def role(
+    take: TakeArgument,
+    view: ViewArgument,
+    role: Annotated[str, typer.Argument(help="ego or exo.")],
+    project: ProjectOption = None,
+) -> None:
+    """Change one view's role. A take may have several ego views, or none."""
+    from app.workflows import takes
+
+    with opened(project) as workspace:
+        takes.set_role(workspace, takes.find_view(takes.find_take(workspace, take), view).id, role.lower())
+
+
+@cli.command()
+def remove_view(take: TakeArgument, view: ViewArgument, project: ProjectOption = None) -> None:
+    """Hide a view. Its masks and files stay, and restore-view brings it back."""
+    from app.workflows import takes
+
+    with opened(project) as workspace:
+        takes.set_view_removed(workspace, takes.find_take(workspace, take).take.id, view, True)
+
+
+@cli.command()
+def restore_view(take: TakeArgument, view: ViewArgument, project: ProjectOption = None) -> None:
+    """Bring a removed view back, with its masks."""
+    from app.workflows import takes
+
+    with opened(project) as workspace:
+        takes.set_view_removed(workspace, takes.find_take(workspace, take).take.id, view, False)
 
 
 @cli.command()

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, BeforeV
 
 from app.errors import UserError
 from app.formats.json_stream import checked
-from app.formats.manifest import Frame, Provenance
+from app.formats.manifest import ClassInfo, Frame, Provenance
 from app.formats.names import folded, printable, tidy
 from app.masks.rle import Rle
 from app.masks.run_lengths import check_size, checked_rle
@@ -62,7 +62,7 @@ class Shot(Image):
     not_visible: list[Hidden] = []
 
 
-class Category(BaseModel):
+class Category(BaseModel, extra="allow"):
     id: Id
     name: Annotated[Id, AfterValidator(tidy)] | None = None
     supercategory: Annotated[str | None, BeforeValidator(lambda given: given if isinstance(given, str) else None)] = (
@@ -72,6 +72,10 @@ class Category(BaseModel):
     @property
     def number(self) -> int | None:
         return int(self.id) if re.fullmatch("[0-9]{1,15}", self.id) else None
+
+    def to_class(self) -> ClassInfo:
+        name, others = self.name or f"Category {self.id}", self.model_extra or {}
+        return ClassInfo(id=self.number, name=name, supercategory=tidy(self.supercategory or ""), extra=others)
 
 
 class Instance(BaseModel):

@@ -10,8 +10,6 @@ Frame = Annotated[int, Field(ge=0, lt=1 << 40)]
 Split = Literal["train", "val", "test"]
 DEFINITIONS = "crossview"
 """The top-level key of a file's `Definitions`. A project with no classes or attributes writes none."""
-PART_OF = "part_of"
-"""In the `info` of one split's COCO file: the path from its folder to the file that holds all of the export."""
 
 
 def _if_any(default: Any = None) -> Any:
@@ -20,7 +18,8 @@ def _if_any(default: Any = None) -> Any:
 
 
 class ClassInfo(BaseModel):
-    id: Annotated[int, Field(ge=0, lt=1 << 53)]
+    id: Annotated[int, Field(ge=0, lt=1 << 53)] | None = None
+    """A plain list of names has none."""
     name: str
     supercategory: str = ""
     colour: Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")] | None = None

@@ -1,5 +1,6 @@
 """The attributes that a project defines, and their values on objects."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -58,6 +59,21 @@ def values_at(values: Iterable[AttributeValue], view_id: int | None, time: float
     """Return what holds for one object, by attribute id. A span beats the whole object's value, and then the newer."""
     holding = (each for each in values if each.view_id in (None, view_id) and _covers(each, time))
     return {each.attribute_id: each for each in sorted(holding, key=lambda each: (each.start is not None, each.id))}
+
+
+class ValuesOverTime:
+    """`values_at` for times that ascend, at a cost that does not grow with the number of spans."""
+
+    def __init__(self, values: Iterable[AttributeValue], view_id: int) -> None:
+        self._view_id = view_id
+        self._coming = sorted(values, key=lambda each: -math.inf if each.start is None else each.start, reverse=True)
+        self._begun: list[AttributeValue] = []
+
+    def at(self, time: float) -> dict[int, AttributeValue]:
+        while self._coming and ((start := self._coming[-1].start) is None or start - _ROUNDING <= time):
+            self._begun.append(self._coming.pop())
+        self._begun = [each for each in self._begun if _covers(each, time)]
+        return values_at(self._begun, self._view_id, time)
 
 
 def _covers(value: AttributeValue, time: float) -> bool:

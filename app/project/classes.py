@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from app.project.reader import Reader
 from app.project.records import Extra, TakeObject
-from app.project.schema import classes
+from app.project.schema import classes, objects, takes
 from app.project.writer import Writer
 
+FORMER_NAMES = "crossview/former_names"
+"""In a class's `extra`: what it was called, so that a file which uses such a name still finds it."""
 _VERSION = "classes/version"
 _LISTED = select(classes).where(~classes.c.removed).order_by(classes.c.id)
 
@@ -28,6 +30,10 @@ class ObjectClass:
     removed: bool = False
     extra: Extra = field(default_factory=dict)
     """An imported category's other fields, which go out again with it."""
+
+    @property
+    def coco_fields(self) -> Extra:
+        return {key: value for key, value in self.extra.items() if key != FORMER_NAMES}
 
 
 class ClassList:
@@ -60,6 +66,12 @@ def has_classes(reader: Reader) -> bool:
 def removed_classes(reader: Reader) -> list[ObjectClass]:
     query = select(classes).where(classes.c.removed).order_by(classes.c.id)
     return [ObjectClass(*row) for row in reader.connection.execute(query)]
+
+
+def objects_by_class(reader: Reader) -> dict[int, int]:
+    """Count the objects of each class, suggested or accepted."""
+    query = select(objects.c.class_id, func.count()).join(takes).where(~objects.c.deleted, ~takes.c.removed)
+    return {row[0]: row[1] for row in reader.connection.execute(query.group_by(objects.c.class_id))}
 
 
 def list_version(reader: Reader) -> int:

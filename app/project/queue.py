@@ -1,4 +1,4 @@
-"""Finds the objects that have suggestions, from their tallies: no mask is read."""
+"""Finds the objects that have suggestions. Their tallies tell, unless a view has been removed."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,20 @@ from sqlalchemy import and_, exists, func, or_, select
 
 from app.project.reader import Reader
 from app.project.records import SUGGESTIONS
-from app.project.schema import assignments, classes, objects, takes, tallies
+from app.project.schema import assignments, classes, masks, objects, takes, tallies, views
 from app.project.team import Accounts
 
-_HAS_SUGGESTED_MASKS = exists().where(
-    tallies.c.object_id == objects.c.id, tallies.c.mark.in_(SUGGESTIONS), tallies.c.masks > 0
+_IS_TALLIED = exists().where(tallies.c.object_id == objects.c.id, tallies.c.mark.in_(SUGGESTIONS), tallies.c.masks > 0)
+_IN_A_LIVE_VIEW = or_(
+    ~exists().where(views.c.take_id == objects.c.take_id, views.c.removed),
+    exists().where(
+        masks.c.object_id == objects.c.id,
+        masks.c.mark.in_(SUGGESTIONS),
+        masks.c.view_id == views.c.id,
+        ~views.c.removed,
+    ),
 )
+_HAS_SUGGESTED_MASKS = and_(_IS_TALLIED, _IN_A_LIVE_VIEW)
 _HAS_SUGGESTED_CLASS = and_(
     objects.c.class_suggested, exists().where(classes.c.id == objects.c.class_id, ~classes.c.removed)
 )

@@ -71,6 +71,7 @@ _VERSIONS = select(*_CONTENT, *revisions.c["previous_id", "object_id", "created"
     steps, steps.c.id == revisions.c.step_id
 )
 _LIVE = select(objects.c.id).where(objects.c.take_id == bindparam("take_id"), ~objects.c.deleted)
+_REMOVED_VIEWS = select(views.c.id).where(views.c.take_id == bindparam("take_id"), views.c.removed)
 _IN_FRAME = _VERSIONS.join(masks, masks.c.revision_id == revisions.c.id).where(
     masks.c.object_id.in_(_LIVE), *_given(masks.c.view_id, masks.c.frame)
 )
@@ -79,6 +80,7 @@ _MASK_COLUMNS = (
     _IN_FORCE.with_only_columns(*_PLACE, *revisions.c["state", "author", "model", "score", "height", "width"], _COUNTS)
     .where(masks.c.object_id.in_(_LIVE.where(or_(bindparam("ids").is_(None), objects.c.id.in_(_IDS)))))
     .where(or_(bindparam("view").is_(None), masks.c.view_id == bindparam("view")))
+    .where(masks.c.view_id.not_in(_REMOVED_VIEWS))
     .where(bindparam("marks").bitwise_rshift(masks.c.mark).bitwise_and(1) == 1)
     .order_by(*_PLACE)
 )
@@ -123,8 +125,8 @@ class Reader:
         return [self._view(row) for row in rows]
 
     def all_views(self) -> list[View]:
-        """Return every take's views, ego first."""
-        query = _VIEWS.where(~views.c.removed).order_by(views.c.role, views.c.id)
+        """Return every take's views, removed ones too, ego first."""
+        query = _VIEWS.order_by(views.c.role, views.c.id)
         return [self._view(row) for row in self.connection.execute(query)]
 
     def view(self, view_id: int) -> View:
@@ -263,7 +265,9 @@ class Reader:
         if object_id is not None:
             live = live.where(objects.c.id == object_id)
         query = query.where(masks.c.object_id.in_(live))
-        return query if view_id is None else query.where(masks.c.view_id == view_id)
+        if view_id is not None:
+            return query.where(masks.c.view_id == view_id)
+        return query.where(masks.c.view_id.not_in(_REMOVED_VIEWS.params(take_id=take_id)))
 
     def _annotations(self, query: Any) -> Iterator[tuple[Place, Annotation]]:
         with self.connection.execute(query) as rows:

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.project.reader import Reader
 from app.project.records import Mark
-from app.project.schema import accounts, assignments, logins, objects, takes, tallies
+from app.project.schema import accounts, assignments, logins, masks, objects, takes, tallies, views
 
 Status = Literal["to do", "in progress", "done", "reviewed"]
 
@@ -94,11 +94,17 @@ class Assignments:
         self._run(_BEGIN, row | {"changed_by": author, "changed": time.time()})
 
     def marks(self, take_ids: Collection[int]) -> dict[tuple[int, Mark], int]:
-        """Count these takes' annotations, by take id and kind."""
+        """Count these takes' annotations, but for those of removed views, by take id and kind."""
         key = objects.c.take_id, tallies.c.mark
         query = select(*key, func.sum(tallies.c.masks)).join(tallies).group_by(*key)
         rows = self._run(query.where(objects.c.take_id.in_(take_ids), ~objects.c.deleted))
-        return {(take_id, Mark(mark)): count for take_id, mark, count in rows}
+        counts = {(take_id, Mark(mark)): count for take_id, mark, count in rows}
+        removed = select(views.c.take_id).where(views.c.removed, views.c.take_id.in_(take_ids))
+        hidden = select(key[0], masks.c.mark, func.count()).select_from(objects.join(masks).join(views))
+        hidden = hidden.where(key[0].in_(removed), views.c.removed, ~objects.c.deleted, masks.c.mark.is_not(None))
+        for take_id, mark, count in self._run(hidden.group_by(key[0], masks.c.mark)):
+            counts[take_id, Mark(mark)] -= count
+        return counts
 
     def decisions(self) -> dict[str, int]:
         """Count the masks and "not visible" marks in force, by the person who drew or accepted them."""

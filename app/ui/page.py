@@ -16,6 +16,7 @@ Tabs = dict[str, Callable[[Workspace, gr.Tab], None] | None]
 DEMO_TABS: Tabs = {"Correspond": None, "Imitation": None, "Review": None}
 TABS: Tabs = DEMO_TABS | {
     "Takes": takes.build,
+    "Classes": None,
     "Pre-label": prelabel.build,
     "Team": None,
     "Import & export": transfer.build,

@@ -33,10 +33,16 @@ class _SentOnce(FileResponse):
 
 @router.post("/upload")
 def upload(
-    workspace: CallerWorkspace, ego: UploadFile, exos: list[UploadFile], name: Annotated[str, Form()] = ""
+    workspace: CallerWorkspace,
+    ego: list[UploadFile] | None = None,
+    exos: list[UploadFile] | None = None,
+    name: Annotated[str, Form()] = "",
 ) -> Response:
-    with on_disk(workspace, [ego, *exos]) as paths:
-        return answer(create_take(workspace, name, paths[0], paths[1:], copy=True, probe=probe_for(workspace)))
+    egos, probe = ego or [], probe_for(workspace)
+    if not (files := egos + (exos or [])):
+        raise UserError("A take needs a video or a photo.")
+    with on_disk(workspace, files) as paths:
+        return answer(create_take(workspace, name, paths[0], paths[1:], copy=True, probe=probe, egos=len(egos)))
 
 
 @router.post("/export")

@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from app.project.classes import class_list
 from app.ui.tabs.feedback import cancel_job, notice, progress
 from app.ui.tabs.take_form import Values
 from app.workflows.runtime.jobs import Job
@@ -27,6 +28,15 @@ def offer_takes(workspace: Workspace, chosen: list[str] | str | None) -> Any:
         takes += [take for take in reader.takes(removed=True) if f"id:{take.id}" in kept]
     choices = [(f"{take.name} ({'removed' if take.removed else f'#{take.id}'})", f"id:{take.id}") for take in takes]
     return gr.update(choices=choices)
+
+
+def class_field(label: str, hint: str | None = None) -> gr.Dropdown:
+    return gr.Dropdown([], value=None, multiselect=True, label=label, info=hint, allow_custom_value=True)
+
+
+def offer_classes(workspace: Workspace) -> Any:
+    with workspace.project.read() as reader:
+        return gr.update(choices=[each.name for each in class_list(reader)])
 
 
 class Task:

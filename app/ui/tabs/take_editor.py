@@ -43,7 +43,12 @@ class TakeEditor:
             with gr.Row():
                 self._set_offset = gr.Button("Set offset", size="md")
                 self._sync = gr.Button("Set offsets from sound", size="md")
-            self._is_ego = gr.Checkbox(label="This is the ego (first-person) view", container=False)
+            with gr.Row(equal_height=True):
+                self._is_ego = gr.Checkbox(label="This is an ego (first-person) view", container=False)
+                self._remove_view = gr.Button("Remove this view", size="md")
+            self._removed_views = gr.Dropdown(
+                [], label="Restore a removed view", allow_custom_value=True, visible=False
+            )
             with gr.Accordion("Add exo views", open=False):
                 self._form = FootageForm(("exo",), "more")
                 self._add = gr.Button("Add to this take")
@@ -52,7 +57,7 @@ class TakeEditor:
         edited = (self.take_id, self._name, self._split, self.view, self._offset, self._unit, self._path, self._is_ego)
         self.inputs = {self.take_id, self.view, self._filled_with}
         self.outputs = {*edited, self._filled_with, self._empty, self._fields, self._open, self._remove, self._restore}
-        self.outputs.add(self._cameras.status)
+        self.outputs |= {self._cameras.status, self._removed_views}
         self.actions: list[tuple[list[Any], Action, set[Any], list[Any]]] = [
             ([self._name.submit], self._rename, {self._name}, []),
             ([self._split.input], self._set_split, {self._split}, []),
@@ -60,6 +65,8 @@ class TakeEditor:
             ([self._restore.click], partial(self._set_removed, False), set(), []),
             ([self._set_offset.click, self._offset.submit], self._shift, {self._offset, self._unit}, []),
             ([self._is_ego.input], self._set_role, {self._is_ego}, []),
+            ([self._remove_view.click], self._hide_view, set(), []),
+            ([self._removed_views.select], self._restore_view, {self._removed_views}, []),
             ([self._sync.click], self._line_up, set(), []),
             ([self._path.submit], self._relink, {self._path}, []),
             ([self._add.click], self._add_views, self._form.inputs, self._form.footage),
@@ -77,7 +84,10 @@ class TakeEditor:
         )
         facts = f"{view.role}, {view.width}x{view.height}, {counted(view.frame_count, 'frame')}"
         state = facts if view.path.exists() else "missing: give its new place"
+        with self._workspace.project.read() as reader:
+            removed = [own.name for own in reader.views(take.id, removed=True)]
         shown: Values = {
+            self._removed_views: gr.update(choices=removed, value=None, visible=bool(removed)),
             self.take_id: take.id,
             self._empty: gr.update(visible=False),
             self._fields: gr.update(visible=True),
@@ -124,9 +134,17 @@ class TakeEditor:
         return "The offset is saved."
 
     def _set_role(self, workspace: Workspace, values: Values) -> str:
-        view_id = self._view_id(workspace, values) if values[self._is_ego] else None
-        takes.set_ego(workspace, values[self.take_id], view_id)
-        return f"The ego view is now {values[self.view]}." if view_id else "The take now has no ego view."
+        role = "ego" if values[self._is_ego] else "exo"
+        takes.set_role(workspace, self._view_id(workspace, values), role)
+        return f"{values[self.view]} is now an {role} view."
+
+    def _hide_view(self, workspace: Workspace, values: Values) -> str:
+        takes.set_view_removed(workspace, values[self.take_id], values[self.view], True)
+        return f"Removed {values[self.view]}. Its masks and files are kept, and it can be restored."
+
+    def _restore_view(self, workspace: Workspace, values: Values) -> str:
+        takes.set_view_removed(workspace, values[self.take_id], values[self._removed_views], False)
+        return f"Restored {values[self._removed_views]}."
 
     def _line_up(self, workspace: Workspace, values: Values) -> str:
         return "\n".join(outcome.message for outcome in sync_by_sound(workspace, values[self.take_id]))

@@ -41,17 +41,18 @@ class FootageForm:
         self._fields: dict[str, dict[str, Any]] = {_FILES: {}, _FOLDERS: {}, _PATHS: {}}
         with gr.Row() as files:
             for role in roles:
-                label, count = ("Ego view", "single") if role == "ego" else ("Exo views", "multiple")
-                self._fields[_FILES][role] = gr.File(label=label, file_count=count, **_box(f"{elem_id}-{role}-files"))
+                style = _box(f"{elem_id}-{role}-files")
+                self._fields[_FILES][role] = gr.File(label=f"{role.title()} views", file_count="multiple", **style)
         with gr.Row(visible=False) as folders:
             for role in roles:
                 style = _box(f"{elem_id}-{role}-folder")
                 self._fields[_FOLDERS][role] = gr.File(label=f"{role.title()} folder", file_count="directory", **style)
         with gr.Column(visible=False) as paths:
             for role in roles:
-                label, lines = ("Ego path", 1) if role == "ego" else ("Exo paths, one a line", 2)
                 hint = "A video, a photo or a folder of frames. It stays where it is."
-                self._fields[_PATHS][role] = gr.Textbox(label=label, lines=lines, placeholder=hint)
+                self._fields[_PATHS][role] = gr.Textbox(
+                    label=f"{role.title()} paths, one a line", lines=2, placeholder=hint
+                )
         self.fps = gr.Number(30, label="Frame numbers a second, for folders", visible=False)
         self.footage = [field for fields in self._fields.values() for field in fields.values()]
         self.inputs = {self._source, self.fps, *self.footage}
@@ -76,7 +77,7 @@ class FootageForm:
             named = {role: filter(str.strip, own) for role, own in lines.items()}
             yield {role: [typed_path(workspace, line) for line in own] for role, own in named.items()}, False
             return
-        uploads = {role: [*map(Path, [own] if isinstance(own, str) else own)] for role, own in entered.items()}
+        uploads = {role: [*map(Path, own)] for role, own in entered.items()}
         uploaded = [file for files in uploads.values() for file in files]
         with ExitStack() as stack:
             if source == _FOLDERS:

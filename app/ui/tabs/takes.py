@@ -53,7 +53,7 @@ class _Tab:
                         self.editor = TakeEditor(workspace)
                     with gr.Tab("New take"):
                         self.form = FootageForm(("ego", "exo"), "new")
-                        self.name = gr.Textbox(label="Name of the take", placeholder="By default, the ego file's")
+                        self.name = gr.Textbox(label="Name of the take", placeholder="By default, the first file's")
                         self.create = gr.Button("Create take", variant="primary")
                     with gr.Tab("Moved footage"):
                         hint = "Every missing view is looked for in it, and checked against what was first added."
@@ -117,10 +117,10 @@ class _Tab:
 
     def _create(self, workspace: Workspace, values: Values) -> str:
         with self.form.given(workspace, values) as (footage, copy):
-            if len(footage["ego"]) != 1:
-                raise UserError("A take needs one ego view.")
+            if not (paths := footage["ego"] + footage["exo"]):
+                raise UserError("A take needs a video, a photo or a folder of frames.")
             name, fps = values[self.name] or "", values[self.form.fps]
-            take_id = takes.create_take(workspace, name, footage["ego"][0], footage["exo"], copy, fps)
+            take_id = takes.create_take(workspace, name, paths[0], paths[1:], copy, fps, egos=len(footage["ego"]))
         values[self.editor.take_id] = take_id
         # It is the last take, and a page past the end shows the last.
         values[self.start] = take_id + PAGE

@@ -32,7 +32,12 @@ def travel(workspace: Workspace, edit: Edit) -> Outcome:
         changed = flags.objects_of(reader, step)
     doubts.refresh(workspace, edit.take_id, changed)
     time = None
-    if step.view_id is not None and step.frame is not None and edit.frames.get(step.view_id) != step.frame:
+    if (
+        step.view_id is not None
+        and step.view_id in views
+        and step.frame is not None
+        and edit.frames.get(step.view_id) != step.frame
+    ):
         time = workspace.time_of(views[step.view_id], step.frame)
     if latest and latest.label in drawing.LABELS.values():
         # Its match may have been dropped for the edit that was just undone, or by its own undoing.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from app.masks.rle import mask_to_rle, rle_to_mask
 from app.project import Annotation, How, Mark, Place, Reader, TakeObject, UndoStep, Writer
+from app.workflows import propagate
 
 Frames = dict[int, tuple[int, int] | None]
 """The first and last frame of each view that is reached, by its id. None is all of them."""
@@ -39,13 +40,13 @@ def ties(reader: Reader, own: TakeObject, other_id: int, view_id: int) -> NDArra
 
 def merge(writer: Writer, step: UndoStep, own: TakeObject, other_id: int, keep: str | None) -> tuple[int, int]:
     """Return how many labels `own` has gained, and how many suggested masks gave way to a decision."""
-    taken = outranked = 0
+    taken, outranked, last = 0, 0, writer.last_revision()
     for pairs in _side_by_side(writer, own, other_id, everywhere(writer, own)):
         replacements: list[Replacement] = []
         for place, ours, theirs in pairs:
             if ours and theirs and _rank(ours) != _rank(theirs):
                 outranked += min(ours, theirs, key=_rank).rle is not None
-            if theirs and (kept := _merged(ours, _moved(theirs, step), keep, step)) is not ours:
+            if theirs and (kept := _merged(ours, _moved(theirs, step, last), keep, step)) is not ours:
                 replacements.append((place, ours, kept))
         _replace(writer, step, replacements)
         taken += len(replacements)
@@ -54,12 +55,12 @@ def merge(writer: Writer, step: UndoStep, own: TakeObject, other_id: int, keep: 
 
 def swap(writer: Writer, step: UndoStep, own: TakeObject, other_id: int, frames: Frames) -> int:
     """Return the number of frames, over all views, in which either object had a label."""
-    count = 0
+    count, last = 0, writer.last_revision()
     for pairs in _side_by_side(writer, own, other_id, frames):
         replacements: list[Replacement] = []
         for place, ours, theirs in pairs:
-            replacements.append((place, ours, theirs and _moved(theirs, step)))
-            replacements.append((place._replace(object_id=other_id), theirs, ours and _moved(ours, step)))
+            replacements.append((place, ours, theirs and _moved(theirs, step, last)))
+            replacements.append((place._replace(object_id=other_id), theirs, ours and _moved(ours, step, last)))
         _replace(writer, step, replacements)
         count += len(pairs)
     return count
@@ -104,9 +105,11 @@ def _merged(ours: Annotation | None, theirs: Annotation, keep: str | None, step:
     return Annotation(ours.state, both, how, step.author, ours.model or theirs.model)
 
 
-def _moved(label: Annotation, step: UndoStep) -> Annotation:
+def _moved(label: Annotation, step: UndoStep, last_revision: int) -> Annotation:
     """An imported label becomes the person's, or a repeat of its import would move it back."""
-    return replace(label, how=How.ACCEPTED, author=step.author) if label.how == How.IMPORTED else label
+    if label.how == How.IMPORTED:
+        return replace(label, how=How.ACCEPTED, author=step.author)
+    return propagate.moved(label, last_revision)
 
 
 def _replace(writer: Writer, step: UndoStep, replacements: list[Replacement]) -> None:

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from app.errors import UserError
 from app.formats.names import file_name
-from app.workflows.exporting import coco, egoexo4d, movies, pair_list, replacement, timelines
+from app.workflows.exporting import coco, davis, egoexo4d, movies, pair_list, replacement, timelines, yolo
+from app.workflows.exporting.filters import EVERYTHING, Filter
 from app.workflows.exporting.selection import Selection, Summary
 from app.workflows.runtime.output import Output, output_file, output_folder, subjects_at
 from app.workflows.runtime.progress import Progress, unwatched
@@ -21,7 +22,7 @@ from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.identity import Identity
 from model_zoo.runtime.weights import to_path
 
-__all__ = ["FORMATS", "Summary", "export", "export_for_download"]
+__all__ = ["FORMATS", "Filter", "Summary", "export", "export_for_download"]
 
 _DOWNLOAD_SECONDS = 3600
 """How long a file waits to be downloaded."""
@@ -38,10 +39,15 @@ class Format:
     """Whether a folder holds the labelled frames unless the user says otherwise; None if it never does."""
     masks: bool = True
     """Whether it holds the project's masks, and not timelines or predictions."""
+    polygons: bool = False
+    """Whether polygons can be asked for."""
 
 
 FORMATS = {
-    "coco": Format("COCO", coco.write_coco, coco.write_coco_file, ".json"),
+    "coco": Format("COCO", coco.write_coco, coco.write_coco_file, ".json", polygons=True),
+    "coco-splits": Format("COCO, a file for each split", coco.write_coco_splits, polygons=True),
+    "yolo": Format("YOLO segmentation", yolo.write_yolo, polygons=True),
+    "davis": Format("DAVIS", davis.write_davis),
     "png": Format("PNG masks", coco.write_png),
     "egoexo4d": Format("Ego-Exo4D", egoexo4d.write_egoexo4d),
     "challenge": Format("Challenge ground truth", egoexo4d.write_challenge_folder, egoexo4d.write_challenge, ".json"),
@@ -64,10 +70,12 @@ def export(
     *,
     partial: bool = False,
     replace: bool = False,
+    polygons: bool = False,
+    only: Filter = EVERYTHING,
 ) -> Summary:
     """Write the takes with these ids, or all. `out` is a folder, a .zip or, where the format has one, a single file.
 
-    With `partial`, COCO's list of images has those too in which an object is only suggested.
+    With `partial`, a trainer also gets the frames in which an object is only suggested or has no class.
     With `replace`, an earlier export at `out` may lose the takes that this one lacks.
     """
     chosen = _format(format) if run is None else _submission(format, run)
@@ -77,6 +85,10 @@ def export(
         raise UserError(f"{format} cannot be written as {out.name}. Give a folder, or a name that ends in .zip.")
     if pictures and (is_one_file or chosen.pictures is None):
         raise UserError(f"{out.name if is_one_file else format} cannot hold pictures.")
+    if polygons and not chosen.polygons:
+        raise UserError(f"{format} cannot hold polygons. COCO and YOLO can.")
+    if only.classes and (not chosen.masks or chosen.pictures is None):
+        raise UserError(f"{'A run' if run else format} cannot be limited to some classes.")
     identity = Identity(workspace.project)
     summary = Summary(out.absolute())
     with workspace.project.read() as reader:
@@ -85,14 +97,15 @@ def export(
             raise UserError(f"The project in {workspace.project.folder} has no takes to export.")
         if removed := next((take for take in selected if take.removed), None):
             raise UserError(f"{removed.name} was removed from the project. Restore it to export it.")
-        selection = Selection(workspace, reader, identity, selected, suggestions, progress, summary, partial)
+        selected, choices = only.of_takes(reader, selected), (partial, polygons, only.classes)
+        selection = Selection(workspace, reader, identity, selected, suggestions, progress, summary, *choices)
         if chosen.masks:
             summary.notes += selection.omissions(is_all=takes is None)
         with_pictures = bool(chosen.pictures if pictures is None else pictures) and not is_one_file
         if with_pictures and chosen.masks:
             selection.require_footage()
         kind, subjects = format if run is None else "submission", replacement.subjects_of(selection)
-        dropped = replacement.require_no_loss(selection, subjects_at(out, kind), replace)
+        dropped = replacement.require_no_loss(selection, subjects_at(out, kind), replace, bool(only.classes))
         if is_one_file and chosen.to_file:
             with output_file(out, subjects) as path:
                 chosen.to_file(selection, path)
@@ -112,6 +125,8 @@ def export_for_download(
     progress: Progress = unwatched,
     *,
     partial: bool = False,
+    polygons: bool = False,
+    only: Filter = EVERYTHING,
 ) -> Summary:
     """Write one file, named for its contents, to `Summary.path` in the system's temporary folder."""
     is_one_take = takes is not None and len(takes) == 1
@@ -125,7 +140,9 @@ def export_for_download(
         if time.time() - old.stat().st_mtime > _DOWNLOAD_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
     out = Path(tempfile.mkdtemp(dir=downloads), f"{file_name(name)}-{format}{suffix}")
-    return export(workspace, out, format, takes, suggestions, pictures, progress, partial=partial)
+    return export(
+        workspace, out, format, takes, suggestions, pictures, progress, partial=partial, polygons=polygons, only=only
+    )
 
 
 def _submission(format: str, run: str) -> Format:

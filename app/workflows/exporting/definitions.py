@@ -39,7 +39,7 @@ class Lists:
 
     def _definitions(self) -> Definitions:
         by_id = self.classes.by_id
-        classes = [ClassInfo.model_validate(each, from_attributes=True) for each in self.classes]
+        classes = [ClassInfo.model_validate(vars(each) | {"extra": each.coco_fields}) for each in self.classes]
         attributes = [
             AttributeInfo(
                 name=each.name,

@@ -97,17 +97,22 @@ class Changes:
         self._masks = 0
         self._renumbered: list[str] = []
         self._without_ego: list[str] = []
+        self._with_egos: list[str] = []
 
     def aligned(self, take: Take) -> AlignedTake:
         aligned = align(self._selection, take)
         self._masks += self._selection.count_masks(take)
         self._renumbered += [f"{each.view.name} of {take.name}" for each in aligned.cameras if each.is_renumbered]
         self._without_ego += [] if aligned.has_ego else [take.name]
+        self._with_egos += [take.name] * (sum(each.view.role == "ego" for each in aligned.cameras) > 1)
         return aligned
 
     def tell(self, cause: str = "whose frame has no ego frame of its own at the same moment") -> None:
         """Call it when the masks are written. `cause` says which were not."""
         summary = self._selection.summary
+        if self._with_egos:
+            several = some_of(self._with_egos)
+            summary.notes.append(f"Ego-Exo4D's tools expect one ego view in a take, and {several} has several.")
         if lost := self._masks - summary.masks:
             summary.notes.append(f"Left out {counted(lost, 'mask')} {cause}. COCO and PNG exports hold them all.")
         if names := self._renumbered:
@@ -178,7 +183,7 @@ class _Labels:
         take, selection, own = self._take, self._selection, self._take.contents.take
         about = {"uid": take.uid, "origin": take.contents.uid, "name": own.name, "split": own.split}
         cameras = {camera.name: self._camera_info(camera) for camera in take.cameras}
-        objects = {take.names[thing.id]: selection.object_info(thing).model_dump() for thing in take.contents.objects}
+        objects = {take.names[info.id]: info.model_dump() for info in selection.object_infos(take.contents)}
         return about | {"by_number": take.by_number, "cameras": cameras, "objects": objects, "provenance": self._made}
 
     def _camera_info(self, camera: Camera) -> dict[str, Any]:

@@ -17,9 +17,12 @@ def subjects_of(selection: Selection) -> Subjects:
     return {selection.identity.of_take(take): take.name for take in selection.takes}
 
 
-def require_no_loss(selection: Selection, earlier: Subjects | None, replace: bool) -> list[str]:
+def require_no_loss(selection: Selection, earlier: Subjects | None, replace: bool, some_classes: bool) -> list[str]:
     """Refuse to drop takes of the `earlier` export, but for those that were removed here. Say which are dropped."""
     reader, out = selection.reader, selection.summary.path
+    if some_classes and earlier != {} and not replace:
+        advice = "Choose another place, or ask to replace it (--replace)."
+        raise UserError(f"{out} holds an export that may have other classes, which would be lost. {advice}")
     if earlier is None:
         if not replace and len(selection.takes) < len(reader.takes()):
             raise UserError(f"{out} holds an export that may have other takes, which would be lost. {_WAYS_OUT}")

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,14 @@ from app.errors import UserError
 from app.formats.manifest import ObjectInfo
 from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Reader, State, Take, TakeObject, View
-from app.project.attributes import AttributeValues
-from app.project.classes import class_list
+from app.project.attributes import AttributeValue, AttributeValues
+from app.project.prompts import count_waiting, waiting_prompts
+from app.workflows.exporting.categories import Categories, Standing
 from app.workflows.exporting.definitions import Lists
 from app.workflows.runtime.progress import Progress
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.identity import Identity
+from model_zoo.groups import grouped
 
 _FRAMES_AT_ONCE = 64
 _MARKS = max(Mark) + 1
@@ -69,7 +71,12 @@ class Contents:
     tracks: set[tuple[int, int]]
     """Object id and view id."""
     unfinished: dict[int, set[int]]
-    """By view id, the frames in which an object has only a suggested mask that is left out."""
+    """By view id, the frames in which an object has only a suggested mask that is left out, or only a box."""
+    unclassed: dict[int, set[int]]
+    """By view id, the frames that show an object whose class is undecided."""
+
+    def partly_labelled(self, view: View) -> set[int]:
+        return self.unfinished[view.id] | self.unclassed[view.id]
 
 
 class Selection:
@@ -83,22 +90,28 @@ class Selection:
         progress: Progress,
         summary: Summary,
         partial: bool = False,
+        polygons: bool = False,
+        classes: Sequence[str] = (),
     ) -> None:
         self.workspace = workspace
         self.reader = reader
         self.identity = identity
         self.takes = takes
-        self.lists = Lists(reader, class_list(reader))
+        self.categories = Categories(workspace.project, reader, classes, suggestions)
+        self.lists = Lists(reader, self.categories.classes)
+        self.polygons = polygons
         self.suggestions = suggestions
         self.partial = partial
         self.marks = tuple(Mark) if suggestions else _CHECKED
         self.summary = summary
         self.progress = progress
         self._done = self._next_report = 0
-        self.object_names: set[str] = set()
+        self._filtered: set[int] = set()
+        self._boxes = count_waiting(reader)
         self._bare_takes: list[str] = []
         self._bare_objects: list[str] = []
         self._counts = {take.id: self._count(take) for take in takes}
+        self.categories.require_known()
         self._totals = sum(self._counts.values(), np.zeros(_MARKS, np.int64))
         self._total = int(self._totals[list(self.marks)].sum())
         summary.takes = len(takes)
@@ -107,23 +120,32 @@ class Selection:
         """Return how many it has of each `Mark`."""
         self.progress(0, None)
         totals, labelled, things = np.zeros(_MARKS, np.int64), set(), self.reader.objects(take.id)
-        self.object_names.update(thing.name for thing in things)
-        for (object_id, _), (_, marks) in self.reader.marks(take.id).items():
+        self._filtered.update(thing.id for thing in things if self.categories.standing(thing) == Standing.FILTERED)
+        things = [thing for thing in things if thing.id not in self._filtered]
+        for object_id, _, _, marks in self._tracks(take):
             counts = np.bincount(marks, minlength=_MARKS)
             totals += counts
             if counts[list(self.marks)].any():
                 labelled.add(object_id)
+        for thing in things:
+            self.categories.meet(thing, thing.id in labelled)
         if labelled:
             self._bare_objects += [thing.name for thing in things if thing.id not in labelled]
         else:
             self._bare_takes.append(take.name)
         return totals
 
+    def _tracks(self, take: Take) -> Iterator[tuple[int, int, NDArray[np.int64], NDArray[np.int64]]]:
+        """Yield an object's id, a view's, the frames and their marks."""
+        return ((*key, *track) for key, track in self.reader.marks(take.id).items() if key[0] not in self._filtered)
+
     def omissions(self, is_all: bool) -> list[str]:
         """Say what no format of masks can hold, since it is not there or not accepted."""
         lines = []
         if not self.suggestions and (left := int(self._totals[_GUESSED].sum())):
             lines.append(f"Left out {counted(left, 'suggested mask')} that nobody has accepted.")
+        if boxes := sum(self._boxes.get(take.id, 0) for take in self.takes):
+            lines.append(f"Left out {boxes:,} imported boxes and points that pre-labelling has not outlined yet.")
         state = "labelled" if self.suggestions else "accepted"
         for noun, where, names in (("take", "in", self._bare_takes), ("object", "for", self._bare_objects)):
             if names:
@@ -146,16 +168,22 @@ class Selection:
         wanted[list(self.marks)] = True
         frames: dict[int, set[int]] = {view.id: set() for view in views}
         unfinished: dict[int, set[int]] = {view.id: set() for view in views}
-        tracks = set()
-        for (object_id, view_id), (numbers, marks) in self.reader.marks(take.id).items():
+        unclassed: dict[int, set[int]] = {view.id: set() for view in views}
+        objects = [thing for thing in self.reader.objects(take.id) if thing.id not in self._filtered]
+        standings, tracks = {thing.id: self.categories.standing(thing) for thing in objects}, set()
+        for place in waiting_prompts(self.reader, take.id) if take.id in self._boxes else ():
+            if place.object_id in standings:
+                unfinished[place.view_id].add(place.frame)
+        for object_id, view_id, numbers, marks in self._tracks(take):
+            if standings[object_id] == Standing.UNDECIDED:
+                unclassed[view_id].update(numbers[np.isin(marks, [Mark.ACCEPTED, *_GUESSED])].tolist())
             if chosen := numbers[wanted[marks]].tolist():
                 frames[view_id].update(chosen)
                 tracks.add((object_id, view_id))
-            if len(chosen) < len(numbers):
+            if len(chosen) < len(numbers) and standings[object_id] != Standing.BACKGROUND:
                 unfinished[view_id].update(numbers[np.isin(marks, _GUESSED)].tolist())
         in_order = {view_id: sorted(numbers) for view_id, numbers in frames.items()}
-        objects = self.reader.objects(take.id)
-        return Contents(take, self.identity.of_take(take), views, objects, in_order, tracks, unfinished)
+        return Contents(take, self.identity.of_take(take), views, objects, in_order, tracks, unfinished, unclassed)
 
     def count_masks(self, take: Take) -> int:
         """Count those that are to be exported. A doubtful frame need not have one."""
@@ -163,7 +191,8 @@ class Selection:
         if not self.suggestions:
             return int(counts[Mark.ACCEPTED])
         doubtful = self.reader.annotations(take.id, marks=[Mark.DOUBTFUL]) if counts[Mark.DOUBTFUL] else ()
-        return int(counts[Mark.ACCEPTED] + counts[Mark.SUGGESTED]) + sum(label.rle is not None for _, label in doubtful)
+        shown = sum(label.rle is not None and place.object_id not in self._filtered for place, label in doubtful)
+        return int(counts[Mark.ACCEPTED] + counts[Mark.SUGGESTED]) + shown
 
     def track(self, view: View, thing: TakeObject) -> dict[int, Annotation]:
         found = self.reader.annotations(view.take_id, thing.id, view.id, marks=self.marks)
@@ -177,7 +206,8 @@ class Selection:
             for place, annotation in self.reader.annotations(
                 view.take_id, view_id=view.id, frames=(window[0], window[-1]), marks=self.marks
             ):
-                found[place.frame][place.object_id] = annotation
+                if place.object_id not in self._filtered:
+                    found[place.frame][place.object_id] = annotation
             yield from ((frame, found[frame]) for frame in window)
 
     def largest_mask(self, view: View) -> tuple[int, int]:
@@ -185,15 +215,24 @@ class Selection:
         sizes = self.reader.mask_sizes(view.take_id, view.id, self.marks)
         return max(sizes, key=math.prod, default=(view.height, view.width))
 
-    def object_info(self, thing: TakeObject) -> ObjectInfo:
-        words = {name: getattr(thing, name) for name in ("name", "description", "named_by", "described_by")}
-        info = ObjectInfo(id=thing.id, key=self.identity.of_object(thing), **words)
-        if found := self.lists.classes.of(thing):
-            info.class_name, info.classed_by, info.class_suggested = found.name, thing.classed_by, thing.class_suggested
-        info.prelabelled = bool(thing.extra.get("prelabelled"))
-        values = AttributeValues(self.reader).of_take(thing.take_id, thing.id)
-        info.attributes = self.lists.value_infos(values, self.reader.views(thing.take_id))
-        return info
+    def object_infos(self, contents: Contents) -> list[ObjectInfo]:
+        values, infos = self.values(contents), []
+        for thing in contents.objects:
+            words = {name: getattr(thing, name) for name in ("name", "description", "named_by", "described_by")}
+            info = ObjectInfo(id=thing.id, key=self.identity.of_object(thing), **words)
+            own = self.lists.classes.of(thing)
+            if own or not thing.class_suggested:
+                info.class_name, info.classed_by = own.name if own else None, thing.classed_by
+                info.class_suggested = thing.class_suggested
+            info.prelabelled = bool(thing.extra.get("prelabelled"))
+            info.attributes = self.lists.value_infos(values.get(thing.id, ()), contents.views)
+            infos.append(info)
+        return infos
+
+    def values(self, contents: Contents) -> dict[int, list[AttributeValue]]:
+        """By object id."""
+        found = AttributeValues(self.reader).of_take(contents.take.id) if self.lists.attributes else []
+        return grouped(found, lambda value: value.object_id)
 
     def advance(self, annotations: int = 0) -> None:
         """Count finished annotations. With none, as after a slow step, progress is reported at once."""

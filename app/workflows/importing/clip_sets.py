@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.errors import UserError
 from app.formats import json_stream
 from app.formats.coco import Id
 from app.formats.names import folded
+from app.formats.text_files import read_text
 from app.project import Split
 from app.workflows.importing.camera_names import names_split
 from app.workflows.importing.egoexo4d import split_in
@@ -82,8 +82,5 @@ def split_named(name: str) -> Split | None:
 
 def _clips_in(file: Path) -> list[str]:
     """A line is a clip's name or, in DAVIS 2016, the paths of one frame and its mask."""
-    try:
-        lines = [line.strip() for line in file.read_text("utf-8-sig").splitlines()]
-    except UnicodeError as error:
-        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+    lines = [line.strip() for line in read_text(file).splitlines()]
     return [folded(PureWindowsPath(line).parent.name or line) for line in lines if line]

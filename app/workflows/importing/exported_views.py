@@ -29,6 +29,8 @@ def add_exported_view(draft: Draft, info: ViewInfo, pictures: Path | None) -> No
     if path and has_grown:
         view.clip, view.moved = probe(path, 1 / view.clip.tick_seconds), True
     view.offset = info.offset
+    if not draft.stored:
+        view.role = info.role
     if info.camera:
         draft.calibration = draft.calibration or Calibration(draft.author, is_exported=True)
         draft.calibration.add(view.name, info.camera)

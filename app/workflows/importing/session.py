@@ -73,4 +73,4 @@ class Session:
             return []
         with self.workspace.project.read() as reader:
             take = self.stored(reader, uid)
-            return reader.views(take.id) if take else []
+            return reader.views(take.id) + reader.views(take.id, removed=True) if take else []

@@ -116,7 +116,9 @@ class Storing:
         ids, new = {}, {}
         for key, info in draft.objects.items():
             if key not in known:
-                new[key] = info.model_dump(exclude={"id", "key"}) | {"extra": {"key": free_keys[key]}}
+                new[key] = info.model_dump(include={"name", "named_by", "description", "described_by"}) | {
+                    "extra": {"key": free_keys[key]}
+                }
             elif known[key].deleted:
                 draft.notes[f"{draft.name}: {known[key].name} was deleted here, and stays deleted."] += 1
             else:

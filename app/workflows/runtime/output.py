@@ -87,7 +87,7 @@ class Output:
         both = {name: f"{self._earlier.get(name, '')} {written.get(name, '')}" for name in self._earlier | written}
         self._record(both, (self._earlier_subjects or {}) | self._subjects)
         # Lists go first and come back last, so that no tool finds one beside the files of another output.
-        lists = {name for name in [*written, *stale] if several and name.endswith(".json")}
+        lists = {name for name in [*written, *stale] if several and name.endswith((".json", ".yaml"))}
         for name in sorted(lists, key=_depth):
             (self._folder / name).unlink(missing_ok=True)
         for name in stale:

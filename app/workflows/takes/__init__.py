@@ -68,15 +68,21 @@ def create_take(
     fps: float | None = None,
     split: str | None = None,
     probe: Probe = probe,
+    egos: int = 1,
 ) -> int:
-    """Add a take, whole or not at all. A blank name becomes the ego file's; `fps` is for folders of frames."""
+    """Add a take, whole or not at all. A blank name becomes the first file's; `fps` is for folders of frames.
+
+    The first `egos` of all its files are first-person views.
+    """
     _require_room(1 + len(exos))
-    name, split = checked_name(name) if name.strip() else "", _split(split)
+    if not 0 <= egos <= 1 + len(exos):
+        raise UserError(f"From 0 to {1 + len(exos)} of these views can be ego views, not {egos}.")
+    name, split = checked_name(name) if name.strip() else "", checked_split(split)
     footage = [probe(path, fps) for path in (ego, *exos)]
     with kept(workspace, footage, copy) as clips, workspace.project.write() as writer:
         take_id = writer.add_take(name or _name_of(clips[0]), split)
         for position, clip in enumerate(clips):
-            role: Role = "exo" if position else "ego"
+            role: Role = "ego" if position < egos else "exo"
             add_view(writer, take_id, _free_name(writer, take_id, clip), role, clip, first_offset(clip, clips))
         return take_id
 
@@ -104,7 +110,7 @@ def list_takes(
 
 def takes_in(workspace: Workspace, split: str | None, containing: str) -> list[Take]:
     """Return the takes of one split, or of "none", or with None of any, whose name contains the text."""
-    splits = [_split(split)] if split else [None, *get_args(Split)]
+    splits = [checked_split(split)] if split else [None, *get_args(Split)]
     with workspace.project.read() as reader:
         return [take for take in reader.takes(containing.strip()) if take.split in splits]
 
@@ -153,7 +159,7 @@ def rename(workspace: Workspace, take_id: int, name: str) -> None:
 
 
 def set_split(workspace: Workspace, take_id: int, split: str | None) -> None:
-    _update(workspace, take_id, split=_split(split))
+    _update(workspace, take_id, split=checked_split(split))
 
 
 def set_removed(workspace: Workspace, take_id: int, removed: bool) -> None:
@@ -166,6 +172,27 @@ def set_ego(workspace: Workspace, take_id: int, view_id: int | None) -> None:
     with workspace.project.write() as writer:
         for view in writer.views(take_id):
             writer.update_view(view.id, role="ego" if view.id == view_id else "exo")
+
+
+def set_role(workspace: Workspace, view_id: int, role: str) -> None:
+    """The take's other views keep theirs."""
+    if role not in get_args(Role):
+        raise UserError(f"A view is ego or exo, not {role}.")
+    with workspace.project.write() as writer:
+        writer.update_view(writer.view(view_id).id, role=role)
+
+
+def set_view_removed(workspace: Workspace, take_id: int, name: str, removed: bool) -> None:
+    """Hide a view with its masks, or bring them back."""
+    with workspace.project.write() as writer:
+        take, views = writer.take(take_id), writer.views(take_id, removed=not removed)
+        if not removed and name not in (view.name for view in views):
+            raise UserError(f"{take.name} has no removed view {name}.")
+        view = find_view(Listed(take, views, 0), name)
+        if removed and len(views) == 1:
+            raise UserError(f"{name} is the only view of {take.name}. Remove the take instead.")
+        _require_room(len(writer.views(take_id)) + (not removed))
+        writer.update_view(view.id, removed=removed)
 
 
 def set_offset(workspace: Workspace, view_id: int, amount: float, in_frames: bool = False) -> None:
@@ -218,12 +245,12 @@ def _name_of(clip: Clip) -> str:
 
 def _free_name(reader: Reader, take_id: int, clip: Clip) -> str:
     # Exports name folders after views, and some file systems ignore case.
-    taken = {view.name.casefold() for view in reader.views(take_id)}
+    taken = {view.name.casefold() for removed in (False, True) for view in reader.views(take_id, removed)}
     names = itertools.chain([_name_of(clip)], (f"{_name_of(clip)}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name.casefold() not in taken)
 
 
-def _split(split: str | None) -> Any:
+def checked_split(split: str | None) -> Any:
     split = (split or "none").lower()
     if split not in (*get_args(Split), "none"):
         raise UserError(f"The split must be train, val, test or none, not {split}.")

@@ -70,3 +70,8 @@ def for_export(project: Project, reader: Reader, exported: Iterable[str]) -> tup
             writer.set_setting(_SETTING, table.rows)
     listed = sorted((row for row in table.rows if row["imported"] or row["name"] in names), key=lambda row: row["id"])
     return table.ids, [{key: row[key] for key in ("id", "name", "supercategory")} for row in listed]
+
+
+def numbers(reader: Reader) -> dict[str, int]:
+    """Return the id that each name has had in exports or imported files."""
+    return _Table(reader).ids

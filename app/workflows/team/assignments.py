@@ -33,9 +33,7 @@ def assign(workspace: Workspace, take_ids: Sequence[int], assignee: str | None, 
     """None leaves either as it is. An empty `assignee` is nobody."""
     fields: dict[str, Any] = {}
     if status is not None:
-        fields["status"] = next((known for known in STATUSES if _letters(known) == _letters(status)), None)
-        if fields["status"] is None:
-            raise UserError(f"A take's status is one of {', '.join(STATUSES)}; not {status!r}.")
+        fields["status"] = checked_status(status)
     with workspace.project.write() as writer:
         if assignee is not None:
             fields["assignee"] = assignee or None
@@ -74,6 +72,13 @@ def progress(
         for name in sorted({*names, *decisions, *(name for name, _ in held)}, key=lambda name: (not name, name))
     ]
     return TeamProgress(names, people, takes, [each.take_id for each in found])
+
+
+def checked_status(status: str) -> Status:
+    for known in STATUSES:
+        if _letters(known) == _letters(status):
+            return known
+    raise UserError(f"A take's status is one of {', '.join(STATUSES)}; not {status!r}.")
 
 
 def _letters(status: str) -> str:

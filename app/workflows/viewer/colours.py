@@ -6,27 +6,15 @@ from collections.abc import Iterable
 
 from app.project import TakeObject
 from app.project.classes import ClassList
+from app.workflows.classes.palette import PALETTE
 from app.workflows.viewer.overlay import Colour
 
-# Okabe and Ito's colours for colour-blind readers, then three of Paul Tol's. The dark ones vanish on footage.
-_PALETTE = (
-    (86, 180, 233),
-    (230, 159, 0),
-    (0, 190, 140),
-    (240, 228, 66),
-    (214, 121, 177),
-    (235, 94, 0),
-    (60, 120, 255),
-    (187, 204, 51),
-    (255, 170, 187),
-    (153, 221, 255),
-)
 _SHADES = ((0, 0, 0), (0.04, 1, 0.55), (-0.06, 0, 0.25), (0.1, 1, 0.2), (-0.1, 1, 0.45), (0.05, 0, 0.35))
 """A turn of the hue, and how far the lightness goes towards black or white."""
 
 
 def colour_of(object_id: int) -> Colour:
-    return _PALETTE[(object_id - 1) % len(_PALETTE)]
+    return PALETTE[(object_id - 1) % len(PALETTE)]
 
 
 def colours_of(things: Iterable[TakeObject], classes: ClassList) -> dict[int, Colour]:

@@ -13,8 +13,8 @@ import { ValueDialog } from "./value_dialog.js";
 export class Dialogs {
   /** @type {File[]} */
   #files = [];
-  /** @type {File | undefined} */
-  #chosenEgo;
+  /** @type {Set<File> | undefined} */
+  #chosenEgos;
 
   /** @param {HTMLElement} root @param {Session} session */
   constructor(root, session) {
@@ -45,7 +45,7 @@ export class Dialogs {
 
   newTake() {
     this.#files = [];
-    this.#chosenEgo = undefined;
+    this.#chosenEgos = undefined;
     find(this.creator, "form", HTMLFormElement).reset();
     this.#addFiles([]);
     this.creator.showModal();
@@ -59,27 +59,29 @@ export class Dialogs {
   #addFiles(added) {
     const files = [...this.#files, ...added];
     const guess = files.find((file) => /ego|wrist|aria/i.test(file.name)) ?? files[0];
-    const ego = files.find((file) => file === this.#chosenEgo) ?? guess;
+    const egos = this.#chosenEgos ?? new Set([guess]);
     this.#files = files;
     find(this.creator, ".cv-files").replaceChildren(
-      ...files.map((file, index) => this.#choice(file, index, file === ego)),
+      ...files.map((file, index) => this.#choice(file, index, egos)),
     );
     this.picker.value = "";
     find(this.creator, ".cv-error").textContent = "";
     const name = find(this.creator, "[name=take]", HTMLInputElement);
-    if (ego) name.value ||= ego.name.replace(/\.[^.]*$/, "");
+    if (guess) name.value ||= guess.name.replace(/\.[^.]*$/, "");
     if (files.length > 1) name.select();
   }
 
-  /** @param {File} file @param {number} index @param {boolean} isEgo */
-  #choice(file, index, isEgo) {
+  /** @param {File} file @param {number} index @param {Set<File>} egos */
+  #choice(file, index, egos) {
     const preview = make(file.type.startsWith("video") ? "video" : "img", { src: URL.createObjectURL(file), alt: "" });
     for (const name of ["load", "loadeddata", "error"])
       preview.addEventListener(name, () => URL.revokeObjectURL(preview.src));
-    const radio = make("input", { type: "radio", name: "ego", value: index });
-    radio.checked = isEgo;
-    radio.addEventListener("click", () => {
-      this.#chosenEgo = file;
+    const tick = make("input", { type: "checkbox", name: "ego", value: index });
+    tick.checked = egos.has(file);
+    tick.addEventListener("change", () => {
+      this.#chosenEgos = egos;
+      if (tick.checked) egos.add(file);
+      else egos.delete(file);
     });
     const remove = make("button", { type: "button", "aria-label": `Leave out ${file.name}` }, "×");
     remove.addEventListener("click", (event) => {
@@ -88,17 +90,16 @@ export class Dialogs {
       this.#files.splice(index, 1);
       this.#addFiles([]);
     });
-    return make("label", {}, preview, make("span", {}, radio, make("span", {}, file.name), remove));
+    return make("label", {}, preview, make("span", {}, tick, make("span", {}, file.name), remove));
   }
 
   /** @param {FormData} fields */
   async #create(fields) {
-    if (this.#files.length < 2)
-      throw new Error("A take needs two files or more: one ego view, and at least one exo view.");
+    if (this.#files.length < 2) throw new Error("A take needs two files or more: one for each view.");
     const body = new FormData();
     body.append("name", String(fields.get("take")));
     for (const [index, file] of this.#files.entries())
-      body.append(index === Number(fields.get("ego")) ? "ego" : "exos", file);
+      body.append(fields.getAll("ego").includes(String(index)) ? "ego" : "exos", file);
     const takeId = await post("upload", body);
     // The dialog closes now, not once the pictures have come.
     this.session.open(takeId);
