@@ -8,15 +8,12 @@ import typer
 from app.cli.options import ProjectOption
 from app.workflows.runtime.console import follow
 
+_FORMATS = "coco, coco-splits, yolo, davis, png, egoexo4d, challenge, objectrelator, mp4, egome or timelines."
+
 
 def export(
     out: Annotated[Path, typer.Argument(help="A folder, a .zip or, for coco, challenge, egome and mp4, one file.")],
-    format: Annotated[
-        str,
-        typer.Option(
-            help="coco, coco-splits, yolo, davis, png, egoexo4d, challenge, objectrelator, mp4, egome or timelines."
-        ),
-    ] = "coco",
+    format: Annotated[str, typer.Option(help=_FORMATS)] = "coco",
     take: Annotated[
         list[str] | None, typer.Option(help="A take's name or id; may be repeated. By default, all.")
     ] = None,

@@ -12,6 +12,7 @@ from app.errors import UserError
 from app.formats.json_stream import checked
 from app.formats.manifest import ClassInfo, Frame, Provenance
 from app.formats.names import folded, printable, tidy
+from app.formats.shapes import box_within, points_within
 from app.masks.rle import Rle
 from app.masks.run_lengths import check_size, checked_rle
 
@@ -19,6 +20,8 @@ MAX_OUTLINE = 4_000_000
 """Pixels. pycocotools takes memory for each step along a polygon's edge."""
 _AT_ONCE = 8
 """Polygons to a merge."""
+_VISIBLE = 2
+"""A keypoint's flag."""
 
 
 def _as_text(value: Any) -> Any:
@@ -89,6 +92,12 @@ class Instance(BaseModel):
     provenance: Provenance | None = None
 
 
+class _Prompt(BaseModel):
+    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat] | None
+    keypoints: list[FiniteFloat] | None
+    point_coords: list[tuple[FiniteFloat, FiniteFloat]] | None
+
+
 class Label(Instance):
     """An annotation in a list of labels, where a broken score is a fault of the file."""
 
@@ -97,6 +106,21 @@ class Label(Instance):
     not_visible: bool = False
     occluded: Any = Field(None, validation_alias=AliasPath("attributes", "occluded"))
     """CVAT writes it for every shape."""
+    attributes: Annotated[dict[str, Any], BeforeValidator(lambda given: given if isinstance(given, dict) else {})] = {}
+    bbox: Any = None
+    keypoints: Any = None
+    point_coords: Any = None
+    """SA-1B's."""
+
+    def prompt(self, height: int, width: int) -> tuple[list[float] | None, list[list[float]]]:
+        """Return its box and its visible points, as a `Shape` has them."""
+        check_size(height, width)
+        given = checked({name: getattr(self, name) or None for name in _Prompt.model_fields}, _Prompt, "it is broken")
+        left, top, across, down = given.bbox or (0, 0, 0, 0)
+        marks = given.keypoints or []
+        shown = [(x, y) for x, y, flag in zip(marks[::3], marks[1::3], marks[2::3], strict=False) if flag == _VISIBLE]
+        box = box_within([left, top, left + across, top + down], width, height)
+        return box, [] if box else points_within(given.point_coords or shown, width, height)
 
     @property
     def track(self) -> str | None:

@@ -1,4 +1,4 @@
-"""Knows the label formats that Crossview does not read, by how their files start."""
+"""Knows label formats by how their files start, so that labels which were not read can be named."""
 
 import re
 from pathlib import Path
@@ -35,6 +35,19 @@ _SIGNATURES = {
         "MOT text": rb"\s*\d+,-?\d+(?:, ?%s){7}" % _NUMBER,
     },
 }
+_INSTEAD = {
+    "LabelMe": "Put each file beside its picture, or in a folder called labels beside the pictures' folder.",
+    "VISOR": "Import the folder that holds both annotations and rgb_frames.",
+    "YOLO": "Import the folder that holds images, labels and data.yaml.",
+    "CVAT XML": "In CVAT, export them as COCO 1.0 instead.",
+    "Label Studio": "In Label Studio, export them as COCO instead, or brush labels as PNG masks.",
+    "VIA": "In VIA, export the annotations as COCO instead.",
+    "Supervisely": "In Supervisely, export them to COCO instead.",
+    "Datumaro": "Convert them to COCO with `datum convert -f coco_instances`.",
+    "PASCAL VOC XML": "Convert them to COCO with `datum convert -f coco_instances`.",
+    "Cityscapes": "Import its instanceIds PNG masks instead, or convert them to COCO.",
+    "MOTS text": "Import MOTS's PNG masks instead, in a folder called instances, or convert them to COCO.",
+}
 SUFFIXES = frozenset(_SIGNATURES)
 
 
@@ -45,3 +58,8 @@ def label_format(path: Path) -> str | None:
         head = file.read(_HEAD).lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
     signatures = _SIGNATURES.get(path.suffix.lower(), {})
     return next((name for name, signature in signatures.items() if re.match(signature, head, re.DOTALL)), None)
+
+
+def instead_of(format: str) -> str:
+    """Say how labels in a format that was not read can be brought in."""
+    return _INSTEAD.get(format, "Convert them to COCO or to PNG masks.")

@@ -58,7 +58,7 @@ class Comparisons(Timelines):
         """Return the id, take's name and name of the views that could be compared, the newest takes' first."""
         named = (takes.c.name + " " + views.c.name).icontains(containing, autoescape=True)
         query = select(views.c.id, takes.c.name, views.c.name).join(takes)
-        query = query.where(~takes.c.removed, views.c.frame_count > 1, named)
+        query = query.where(~takes.c.removed, ~views.c.removed, views.c.frame_count > 1, named)
         return self._run(query.order_by(takes.c.id.desc(), views.c.role, views.c.id).limit(limit)).all()
 
     def get(self, comparison_id: int) -> Comparison:

@@ -71,7 +71,7 @@ def test_a_class_is_chosen_by_key_or_name_and_a_span_is_drawn_and_dragged(worksp
     page.keyboard.press("Escape")
     page.keyboard.press("Control+z")
     expect(lane.locator(".cv-span")).to_have_attribute(
-        "title", f"held by: left hand, 0:03.00–0:07.00, by {workspace.author}"
+        "title", f"held by: left hand, 0:03.00\N{EN DASH}0:07.00, by {workspace.author}"
     )
 
 

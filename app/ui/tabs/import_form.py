@@ -19,8 +19,8 @@ _UPLOAD, _PATH = "Upload", "Path on disk"
 class ImportForm:
     def __init__(self) -> None:
         gr.Markdown(
-            "### Import\nEgo-Exo4D, EgoMe, COCO, PNG masks, `pairs.json`, or plain videos and photos. "
-            "Importing again adds no duplicates and keeps your corrections."
+            "### Import\nEgo-Exo4D, EgoMe, COCO, YOLO, LabelMe, VISOR, PNG masks, `pairs.json`, or plain videos "
+            "and photos. Importing again adds no duplicates and keeps your corrections."
         )
         self._source = gr.Radio([_UPLOAD, _PATH], value=_UPLOAD, label="From", container=False)
         label = "A zip archive, or the files of one folder"
@@ -32,6 +32,7 @@ class ImportForm:
                 self._media = gr.Textbox(label="Media folder", placeholder="If not with the labels", max_lines=1)
                 self._fps = gr.Number(30, label="Frames a second, for frame folders")
             self._lenient = gr.Checkbox(label="Leave out a bad label, not its whole take")
+            self._classes = gr.Checkbox(label="Add all their classes to the project's list, or start one")
             self.take = take_field("Add PNG masks to", "For masks that come without their footage.", several=False)
         self._task = Task("Import")
         self._first_take = gr.Number(visible="hidden")
@@ -44,11 +45,13 @@ class ImportForm:
             **QUICK,
         )
         inputs = {self._source, self._files, self._path, self._media, self._fps, self._lenient, self.take}
+        inputs.add(self._classes)
         self.finished = self._task.connect(self._run, inputs, {self._files, self._first_take, self._open}).then
 
     def _run(self, values: Values, request: gr.Request) -> Iterator[Values]:
         workspace = workspace_of(request)
         importer = Importer(workspace, fps=values[self._fps], skip_bad_labels=values[self._lenient])
+        importer.classes = values[self._classes]
         uploads = [Path(file) for file in values[self._files] or ()] if values[self._source] == _UPLOAD else []
 
         def work(job: Job) -> Report:

@@ -35,7 +35,7 @@ def write_davis(selection: Selection, output: Output, pictures: bool) -> None:
 def _write_clip(
     selection: Selection, output: Output, footage: Footage, pictures: bool, losses: Losses
 ) -> dict[int, str]:
-    """Return what each id is: its class, or else its name. SAM 2 needs neither, so a missing class leaves no frame out."""
+    """Return each id's class, or else its name. SAM 2 needs neither, so a missing class leaves no frame out."""
     contents, view, _, name = footage
     shape, ids = (view.height, view.width), dict[int, int]()
     for frame, masks in finished_frames(selection, footage, contents.unfinished[view.id], losses):

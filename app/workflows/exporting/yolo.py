@@ -57,7 +57,7 @@ def _line(index: int | None, rle: Rle, losses: Losses) -> str:
     losses["holes"] += has_hole
     losses["pieces"] += len(pieces) > 1
     corners = joined(pieces) if len(pieces) > 1 else pieces[0]
-    words = _shares(rle.width, rle.height)[(corners + (0, rle.width + 1)).ravel()]
+    words = _shares(rle.width, rle.height)[np.add(corners, (0, rle.width + 1)).ravel()]
     return f"{index} {' '.join(words.tolist())}\n"
 
 

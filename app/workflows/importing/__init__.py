@@ -11,6 +11,7 @@ from app.errors import UserError
 from app.formats.names import distinct, file_name, folded
 from app.project import StorageError
 from app.workflows.importing import archive
+from app.workflows.importing.camera_names import names_split
 from app.workflows.importing.discovery import Discovery, require_finished
 from app.workflows.importing.draft import Draft, Source
 from app.workflows.importing.layout import is_mask_folder
@@ -41,6 +42,8 @@ class Importer:
     skip_bad_labels: bool = False
     take_id: int | None = None
     """The take to add PNG masks to. Nothing else is imported then."""
+    classes: bool = False
+    """Whether all the files' classes join the project's list, which that starts if there is none."""
 
     def __post_init__(self) -> None:
         self.report = Report()
@@ -73,6 +76,14 @@ class Importer:
         if path.is_file() and folded(root.name) in ("annotations", "annotation") and not self._landing:
             # COCO, Ego-Exo4D and EgoMe keep their footage beside this folder.
             root = self.workspace.require_allowed(root.parent)
+        elif (
+            path.is_file()
+            and folded(root.parent.name) == "annotations"
+            and names_split(root.name)
+            and not self._landing
+        ):
+            # VISOR has a folder in it for each split.
+            root = self.workspace.require_allowed(root.parent.parent)
         media = to_path(self.media).resolve() if self.media else None
         if media and not media.is_dir():
             raise UserError(f"The media folder {self.media} is not a folder.")
@@ -81,7 +92,9 @@ class Importer:
         holds_masks = path == root and is_mask_folder(root) and tree.listing(root).has({".png"})
         if holds_masks and not self._landing and self.take_id is None:
             raise UserError(f"{path} holds masks. Import the folder with their footage, or name their take (--take).")
-        with Session(self.workspace, tree, self.report, self.fps, self.skip_bad_labels, progress) as session:
+        with Session(
+            self.workspace, tree, self.report, self.fps, self.skip_bad_labels, progress, self.classes
+        ) as session:
             discovery = Discovery(session)
             if self.take_id is None:
                 self._read(session, list(discovery.in_folder(root) if path.is_dir() else discovery.in_file(path)))

@@ -1,31 +1,33 @@
 """COCO files of any tool, and the lists of Crossview's own COCO and PNG exports."""
 
 import sqlite3
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 from app.errors import UserError
+from app.formats import json_stream
 from app.formats.coco import Image, Label, read_segmentation
-from app.formats.manifest import Provenance, TakeInfo
+from app.formats.manifest import DEFINITIONS, TakeInfo
 from app.formats.names import folded
 from app.formats.png import read_mask_rle
+from app.formats.shapes import Shape
 from app.formats.words import some_of
 from app.masks.rle import Rle
 from app.media.folder import list_frames
-from app.project import How, Writer
+from app.project import Writer
 from app.workflows.importing.coco_footage import CocoFootage
 from app.workflows.importing.coco_index import CocoIndex
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.exported_views import add_exported_view
-from app.workflows.importing.same_objects import first_key
+from app.workflows.importing.file_lists import FileLists, own_lists
 from app.workflows.importing.session import Session
+from app.workflows.importing.shape_tracks import VIEW, ShapeTracks, one_view_draft
 from app.workflows.takes import categories
 from app.workflows.takes.identity import derived_uid, fingerprint
-
-_VIEW = "image"
 
 
 def coco_takes(session: Session, file: Path) -> Iterator[Found]:
@@ -69,9 +71,11 @@ class _Listing:
 
     def _own_take(self, take: TakeInfo) -> Draft:
         draft = Draft(self._session, take.uid, take.name, self._file, take.split)
-        draft.finish = partial(self._save_categories, draft)
+        draft.lists, draft.finish = self._own_lists, partial(self._save_categories, draft)
+        find = self._session.tree.find
         for info in take.views:
-            add_exported_view(draft, info, self._session.tree.find(self._file.parent, info.pictures or ""))
+            pictures = info.pictures or ""
+            add_exported_view(draft, info, find(self._file.parent, pictures) or find(self._footage.home, pictures))
         keys = {str(thing.id): thing.key for thing in take.objects}
         draft.objects = {thing.key: thing for thing in take.objects}
         for shot in self._index.shots(take):
@@ -81,21 +85,28 @@ class _Listing:
                     if label.track_id not in keys or shot.view not in draft.views:
                         raise UserError("its take has no such object or view")
                     rle = None if label.not_visible else self._mask(draft, label, shot, shot.view)
-                    self._add_label(draft, keys[label.track_id], shot.view, shot.frame, rle, label)
+                    draft.is_lossy |= isinstance(label.segmentation, list)
+                    draft.add_label(keys[label.track_id], shot.view, shot.frame, rle, _extra(label), label.provenance)
         return draft
+
+    @cached_property
+    def _own_lists(self) -> FileLists:
+        """They come before the takes, so the rest of a file that has none is not read for them."""
+        keys = takewhile(lambda key: key != "takes", (key for key, _ in json_stream.top_level(self._file)))
+        return own_lists(self._file) if DEFINITIONS in keys else FileLists()
 
     def _picture_take(self, image: Image) -> Draft:
         path = self._footage.picture(image)
         uid = derived_uid("coco", self._footage.split, image.file_name.replace("\\", "/"), fingerprint(path))
         draft = self._draft(uid, path.stem, path)
-        draft.views[_VIEW].extra = {"file_name": image.file_name}
+        draft.views[VIEW].extra = {"file_name": image.file_name}
         self._add_objects(draft, [(image, 0)], tracked=False)
         return draft
 
     def _frames_take(self, name: str, images: list[Image]) -> Draft:
         folder = (self._footage.first_picture(images) or self._footage.picture(images[0])).parent
         draft = self._draft(self._uid_of_frames(images[0], folder), name, folder)
-        clip = draft.views[_VIEW].clip
+        clip = draft.views[VIEW].clip
         frames = dict(zip(map(folded, clip.names), clip.frames.tolist(), strict=True))
         for image in images:
             if image.parts[-1] not in frames:
@@ -118,61 +129,40 @@ class _Listing:
         if others:
             raise UserError(f"{self._file}: its pictures are missing, and may be frames of {video} or of {others[0]}.")
         draft = self._draft(derived_uid("coco", fingerprint(self._session.tree.confined(video))), video.stem, video)
-        frames = self._footage.frames_in(draft.views[_VIEW].clip, images)
+        frames = self._footage.frames_in(draft.views[VIEW].clip, images)
         self._add_objects(draft, zip(images, frames, strict=True), tracked=True)
         draft.notes[f"{self._file}: its pictures are not there, so its labels are on the frames of {video}."] += 1
         return draft
 
     def _draft(self, uid: str, name: str, footage: Path) -> Draft:
-        draft = Draft(self._session, uid, name, self._file, self._footage.split)
-        draft.add_named_view(_VIEW, "ego", footage, self._session.fps)
-        draft.has_lasting_keys = False
-        # One picture may be labelled in several files, so nothing that this one lacks is taken away.
-        draft.withdrawn = lambda _: False
-        draft.finish = partial(self._save_categories, draft)
+        draft = one_view_draft(self._session, uid, name, self._file, footage, self._footage.split)
+        draft.lists, draft.finish = self._index.lists, partial(self._save_categories, draft)
         return draft
 
     def _add_objects(self, draft: Draft, images: Iterable[tuple[Image, int]], tracked: bool) -> None:
-        """An annotation that is in no track is an object of its own."""
-        keys: dict[str | None, str] = {}
-        seen: Counter[str] = Counter()
-        hidden = []
+        tracks, hidden = ShapeTracks(draft, tracked), []
         for image, frame in images:
             for label in self._index.instances(image):
                 with draft.checking(f"annotation {label.id} of {image.file_name}"):
                     if label.not_visible and not label.segmentation:
                         hidden.append((frame, label))
-                    elif not label.segmentation and not label.mask_file:
-                        draft.notes[f"{self._file}: left out an annotation with no mask, such as a box."] += 1
-                    elif rle := self._mask(draft, label, image, _VIEW):
-                        name, is_named = self._name(label)
-                        key = keys.get(label.track) or _unique(first_key(name, frame, rle), seen)
-                        self._add_label(draft, key, _VIEW, frame, rle, label)
-                        draft.add_object(key, name, is_named)
-                        if tracked and label.track:
-                            keys[label.track] = key
                     else:
-                        draft.notes[f"{self._file}: left out an annotation that covers no pixel."] += 1
+                        tracks.add(frame, self._shape(draft, label, image), None, _extra(label), label.provenance)
         for frame, label in hidden:
-            if label.track in keys:
+            if label.track in tracks.keys:
                 with draft.checking(f"annotation {label.id}, frame {frame}"):
-                    self._add_label(draft, keys[label.track], _VIEW, frame, None, label)
+                    draft.add_label(tracks.keys[label.track], VIEW, frame, None, _extra(label), label.provenance)
 
-    def _name(self, label: Label) -> tuple[str, bool]:
-        """Return what its object is called, and whether the file chose that."""
+    def _shape(self, draft: Draft, label: Label, image: Image) -> Shape:
         category = self._index.categories.get(label.category_id or "")
-        if category and category.name:
-            return category.name, True
-        return "Object" if label.category_id is None else f"Category {label.category_id}", False
-
-    def _add_label(self, draft: Draft, key: str, view: str, frame: int, rle: Rle | None, label: Label) -> None:
-        made = label.provenance
-        if made is None and label.score is not None:
-            # The file is all that is known of the model.
-            file = draft.author
-            made = Provenance(state="suggested", how=How.MATCHED, author=file, model=file, score=label.score)
-            draft.notes[f"{self._file}: an annotation has a score, so it is a suggestion until it is accepted."] += 1
-        draft.add_label(key, view, frame, rle, {"iscrowd": 1} if label.iscrowd else {}, made)
+        chosen = (category and category.name) or None
+        name = chosen or ("Object" if label.category_id is None else f"Category {label.category_id}")
+        shape = Shape(name, track=label.track, class_name=chosen, attributes=label.attributes, score=label.score)
+        if label.segmentation or label.mask_file:
+            return replace(shape, rle=self._mask(draft, label, image, VIEW))
+        clip = draft.views[VIEW].clip
+        box, points = label.prompt(image.height or clip.height, image.width or clip.width)
+        return replace(shape, box=box, points=points)
 
     def _mask(self, draft: Draft, label: Label, image: Image, view: str) -> Rle | None:
         if label.mask_file:
@@ -185,6 +175,8 @@ class _Listing:
 
     def _save_categories(self, draft: Draft, writer: Writer, _: dict[str, int]) -> bool:
         """They are stored with the file's first take: a file that brings none takes no ids."""
+        if self._session.classing.applies_to(draft.lists):
+            return False
         if self._unsaved and (others := categories.adopt(writer, self._unsaved)):
             cause = "this project already numbers its categories otherwise"
             draft.notes[f"{self._file}: exports will have other ids for {some_of(others)}, as {cause}."] += 1
@@ -192,6 +184,5 @@ class _Listing:
         return False
 
 
-def _unique(key: str, seen: Counter[str]) -> str:
-    seen[key] += 1
-    return key if seen[key] == 1 else f"{key}_{seen[key]}"
+def _extra(label: Label) -> dict[str, int]:
+    return {"iscrowd": 1} if label.iscrowd else {}

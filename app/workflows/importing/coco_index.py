@@ -13,6 +13,7 @@ from app.formats.coco_dialects import PARTIAL, annotation_rows, image_rows
 from app.formats.json_stream import checked
 from app.formats.manifest import TakeInfo
 from app.formats.names import printable
+from app.workflows.importing.file_lists import FileLists
 from app.workflows.importing.layout import is_sequence
 
 _TABLES = """
@@ -40,6 +41,7 @@ class CocoIndex:
         self._all_own = True
         self._used: set[str | None] = set()
         self.from_cvat = False
+        self.lists = FileLists()
         database.executescript(_TABLES)
         self._add(database, annotation_rows(file), image_rows(file))
         self.own_takes: list[TakeInfo] = []
@@ -54,6 +56,7 @@ class CocoIndex:
         listed = checked(self._short_list("categories"), list[Category], f"{file}: categories")
         self.categories = {each.id: each for each in sorted(listed, key=lambda each: each.id not in self._used)}
         """Those in use come first."""
+        self.lists.classes = [each.to_class() for each in self.categories.values() if each.name]
 
     def orphans(self) -> Iterator[tuple[str, int]]:
         """Yield each image id that is not listed, with its number of annotations."""
@@ -116,6 +119,7 @@ class CocoIndex:
         for number, row in rows:
             label = checked(row, Label, f"{self._file}: annotation number {number}")
             self._used.add(label.category_id)
+            self.lists.meet(label.attributes)
             self.from_cvat |= label.occluded is not None
             if number % 1000 == 0:
                 self._tick()

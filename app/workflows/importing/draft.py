@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +15,9 @@ from app.formats.names import printable, tidy
 from app.masks.rle import Rle, same_proportions
 from app.media import Clip, probe
 from app.project import Annotation, How, Role, Split, State, Writer
+from app.project.prompts import Prompt
 from app.workflows.geometry.calibration import Calibration, read_calibration
+from app.workflows.importing.file_lists import FileLists
 from app.workflows.importing.session import Session
 from app.workflows.takes import MAX_NAME, MAX_VIEWS, require_storable
 from app.workflows.takes.relinks import same_footage
@@ -51,6 +53,13 @@ class Draft:
         self.objects: dict[str, ObjectInfo] = {}
         self.labels: dict[tuple[str, str], dict[int, Annotation]] = defaultdict(dict)
         """By object key and view name, then by frame."""
+        self.prompts: dict[tuple[str, str, int], Prompt] = {}
+        """By object key, view name and frame."""
+        self.shown: dict[str, dict[int, Mapping[str, Any]]] = defaultdict(dict)
+        """In a take of one view: by object key and frame, the attributes of each shape."""
+        self.lists: FileLists | None = None
+        self.is_lossy = False
+        """Its masks are polygons of masks that the project may have whole."""
         self.kept: dict[str, Any] | None = None
         self.calibration: Calibration | None = None
         self.finish: Callable[[Writer, dict[str, int]], bool] | None = None
@@ -109,9 +118,16 @@ class Draft:
                 for link in (entry for entry in os.scandir(listing.folder) if entry.is_symlink()):
                     tree.confined(Path(link))
 
-    def add_object(self, key: str, name: str, named: bool = True) -> None:
+    def add_object(self, key: str, name: str, named: bool = True, class_name: str | None = None) -> None:
         if key not in self.objects:
-            self.objects[key] = ObjectInfo(id=0, key=key, name=printable(name), named_by=self.author if named else None)
+            author = self.author if named else None
+            self.objects[key] = ObjectInfo(id=0, key=key, name=printable(name), named_by=author, class_name=class_name)
+
+    def add_prompt(self, key: str, view_name: str, frame: int, prompt: Prompt) -> None:
+        """Call it inside `checking`."""
+        if self.prompts.setdefault((key, self.require_frame(view_name, frame).name, frame), prompt) is not prompt:
+            raise UserError("it is labelled twice")
+        self.size += 1
 
     def add_label(
         self,

@@ -18,6 +18,7 @@ from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from app.project import Split
 from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.exported_views import add_exported_view
+from app.workflows.importing.file_lists import FileLists
 from app.workflows.importing.session import Session
 from app.workflows.importing.tree import Tree
 
@@ -150,6 +151,8 @@ def _fill(draft: Draft, labels: RawTake | ProcessedTake, cameras: dict[str, Path
         if name in own.objects:
             draft.objects[key] = own.objects[name]
         draft.add_object(key, name)
+    if any(info.class_name for info in own.objects.values()):
+        draft.lists = FileLists(is_a_list=True)
     missing = set()
     for track in tracks:
         if views[track.camera] in draft.views:

@@ -107,7 +107,7 @@ class Layouts:
         if any(is_ego(video.stem) for video in videos):
             videos = [video for video in videos if is_colour_camera(video.stem)]
         items, others = [Footage(video.stem, video) for video in videos], []
-        photos = _pictures_in(self._tree, folder)
+        photos = pictures_in(self._tree, folder)
         masks = sorted(set(listing.files_like({".png"})) - set(photos))
         for inner in listing.subfolders():
             if is_mask_folder(inner):
@@ -117,7 +117,7 @@ class Layouts:
             else:
                 others.append(inner)
         left_out = listing.files_like({".zip"})
-        if not items and _are_frames(folder, photos):
+        if not items and are_frames(folder, photos):
             return _Contents([Footage(folder.name, folder)], others, masks, left_out)
         if items:
             left_out += [photo for photo in photos if not names_camera(photo.stem)]
@@ -133,8 +133,8 @@ class Layouts:
         # Labels or videos among the pictures make it a set of its own. One picture with a video is its thumbnail.
         if listing.has(VIDEO_SUFFIXES | {".json"}) and not opens_with_camera(folder.name):
             return None
-        pictures = _pictures_in(self._tree, folder)
-        if _are_frames(folder, pictures) and not (len(pictures) == 1 and listing.has(VIDEO_SUFFIXES)):
+        pictures = pictures_in(self._tree, folder)
+        if are_frames(folder, pictures) and not (len(pictures) == 1 and listing.has(VIDEO_SUFFIXES)):
             return folder
         inner = [path for path in listing.subfolders() if not is_mask_folder(path)]
         if len(inner) == 1 and names_camera(folder.name) and CONTAINER.fullmatch(folded(inner[0].name)):
@@ -173,7 +173,7 @@ def is_sequence(folder_name: str, stems: list[str]) -> bool:
     return count > 2 or "frame" in pattern or bool(CONTAINER.fullmatch(folded(folder_name)))
 
 
-def _are_frames(folder: Path, pictures: list[Path]) -> bool:
+def are_frames(folder: Path, pictures: list[Path]) -> bool:
     """Numbered pictures of several sizes are photos. Where a name says that they are frames, that is a fault."""
     if pictures and clip_set(folder.parent) and not CONTAINER.fullmatch(folded(folder.name)):
         return True
@@ -190,7 +190,7 @@ def _are_frames(folder: Path, pictures: list[Path]) -> bool:
     return True
 
 
-def _pictures_in(tree: Tree, folder: Path) -> list[Path]:
+def pictures_in(tree: Tree, folder: Path) -> list[Path]:
     """Return the pictures that are not masks. A PNG is a mask if it says so, or shares its name with other footage."""
     files = tree.listing(folder).files_like(PICTURE_SUFFIXES | VIDEO_SUFFIXES)
     taken = {folded(file.stem) for file in files if file.suffix.lower() != ".png"}

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from app.formats.names import printable
-from app.formats.words import counted
+from app.formats.words import counted, some_of
 
 _LINES = 200
 """How many failures, and how many notes, are spelt out."""
@@ -16,6 +16,10 @@ class Report:
     updated: int = 0
     unchanged: int = 0
     masks: int = 0
+    prompts: int = 0
+    """Boxes and points, which pre-labelling outlines."""
+    classes: list[str] = field(default_factory=list)
+    """The names that the project's list has gained."""
     calibrated: int = 0
     failed: int = 0
     failures: list[str] = field(default_factory=list)
@@ -57,4 +61,7 @@ class Report:
     def lines(self) -> list[str]:
         more = [f"{self.failed - len(self.failures):,} more were skipped."] if self.failed > len(self.failures) else []
         notes = [note if times == 1 else f"{note} ({times:,} times)" for note, times in self.notes.items()]
-        return [self.headline(), *self.failures, *more, *notes]
+        gains = [f"Added to the list of classes: {some_of(self.classes)}."] * bool(self.classes)
+        if self.prompts:
+            gains.append(f"Boxes and points: {self.prompts:,}. `crossview prelabel` makes suggested masks of them.")
+        return [self.headline(), *self.failures, *more, *gains, *notes]

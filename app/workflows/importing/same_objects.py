@@ -17,9 +17,9 @@ _SAME_FROM = 0.25
 _KEY = re.compile(r"(.*) (#\w+|track .*)")
 
 
-def first_key(category: str, frame: int, rle: Rle) -> str:
-    """Name a new object by its first mask, which unlike its place in a list means the same in every project."""
-    return f"{category} #{xxhash.xxh3_64_hexdigest(rle.counts.encode(), frame)}"
+def first_key(category: str, frame: int, outline: str) -> str:
+    """Name a new object by its first outline, which unlike its place in a list means the same in every project."""
+    return f"{category} #{xxhash.xxh3_64_hexdigest(outline.encode(), frame)}"
 
 
 def category_of(key: str) -> str | None:

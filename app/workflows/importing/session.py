@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from app.project import Reader, Take, View
 from app.workflows.importing.calibration_files import CalibrationFiles
+from app.workflows.importing.classing import Classing
 from app.workflows.importing.report import Report
 from app.workflows.importing.tree import Tree
 from app.workflows.runtime.progress import Progress
@@ -24,6 +25,7 @@ class Session:
     fps: float | None
     skip_bad_labels: bool
     progress: Progress
+    classes: bool = False
     done: int = 0
     expected: int = 0
     """Takes. It rises as files are opened."""
@@ -32,6 +34,7 @@ class Session:
         self.identity = Identity(self.workspace.project)
         with self.workspace.project.read() as reader:
             takes = reader.takes() + reader.takes(removed=True)
+            self.classing = Classing(reader, self.report, self.classes)
         self._made_here = {self.identity.of_take(take): take.id for take in takes if take.origin is None}
         self._met = set(map(self.identity.of_take, takes))
         self._at_start = frozenset(self._met)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from sqlalchemy import select
 
@@ -12,16 +13,19 @@ from app.formats.words import counted
 from app.masks.rle import Rle
 from app.masks.run_lengths import resample
 from app.project import Annotation, How, Place, TakeObject, Writer
+from app.project.prompts import put_prompts
 from app.project.records import kept_setting
 from app.project.schema import revisions, steps
 from app.workflows.geometry.calibration import Calibration, import_calibration
 from app.workflows.importing.draft import Draft
 from app.workflows.importing.same_objects import same_objects
+from app.workflows.importing.values import store_values
 from app.workflows.takes import add_view, view_fields
 
 Change = tuple[Place, Annotation | None]
 _STEP = "Import"
 _READ_AT_ONCE = 500
+_WORDS = {"name", "named_by", "description", "described_by"}
 
 
 class Storing:
@@ -34,7 +38,7 @@ class Storing:
         self._take_id = self._take.id if self._take else writer.add_take(draft.name, draft.split, draft.uid)
         self._changed = False
         self._is_calibrated = False
-        self._masks = 0
+        self._masks = self._prompts = 0
         self._known: set[int] = set()
         self._stored: dict[int, dict[Place, Annotation]] = {}
 
@@ -55,6 +59,9 @@ class Storing:
         if changes:
             writer.put(writer.begin_step(self._take_id, draft.author, _STEP, undoable=False), changes)
             self._changed = True
+        boxes = ((objects.get(key), views[view], frame, prompt) for (key, view, frame), prompt in draft.prompts.items())
+        self._prompts = put_prompts(writer, {Place(key, view, frame): own for key, view, frame, own in boxes if key})
+        self._changed |= store_values(writer, draft, self._take_id, objects, views) or bool(self._prompts)
         if draft.calibration:
             self._calibrate(draft.calibration)
         if draft.finish:
@@ -67,6 +74,7 @@ class Storing:
     def tell(self) -> None:
         report = self._draft.session.report
         report.masks += self._masks
+        report.prompts += self._prompts
         report.calibrated += self._is_calibrated
         if self._take is None:
             report.new_takes.append(self._take_id)
@@ -87,7 +95,8 @@ class Storing:
         self._draft.notes.update(f"{self._draft.name}: {note}" for note in notes)
 
     def _views(self) -> dict[str, int]:
-        ids = {view.name: view.id for view in self._writer.views(self._take_id)} if self._take else {}
+        stored = (view for removed in (False, True) for view in self._writer.views(self._take_id, removed))
+        ids = {view.name: view.id for view in stored} if self._take else {}
         for view in self._draft.views.values():
             if view.name not in ids:
                 ids[view.name] = add_view(
@@ -111,22 +120,34 @@ class Storing:
             names = distinct((thing.name for thing in live), exact=True)
             known = dict(zip(names, live, strict=True)) | known
         elif known and draft.objects.keys() - known.keys():
-            known = self._by_masks(views, deleted + live)
+            # A box has no mask to be known by, but its key stays the same as long as it does.
+            boxes = {key: known[key] for key, _, _ in draft.prompts if key in known}
+            boxed = {thing.id for thing in boxes.values()}
+            known = boxes | self._by_masks(views, [thing for thing in deleted + live if thing.id not in boxed])
         self._known = {thing.id for thing in live}
         ids, new = {}, {}
-        for key, info in draft.objects.items():
+        classes = draft.session.classing.fields(writer, draft.lists, list(draft.objects.values()), draft.author)
+        for (key, info), own in zip(draft.objects.items(), classes, strict=True):
             if key not in known:
-                new[key] = info.model_dump(include={"name", "named_by", "description", "described_by"}) | {
-                    "extra": {"key": free_keys[key]}
-                }
+                extra = {"key": free_keys[key]} | ({"prelabelled": True} if info.prelabelled else {})
+                new[key] = info.model_dump(include=_WORDS) | own | {"extra": extra}
             elif known[key].deleted:
                 draft.notes[f"{draft.name}: {known[key].name} was deleted here, and stays deleted."] += 1
             else:
                 ids[key] = known[key].id
+                self._fill_in_class(known[key], own)
         if new:
             ids |= zip(new, writer.add_objects(self._take_id, list(new.values())), strict=True)
             self._changed = True
         return ids
+
+    def _fill_in_class(self, thing: TakeObject, own: dict[str, Any]) -> None:
+        """A file's class takes the place of none, or of a suggested one."""
+        is_open = thing.classed_by is None or (thing.class_suggested and not own["class_suggested"])
+        if own["classed_by"] and is_open:
+            step = self._writer.begin_step(self._take_id, self._draft.author, _STEP, undoable=False)
+            self._writer.edit_object(step, thing.id, **own)
+            self._changed = True
 
     def _stored_in(self, view_id: int) -> dict[Place, Annotation]:
         if view_id not in self._stored:
@@ -186,6 +207,8 @@ class Storing:
                 yield place, label
 
     def _replaces(self, label: Annotation, current: Annotation | None, place: Place) -> bool:
+        if current and current.rle and label.rle and self._draft.is_lossy and current.state == label.state:
+            return False
         if label.how.by_model:
             if current and current.how.by_model and current.author == label.author == self._draft.author:
                 return current != label

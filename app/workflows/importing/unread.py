@@ -58,7 +58,7 @@ class Unread:
         """Call it once the takes are read. Footage that lost all its labels is no success."""
         session = self._session
         for (folder, format), files in self._labels.items():
-            message = f"Did not read {_some(files)}: labels in {format}. Convert them to COCO or to PNG masks."
+            message = f"Did not read {_some(files)}: labels in {format}. {signatures.instead_of(format)}"
             is_forgiven = session.skip_bad_labels or folder in self._labelled
             (session.report.note if is_forgiven else session.report.fail)(message)
         for place in self._masks:
