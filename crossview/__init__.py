@@ -17,7 +17,7 @@ from app.workflows.runtime.progress import Progress
 from crossview.functions import compare, evaluate, evaluate_timelines, match
 from crossview.project import Project, open
 from crossview.results import MatchResult, Timeline
-from crossview.take import Cameras, Mask, Object, Suggestion, Take, View
+from crossview.take import Attribute, Cameras, Mask, Object, ObjectClass, Suggestion, Take, View
 from model_zoo import Candidate, Match, Matcher, ModelError, load_matcher
 from model_zoo.imitation import DemoStep, Evidence, Pin, Step
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from app.workflows.exporting import Summary as ExportSummary
     from app.workflows.importing import Report as ImportReport
     from app.workflows.predict.dataset import Pair, Pairs
+    from app.workflows.prelabel import Report as PrelabelReport
 
 # Their workflows would double the time that this package takes to import.
 _IMPORTED_WHEN_USED = {
@@ -36,11 +37,13 @@ _IMPORTED_WHEN_USED = {
     "ImportReport": ("importing", "Report"),
     "Pair": ("predict.dataset", "Pair"),
     "Pairs": ("predict.dataset", "Pairs"),
+    "PrelabelReport": ("prelabel", "Report"),
     "Suggested": ("annotate.model_masks", "Suggested"),
     "TimelineEvaluation": ("evaluate.egome_files", "Report"),
 }
 
 __all__ = [
+    "Attribute",
     "Cameras",
     "Candidate",
     "DemoStep",
@@ -54,9 +57,11 @@ __all__ = [
     "Matcher",
     "ModelError",
     "Object",
+    "ObjectClass",
     "Pair",
     "Pairs",
     "Pin",
+    "PrelabelReport",
     "Progress",
     "Project",
     "Step",

@@ -13,7 +13,7 @@ from app.workflows.runtime.progress import Progress
 from app.workflows.runtime.workspace import Workspace
 from crossview.paths import AnyPath, AnySteps, to_path, to_path_if_given, to_steps
 from crossview.results import Timeline
-from crossview.take import Take, View
+from crossview.take import ObjectClass, Take, View
 from model_zoo import MatcherSource
 from model_zoo.imitation import Pin
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from app.workflows.exporting import Summary
     from app.workflows.importing import Report
     from app.workflows.predict.dataset import Direction, Pairs
+    from app.workflows.prelabel import Report as PrelabelReport
 
 
 def open(folder: AnyPath | None = None) -> "Project":
@@ -60,13 +61,57 @@ class Project:
         split: Split | None = None,
         copy: bool = False,
         fps: float | None = None,
+        egos: int = 1,
     ) -> Take:
         """Add a take of videos, photos or folders of frames. Its views are named after them, as it is after `ego`.
 
         With `copy`, the project keeps its own copy of the footage. `fps` is for folders, and 30 by default.
+        The first `egos` of all the files are ego views.
         """
         paths = [to_path(exo) for exo in exos]
-        return self.take(takes.create_take(self._workspace, name, to_path(ego), paths, copy, fps, split))
+        return self.take(takes.create_take(self._workspace, name, to_path(ego), paths, copy, fps, split, egos=egos))
+
+    def classes(self) -> list[ObjectClass]:
+        """Return the list of classes, in the order of their ids. It is empty if the project has none."""
+        from app.workflows.classes import listing
+
+        return [ObjectClass(**row) for row in listing.in_use(self._workspace)["classes"]]
+
+    def add_classes(self, *names: str, supercategory: str = "") -> list[ObjectClass]:
+        """Add classes, all or none, and return the whole list."""
+        from app.workflows import classes
+
+        classes.add(self._workspace, names, supercategory)
+        return self.classes()
+
+    def import_classes(self, path: AnyPath) -> list[ObjectClass]:
+        """Add the classes of a text list, a COCO file or a `data.yaml`, and return the whole list."""
+        from app.workflows import classes
+
+        classes.import_list(self._workspace, to_path(path))
+        return self.classes()
+
+    def prelabel(
+        self,
+        takes: Iterable[Take | str] | None = None,
+        *,
+        classes: Sequence[str] = (),
+        every: float | None = 1,
+        most: int = 8,
+        find: bool | None = None,
+        again: bool = False,
+        ray: str | None = None,
+        progress: Progress | None = None,
+    ) -> "PrelabelReport":
+        """Find objects and suggest their masks, as `crossview prelabel` does. If some takes are skipped, it warns."""
+        from app.workflows import prelabel
+
+        ids, report = None if takes is None else [self._id_of(take) for take in takes], prelabel.Report()
+        options = prelabel.Options(_many(classes), every, most, find, again, ray)
+        follow(prelabel.start(self._workspace, ids, options, report), progress)
+        for skipped in report.failures:
+            warnings.warn(skipped, stacklevel=2)
+        return report
 
     def pairs(
         self,
@@ -94,13 +139,14 @@ class Project:
         fps: float | None = None,
         skip_bad_labels: bool = False,
         take: Take | str | None = None,
+        classes: bool = False,
         progress: Progress | None = None,
     ) -> "Report":
         """Add takes and masks, as `crossview import` does. If some are skipped, it warns, and the report says why."""
         from app.workflows.importing import Importer
 
         take_id = None if take is None else self._id_of(take)
-        importer = Importer(self._workspace, to_path_if_given(media), fps, skip_bad_labels, take_id)
+        importer = Importer(self._workspace, to_path_if_given(media), fps, skip_bad_labels, take_id, classes)
         job = self._workspace.jobs.start("Importing", lambda job: importer.from_path(to_path(path), job.progress))
         report = follow(job, progress)
         if report.failed:
@@ -126,16 +172,24 @@ class Project:
         pictures: bool | None = None,
         partial: bool = False,
         replace: bool = False,
+        polygons: bool = False,
+        classes: Sequence[str] = (),
+        splits: Sequence[str] = (),
+        statuses: Sequence[str] = (),
         run: str | None = None,
         progress: Progress | None = None,
     ) -> "Summary":
         """Write accepted masks to a folder, a .zip or one file. The options are those of `crossview export`."""
-        from app.workflows.exporting import export
+        from app.workflows.exporting import Filter, export
 
         ids = None if takes is None else [self._id_of(take) for take in takes]
         given = self._workspace, to_path(out), format, ids, suggestions, pictures
+        only = Filter(_many(classes), _many(splits), _many(statuses))
         job = self._workspace.jobs.start(
-            "Exporting", lambda job: export(*given, job.progress, run, partial=partial, replace=replace)
+            "Exporting",
+            lambda job: export(
+                *given, job.progress, run, partial=partial, replace=replace, polygons=polygons, only=only
+            ),
         )
         return follow(job, progress)
 
@@ -225,3 +279,8 @@ class Project:
 
     def _id_of(self, take: Take | str) -> int:
         return take.id if isinstance(take, Take) else self.take(take).id
+
+
+def _many(given: Sequence[str]) -> Sequence[str]:
+    """One text is one name, not a name for each letter."""
+    return [given] if isinstance(given, str) else given

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from numpy.typing import ArrayLike, NDArray
 
 from app import project as store
+from app.project.attributes import AttributeValues, attributes_of
+from app.project.classes import ClassList, class_list
 from app.workflows import takes
 from app.workflows.runtime.console import follow
 from app.workflows.runtime.progress import Progress
@@ -44,6 +46,31 @@ class Object:
     name: str
     description: str
     id: int
+    class_name: str | None = None
+    """Of its accepted class."""
+    suggested_class: str | None = None
+
+
+@dataclass(frozen=True)
+class ObjectClass:
+    id: int
+    """As in COCO exports."""
+    name: str
+    supercategory: str
+    colour: str
+    key: str | None
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """One value of an attribute: for the whole object, or from `start` to `end`, in the take's seconds."""
+
+    object: Object
+    name: str
+    value: Any
+    start: float | None
+    end: float | None
+    author: str
 
 
 @dataclass(frozen=True)
@@ -141,7 +168,19 @@ class Take(Pictured):
 
     def objects(self) -> list[Object]:
         with self._workspace.project.read() as reader:
-            return [Object(thing.name, thing.description, thing.id) for thing in reader.objects(self.id)]
+            things = reader.objects(self.id)
+        return list(self._objects(things).values())
+
+    def attributes(self) -> list[Attribute]:
+        """Return its objects' values, oldest first. Within a span, the span's value holds."""
+        with self._workspace.project.read() as reader:
+            things, values = reader.objects(self.id), AttributeValues(reader).of_take(self.id)
+            names = {each.id: each.name for each in attributes_of(reader)}
+        objects = self._objects(things)
+        return [
+            Attribute(objects[each.object_id], names[each.attribute_id], each.value, each.start, each.end, each.author)
+            for each in values
+        ]
 
     def frame(self, view: str, frame: int) -> arrays.Image:
         """Return one of the view's own frames: H x W x 3 uint8, upright RGB."""
@@ -153,7 +192,7 @@ class Take(Pictured):
     ) -> list[Mask]:
         """Return its masks in order of object, view and frame. Pixels are decoded only by `Mask.array`."""
         found = TakeMasks(self._workspace, self.id, state, None if object is None else _key(object), view)
-        objects = {thing.id: Object(thing.name, thing.description, thing.id) for thing in found.objects}
+        objects = self._objects(found.objects)
         return [Mask(objects[object_id], found, index) for index, object_id in enumerate(found.columns.object_id)]
 
     def suggest(
@@ -219,6 +258,18 @@ class Take(Pictured):
         from app.workflows.viewer import stills
 
         return stills.take_picture(self._workspace, self.id, time)
+
+    def _objects(self, things: list[store.TakeObject]) -> dict[int, Object]:
+        ids, classes = {thing.class_id for thing in things} - {None}, ClassList(())
+        if ids:
+            with self._workspace.project.read() as reader:
+                classes = class_list(reader, ids)
+        objects = {}
+        for thing in things:
+            name = own.name if (own := classes.of(thing)) else None
+            said = (None, name) if thing.class_suggested else (name, None)
+            objects[thing.id] = Object(thing.name, thing.description, thing.id, *said)
+        return objects
 
     def _cameras(self, notes: list[str]) -> Cameras:
         from app.workflows.geometry import status_of

@@ -7,6 +7,7 @@ from model_zoo.errors import ModelError
 from model_zoo.loaders import (
     load_describer,
     load_detector,
+    load_finder,
     load_matcher,
     load_segmenter,
     load_tracker,
@@ -27,6 +28,7 @@ __all__ = [
     "ModelError",
     "load_describer",
     "load_detector",
+    "load_finder",
     "load_matcher",
     "load_segmenter",
     "load_tracker",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Role = Literal["segmenter", "features", "describer", "objectrelator"]
+Role = Literal["segmenter", "features", "describer", "finder", "objectrelator"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 APACHE = "Apache-2.0"
@@ -30,6 +30,8 @@ class Entry:
     """The size is two bytes for each parameter, and was not read from the hub."""
     names_steps: bool = False
     """A describer that is good enough to say what is being done."""
+    classifies: bool = False
+    """A describer that can choose among a list of classes."""
 
     @property
     def size(self) -> str:
@@ -59,8 +61,9 @@ MODELS = (
     STEP_WRITER,
     Entry("describer", "HuggingFaceTB/SmolVLM-256M-Instruct", 518, APACHE),
     Entry("describer", "HuggingFaceTB/SmolVLM-500M-Instruct", 1020, APACHE),
-    Entry("describer", "google/siglip-base-patch16-224", 815, APACHE, ("cpu",)),
-    Entry("describer", "google/siglip2-base-patch16-224", 1535, APACHE, GPUS),
+    Entry("describer", "google/siglip-base-patch16-224", 815, APACHE, ("cpu",), classifies=True),
+    Entry("describer", "google/siglip2-base-patch16-224", 1535, APACHE, GPUS, classifies=True),
+    Entry("finder", "google/owlvit-base-patch32", 615, APACHE, ("cpu", *GPUS)),
     _objectrelator("Joint", ("cpu", *GPUS)),
     _objectrelator("Ego2Exo-Full"),
     _objectrelator("Exo2Ego-Full"),
@@ -103,6 +106,12 @@ def step_writer(describer: str | None, device: str | None) -> str:
     """Return the model that names steps: the chosen or default describer if it can, so that only one is loaded."""
     entry = find(describer or default_for("describer", device))
     return (entry if entry and entry.names_steps else STEP_WRITER).source
+
+
+def can_classify(describer: str | None, device: str | None) -> bool:
+    """Say whether the chosen or default describer chooses among classes itself, so that no other need be loaded."""
+    entry = find(describer or default_for("describer", device))
+    return bool(entry and entry.classifies)
 
 
 def _suited_here(role: str, device: str | None) -> list[Entry]:

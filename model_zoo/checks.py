@@ -57,6 +57,12 @@ def _try_out(role: Role, source: str, device: str | None) -> tuple[bool, str]:
     if role == "segmenter":
         agreement = iou(loaders.load_segmenter(source, device).click(picture, (110, 120))[0].mask, ball)
         return agreement > 0.8, f"A click on a drawn ball outlines it with IoU {agreement:.2f}."
+    if role == "finder":
+        finder = loaders.load_finder(source, device)
+        boxes = finder.boxes(picture)
+        left, top, right, bottom = boxes.corners[boxes.scores(finder.name_rows(["red ball"])).argmax()]
+        is_on_it = bool(left < 110 < right < left + 150 and top < 120 < bottom)
+        return is_on_it, f"Asked for a drawn red ball, it {'finds' if is_on_it else 'misses'} it."
     target, moved = _ball_at(220, 140)
     match = loaders.load_matcher(checkpoint=source, device=device).match(picture, ball, target)
     agreement = iou(match.candidates[0].mask, moved)

@@ -7,10 +7,11 @@ from model_zoo import catalog, plugins
 from model_zoo.kinds import AUTO, Source, Spec
 from model_zoo.matcher import Matcher
 from model_zoo.plugins import MatcherSource
-from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, STEP_WRITERS, TRACKERS
+from model_zoo.registry import DESCRIBERS, DETECTORS, FINDERS, GPU_MATCHER, MATCHERS, SEGMENTERS, STEP_WRITERS, TRACKERS
 
 if TYPE_CHECKING:
     from model_zoo.describer import Describer
+    from model_zoo.finder import Finder
     from model_zoo.imitation import Detector
     from model_zoo.sam import Segmenter
     from model_zoo.tracking import Tracker
@@ -72,6 +73,11 @@ def load_tracker(checkpoint: Source | None = None, device: str | None = None) ->
 def load_describer(checkpoint: Source | None = None, device: str | None = None) -> "Describer":
     """Return the model that names and describes objects: SigLIP over a list of nouns, or one that writes text."""
     return DESCRIBERS.spec(AUTO, checkpoint, device).load()
+
+
+def load_finder(checkpoint: Source | None = None, device: str | None = None) -> "Finder":
+    """Return the model that finds boxes of things by their names."""
+    return FINDERS.spec(AUTO, checkpoint, device).load()
 
 
 def load_step_writer(device: str | None = None) -> "Describer":

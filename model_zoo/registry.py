@@ -13,8 +13,9 @@ from model_zoo.objectrelator.files import is_objectrelator
 if TYPE_CHECKING:
     import torch
 
-    from model_zoo.describer import Describer
+    from model_zoo.describer import Classifier, Describer
     from model_zoo.encoders import PatchEncoder
+    from model_zoo.finder import Finder
     from model_zoo.imitation import Detector
     from model_zoo.sam import Segmenter
     from model_zoo.tracking import Tracker
@@ -77,6 +78,18 @@ def _siglip(spec: Spec["Describer"]) -> "Describer":
     return siglip.load(*_on_device(spec, "describer"))
 
 
+def _classifier(spec: Spec["Classifier"]) -> "Classifier":
+    from model_zoo.describer import siglip
+
+    return siglip.load(*_on_device(replace(spec, checkpoint=spec.checkpoint or catalog.STEP_NAMER), "describer"))
+
+
+def _owl(spec: Spec["Finder"]) -> "Finder":
+    from model_zoo.finder import owl
+
+    return owl.load(*_on_device(spec, "finder"))
+
+
 def _zeroshot_detector(spec: Spec["Detector"]) -> "Detector":
     if spec.checkpoint:
         raise ModelError("The zeroshot detector takes no checkpoint. Leave it out, or choose the savax detector.")
@@ -129,9 +142,22 @@ DESCRIBERS: Family["Describer"] = Family(
     Kind("siglip", "SigLIP", _siglip, "describer", _of_type("siglip")),
 )
 STEP_WRITERS: Family["Describer"] = Family("step naming", Kind("chat", "An image-text-to-text model", _step_writer))
+CLASSIFIERS: Family["Classifier"] = Family("classifier", Kind("siglip", "SigLIP", _classifier))
+"""Chooses among classes where the describer cannot."""
+FINDERS: Family["Finder"] = Family("finder", Kind("owlvit", "OWL-ViT", _owl, "finder", _of_type("owlvit")))
 DETECTORS: Family["Detector"] = Family(
     "detector",
     Kind("zeroshot", "zeroshot", _zeroshot_detector),
     Kind("savax", "SAVA-X", _savax, recognises=lambda source: True, training="weights"),
 )
-FAMILIES: tuple[Family[Any], ...] = PATCH_ENCODERS, SEGMENTERS, TRACKERS, MATCHERS, DESCRIBERS, STEP_WRITERS, DETECTORS
+FAMILIES: tuple[Family[Any], ...] = (
+    PATCH_ENCODERS,
+    SEGMENTERS,
+    TRACKERS,
+    MATCHERS,
+    DESCRIBERS,
+    STEP_WRITERS,
+    CLASSIFIERS,
+    FINDERS,
+    DETECTORS,
+)

@@ -23,7 +23,7 @@ def own_plugins(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_step_writer(monkeypatch):
     """Whether the language model happens to be downloaded changes no test."""
-    monkeypatch.setattr("app.workflows.compare.naming.is_at_hand", lambda _: False)
+    monkeypatch.setattr("app.workflows.runtime.models.Models.has_step_writer", lambda _: False)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from app.workflows.annotate.edits import Edit
 from app.workflows.demo import samples
 from app.workflows.takes import create_take
 from model_zoo import Candidate, Match, Matcher
-from model_zoo.describer import Describer, Description
+from model_zoo.describer import Classifier, Description
 from model_zoo.kinds import Spec
 from tests.media_files import write_picture, write_video
 
@@ -53,8 +53,12 @@ class Squares(Matcher):
         return Match(self.visible, [Candidate(square(target.shape, 20 * n, 5), 0.9 - n / 4) for n in range(3)])
 
 
-class Namer(Describer):
+class Namer(Classifier):
+    """To it, an object looks like its colour, and a class like any colour that its name holds."""
+
     name = "namer"
+    nouns = ("red thing", "green thing", "blue thing")
+    noun_rows = 10 * np.eye(3, dtype=np.float32)
 
     def __init__(self):
         self.gate = threading.Event()
@@ -63,6 +67,13 @@ class Namer(Describer):
     def _describe(self, image, mask):
         self.gate.wait()
         return Description("thing", "A small thing.")
+
+    def look(self, sights):
+        colour = np.sum([image[mask].mean(0) + 1 for image, mask in sights], 0, np.float32)
+        return colour / np.linalg.norm(colour)
+
+    def name_rows(self, names):
+        return np.array([[12 * (word in name) for word in ("red", "green", "blue")] for name in names], np.float32)
 
 
 class SquareSam:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import MATCHER_NAMES, ProjectOption
-from app.errors import UserError
+from app.cli.options import MATCHER_NAMES, ProjectOption, RayOption
+from app.cli.project import tell
 from app.workflows.runtime.console import follow
 
 
@@ -22,7 +22,7 @@ def predict(
     round_trip: Annotated[
         bool | None, typer.Option(help="Match each answer back, for the queue. By default, where there is no truth.")
     ] = None,
-    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the work: local, or a cluster.")] = None,
+    ray: RayOption = None,
     project: ProjectOption = None,
 ) -> None:
     """Run a matcher on every accepted mask, into a named run."""
@@ -43,10 +43,8 @@ def predict(
     )
     with Workspace(project) as workspace:
         job = run_jobs.start(workspace, run, options, ray)
-        headline, *skipped = follow(job).splitlines()
-    print(headline, *skipped, sep="\n")
-    if skipped:
-        raise UserError(f"{skipped[0]} Put that right, and give the same command to go on.")
+        lines = follow(job).splitlines()
+    tell(lines, lines[1:])
 
 
 def runs(

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import DeviceOption, ProjectOption
+from app.cli.options import DeviceOption, ProjectOption, SplitOption
+from app.cli.project import tell
+from app.errors import UserError
 from app.workflows.runtime.console import bar, follow
 
 
@@ -26,7 +28,9 @@ def track(
 
 
 def propagate(
-    take: Annotated[str, typer.Argument(help="Its id or its name.")],
+    takes: Annotated[list[str] | None, typer.Argument(metavar="TAKE...", help="Their ids or names.")] = None,
+    every_take: Annotated[bool, typer.Option("--all", help="Every take that has a mask.")] = False,
+    split: SplitOption = None,
     objects: Annotated[
         list[str] | None, typer.Option("--object", help="An object's name or id; may be repeated. By default, all.")
     ] = None,
@@ -37,12 +41,19 @@ def propagate(
     end: Annotated[float | None, typer.Option(metavar="SECONDS", help="By default, the take's end.")] = None,
     project: ProjectOption = None,
 ) -> None:
-    """Carry a take's masks through time and to its other views, as suggestions. Run it again to go on after a stop."""
+    """Carry takes' masks through time and to their other views, as suggestions. Run it again to go on after a stop."""
     from app.workflows import propagate
+    from app.workflows.propagate import many_takes
     from app.workflows.runtime.workspace import Workspace
-    from app.workflows.takes import find_objects, find_take
+    from app.workflows.takes import chosen_takes, find_objects
 
+    if not (takes or every_take or split):
+        raise UserError("Name the takes to propagate, or give --all or --split.")
     with Workspace(project) as workspace:
-        take_id = find_take(workspace, take).take.id
-        ids = find_objects(workspace, take_id, objects)
-        print(follow(propagate.start(workspace, take_id, ids, every, start, end)))
+        take_ids = chosen_takes(workspace, takes or (), split)
+        if len(takes or ()) == len(take_ids) == 1:
+            ids = find_objects(workspace, take_ids[0], objects)
+            print(follow(propagate.start(workspace, take_ids[0], ids, every, start, end)))
+            return
+        report = follow(many_takes.start(workspace, take_ids, objects or (), propagate.Schedule.of(every, start, end)))
+    tell(report.lines(), report.failures)

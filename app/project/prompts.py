@@ -51,5 +51,11 @@ def count_waiting(reader: Reader) -> dict[int, int]:
     return {row[0]: row[1] for row in reader.connection.execute(query)}
 
 
+def prompted_objects(reader: Reader, take_id: int) -> list[int]:
+    """Return the take's objects that came with a box or points, outlined or not."""
+    query = select(prompts.c.object_id).join(objects).where(objects.c.take_id == take_id, ~objects.c.deleted)
+    return list(reader.connection.scalars(query.distinct()))
+
+
 def mark_outlined(writer: Writer, places: Collection[Place]) -> None:
     writer.connection.execute(update(prompts).where(tuple_(*_PLACE).in_(places)).values(outlined=True))

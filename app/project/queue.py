@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import and_, exists, func, or_, select
 
 from app.project.reader import Reader
-from app.project.records import SUGGESTIONS
+from app.project.records import PRELABELLED, SUGGESTIONS
 from app.project.schema import assignments, classes, masks, objects, takes, tallies, views
 from app.project.team import Accounts
 
@@ -24,7 +24,7 @@ _HAS_SUGGESTED_CLASS = and_(
     objects.c.class_suggested, exists().where(classes.c.id == objects.c.class_id, ~classes.c.removed)
 )
 _WAITING = (
-    select(objects.c.take_id, objects.c.id, func.json_extract(objects.c.extra, "$.prelabelled").is_not(None))
+    select(objects.c.take_id, objects.c.id, func.json_extract(objects.c.extra, f"$.{PRELABELLED}").is_not(None))
     .select_from(objects.join(takes).outerjoin(assignments))
     .where(~objects.c.deleted, ~takes.c.removed, or_(_HAS_SUGGESTED_MASKS, _HAS_SUGGESTED_CLASS))
     .where(func.coalesce(assignments.c.status, "to do").in_(("to do", "in progress")))

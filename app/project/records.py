@@ -164,6 +164,8 @@ class UndoStep:
     frame: int | None
 
 
+PRELABELLED = "prelabelled"
+"""In the `extra` of an object that pre-labelling has added."""
 KEPT = "egoexo4d/"
 
 

@@ -47,6 +47,11 @@ def size_of(reader: Reader, step: UndoStep) -> int:
     return reader.connection.scalar(select(func.count()).where(revisions.c.step_id == step.id)) or 0
 
 
+def places_of(reader: Reader, step: UndoStep) -> int:
+    """Count the places that it has written to, however often."""
+    return reader.connection.scalar(select(func.count()).select_from(_places(step))) or 0
+
+
 def _replay_whole(writer: Writer, step: UndoStep, backwards: bool) -> None:
     after: int | None = 0
     while after is not None:

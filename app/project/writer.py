@@ -171,6 +171,10 @@ class Writer(Reader):
         self._insert(object_revisions, step_id=step.id, object_id=object_id, before=before, after=fields)
         self._update(objects, object_id, fields)
 
+    def note_on_object(self, object_id: int, facts: Extra) -> None:
+        """Add to its `extra`, with no history."""
+        self._update(objects, object_id, {"extra": self.object(object_id).extra | facts})
+
     def extend(self, step: UndoStep) -> None:
         """Call it before a change that the step records other than in masks."""
         self._require_live(step)

@@ -27,7 +27,9 @@ def siglip(bench: Bench) -> Outputs:
     words = bench.checkpoint("words", chats.tokenizer().save_pretrained)
     outputs = {"captions": bench.values(embed(model.text_model, words, vocabulary.CAPTIONS[:4]))}
     captions = torch.randn(len(vocabulary.CAPTIONS), model.config.vision_config.hidden_size)
-    describer = NounDescriber(SiglipEncoder(model.vision_model), captions, "noise", (views.CLOSE, views.WIDE))
+    describer = NounDescriber(
+        SiglipEncoder(model.vision_model), captions, "noise", (views.CLOSE, views.WIDE, views.FAR)
+    )
     bench.overhear(model.vision_model.head.mlp, "embedding", outputs)
     bench.time("first name", lambda: describer.describe(*shot(0)))
     bench.median("a name", describer.describe)

@@ -26,6 +26,9 @@ PAINTED = (
 """ObjectRelator's way of asking LLaVA: a question, and the opening of its answer."""
 CLOSE_UP = ("What is the object in the center of the image?", "It is")
 """For other models: small ones describe the paint, or the whole scene."""
+WHERE = ("Where is the {}?", "The {} is")
+"""Asked what an object looks like, a small model makes details up."""
+_SURROUNDINGS = 1.2
 ACTION = ("What are the hands doing in this video?", "The hands are being used to")
 """After this opening come a bare verb and its object."""
 SURE_VERB = 0.3
@@ -50,6 +53,10 @@ class ChatDescriber(Describer):
         if not (name := phrases.short_name(sentence)):
             return Description("", "")
         return Description(name, f"{sentence[0].upper()}{sentence[1:]}.")
+
+    def write_sentence(self, image: Image, mask: Mask, name: str) -> str:
+        surroundings = views.close_up(image, mask, 512, _SURROUNDINGS)[0]
+        return phrases.placed(name, self._ask([surroundings], *(part.format(name) for part in WHERE))[0])
 
     def name_action(self, frames: Sequence[Image]) -> str:
         # LLaVA 1.5 was trained on single pictures.

@@ -18,6 +18,8 @@ _AFTER_NAME = re.compile(
 _FURTHER_ACTION = re.compile(r"^((?:\S+ and )?+\S+ .+?) (?:and|or|while|to|by|that|which)\b.*")
 _PLACE = re.compile(r"^(\S+ .+?) (?:on|onto|in|into|at|from|with|using|near|over|for) .*")
 _NO_THING = re.compile(r"\b(?:objects?|items?|something|things?|it|them|while)\b")
+_WHERE = re.compile(r"(?:\w+ing )?(?:on|in|inside|under|near|next to|beside|behind|above|at|against) .+\.")
+_OF_THE_PICTURE = re.compile(r"\b(?:image|picture|photo|frame|foreground|background)\b")
 _ACTION_WORDS = 7
 NAME_WORDS = 6
 SECOND_GUESS = ", or perhaps "
@@ -46,6 +48,15 @@ def unpaint(answer: str) -> str:
 def unframe(answer: str) -> str:
     """Drop what a model said of the close-up itself: "a red color cup in the center of the image" gives "a red cup"."""
     return re.sub(r" (?:in|at) the (?:center|middle)(?: of the \w+)?| color(?= \w)", "", answer)
+
+
+def placed(name: str, answer: str) -> str:
+    """Join "red pot" and "on the stove." into a sentence. Empty if the answer names no place in the scene."""
+    place = first_sentence(answer)
+    if not _WHERE.fullmatch(place) or _OF_THE_PICTURE.search(place):
+        return ""
+    opening = with_article(name)
+    return f"{opening[0].upper()}{opening[1:]} {place}"
 
 
 def first_sentence(text: str) -> str:

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from transformers import PreTrainedTokenizerFast, SiglipModel
 
 from model_zoo.arrays import Image, Mask
-from model_zoo.describer import Describer, Description, views, vocabulary
+from model_zoo.describer import Classifier, Description, Sight, views, vocabulary
 from model_zoo.encoders import Floats, RegionEncoder
 from model_zoo.runtime import pretrained, weights
 from model_zoo.runtime.atomic_files import replacing
-from model_zoo.runtime.cache import Cache
+from model_zoo.runtime.cache import Cache, content_key
 from model_zoo.runtime.device_guard import on_device, using
 from model_zoo.runtime.devices import fast_dtype, pick_device
 from model_zoo.runtime.linears import pack_linears
@@ -30,18 +30,37 @@ SURROUNDINGS = 0.01
 _REMEMBERED_BYTES = 4 << 20
 
 
-class NounDescriber(Describer):
-    def __init__(self, encoder: RegionEncoder, captions: torch.Tensor, name: str, margins: Sequence[float]) -> None:
+class NounDescriber(Classifier):
+    def __init__(self, encoder: "SiglipEncoder", captions: torch.Tensor, name: str, margins: Sequence[float]) -> None:
         """`captions` has a row for each of `vocabulary.CAPTIONS`, whose product with a unit vector is a logit."""
         self.name = name
+        self.nouns, self.noun_rows = vocabulary.NOUNS, captions[: len(vocabulary.NOUNS)].numpy()
         self._encoder = encoder
         self._captions = captions
         self._margins = margins
+        self._embeddings: Cache[Floats] = Cache(_REMEMBERED_BYTES)
+
+    def look(self, sights: Sequence[Sight]) -> Floats:
+        crops = (views.close_up(*sight, self._encoder.side, margin) for sight in sights for margin in self._margins)
+        keyed = ((tuple(map(content_key, crop)), partial(self._encoder.embed, *crop)) for crop in crops)
+        total = np.sum([self._embeddings.get(key, embed) for key, embed in keyed], axis=0)
+        return total / np.linalg.norm(total)
+
+    def name_rows(self, names: Sequence[str]) -> Floats:
+        rows = dict(zip(vocabulary.CAPTIONS, self._captions, strict=True))
+        captions = [vocabulary.caption(name.lower().replace("_", " ")) for name in names]
+        if new := [caption for caption in dict.fromkeys(captions) if caption not in rows]:
+            model = whole(self.name)
+            vectors = embed(text_half(model, self.name, self._encoder.device), self.name, new)
+            rows |= zip(new, vectors * model.logit_scale.exp().item(), strict=True)
+        return torch.stack([rows[caption] for caption in captions]).numpy()
 
     def _describe(self, image: Image, mask: Mask) -> Description:
-        crops = [views.close_up(image, mask, self._encoder.side, margin) for margin in self._margins]
-        embedding = torch.stack([torch.from_numpy(self._encoder.embed(*crop)) for crop in crops]).mean(0)
-        return vocabulary.put_in_words((self._captions @ embedding).numpy(), *crops[0])
+        return self._describe_with(image, mask, (), None)
+
+    def _describe_with(self, image: Image, mask: Mask, others: Sequence[Sight], noun: str | None) -> Description:
+        logits = self._captions.numpy() @ self.look([(image, mask), *others])
+        return vocabulary.put_in_words(logits, *views.close_up(image, mask, self._encoder.side, self._margins[0]), noun)
 
 
 class SiglipEncoder(RegionEncoder):
@@ -98,7 +117,7 @@ def text_half(model: Any, source: str | Path, device: torch.device) -> Any:
 
 
 def load(
-    source: str | Path, device: torch.device, margins: Sequence[float] = (views.CLOSE, views.WIDE)
+    source: str | Path, device: torch.device, margins: Sequence[float] = (views.CLOSE, views.WIDE, views.FAR)
 ) -> NounDescriber:
     """Each of `margins` costs a pass of the network. The first is the one that colour and shape are checked in."""
     model = whole(source)

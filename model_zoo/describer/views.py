@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from model_zoo.arrays import Image, Mask
 
 GREEN = np.array([0, 255, 0], np.uint8)
-CLOSE, WIDE = 0.25, 0.7
+CLOSE, WIDE, FAR = 0.25, 0.7, 2.0
 """Margins on each side of the object, as shares of its length."""
 
 

@@ -28,11 +28,21 @@ COLOURS = [*HUES, "black", "white", "grey", "silver"]
 MATERIALS = ["plastic", "metal", "wooden", "glass", "paper", "cardboard", "cloth", "ceramic", "rubber", "leather"]
 PEOPLE = {"person", "child", "hand", "arm", "foot", "leg", "face"}
 """These get no colour, material or shape."""
+_WORN = "shirt, t-shirt, sweater, jacket, dress, some trousers, some shorts, shoe, boot, sandal, watch, ring, bracelet"
+_ROOM = (
+    "table, desk, bench, sofa, bed, cabinet, shelf, wardrobe, countertop, window, wall, floor, ceiling, some stairs, "
+    "railing, rug, mat, sink, stove, oven, grill, toilet, bathtub, radiator, robot, robot arm, robot gripper, "
+    "tree, bush, some grass, fence, building, road, some sky"
+)
+FIXTURES = {*PEOPLE, *_WORN.split(", "), *_ROOM.split(", ")}
+"""What is near the hands without being handled: bodies, what they wear, and the room."""
 
-CAPTIONS = [
-    *(f"a photo of {with_article(noun).removeprefix('some ')}" for noun in NOUNS),
-    *(f"a photo of {with_article(word)} object" for word in COLOURS + MATERIALS),
-]
+
+def caption(noun: str) -> str:
+    return f"a photo of {with_article(noun).removeprefix('some ')}"
+
+
+CAPTIONS = [*map(caption, NOUNS), *(caption(f"{word} object") for word in COLOURS + MATERIALS)]
 
 
 @dataclass(frozen=True)
@@ -41,10 +51,14 @@ class _Guess:
     chance: float
 
 
-def put_in_words(logits: NDArray[np.float32], picture: Image, inside: NDArray[np.uint8]) -> Description:
+def put_in_words(
+    logits: NDArray[np.float32], picture: Image, inside: NDArray[np.uint8], known: str | None = None
+) -> Description:
     """Take one logit for each of `CAPTIONS`, and what `views.close_up` gives. What is unsure is left unsaid."""
     of_nouns, of_colours, of_materials = np.split(logits, [len(NOUNS), len(NOUNS) + len(COLOURS)])
     best, second, *_ = _ranked(NOUNS, of_nouns)
+    if known:
+        best = _Guess(f"some {known}" if f"some {known}" in NOUNS else known, np.inf)
     noun = best.word.removeprefix("some ")
 
     def sure_of(guess: _Guess, least: float) -> list[str]:
@@ -56,7 +70,7 @@ def put_in_words(logits: NDArray[np.float32], picture: Image, inside: NDArray[np
     sentence = with_article(best.word.removesuffix(noun) + " ".join([*shape, *colour, *material, noun]))
     if best.chance < 2 * second.chance and not {*sentence.split()} & {*second.word.split()}:
         sentence += SECOND_GUESS + with_article(second.word)
-    return Description(" ".join([*colour, noun]), sentence.capitalize() + ".")
+    return Description(" ".join([*colour, noun]), sentence[0].upper() + sentence[1:] + ".")
 
 
 def _ranked(words: list[str], logits: NDArray[np.float32]) -> list[_Guess]:

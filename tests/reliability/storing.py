@@ -12,15 +12,22 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from app.formats.step_lists import read_step_list
+from app.project import Place
+from app.project.attributes import AttributeValues
 from app.project.comparisons import Comparisons
 from app.project.health import CURRENT
+from app.project.prelabellings import prelabelling_of, record
+from app.project.prompts import Prompt, put_prompts, waiting_prompts
 from app.project.runs import Runs
 from app.project.team import Assignments
+from app.workflows import classes
+from app.workflows.classes import attributes, listing
 from app.workflows.compare.procedures import give
 from app.workflows.exporting.backup import back_up
+from app.workflows.prelabel.labelling import Request
 from app.workflows.review import decisions
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.takes import create_take, set_offset, set_removed
+from app.workflows.takes import create_take, set_offset, set_removed, set_view_removed
 from app.workflows.takes.identity import Identity
 from app.workflows.team import accounts, assignments
 from tests import datasets, procedures, runs, scenes
@@ -62,6 +69,20 @@ def fill(workspace, root):
     give(workspace, reviewer.id, read_step_list("0:00-0:02 open\n0:02-0:03 stir (after none)\n0:03-0:06"))
     reviewer.accept_all()
     assignments.assign(workspace, [1], ACCOUNT, "in progress")
+    _fill_lists(workspace)
+
+
+def _fill_lists(workspace):
+    classes.add(workspace, ["cup", "gone"], "kitchen")
+    classes.remove(workspace, "gone")
+    attributes.add(workspace, "held by", "choice", ["left hand"], [1])
+    person = scenes.Person(workspace, 4)
+    thing = person.objects()[0]
+    person.do("value", object_id=thing.id, attribute_id=1, value="left hand", span=(0.2, 0.6))
+    with workspace.project.write() as writer:
+        put_prompts(writer, {Place(thing.id, person.views[0].id, 5): Prompt([0.1, 0.1, 0.5, 0.5], [], "boxes.json")})
+        record(writer, 4, "tracking", Request().stored)
+    set_view_removed(workspace, 5, scenes.Person(workspace, 5).views[1].name, True)
 
 
 def shown(workspace):
@@ -72,6 +93,10 @@ def shown(workspace):
             {
                 "take": asdict(take) | {"uid": identity.of_take(take)},
                 "views": [_view(workspace, view) for view in reader.views(take.id)],
+                "removed views": [view.name for view in reader.views(take.id, removed=True)],
+                "values": AttributeValues(reader).of_take(take.id),
+                "prompts": list(waiting_prompts(reader, take.id).items()),
+                "prelabelling": prelabelling_of(reader, take.id),
                 "objects": reader.objects(take.id),
                 "masks": [(place, list(reader.history(place))) for place, _ in reader.annotations(take.id)],
                 "undo": reader.step_to_undo(take.id, ACCOUNT),
@@ -82,6 +107,7 @@ def shown(workspace):
         store, timelines = Runs(reader), Comparisons(reader)
         found = {
             "takes": takes,
+            "lists": listing.whole(workspace),
             "runs": [
                 (run, store.answers_in(run.id, 2), list(map(list, store.listing(run.id)[1]))) for run in store.all()
             ],

@@ -9,7 +9,7 @@ from app.formats.text_files import MAX_BYTES
 from app.ui.api.answers import IdField, OptionalIdField, TextField, answer, new_router
 from app.ui.api.caller import CallerWorkspace
 from app.ui.api.files import on_disk
-from app.workflows import classes
+from app.workflows import classes, describe
 from app.workflows.classes import attributes, listing
 from app.workflows.runtime.ids import Id
 
@@ -21,6 +21,8 @@ ClassIds = Annotated[list[Id], Body()]
 
 @router.post("/classes/list")
 def in_use(workspace: CallerWorkspace) -> Response:
+    """A page asks when it opens and whenever the list changes, which is when the describer has to catch up."""
+    describe.prepare(workspace)
     return answer(listing.in_use(workspace))
 
 

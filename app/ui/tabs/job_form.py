@@ -67,5 +67,8 @@ class Task:
             lines = ["Cancelled.", *lines]
         return {self._told: notice(*lines, alert=is_fault or bool(job.error)), **self._buttons(running=False)}
 
+    def refuse(self, error: Exception) -> Values:
+        return {self._told: notice(str(error), alert=True)}
+
     def _buttons(self, running: bool) -> Values:
         return {self._start: gr.update(interactive=not running), self._cancel: gr.update(interactive=running)}

@@ -7,7 +7,7 @@ from typing import Any
 from app.errors import UserError
 from app.masks.rle import rle_iou
 from app.project import Annotation, How, Reader, UndoStep, Writer
-from app.workflows import propagate
+from app.workflows import describe, propagate
 from app.workflows.annotate import (
     attributes,
     classing,
@@ -82,7 +82,7 @@ def apply(workspace: Workspace, edit: Edit) -> Outcome:
                 {object_id} if change.draw and object_id else set()
             )
             doubts.refresh(workspace, edit.take_id, changed)
-            classing.teach(workspace, edit.take_id, change.classed)
+            describe.teach(workspace, edit.take_id, change.classed)
             return outcome
 
 
@@ -131,9 +131,8 @@ def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, s
     before = scene.annotations.get((object_id, view_id))
     if edit.kind == "rematch" or is_settled(drawn):
         suggestions.match(workspace, step, object_id, scene.frames, view_id)
-        thing, anew = scene.objects.get(object_id), _became_another_thing(before, drawn)
-        if anew or thing is None or thing.described_by is None:
-            suggestions.describe(workspace, step, object_id, scene.frames, view_id, anew)
+    if edit.kind == "rematch" or is_settled(drawn) or (edit.kind == "accept" and scene.selected):
+        suggestions.describe(workspace, step, object_id, scene.frames, _became_another_thing(before, drawn))
     elif edit.kind == "description":
         suggestions.match_with_new_text(workspace, step, object_id, scene.frames)
     withdrawn = edit.kind in ("clear", "erase", "polygon") and before is not None and not before.how.by_model

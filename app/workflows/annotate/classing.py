@@ -41,10 +41,6 @@ def accept(writer: Writer, step: UndoStep, classes: Mapping[int, int]) -> None:
             _give(writer, step, thing, class_id)
 
 
-def teach(workspace: Workspace, take_id: int, object_ids: Collection[int]) -> None:
-    pass
-
-
 def _give(writer: Writer, step: UndoStep, thing: TakeObject, class_id: int | None) -> None:
     listed = class_list(writer, (thing.class_id, class_id))
     fields = {"class_id": class_id, "classed_by": step.author, "class_suggested": False}

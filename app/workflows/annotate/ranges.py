@@ -11,7 +11,7 @@ from app.project import Mark, Place, Reader, UndoStep, Writer
 from app.project.records import SUGGESTIONS
 from app.project.undo import BATCH
 from app.project.writer import Verdict
-from app.workflows import propagate
+from app.workflows import describe, propagate
 from app.workflows.annotate import classing
 from app.workflows.annotate.edits import Range
 from app.workflows.annotate.scene import Outcome, Scene, begin_step
@@ -77,7 +77,7 @@ def decide(workspace: Workspace, scene: Scene, edit: Range) -> Outcome:
         step = begin_step(writer, workspace.author, edit, label, scene.selected, edit.view_id)
         classing.accept(writer, step, classes)
         decision.write_next(writer, step)
-    classing.teach(workspace, edit.take_id, classes)
+    describe.teach(workspace, edit.take_id, classes)
     if decision.tried == len(decision.revisions):
         _follow_up(workspace, step, decision)
         return Outcome(scene.selected, str(decision))

@@ -7,6 +7,7 @@ from typing import Any
 from app.errors import UserError
 from app.masks.rle import mask_to_rle
 from app.project import Place, Reader, UndoStep, View
+from app.workflows import describe as describing
 from app.workflows.annotate.matching import Frames, Matching, Query, ask, query_at
 from app.workflows.geometry import estimates
 from app.workflows.runtime.jobs import Job
@@ -14,7 +15,7 @@ from app.workflows.runtime.workspace import Workspace
 from model_zoo import Candidate
 from model_zoo.arrays import Image
 from model_zoo.registry import MATCHERS
-from model_zoo.runtime.priority import Urgency
+from model_zoo.runtime.priority import Urgency, give_way
 
 _WHILE_THE_PAGE_PAINTS = 0.025
 """Seconds. On two cores, a model that starts at once holds up the browser."""
@@ -61,33 +62,20 @@ def match_at(workspace: Workspace, query: Query, target: Image, point: tuple[int
     return workspace.models.segmenter().click(target, point)
 
 
-def describe(workspace: Workspace, step: UndoStep, object_id: int, frames: Frames, view_id: int, anew: bool) -> None:
-    """Fill in the name and description that nobody has given. With `anew`, also those that the describer gave."""
+def describe(workspace: Workspace, step: UndoStep, object_id: int, frames: Frames, anew: bool) -> None:
+    """Fill in the class, name and description that nobody has given, once the matches are there to help."""
 
-    def work(job: Job) -> None:
+    def work(_: Job) -> None:
         sleep(2 * _WHILE_THE_PAGE_PAINTS)
-        with workspace.project.read() as reader:
-            query = query_at(reader, Place(object_id, view_id, frames[view_id]))
-        if query is None:
-            return
-        describer = workspace.models.describer()
-        said = describer.describe(*query.arrays(workspace))
-        if not said.name or job.cancelled:
-            return
-        free = (None, describer.name) if anew else (None,)
-        with workspace.project.write() as writer:
-            thing = writer.object(object_id)
-            # A first description is not part of whichever stroke happened to come last.
-            first = thing.described_by is None
-            own = writer.begin_step(step.take_id, describer.name, "description", undoable=False) if first else step
-            if thing.named_by in free:
-                writer.edit_object(own, object_id, name=said.name, named_by=describer.name)
-            if thing.described_by not in free:
-                return
-            writer.edit_object(own, object_id, description=said.sentence, described_by=describer.name)
-        match_with_new_text(workspace, step, object_id, frames)
+        give_way()
+        if describing.describe(workspace, object_id, frames, step if anew else None):
+            match_with_new_text(workspace, step, object_id, frames)
 
-    workspace.jobs.start("Describing", work, Urgency.DESCRIBE, ("describe", object_id), step.take_id)
+    with workspace.project.read() as reader:
+        if not (anew or describing.may_add_to(reader, reader.object(object_id))):
+            return
+    # A stroke that only touches the mask up must not cancel the job that is to describe it anew.
+    workspace.jobs.start("Describing", work, Urgency.DESCRIBE, ("describe", object_id, anew), step.take_id)
 
 
 def resume(workspace: Workspace, step: UndoStep, views: list[View]) -> None:

@@ -9,7 +9,6 @@ from app.workflows.compare.written_names import written_name
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import catalog
-from model_zoo.runtime import weights
 from model_zoo.runtime.priority import Urgency, urgency
 
 
@@ -24,7 +23,7 @@ def offer(workspace: Workspace) -> Offer | None:
     entry = catalog.find(workspace.models.step_writer_source()) if workspace.models.may_download else None
     if entry is None:
         return None
-    is_download, can = not is_at_hand(workspace), f"{entry.source} can name the steps that it is sure of."
+    is_download, can = not workspace.models.has_step_writer(), f"{entry.source} can name the steps that it is sure of."
     return Offer(f"{can} It is a download of {entry.size}." if is_download else can, is_download)
 
 
@@ -33,7 +32,7 @@ def start(workspace: Workspace, comparison_id: int, download: bool = False) -> J
     with workspace.project.read() as reader:
         demonstration_id = Comparisons(reader).get(comparison_id).demonstration_id
     download = download and workspace.models.may_download
-    if not step_names.unnamed(workspace, demonstration_id) or not (download or is_at_hand(workspace)):
+    if not step_names.unnamed(workspace, demonstration_id) or not (download or workspace.models.has_step_writer()):
         return None
 
     def work(job: Job) -> str | None:
@@ -49,12 +48,6 @@ def start(workspace: Workspace, comparison_id: int, download: bool = False) -> J
     # The page shows the progress of a long job, and not of idle work.
     level = Urgency.BATCH if download else Urgency.IDLE
     return workspace.jobs.start("Naming the steps", work, level, key)
-
-
-def is_at_hand(workspace: Workspace) -> bool:
-    # Asking which one suits the device imports torch, which an edit should not wait for in vain.
-    downloaded = [entry.source for entry in catalog.MODELS if entry.names_steps and weights.is_cached(entry.source)]
-    return bool(downloaded) and workspace.models.step_writer_source() in downloaded
 
 
 def _name_all(workspace: Workspace, demonstration_id: int, job: Job, asked: bool) -> int:

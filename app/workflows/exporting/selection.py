@@ -16,6 +16,7 @@ from app.formats.words import counted, some_of
 from app.project import Annotation, Mark, Reader, State, Take, TakeObject, View
 from app.project.attributes import AttributeValue, AttributeValues
 from app.project.prompts import count_waiting, waiting_prompts
+from app.project.records import PRELABELLED
 from app.workflows.exporting.categories import Categories, Standing
 from app.workflows.exporting.definitions import Lists
 from app.workflows.runtime.progress import Progress
@@ -224,7 +225,7 @@ class Selection:
             if own or not thing.class_suggested:
                 info.class_name, info.classed_by = own.name if own else None, thing.classed_by
                 info.class_suggested = thing.class_suggested
-            info.prelabelled = bool(thing.extra.get("prelabelled"))
+            info.prelabelled = bool(thing.extra.get(PRELABELLED))
             info.attributes = self.lists.value_infos(values.get(thing.id, ()), contents.views)
             infos.append(info)
         return infos

@@ -14,7 +14,7 @@ from app.masks.rle import Rle
 from app.masks.run_lengths import resample
 from app.project import Annotation, How, Place, TakeObject, Writer
 from app.project.prompts import put_prompts
-from app.project.records import kept_setting
+from app.project.records import PRELABELLED, kept_setting
 from app.project.schema import revisions, steps
 from app.workflows.geometry.calibration import Calibration, import_calibration
 from app.workflows.importing.draft import Draft
@@ -129,7 +129,7 @@ class Storing:
         classes = draft.session.classing.fields(writer, draft.lists, list(draft.objects.values()), draft.author)
         for (key, info), own in zip(draft.objects.items(), classes, strict=True):
             if key not in known:
-                extra = {"key": free_keys[key]} | ({"prelabelled": True} if info.prelabelled else {})
+                extra = {"key": free_keys[key]} | ({PRELABELLED: True} if info.prelabelled else {})
                 new[key] = info.model_dump(include=_WORDS) | own | {"extra": extra}
             elif known[key].deleted:
                 draft.notes[f"{draft.name}: {known[key].name} was deleted here, and stays deleted."] += 1

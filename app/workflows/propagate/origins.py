@@ -88,5 +88,12 @@ def moved(annotation: Annotation, last_revision: int) -> Annotation:
     return replace(annotation, extra=annotation.extra | {"origin": origin.stored()})
 
 
+def renumbered(annotation: Annotation, last_revision: int) -> Annotation:
+    """Return a suggestion that was made in another project, as of this one's masks so far."""
+    if (origin := origin_of(annotation)) is None:
+        return annotation
+    return replace(annotation, extra=annotation.extra | {"origin": origin._replace(revision=last_revision).stored()})
+
+
 def _rounded(evidence: Mapping[str, float]) -> dict[str, float]:
     return {name: round(float(value), _EVIDENCE_DECIMALS) for name, value in evidence.items()}

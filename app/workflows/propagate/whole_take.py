@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +46,11 @@ class Schedule:
         if not self.start <= self.end:
             raise UserError("The range to propagate over must start before it ends.")
 
+    @classmethod
+    def of(cls, every: float | None, start: float | None, end: float | None) -> Self:
+        """None leaves an end open."""
+        return cls(every, -math.inf if start is None else start, math.inf if end is None else end)
+
     def within(self, workspace: Workspace, view: View) -> Frames:
         clip = workspace.clip(view)
         if clip.kind == "picture":
@@ -75,7 +81,7 @@ def start(
 
     Frames that an earlier propagation finished are kept, unless a person's mask has since made them stale.
     """
-    schedule = Schedule(every_seconds, -math.inf if start is None else start, math.inf if end is None else end)
+    schedule = Schedule.of(every_seconds, start, end)
     with workspace.project.read() as reader:
         reader.live_take(take_id)
         views = reader.views(take_id)
@@ -100,14 +106,14 @@ def run(
     workspace: Workspace,
     step: UndoStep,
     object_ids: Sequence[int],
-    every_seconds: float | None,
+    schedule: Schedule,
     progress: Progress = unwatched,
 ) -> int:
     """Propagate on the calling thread, within `step`, and return how many suggestions were made.
 
     Objects with no seed are passed over. Whatever `progress` raises stops it, and a second call goes on from there.
     """
-    schedule, seeded = Schedule(every_seconds), with_seeds(workspace, step.take_id, object_ids)
+    seeded = with_seeds(workspace, step.take_id, object_ids)
     return _run(workspace, step, seeded, schedule, progress) if seeded else 0
 
 

@@ -12,13 +12,14 @@ from app.workflows.runtime.workspace import Workspace
 from model_zoo import ModelError, catalog, checks
 from model_zoo.catalog import ROLES, Role
 from model_zoo.kinds import AUTO, Spec
-from model_zoo.registry import DESCRIBERS, DETECTORS, MATCHERS, SEGMENTERS
+from model_zoo.registry import DESCRIBERS, DETECTORS, FINDERS, MATCHERS, SEGMENTERS
 from model_zoo.runtime import weights
 from model_zoo.runtime.priority import Urgency
 
 DEFAULT = "default"
 """In place of weights or a device, this leaves the choice to the machine."""
 _PURPOSES: dict[Role | None, str] = {"segmenter": "clicks and tracking", "describer": "descriptions"}
+_PURPOSES["finder"] = "pre-labelling"
 _PURPOSES |= {kind.role: f"the {kind.label} matcher" for kind in MATCHERS.added.values()}
 PURPOSES = {role: _PURPOSES[role] for role in ROLES}
 
@@ -59,9 +60,11 @@ def in_use(workspace: Workspace) -> list[str]:
 
 
 def needed_offline(workspace: Workspace) -> list[str]:
-    """Add to those `in_use` the zeroshot detector's, which are the same on every device and with every choice."""
-    detector = [] if workspace.models.choices.detector else [catalog.FRAME_ENCODER, catalog.STEP_NAMER]
-    return list(dict.fromkeys(in_use(workspace) + detector))
+    """Add to those `in_use` the zeroshot detector's and the classifier's, which no choice changes."""
+    choices = workspace.models.choices
+    detector = [] if choices.detector else [catalog.FRAME_ENCODER, catalog.STEP_NAMER]
+    classifier = [] if catalog.can_classify(choices.describer, choices.device) else [catalog.STEP_NAMER]
+    return list(dict.fromkeys(in_use(workspace) + detector + classifier))
 
 
 def offer(workspace: Workspace) -> catalog.Entry | None:
@@ -186,7 +189,8 @@ def use(workspace: Workspace, entered: Mapping[str, str | None]) -> str:
         if checks.role_of(source) != role:
             example = catalog.default_source(role, "cpu")
             raise UserError(f"{source} is not a model for {PURPOSES[role]}. Choose one like {example}.")
-    specs: list[Spec[Any]] = [SEGMENTERS.spec(), DESCRIBERS.spec(), *(MATCHERS.spec(kind.name) for kind in MATCHERS)]
+    specs: list[Spec[Any]] = [SEGMENTERS.spec(), DESCRIBERS.spec(), FINDERS.spec()]
+    specs += [MATCHERS.spec(kind.name) for kind in MATCHERS]
     to_try += [spec for spec in specs if spec.kinds[0].role in new]
     if changes.get("detector"):
         to_try.append(DETECTORS.spec())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,13 +14,24 @@ from app.workflows.runtime.jobs import Job, Jobs
 from model_zoo import Matcher, ModelError, catalog, loaders
 from model_zoo.catalog import format_size
 from model_zoo.kinds import AUTO, Kind, Model, Spec
-from model_zoo.registry import DESCRIBERS, DETECTORS, GPU_MATCHER, MATCHERS, SEGMENTERS, STEP_WRITERS, TRACKERS
+from model_zoo.registry import (
+    CLASSIFIERS,
+    DESCRIBERS,
+    DETECTORS,
+    FINDERS,
+    GPU_MATCHER,
+    MATCHERS,
+    SEGMENTERS,
+    STEP_WRITERS,
+    TRACKERS,
+)
 from model_zoo.runtime import process, weights
 from model_zoo.runtime.cache import Cache
 from model_zoo.runtime.priority import give_way
 
 if TYPE_CHECKING:
-    from model_zoo.describer import Describer
+    from model_zoo.describer import Classifier, Describer
+    from model_zoo.finder import Finder
     from model_zoo.imitation import Detector
     from model_zoo.sam import Segmenter
     from model_zoo.tracking import Tracker
@@ -39,6 +50,7 @@ class Choices(BaseModel):
     """An adapter's folder, relative to the project. It takes the place of `features`."""
     objectrelator: str | None = None
     describer: str | None = None
+    finder: str | None = None
     detector: str | None = None
     """A SAVA-X checkpoint. Without one, `zeroshot` compares imitations."""
 
@@ -100,11 +112,26 @@ class Models:
     def describer(self) -> "Describer":
         return self.load(DESCRIBERS.spec())
 
+    def classifier(self) -> "Classifier":
+        """Return what chooses among classes. If the describer can, it is not loaded twice."""
+        if catalog.can_classify(self.choices.describer, self.choices.device):
+            return cast("Classifier", self.load(DESCRIBERS.spec()))
+        return self.load(CLASSIFIERS.spec())
+
+    def finder(self) -> "Finder":
+        return self.load(FINDERS.spec())
+
     def step_writer_source(self) -> str:
         try:
             return catalog.step_writer(self.choices.describer, self.choices.device)
         except ModelError:
             return catalog.STEP_WRITER.source  # Loading it says what is wrong with the device.
+
+    def has_step_writer(self) -> bool:
+        """Say whether it is downloaded."""
+        # Asking which one suits the device imports torch, which an edit should not wait for in vain.
+        downloaded = [entry.source for entry in catalog.MODELS if entry.names_steps and weights.is_cached(entry.source)]
+        return bool(downloaded) and self.step_writer_source() in downloaded
 
     def step_writer(self) -> "Describer":
         """Return the language model that names steps. If the describer can, it is not loaded twice."""

@@ -115,6 +115,13 @@ def takes_in(workspace: Workspace, split: str | None, containing: str) -> list[T
         return [take for take in reader.takes(containing.strip()) if take.split in splits]
 
 
+def chosen_takes(workspace: Workspace, names: Sequence[str], split: str | None) -> list[int]:
+    """Return the ids of the takes with these names or ids or, with none, of all; in a `split`, if one is given."""
+    fitting = [take.id for take in takes_in(workspace, split, "")]
+    named = [find_take(workspace, name).take.id for name in names]
+    return [take_id for take_id in dict.fromkeys(named) if not split or take_id in fitting] if named else fitting
+
+
 def describe_take(workspace: Workspace, take_id: int) -> Listed:
     with workspace.project.read() as reader:
         return _listed(reader, reader.take(take_id))

@@ -23,11 +23,11 @@ def test_fetch_gets_what_the_project_uses_and_the_list_shows_it(crossview, hub):
     crossview("models", "use", "--device", "cpu")
     hub.models = {name: {"config.json": b"{}", "model.safetensors": b"w"} for name in DEFAULTS}
     status, out, _ = crossview("models")
-    assert status == 0 and out.count("in use, not downloaded") == 3 and "156 MB" in out and "Apache-2.0" in out
+    assert status == 0 and out.count("in use, not downloaded") == 4 and "156 MB" in out and "Apache-2.0" in out
     assert all(entry.source in out for entry in catalog.MODELS) and "The matcher is zeroshot" in out
     assert hub.requests == []
     assert crossview("models", "fetch")[:2] == (0, "".join(f"{name} is downloaded.\n" for name in DEFAULTS))
-    assert crossview("models")[1].count("in use, downloaded") == 3
+    assert crossview("models")[1].count("in use, downloaded") == 4
 
 
 def test_fetch_gets_the_detectors_models_whatever_describer_is_chosen(crossview, hub, tmp_path):

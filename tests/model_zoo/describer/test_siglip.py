@@ -44,7 +44,7 @@ def test_stray_pixels_still_get_an_answer(describer, pixels):
 
 
 def test_describing_and_loading_can_be_cancelled(describer, basket):
-    for work in (lambda: describer.describe(*basket), lambda: load_describer(device="cpu")):
+    for work in (lambda: describer.describe(255 - basket[0], basket[1]), lambda: load_describer(device="cpu")):
         answers = iter([False] * 5)
         with pytest.raises(Cancelled), urgency(Urgency.DESCRIBE, lambda answers=answers: next(answers, True)):
             work()

@@ -14,7 +14,7 @@ from tests.scenes import Person, video_take
 
 @pytest.fixture
 def person(workspace, tmp_path, squares, monkeypatch):
-    monkeypatch.setattr("app.workflows.annotate.classing.teach", lambda *_: None)
+    monkeypatch.setattr("app.workflows.describe.teach", lambda *_: None)
     labels.define(workspace)
     person = Person(workspace, video_take(workspace, tmp_path, (100, 10), (70, 7)))
     person.selected = add_track(workspace, 1, "cup", 10, "ssss")

@@ -6,14 +6,16 @@ import pytest
 import crossview
 from app.formats.step_lists import read_step_list
 from app.workflows.compare import analysis, display, files, naming
-from app.workflows.compare.naming import is_at_hand
 from app.workflows.compare.procedures import give
+from app.workflows.runtime.models import Models
 from model_zoo import catalog
 from model_zoo.describer import Describer
 from model_zoo.imitation import Features
 from model_zoo.runtime import weights
 from tests import procedures
 from tests.scenes import stand_in
+
+HAS_STEP_WRITER = Models.has_step_writer
 
 
 class Writer(Describer):
@@ -46,7 +48,7 @@ def writer(monkeypatch):
     """The only models that are downloaded are those in its `here`."""
     model = Writer()
     model.here = {catalog.STEP_WRITER.source}
-    monkeypatch.setattr(naming, "is_at_hand", is_at_hand)
+    monkeypatch.setattr(Models, "has_step_writer", HAS_STEP_WRITER)
     monkeypatch.setattr(weights, "is_cached", model.here.__contains__)
     monkeypatch.setattr(catalog, "default_for", lambda *_: catalog.STEP_NAMER)
     monkeypatch.setattr("model_zoo.describer.chat.load", lambda *_: model)

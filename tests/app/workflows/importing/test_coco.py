@@ -18,7 +18,7 @@ def test_polygons_and_both_kinds_of_rle(workspace, tmp_path):
     found = {name: rle_to_mask(rle) for (_, name, _, _), rle in labels(workspace).items()}
     assert np.array_equal(found.pop("polygon"), coco.decode(coco.merge(coco.frPyObjects(polygons[:2], 64, 96))))
     assert list(found) == ["string", "list"] and all(np.array_equal(mask, ring()) for mask in found.values())
-    assert "no mask, such as a box" in report.lines()[1]
+    assert "covers no pixel" in report.lines()[1]
     with workspace.project.read() as reader:
         assert reader.take(1).split == "val"
 

@@ -155,15 +155,13 @@ VISOR = {"video_annotations": [{"image": {}, "annotations": [{"segments": []}]}]
 @pytest.mark.parametrize(
     ("footage", "file", "content", "format"),
     [
-        ("0.jpg 1.jpg 2.jpg", "1.json", {"shapes": [{"label": "cup", "points": [[1, 2]]}]}, "LabelMe"),
         ("ego/ exo/", "exo/00001.json", {"shapes": [{"label": "cup", "points": [[1, 2]]}]}, "LabelMe"),
         ("clip.mp4", "clip_manual.json", {"masklet": [[{"size": [1, 1], "counts": "1"}]]}, "SA-V"),
-        ("rgb_frames/train/P01/", "annotations/train/P01.json", VISOR, "VISOR"),
+        ("rgb_frames/train/P01/", "annotations/some/P01.json", VISOR, "VISOR"),
         ("a.jpg", "project-1.json", [{"annotations": [{"result": [{"from_name": "tag"}]}]}], "Label Studio"),
         ("a.jpg", "a.json", {"things": [{"polygon": [1, 2, 3]}]}, "an unknown JSON format"),
         ("images/", "annotations.xml", "<?xml version='1.0'?>\n<annotations><track/></annotations>", "CVAT XML"),
         ("JPEGImages/a.jpg", "Annotations/a.xml", "<annotation>\n<object></object></annotation>", "PASCAL VOC XML"),
-        ("images/train/a.jpg", "labels/train/a.txt", "0 0.1 0.1 0.4 0.1 0.4 0.5\n", "YOLO"),
         ("a.jpg", "a.txt", "12 0.5 0.5 1 1e-05\r\n", "YOLO"),
         ("images/0002/", "instances_txt/0002.txt", "0 1005 1 64 96 WSV:2d;1O1\n", "MOTS text"),
         ("img1/", "gt/gt.txt", "1,1,13,5,10,24,1,1,0.86\n", "MOT text"),

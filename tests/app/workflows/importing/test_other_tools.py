@@ -21,6 +21,7 @@ from tests.scenes import Person, square
 
 SHAPE = 64, 96
 CORNERS = [[5, 5], [15, 5], [15, 15], [5, 15]]
+ROW = "1 " + " ".join(f"{x / 96} {y / 64}" for x, y in CORNERS)
 SQUARE = mask_to_rle(square(SHAPE, 5, 5))
 
 
@@ -93,7 +94,7 @@ def test_labelme_uses_its_embedded_picture_or_says_which_is_missing(workspace, t
     assert workspace.picture(Person(workspace, 1).views[0], 0).shape == (*SHAPE, 3)
 
 
-def yolo_set(folder, layout, rows="1 " + " ".join(f"{x / 96} {y / 64}" for x, y in CORNERS)):
+def yolo_set(folder, layout, rows=ROW):
     for shade, (split, name) in enumerate([("train", "a"), ("valid", "b"), ("valid", "empty")]):
         picture(folder / layout.format(kind="images", split=split) / f"{name}.png", shade)
         if name != "empty":

@@ -1,0 +1,66 @@
+"""Follows things through a few frames of one view without storing anything, to learn which boxes are one object."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from app.masks.rle import Rle, mask_to_rle, rle_iou, rle_to_mask
+from app.project import View
+from app.workflows.runtime.streams import side_by_side
+from app.workflows.runtime.workspace import Workspace
+
+_SAME_MASK = 0.5
+_GIVEN_UP = 6
+"""Frames in a row without it, after which a thing is no longer looked for."""
+
+
+class Start(NamedTuple):
+    frame: int
+    rle: Rle
+
+
+@dataclass(eq=False)
+class Trial:
+    start: Start
+    masks: dict[int, Rle] = field(default_factory=dict)
+    """By frame, where it was seen."""
+
+    def overlap(self, other: "Trial") -> float:
+        """Return the share of the frames that show both in which they are one mask."""
+        both = self.masks.keys() & other.masks.keys()
+        return sum(rle_iou(self.masks[frame], other.masks[frame]) >= _SAME_MASK for frame in both) / max(len(both), 1)
+
+
+def follow(workspace: Workspace, view: View, starts: Sequence[Start], frames: Sequence[int]) -> list[Trial]:
+    """`frames` ascend. A start need not be among them."""
+    trials = [Trial(start, {start.frame: start.rle}) for start in starts]
+    if trials and len(frames) > 1:
+        workspace.models.tracker()
+        ways = side_by_side(workspace, partial(_one_way, workspace, view, trials, frames), (1, -1))
+        for found in list(ways):
+            for trial, masks in found.items():
+                trial.masks |= masks
+    return trials
+
+
+def _one_way(
+    workspace: Workspace, view: View, trials: list[Trial], frames: Sequence[int], way: int
+) -> Mapping[Trial, dict[int, Rle]]:
+    tracker, shape = workspace.models.tracker(), (view.height, view.width)
+    tracks, found, missed = {}, {trial: dict[int, Rle]() for trial in trials}, dict.fromkeys(trials, 0)
+    for frame in frames[::way]:
+        due = [trial for trial in trials if (frame - trial.start.frame) * way > 0 and missed[trial] < _GIVEN_UP]
+        for trial in (trial for trial in due if trial not in tracks):
+            first, rle = trial.start
+            tracks[trial] = tracker.start(workspace.picture(view, first), rle_to_mask(rle, shape))
+        seen = (
+            tracker.step_all([tracks[each] for each in due], tracker.encode(workspace.picture(view, frame)))
+            if due
+            else []
+        )
+        for trial, step in zip(due, seen, strict=True):
+            missed[trial] = missed[trial] + 1 if step.mask is None else 0
+            if step.mask is not None:
+                found[trial][frame] = mask_to_rle(step.mask)
+    return found
