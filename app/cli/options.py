@@ -16,6 +16,8 @@ ProjectOption = Annotated[
 ]
 DeviceOption = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1 or mps. By default, the best at hand.")]
 MATCHER_NAMES = ", ".join([AUTO, *MATCHERS.added, "an installed plug-in"])
+SplitOption = Annotated[str | None, typer.Option("--split", help="Only the takes of train, val, test or none.")]
+RayOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the work: local, or a cluster.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 EncoderOption = Annotated[
     str | None,

@@ -26,8 +26,9 @@ class _Tab:
         with gr.Row():
             with gr.Column():
                 gr.Markdown(
-                    "### Pre-label\nFinds the objects of your classes or, with no list, the things that are handled, and "
-                    "outlines imported boxes. All it makes is suggestions. It goes on when you close this page."
+                    "### Pre-label\nFinds the objects of your classes or, with no list, the things that are "
+                    "handled, and outlines imported boxes. All it makes is suggestions. "
+                    "It goes on when you close this page."
                 )
                 self._takes = take_field("Takes to pre-label", "Choose none for all.", several=True)
                 self._classes = class_field("Classes to find", "Choose none for the whole list.")

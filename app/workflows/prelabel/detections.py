@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
+from app.workflows.prelabel.boxes import areas, best_of_each_heap
 from app.workflows.prelabel.wanted import Wanted
 from model_zoo.arrays import Image
 from model_zoo.encoders import Floats
@@ -16,7 +16,6 @@ _SMALLEST_HAND = 0.5
 """Of the largest hand's length. A smaller one is a bystander's."""
 _LARGEST = 0.45
 """Of a picture that shows hands. A larger box is the table, or the room."""
-_SAME_BOX = 0.6
 _CLOSE_UP = 3
 """The side of the square in which hands are looked at again, in their own lengths."""
 _KEPT = 30
@@ -35,6 +34,11 @@ class Detection:
     """From the nearest hand, in that hand's lengths: 0 if they overlap. None if the frame shows no hand."""
 
     @property
+    def kind(self) -> int | None:
+        """The row of its likeliest class."""
+        return int(self.classes.argmax()) if len(self.classes) else None
+
+    @property
     def is_touched(self) -> bool:
         return self.distance == 0
 
@@ -49,10 +53,10 @@ def detect(wanted: Wanted, picture: Image, frame: int) -> tuple[list[Detection],
     best = scores.classes[:, wanted.is_wanted].max(1) if wanted.chooser else scores.thing
     distances, either = _distances(boxes.corners, hands), np.maximum(best, scores.thing)
     is_kept = (best >= _LEAST_SCORE) | ((distances == 0) & (scores.thing >= _LEAST_SCORE))
-    is_kept &= (either >= scores.hand) & (_areas(boxes.corners) >= 4)
+    is_kept &= (either >= scores.hand) & (areas(boxes.corners) >= 4)
     if len(hands):
-        is_kept &= _areas(boxes.corners) <= _LARGEST * picture.shape[0] * picture.shape[1]
-    rows = _distinct(boxes.corners, either, is_kept)
+        is_kept &= areas(boxes.corners) <= _LARGEST * picture.shape[0] * picture.shape[1]
+    rows = best_of_each_heap(boxes.corners, either, is_kept)
     rows = rows[np.argsort(distances[rows] > 0, stable=True)][:_KEPT]
     return [
         Detection(
@@ -67,20 +71,15 @@ def detect(wanted: Wanted, picture: Image, frame: int) -> tuple[list[Detection],
     ], hands
 
 
-def box_ious(box: Floats, others: Floats) -> Floats:
-    shared = _areas(np.hstack([np.maximum(others[:, :2], box[:2]), np.minimum(others[:, 2:], box[2:])]))
-    return shared / np.maximum(_areas(others) + _areas(box[None]) - shared, 1e-6)
-
-
 def _hands(corners: Floats, scores: Floats) -> Floats:
-    hands = corners[_distinct(corners, scores, scores >= _LEAST_HAND, 0.2)]
-    lengths = np.sqrt(_areas(hands))
+    hands = corners[best_of_each_heap(corners, scores, scores >= _LEAST_HAND, 0.2)]
+    lengths = np.sqrt(areas(hands))
     return hands[lengths >= _SMALLEST_HAND * lengths.max(initial=0)][:2]
 
 
 def _with_close_up(wanted: Wanted, picture: Image, whole: Boxes, hands: Floats) -> Boxes:
     around = np.array([hands[:, :2].min(0), hands[:, 2:].max(0)])
-    side = max(1.2 * np.ptp(around, axis=0).max(), _CLOSE_UP * np.sqrt(_areas(hands)).max())
+    side = max(1.2 * np.ptp(around, axis=0).max(), _CLOSE_UP * np.sqrt(areas(hands)).max())
     if side > 0.7 * max(picture.shape):
         return whole
     window = Window.around(around.mean(0), side, picture.shape)
@@ -95,15 +94,4 @@ def _with_close_up(wanted: Wanted, picture: Image, whole: Boxes, hands: Floats) 
 
 def _distances(corners: Floats, hands: Floats) -> Floats:
     gaps = np.maximum(np.maximum(corners[:, None, :2] - hands[:, 2:], hands[:, :2] - corners[:, None, 2:]), 0)
-    return (np.linalg.norm(gaps, axis=2) / np.sqrt(_areas(hands) + 1)).min(1, initial=np.inf)
-
-
-def _distinct(corners: Floats, scores: Floats, is_kept: np.ndarray, overlap: float = _SAME_BOX) -> np.ndarray:
-    """Return the rows of the best of each heap of boxes, the best first."""
-    rows = np.flatnonzero(is_kept)
-    sized = np.hstack([corners[rows, :2], corners[rows, 2:] - corners[rows, :2]])
-    return rows[np.array(cv2.dnn.NMSBoxes(sized.tolist(), scores[rows].tolist(), 0, overlap), np.intp)]
-
-
-def _areas(corners: Floats) -> Floats:
-    return np.maximum(corners[:, 2:] - corners[:, :2], 0).prod(1)
+    return (np.linalg.norm(gaps, axis=2) / np.sqrt(areas(hands) + 1)).min(1, initial=np.inf)

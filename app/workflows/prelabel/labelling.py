@@ -98,8 +98,8 @@ def _add_object(workspace: Workspace, step: UndoStep, wanted: Wanted, view: View
         writer.edit_object(step, object_id, description=said.sentence, described_by=classifier.name)
         if ranking:
             describe.suggest_class(writer, step, writer.object(object_id), ranking, classifier.name)
-        seed = propagate.seed(find.start.rle, drawn_by, find.chance)
-        writer.put(step, [(Place(object_id, view.id, find.start.frame), seed)])
+        seed = propagate.seed(find.trial.start.rle, drawn_by, find.verdict.chance)
+        writer.put(step, [(Place(object_id, view.id, find.trial.start.frame), seed)])
     examples.looks_of(workspace, classifier.name).put({str(object_id): find.look})
 
 

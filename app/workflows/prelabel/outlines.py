@@ -9,6 +9,7 @@ from app.masks.rle import mask_to_rle
 from app.project import Annotation, UndoStep
 from app.project.prompts import Prompt, mark_outlined, waiting_prompts
 from app.workflows import propagate
+from app.workflows.prelabel.boxes import SAME_BOX, box_ious, box_of
 from app.workflows.runtime.progress import Progress
 from app.workflows.runtime.workspace import Workspace
 from model_zoo import Candidate
@@ -39,20 +40,23 @@ def outline_prompts(workspace: Workspace, step: UndoStep, progress: Progress) ->
     return made
 
 
-def outline_box(segmenter: "Segmenter", picture: Image, box: Sequence[float]) -> Candidate:
-    """Take x0, y0, x1, y1 in pixels."""
+def outline_box(segmenter: "Segmenter", picture: Image, box: Sequence[float]) -> tuple[Candidate, float]:
+    """Return a mask, and the IoU of its box with the given one. SAM's first answer may be only a part of it."""
     corners = np.reshape(box, (2, 2))
     length = np.ptp(corners, axis=0).max()
     sight = [*corners[0] - _SURROUNDINGS * length, *corners[1] + _SURROUNDINGS * length]
     zoomed = segmenter.zoomed(sight, picture.shape) if length < _TINY * max(picture.shape) else None
-    return (zoomed or segmenter).box(picture, box)[0]
+    candidates = (zoomed or segmenter).box(picture, box)
+    fits = box_ious(np.array(box, np.float32), np.array([box_of(mask_to_rle(each.mask)) for each in candidates]))
+    best = 0 if fits[0] >= SAME_BOX else fits.argmax()
+    return candidates[best], float(fits[best])
 
 
 def _suggestion(segmenter: "Segmenter", picture: Image, prompt: Prompt) -> Annotation:
     size = picture.shape[1::-1]
     points = [np.multiply(point, size).tolist() for point in prompt.points]
     if prompt.box:
-        found = outline_box(segmenter, picture, np.multiply(prompt.box, size * 2).tolist())
+        found, _ = outline_box(segmenter, picture, np.multiply(prompt.box, size * 2).tolist())
     else:
         found = segmenter.click(picture, points[0])[0]
     mask = found.mask

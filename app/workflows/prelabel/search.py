@@ -4,16 +4,18 @@ The finder gives boxes in every frame. The most promising are outlined, judged b
 the other frames, where they account for further boxes. Then the most promising of the rest get their turn.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.masks.rle import Rle, mask_to_rle, rle_iou, rle_to_query
-from app.masks.run_lengths import area_and_box, has_pixels, resample
+from app.masks.rle import mask_to_rle, rle_iou, rle_to_query
+from app.masks.run_lengths import has_pixels, resample
 from app.project import Place, Reader, TakeObject, View
 from app.project.records import PRELABELLED
-from app.workflows.prelabel.detections import Detection, box_ious, detect
+from app.workflows.prelabel.boxes import SAME_BOX, box_ious, box_of, pixels_in
+from app.workflows.prelabel.detections import Detection, detect
 from app.workflows.prelabel.outlines import outline_box
 from app.workflows.prelabel.trials import Start, Trial, follow
 from app.workflows.prelabel.wanted import Verdict, Wanted
@@ -23,13 +25,17 @@ from app.workflows.runtime.workspace import Workspace
 from model_zoo.describer import Sight
 from model_zoo.encoders import Floats
 
-_ROUNDS = 3
-_TRIES = 2
-"""In a round, for each object that there is room for."""
+_ROUNDS = 4
 _ACCOUNTED_FOR = 0.45
 """The IoU from which a box is that of a known object."""
 _SAME_TRACK = 0.4
-_HANDLED_FRAMES = 2
+_LEAST_FRAMES, _HANDLED_SHARE = 2, 0.4
+"""A hand passes in front of much. What it handles, it is at in this share of the frames that show the thing."""
+_NEXT_TO = np.array([-1, -1, 1, 1])
+_CROWD = 6
+"""Where hands show, a class with more boxes than this in a frame is scenery, but for those that are handled."""
+_OF_A_CLASS = 3
+"""In a round."""
 _SURE_SCORE = 0.1
 """Of the finder, for an object that no hand touches."""
 _WITHIN_REACH = 2.5
@@ -38,10 +44,9 @@ _WORTH_FOLLOWING, _WORTH_KEEPING = 0.1, 0.4
 _LOOKS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Find:
-    start: Start
-    chance: float
+    trial: Trial
     is_handled: bool
     verdict: Verdict
     sights: list[Sight]
@@ -67,14 +72,19 @@ class Search:
         finds: list[Find] = []
         for done in range(1, _ROUNDS + 1):
             self._account_for(self._known)
-            starts = self._starts(room - sum(find.is_handled for find in finds), len(finds) < room)
+            starts = self._starts(self._picks(room - sum(find.is_handled for find in finds), room - len(finds)))
             for trial in follow(self._workspace, self._view, starts, self._frames):
                 is_new = all(trial.overlap(other) < _SAME_TRACK for other in self._known)
                 if is_new and (find := self._judged(trial)):
                     finds.append(find)
                 self._known.append(trial)
+            finds = [
+                find
+                for find in finds
+                if not any(_is_part(find, other) and not _is_part(other, find) for other in finds)
+            ]
             progress(1 + done, 1 + _ROUNDS)
-        return sorted(finds, key=lambda find: (not find.is_handled, -find.chance))[:room]
+        return sorted(finds, key=lambda find: (not find.is_handled, -find.verdict.chance))[:room]
 
     def _picture(self, frame: int) -> np.ndarray:
         return self._workspace.picture(self._view, frame)
@@ -123,19 +133,26 @@ class Search:
         support = {}
         for frame in (frame for frame in trial.masks if self._detections.get(frame)):
             found = self._detections[frame]
-            ious = box_ious(_box_of(trial.masks[frame]), np.array([each.box for each in found]))
+            ious = box_ious(box_of(trial.masks[frame]), np.array([each.box for each in found]))
             if own := [each for each, iou in zip(found, ious, strict=True) if iou >= _ACCOUNTED_FOR]:
                 support[frame] = own
         return support
 
-    def _starts(self, room: int, also_untouched: bool) -> list[Start]:
-        """Two boxes of one class in different frames may be one object, so the second waits for the next round."""
+    def _picks(self, touched: int, untouched: int) -> list[Detection]:
+        """Return up to so many boxes of each sort. One that may show the same as another waits for the next round."""
         left = [each for found in self._detections.values() for each in found if each not in self._spent]
-        promising = [each for each in left if each.is_touched or (also_untouched and self._is_in_sight(each))]
+        room, kinds, is_photo = {True: touched, False: untouched}, Counter[int | None](), len(self._frames) == 1
         picked: list[Detection] = []
-        for each in sorted(promising, key=_promise, reverse=True):
-            if len(picked) < _TRIES * room and not any(self._may_be_one(each, other) for other in picked):
+        for each in sorted(left, key=_promise, reverse=True):
+            has_room = room[each.is_touched] > 0 and (is_photo or each.kind is None or kinds[each.kind] < _OF_A_CLASS)
+            is_promising = has_room and (each.is_touched or self._is_in_sight(each))
+            if is_promising and not any(self._may_be_one(each, other) for other in picked):
+                room[each.is_touched] -= 1
+                kinds[each.kind] += 1
                 picked.append(each)
+        return picked
+
+    def _starts(self, picked: list[Detection]) -> list[Start]:
         self._spent.update(picked)
         starts: list[Start] = []
         for start in filter(
@@ -150,44 +167,55 @@ class Search:
     def _is_in_sight(self, detection: Detection) -> bool:
         """With no list, only a view that never shows a hand offers what is not touched."""
         shows_hands = any(map(len, self._hands.values()))
-        is_near = detection.distance is not None and detection.distance <= _WITHIN_REACH and bool(self._wanted.chooser)
-        return detection.score >= _SURE_SCORE and (is_near or not shows_hands)
+        if detection.score < _SURE_SCORE or not shows_hands:
+            return detection.score >= _SURE_SCORE
+        if detection.distance is None or detection.distance > _WITHIN_REACH or not self._wanted.chooser:
+            return False
+        sure = (each for each in self._detections[detection.frame] if each.score >= _SURE_SCORE)
+        return sum(each.kind == detection.kind for each in sure) <= _CROWD
 
     def _may_be_one(self, one: Detection, other: Detection) -> bool:
         if one.frame == other.frame:
             return False
-        if self._wanted.chooser and one.classes.argmax() == other.classes.argmax():
-            return True
-        return bool(box_ious(one.box, other.box[None])[0] > _ACCOUNTED_FOR)
+        return (one.kind is not None and one.kind == other.kind) or bool(
+            box_ious(one.box, other.box[None])[0] > _ACCOUNTED_FOR
+        )
 
     def _outlined(self, detection: Detection) -> Start | None:
         picture = self._picture(detection.frame)
-        mask = outline_box(self._workspace.models.segmenter(), picture, detection.box.tolist()).mask
-        if not mask.any():
+        found, fit = outline_box(self._workspace.models.segmenter(), picture, detection.box.tolist())
+        if fit < SAME_BOX:
             return None
-        verdict = self._wanted.verdict(self._wanted.classifier.look([(picture, mask)]), detection.classes)
-        return Start(detection.frame, mask_to_rle(mask)) if verdict.chance >= _WORTH_FOLLOWING else None
+        look = self._wanted.classifier.look([(picture, found.mask)])
+        verdict = self._wanted.verdict(look, detection.classes, detection.thing)
+        return Start(detection.frame, mask_to_rle(found.mask)) if verdict.chance >= _WORTH_FOLLOWING else None
 
     def _judged(self, trial: Trial) -> Find | None:
         support = {frame: max(own, key=lambda each: each.score) for frame, own in self._support(trial).items()}
-        needed = min(_HANDLED_FRAMES, len(self._frames))
-        is_handled = sum(each.is_touched for each in support.values()) >= needed
-        if not is_handled and sum(map(self._is_in_sight, support.values())) < needed:
+        needed = min(_LEAST_FRAMES, len(self._frames))
+        touches = sum(any(pixels_in(trial.masks[frame], hand + _NEXT_TO) for hand in self._hands[frame]) for frame in support)
+        is_handled = touches >= max(needed, _HANDLED_SHARE * len(support))
+        if not is_handled and sum(map(self._is_in_sight, support.values())) < max(needed, len(support) / 2):
             return None
         best = sorted(support.keys() - {trial.start.frame}, key=lambda frame: -_promise(support[frame]))
         pictures = {frame: self._picture(frame) for frame in [trial.start.frame, *best][:_LOOKS]}
         sights = [(picture, rle_to_query(trial.masks[frame], picture.shape)) for frame, picture in pictures.items()]
         look = self._wanted.classifier.look(sights)
-        verdict = self._wanted.verdict(look, np.mean([each.classes for each in support.values()], axis=0))
+        found_as = np.mean([each.classes for each in support.values()], axis=0)
+        verdict = self._wanted.verdict(look, found_as, float(np.mean([each.thing for each in support.values()])))
         if verdict.chance < _WORTH_KEEPING:
             return None
-        return Find(trial.start, verdict.chance, is_handled, verdict, sights, look)
+        return Find(trial, is_handled, verdict, sights, look)
 
 
 def _promise(detection: Detection) -> float:
-    return max(detection.score, detection.thing / 2) * (3 if detection.is_touched else 1)
+    """Of two views of a thing, the larger gives the better mask."""
+    size = float(np.prod(detection.box[2:] - detection.box[:2])) ** 0.15
+    return max(detection.score, detection.thing / 2) * size * (3 if detection.is_touched else 1)
 
 
-def _box_of(rle: Rle) -> Floats:
-    left, top, width, height = area_and_box(rle)[1]
-    return np.array([left, top, left + width, top + height], np.float32)
+def _is_part(find: Find, other: Find) -> bool:
+    """A knife's handle is found as a knife too. A cup in front of a tray is not the tray's."""
+    return (
+        find is not other and find.verdict.kind == other.verdict.kind and find.trial.within(other.trial) >= _SAME_TRACK
+    )

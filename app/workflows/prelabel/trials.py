@@ -1,16 +1,18 @@
 """Follows things through a few frames of one view without storing anything, to learn which boxes are one object."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 from app.masks.rle import Rle, mask_to_rle, rle_iou, rle_to_mask
+from app.masks.run_lengths import area_and_box
 from app.project import View
+from app.workflows.prelabel.boxes import box_of, pixels_in
 from app.workflows.runtime.streams import side_by_side
 from app.workflows.runtime.workspace import Workspace
 
-_SAME_MASK = 0.5
+_SAME_MASK, _MOSTLY = 0.5, 0.7
 _GIVEN_UP = 6
 """Frames in a row without it, after which a thing is no longer looked for."""
 
@@ -28,8 +30,20 @@ class Trial:
 
     def overlap(self, other: "Trial") -> float:
         """Return the share of the frames that show both in which they are one mask."""
+        return self._share(other, lambda own, theirs: rle_iou(own, theirs) >= _SAME_MASK)
+
+    def within(self, other: "Trial") -> float:
+        """Return the share of those frames in which it is the smaller, and lies mostly in the other's box."""
+        return self._share(other, _lies_within)
+
+    def _share(self, other: "Trial", holds: Callable[[Rle, Rle], bool]) -> float:
         both = self.masks.keys() & other.masks.keys()
-        return sum(rle_iou(self.masks[frame], other.masks[frame]) >= _SAME_MASK for frame in both) / max(len(both), 1)
+        return sum(holds(self.masks[frame], other.masks[frame]) for frame in both) / max(len(both), 1)
+
+
+def _lies_within(part: Rle, whole: Rle) -> bool:
+    area = area_and_box(part)[0]
+    return area <= area_and_box(whole)[0] and pixels_in(part, box_of(whole)) >= _MOSTLY * area
 
 
 def follow(workspace: Workspace, view: View, starts: Sequence[Start], frames: Sequence[int]) -> list[Trial]:

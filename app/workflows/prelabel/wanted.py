@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 
 from app.workflows.describe.examples import Chooser, Ranking
 from app.workflows.describe.vectors import Shelf
@@ -18,6 +18,8 @@ from model_zoo.finder import Boxes, Finder
 _HAND = "human hand"
 _HEAD_START = 3.0
 """Logits. A listed class is likelier to be in the footage than any one of the many other nouns."""
+_BODY_MARGIN = 1.0
+"""So that a class such as `left hand` is not taken for a mere body."""
 _FINDERS_SAY = 1.5
 """The weight of the finder's log scores beside the classifier's logits."""
 _ALIASES = 3
@@ -37,6 +39,8 @@ class Scores(NamedTuple):
 class Verdict(NamedTuple):
     chance: float
     """That it is one of the wanted classes or, with no list, something to handle."""
+    kind: int
+    """The row of the likeliest class or, with no list, noun."""
     ranking: Ranking
 
 
@@ -73,19 +77,24 @@ class Wanted:
             of_classes[:, row] = np.maximum(of_classes[:, row], of_nouns[:, nouns].max(1))
         return Scores(hand, of_nouns[:, self._is_portable].max(1), of_classes)
 
-    def verdict(self, look: Floats, found_as: Floats) -> Verdict:
-        """`found_as` has the finder's score for each of the list's classes."""
+    def verdict(self, look: Floats, found_as: Floats, as_anything: float) -> Verdict:
+        """Take the finder's score for each of the list's classes, and its best for any noun."""
         others = self.classifier.noun_rows @ look
         if self.chooser is None:
-            return Verdict(float(softmax(others)[self._is_portable].sum()), [])
+            return Verdict(float(softmax(others)[self._is_portable].sum()), int(others.argmax()), [])
         # The other nouns are among an example's rivals too, so that a taught class also beats them.
         names = np.vstack([self.chooser.names, self.classifier.noun_rows])
         own = class_logits(look, names, self.chooser.examples)[: len(self.is_wanted)]
         weighed = own + _FINDERS_SAY * np.log(found_as + 1e-3)
-        if not self.is_wanted[weighed.argmax()]:
-            return Verdict(0.0, [])
+        # An arm holds the object, and so shares its box and its surroundings.
+        is_body = (
+            self.classifier.nouns[others.argmax()] in vocabulary.PEOPLE and others.max() > own.max() + _BODY_MARGIN
+        )
+        if is_body or not self.is_wanted[weighed.argmax()]:
+            return Verdict(0.0, int(weighed.argmax()), [])
         odds = logsumexp(own[self.is_wanted]) + _HEAD_START - others.max()
-        return Verdict(float(1 / (1 + np.exp(-odds))), self.chooser.ranking(weighed))
+        odds += _FINDERS_SAY * min(np.log((found_as[self.is_wanted].max() + 1e-3) / (as_anything + 1e-3)), 0)
+        return Verdict(float(expit(odds)), int(weighed.argmax()), self.chooser.ranking(weighed))
 
 
 def _aliases(chooser: Chooser | None, classifier: Classifier) -> dict[int, list[int]]:

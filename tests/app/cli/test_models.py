@@ -10,7 +10,7 @@ from tests.model_zoo.describer.tiny import files_of, write_llava
 from tests.model_zoo.hub import mock_hub
 from tests.model_zoo.objectrelator.checkpoints import write_tiny
 
-DEFAULTS = [catalog.default_source(role, "cpu") for role in ("segmenter", "features", "describer")]
+DEFAULTS = [catalog.default_source(role, "cpu") for role in ("segmenter", "features", "describer", "finder")]
 
 
 @pytest.fixture

@@ -21,8 +21,8 @@ def test_a_seed_is_tracked_and_matched_within_the_callers_step_and_goes_on_after
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        propagate.run(workspace, step, world.objects, None, stop)
-    assert propagate.run(workspace, step, world.objects, None) == 23 - 5
+        propagate.run(workspace, step, world.objects, propagate.Schedule(None), stop)
+    assert propagate.run(workspace, step, world.objects, propagate.Schedule(None)) == 23 - 5
     assert (world.places(), world.places(1)) == (path(range(12)), path(range(12), 20))
     assert {found.mark for view in (0, 1) for found in world.annotations(view).values()} == {Mark.SUGGESTED}
     assert world.annotations(1)[4].model == "finder"
@@ -41,7 +41,7 @@ def test_photos_are_matched(workspace, tmp_path, tracker, matcher):
         step, (ego, exo) = writer.begin_step(take, "someone", "pre-labelling"), writer.views(take)
         thing = writer.add_object(step, "square")
         writer.put(step, [(Place(thing, exo.id, 0), propagate.seed(mask_to_rle(box(70)), "finder", 0.9))])
-    assert propagate.run(workspace, step, [thing], 1.0) == 1
+    assert propagate.run(workspace, step, [thing], propagate.Schedule(1.0)) == 1
     with workspace.project.read() as reader:
         found = reader.annotation(Place(thing, ego.id, 0))
     assert found.state == State.SUGGESTED and np.array_equal(rle_to_mask(found.rle, SHAPE), box(5))

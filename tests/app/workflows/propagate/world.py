@@ -52,6 +52,9 @@ class ColourTracker:
     def start(self, image, mask):
         return _Track(self, image[mask][0], centre(mask))
 
+    def step_all(self, tracks, frame):
+        return self.step_each(tracks, [frame] * len(tracks))
+
     def step_each(self, tracks, frames):
         self.batches.append([number_of(frame) for frame in frames])
         return [track.step(frame) for track, frame in zip(tracks, frames, strict=True)]
