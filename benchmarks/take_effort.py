@@ -5,7 +5,8 @@ the same but that a mask with an IoU of 0.5 or more is forgiven its errors withi
 """
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from app.workflows.runtime.workspace import Workspace
@@ -37,14 +38,19 @@ def main(data: Path, names: Sequence[str] = NAMES, rules: Sequence[str] = tuple(
 
 
 def effort(take: Take, help: Help, forgiving: bool) -> Effort:
-    with tempfile.TemporaryDirectory() as folder:
-        project = Path(folder, take.name)
-        create_project(release.HERE, take, project)
-        with Workspace(project) as workspace:
-            take_id = find_take(workspace, take.name).take.id
-            # The person draws the first masks too, where a take comes with them.
-            with workspace.project.write() as writer:
-                step = writer.begin_step(take_id, "benchmark", "deletion")
-                for thing in writer.objects(take_id):
-                    writer.edit_object(step, thing.id, deleted=True)
-            return review(workspace, take_id, take, help, forgiving)
+    with tempfile.TemporaryDirectory() as folder, unlabelled(take, Path(folder, take.name)) as workspace:
+        return review(workspace, find_take(workspace, take.name).take.id, take, help, forgiving)
+
+
+@contextmanager
+def unlabelled(take: Take, project: Path) -> Iterator[Workspace]:
+    """Yield a project with the take, and none of the objects that it may come with."""
+    create_project(release.HERE, take, project)
+    with Workspace(project) as workspace:
+        take_id = find_take(workspace, take.name).take.id
+        with workspace.project.write() as writer:
+            step = writer.begin_step(take_id, "benchmark", "deletion")
+            writer.put(step, [(place, None) for place, _ in list(writer.annotations(take_id))])
+            for thing in writer.objects(take_id):
+                writer.edit_object(step, thing.id, deleted=True)
+        yield workspace

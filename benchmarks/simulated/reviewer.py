@@ -2,7 +2,8 @@
 
 The person draws each object in the ego view and propagates. Then they go through the labelled moments, put right what
 is wrong there, and propagate again where that can help. What is still doubtful they accept on the contact sheet. The
-frames between those moments are never corrected, with either help.
+frames between those moments are never corrected, with either help. In a pre-labelled take, they draw only the objects
+that were not found.
 """
 
 from itertools import takewhile
@@ -40,11 +41,14 @@ class _Reviewer(Person):
         page.time = take.start
 
     def label(self) -> None:
+        with self.page.spending_on("sorting the finds"):
+            self._sort_finds()
+        is_all_found = all(key.name in self.ids for key in self.first)
         with self.page.spending_on("first masks"):
-            for key in self.first:
+            for key in [key for key in self.first if key.name not in self.ids]:
                 self.correct(key)
         # With no matcher, propagating can wait until the other views have masks too.
-        if self.matches:
+        if self.matches and not is_all_found:
             self._propagate([])
         for time in self.task.times * MOST_PASSES:
             here = [key for key in self.goals if key.time == time]
@@ -58,6 +62,24 @@ class _Reviewer(Person):
         with self.page.spending_on("accepting"):
             self.page.accept_doubts_on_sheet(list(self.ids.values()))
             self.page.finish(video=True)
+
+    def _sort_finds(self) -> None:
+        """Go through the queue of a pre-labelled take. One key passes an object of the task, or deletes any other."""
+        page = self.page
+        with page.workspace.project.read() as reader:
+            left = [thing.id for thing in reader.objects(page.take_id)]
+        for name in dict.fromkeys(key.name for key in self.first):
+            seen = [key for key in self.goals if key[1:] == (name, _EGO) and self.task.truth[key] is not None]
+            fits = {
+                found: max(self.goals[key].quality(mask_of(page.shown(found, _EGO, key.time))) for key in seen)
+                for found in left
+            }
+            if fits and fits[best := max(fits, key=fits.__getitem__)] >= NEARLY_IOU:
+                self.ids[name] = left.pop(left.index(best))
+                page.actions["queue"] += 1
+        for object_id in left:
+            page.selected = object_id
+            page.edit("delete")
 
     def _put_right(self, key: Key) -> None:
         lane = (other for other in self.goals if other[1:] == key[1:] and other.time >= key.time)

@@ -193,7 +193,9 @@ class Search:
     def _judged(self, trial: Trial) -> Find | None:
         support = {frame: max(own, key=lambda each: each.score) for frame, own in self._support(trial).items()}
         needed = min(_LEAST_FRAMES, len(self._frames))
-        touches = sum(any(pixels_in(trial.masks[frame], hand + _NEXT_TO) for hand in self._hands[frame]) for frame in support)
+        touches = sum(
+            any(pixels_in(trial.masks[frame], hand + _NEXT_TO) for hand in self._hands[frame]) for frame in support
+        )
         is_handled = touches >= max(needed, _HANDLED_SHARE * len(support))
         if not is_handled and sum(map(self._is_in_sight, support.values())) < max(needed, len(support) / 2):
             return None
