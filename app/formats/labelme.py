@@ -14,7 +14,7 @@ from app.formats.coco import Id, read_segmentation
 from app.formats.names import tidy
 from app.formats.shapes import Shape, box_within, points_within, union
 from app.masks.rle import Crop, Rle, crop_to_rle
-from app.masks.run_lengths import check_size, has_pixels
+from app.masks.run_lengths import MAX_SIDE, check_size, has_pixels
 from model_zoo.groups import grouped
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(90) / 90)
@@ -80,7 +80,8 @@ def _mask(drawn: _Drawn, height: int, width: int) -> Rle | None:
         rim = complex(*points[0]) + np.hypot(*(points[1] - points[0])) * _CIRCLE
         return read_segmentation([np.column_stack([rim.real, rim.imag]).ravel().tolist()], height, width)
     if kind == "mask" and drawn.mask and len(points):
-        return _pasted(drawn.mask, *np.clip(points.min(0), -width, max(width, height)).astype(int), height, width)
+        left, top = np.clip(points.min(0), -MAX_SIDE, MAX_SIDE).astype(int).tolist()
+        return _pasted(drawn.mask, left, top, height, width)
     raise UserError(f"it is a {kind} of {len(points)} points, which is no shape that Crossview knows")
 
 

@@ -46,7 +46,7 @@ class Frame(BaseModel):
             first = parts[0]
             touched = first.in_contact_object and names.get(first.in_contact_object, first.in_contact_object)
             said = {"exhaustive": first.exhaustive, "in contact with": touched}
-            noun = nouns[first.class_id].name if first.class_id in nouns else name
+            noun = nouns[first.class_id].name if first.class_id is not None and first.class_id in nouns else name
             attributes = {key: value for key, value in said.items() if value}
             shapes.append(Shape(name, _drawn(parts, size), track=name, class_name=noun, attributes=attributes))
         return shapes

@@ -3,9 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.project import State
+from app.masks.rle import rle_to_mask
+from app.project import Place, State
 from tests import labels
-from tests.browser.hands import EGO, click, marked, on_frame, painted, saved, stored
+from tests.browser.hands import EGO, click, marked, on_frame, saved, stored
 from tests.labels import CUP, KNIFE, PLATE, add_track, suggest_class, values
 from tests.scenes import photo_take, video_take
 
@@ -93,8 +94,8 @@ def test_a_merge_asks_whose_mask_to_keep_and_a_polygon_adds_to_it(workspace, pag
             page.keyboard.press("Backspace")
     page.keyboard.press("Enter")
     saved(page)
-    page.wait_for_timeout(50)
-    assert painted(page, EGO, (70, 35)) and not painted(page, EGO, (30, 10))
+    mask = rle_to_mask(stored(workspace)[Place(1, 1, 0)].rle)
+    assert mask[35, 70] and not mask[10, 30]
     assert len(objects(workspace)) == 1
 
 
@@ -120,8 +121,7 @@ def test_the_page_opens_on_what_was_prelabelled_and_goes_from_take_to_take(works
     press("Control+z", "shadow")
     press("Control+Backspace", "plate")
     expect(page.locator(".cv-sheet [role=gridcell] canvas")).to_have_count(6)
-    page.wait_for_load_state("domcontentloaded")
-    page.wait_for_timeout(500)
+    expect(page.locator(".cv-sheet [role=gridcell][data-picture]")).to_have_count(6)
     page.keyboard.press("Control+Enter")
     expect(page.locator(".cv-toasts")).to_contain_text("No object has suggestions")
     assert objects(workspace, photos) + objects(workspace, video) == [("cup", CUP, False), ("plate", PLATE, False)]

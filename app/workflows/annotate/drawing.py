@@ -82,7 +82,7 @@ def _filled(corners: np.ndarray, shape: tuple[int, ...]) -> Mask:
     """`corners` are shares of the width and height. The rasteriser walks each edge, so far ones are drawn in."""
     pixels = corners.clip(-_FARTHEST_CORNER, 1 + _FARTHEST_CORNER) * shape[::-1]
     encoded = coco.frPyObjects([pixels.ravel().tolist()], *shape)[0]
-    return rle_to_mask(Rle(*encoded["size"], encoded["counts"].decode("ascii")))
+    return rle_to_mask(Rle(shape[0], shape[1], encoded["counts"].decode("ascii")))
 
 
 def prompt(workspace: Workspace, scene: Scene, edit: Prompt) -> Change:

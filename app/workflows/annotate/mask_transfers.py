@@ -34,7 +34,8 @@ def ties(reader: Reader, own: TakeObject, other_id: int, view_id: int) -> NDArra
     tracks = _tracks(reader, own, other_id, view_id, None)
     if len(tracks) < 2:
         return np.zeros(0, np.int64)
-    shared = [np.intersect1d(*(frames[np.isin(marks, tied)] for frames, marks in tracks)) for tied in _TIED]
+    ranked = ([frames[np.isin(marks, tied)] for frames, marks in tracks] for tied in _TIED)
+    shared = [np.intersect1d(ours, theirs) for ours, theirs in ranked]
     return np.sort(np.concatenate(shared))
 
 

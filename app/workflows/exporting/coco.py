@@ -81,7 +81,7 @@ class _Listing:
                 infos.append(info.model_dump(exclude={"views": {"__all__": {"frames"}}}))
             counts = self._counts - before
             about = {"description": "Exported from Crossview", PARTIAL: counts["frames aside"] or counts["masks aside"]}
-            content = {"info": about, "licenses": [], "categories": self._selection.categories.rows}
+            content: Row = {"info": about, "licenses": [], "categories": self._selection.categories.rows}
             content |= {**dict(self._selection.lists.members()), "takes": infos, **whole._asdict()}
             if about[PARTIAL]:
                 content[PARTIAL] = Members(aside._asdict().items())

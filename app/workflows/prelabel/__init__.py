@@ -104,7 +104,9 @@ class _Run:
                 job.progress(done, len(self._takes))
             return "\n".join(self._report.lines())
 
-        return self._workspace.jobs.start("Pre-labelling", work, key=_KEY, take_id=step and step.take_id, step=step)
+        return self._workspace.jobs.start(
+            "Pre-labelling", work, key=_KEY, take_id=step.take_id if step else None, step=step
+        )
 
     def _prepare(self, job: Job) -> None:
         """A model that cannot be had stops the run here, and is not blamed on every take."""

@@ -27,7 +27,7 @@ def areas(boxes: Floats) -> Floats:
 
 def box_ious(box: Floats, others: Floats) -> Floats:
     shared = areas(np.hstack([np.maximum(others[:, :2], box[:2]), np.minimum(others[:, 2:], box[2:])]))
-    return shared / np.maximum(areas(others) + areas(box[None]) - shared, 1e-6)
+    return np.divide(shared, np.maximum(areas(others) + areas(box[None]) - shared, 1e-6), dtype=np.float32)
 
 
 def best_of_each_heap(boxes: Floats, scores: Floats, is_kept: np.ndarray, overlap: float = SAME_BOX) -> np.ndarray:

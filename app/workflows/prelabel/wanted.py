@@ -88,7 +88,7 @@ class Wanted:
         weighed = own + _FINDERS_SAY * np.log(found_as + 1e-3)
         # An arm holds the object, and so shares its box and its surroundings.
         is_body = (
-            self.classifier.nouns[others.argmax()] in vocabulary.PEOPLE and others.max() > own.max() + _BODY_MARGIN
+            self.classifier.nouns[int(others.argmax())] in vocabulary.PEOPLE and others.max() > own.max() + _BODY_MARGIN
         )
         if is_body or not self.is_wanted[weighed.argmax()]:
             return Verdict(0.0, int(weighed.argmax()), [])

@@ -61,9 +61,7 @@ export class Dialogs {
     const guess = files.find((file) => /ego|wrist|aria/i.test(file.name)) ?? files[0];
     const egos = this.#chosenEgos ?? new Set([guess]);
     this.#files = files;
-    find(this.creator, ".cv-files").replaceChildren(
-      ...files.map((file, index) => this.#choice(file, index, egos)),
-    );
+    find(this.creator, ".cv-files").replaceChildren(...files.map((file, index) => this.#choice(file, index, egos)));
     this.picker.value = "";
     find(this.creator, ".cv-error").textContent = "";
     const name = find(this.creator, "[name=take]", HTMLInputElement);

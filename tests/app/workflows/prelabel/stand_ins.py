@@ -8,6 +8,9 @@ from tests.app.workflows.propagate.world import GREEN, RED, blobs
 from tests.scenes import stand_in
 
 BLUE = (0, 0, 255)
+EGO = [[(RED, 20 + 3 * n, 10), (BLUE, 24 + 3 * n, 14), (GREEN, 36, 22), (GREEN, 140, 36)] for n in range(5)]
+"""A hand carries a red square. One green square is within its reach, and one is not."""
+EXO = [[(RED, 90, 30), (GREEN, 60, 30)]] * 5
 _WORDS = ("red", "green", "hand")
 
 

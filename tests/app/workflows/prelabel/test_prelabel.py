@@ -15,13 +15,11 @@ from app.workflows.runtime.console import follow
 from app.workflows.team.assignments import assign
 from app.workflows.viewer import queue
 from tests.app.workflows.prelabel import stand_ins
-from tests.app.workflows.prelabel.stand_ins import BLUE
+from tests.app.workflows.prelabel.stand_ins import EGO, EXO
 from tests.app.workflows.propagate.conftest import matcher, tracker  # noqa: F401
-from tests.app.workflows.propagate.world import GREEN, RED, World, box
+from tests.app.workflows.propagate.world import World, box
 from tests.scenes import Person
 
-EGO = [[(RED, 20 + 3 * n, 10), (BLUE, 24 + 3 * n, 14), (GREEN, 36, 22), (GREEN, 140, 36)] for n in range(5)]
-EXO = [[(RED, 90, 30), (GREEN, 60, 30)]] * 5
 CARRIED = {n: (20 + 3 * n, 10) for n in range(5)}
 
 
