@@ -30,6 +30,12 @@ from app.workflows.viewer import bars, summaries
 
 OBJECTS, FRAMES = 5, 100
 """With two views, a take has 1,000 masks."""
+FOR_TRAINERS = {
+    "coco-splits": ("coco-splits", False),
+    "coco polygons": ("coco-splits", True),
+    "yolo": ("yolo", True),
+    "davis": ("davis", False),
+}
 SIZES = ((960, 540), (3840, 2160))
 
 
@@ -93,6 +99,8 @@ def speeds(folder: Path, masks: list[Rle], takes: int) -> Iterator[tuple[str, fl
         exported = count / _export(project, folder / format, format)[0]
         for name, path in _inputs(folder / format, format).items():
             yield name, exported, count / _import(path, folder, count)[0] if path else None
+    for name, (format, polygons) in FOR_TRAINERS.items():
+        yield name, count / _export(project, folder / name, format, polygons)[0], None
 
 
 def single_pictures(folder: Path, masks: list[Rle], pictures: int = 500) -> float:
@@ -133,6 +141,8 @@ def memory(folder: Path, masks: list[Rle], takes: int) -> dict[str, float]:
             name, path = next(iter(_inputs(folder / format, format).items()))
             assert path
             peaks[f"import {name}"] = fresh.submit(_import, path, folder, takes * 1000).result()[1]
+        for name, choices in FOR_TRAINERS.items():
+            peaks[f"export {name}"] = fresh.submit(_export, project, folder / name, *choices).result()[1]
     shutil.rmtree(folder)
     return peaks
 
@@ -181,10 +191,10 @@ class _Meter:
         return time.perf_counter() - self._start, self._peak / 1e6
 
 
-def _export(project: Path, out: Path, format: str) -> tuple[float, float]:
+def _export(project: Path, out: Path, format: str, polygons: bool = False) -> tuple[float, float]:
     with Workspace(project) as workspace:
         meter = _Meter()
-        export(workspace, out, format, pictures=False, progress=meter.sample)
+        export(workspace, out, format, pictures=False, progress=meter.sample, polygons=polygons)
         return meter.read()
 
 

@@ -10,7 +10,7 @@ from app.workflows.runtime.workspace import Workspace
 from model_zoo.describer import Sight
 
 MOST_VIEWS = 3
-_SURE_MATCH = 0.7
+SURE_MATCH = 0.7
 """A match with a lower score is too often another object."""
 
 
@@ -40,7 +40,7 @@ def showings(reader: Reader, thing: TakeObject, frames: Mapping[int, int]) -> li
 
 
 def _is_usable(label: Annotation) -> bool:
-    return label.mark == Mark.ACCEPTED or (label.mark == Mark.SUGGESTED and (label.score or 0) >= _SURE_MATCH)
+    return label.mark == Mark.ACCEPTED or (label.mark == Mark.SUGGESTED and (label.score or 0) >= SURE_MATCH)
 
 
 def _middle_frame(reader: Reader, thing: TakeObject, view: View) -> int | None:

@@ -63,7 +63,7 @@ def counter(label: str, unit: str) -> Iterator[Callable[[int, int, str], None]]:
                 pause = 0.2 if sys.stderr.isatty() else 30
                 shown = stack.enter_context(tqdm(None, label, total, initial=done, unit=unit, mininterval=pause))
             shown.total = total
-            shown.set_postfix_str(words, refresh=done in (0, total))
+            shown.set_postfix_str(words, refresh=done in (0, total) and words != shown.postfix)
             shown.update(done - shown.n)
 
         yield show
