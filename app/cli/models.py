@@ -90,6 +90,7 @@ def use(
     segmenter: Weights = None,
     features: Weights = None,
     describer: Weights = None,
+    finder: Weights = None,
     objectrelator: Weights = None,
     detector: Annotated[str | None, typer.Option(metavar="DIR", help="A SAVA-X checkpoint, or `default`.")] = None,
     matcher: Annotated[str | None, typer.Option(help=f"{MATCHER_NAMES}.")] = None,

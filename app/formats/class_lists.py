@@ -46,7 +46,7 @@ def named(lines: list[str]) -> list[ClassInfo]:
 
 
 def yolo_classes(path: Path) -> list[ClassInfo]:
-    names = checked(read_yaml(path), _YoloNames, path).names
+    names = checked(read_yaml(path) or {}, _YoloNames, path).names
     numbered = enumerate(names) if isinstance(names, list) else sorted(names.items())
     return [ClassInfo(id=number, name=tidy(name)) for number, name in numbered]
 

@@ -60,7 +60,10 @@ class _Noun(BaseModel):
 
 def read_nouns(path: Path) -> dict[int, ClassInfo]:
     try:
-        rows = checked(list(csv.DictReader(read_text(path).splitlines())), list[_Noun], path)
+        table = csv.DictReader(filter(str.strip, read_text(path).splitlines()))
+        if not {"id", "key"} <= set(table.fieldnames or ()):
+            raise UserError(f"{path} does not start with the columns id and key, as EPIC-KITCHENS' own file does.")
+        rows = checked(list(table), list[_Noun], path)
     except csv.Error as error:
         raise UserError(f"{path} is not valid CSV: {error}.") from error
     return {row.id: ClassInfo(id=row.id, name=row.key, supercategory=row.category or "") for row in rows}

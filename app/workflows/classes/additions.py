@@ -54,6 +54,8 @@ def require_distinct(given: Sequence[ClassInfo], where: object) -> None:
     names: dict[str, ClassInfo] = {}
     ids: dict[int, ClassInfo] = {}
     for each in given:
+        if not each.name:
+            raise UserError(f"{where} has no name for the class {each.id}.")
         if (first := names.setdefault(folded(each.name), each)) is not each:
             raise UserError(f"{where} has two classes called “{first.name}”. Rename or remove one.")
         if each.id is not None and (first := ids.setdefault(each.id, each)) is not each:

@@ -30,6 +30,7 @@ _LIKELY_LABELS = re.compile(
     r"coco|annotation|instances|relations|labels|^masks|_cap\.json|^(total|train|val|valid|test)\."
 )
 _LISTS = {"shapes": "labelme", "video_annotations": "visor"}
+_TRIED = 5
 _LABELME_FOLDERS = ("labels", "label", "json", "jsons")
 
 
@@ -135,7 +136,7 @@ class Discovery:
         return _Held(lists, inner, labels_only=True) if lists or labels_only else None
 
     def _below(self, folder: Path | None, format: str, by_split: bool) -> list[Path]:
-        """Return the JSON files of a folder, or of its folders for the splits, if the first is in that format."""
+        """Return the JSON files of a folder, or of its folders for the splits, if they are in that format."""
         if not (folder and folder.is_dir()):
             return []
         splits = [path for path in self._tree.listing(folder).subfolders() if names_split(path.name)]
@@ -144,7 +145,7 @@ class Discovery:
             for path in (splits if by_split else [folder])
             for file in self._tree.listing(path).files_like({".json"})
         ]
-        return list(map(self._tree.confined, files)) if files and signatures.label_format(files[0]) == format else []
+        return list(map(self._tree.confined, files)) if format in map(signatures.label_format, files[:_TRIED]) else []
 
     def _kind_if_labels(self, file: Path) -> str | None:
         """A broken file that is named like labels stops its folder: importing the footage bare would hide the loss."""

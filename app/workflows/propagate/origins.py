@@ -76,7 +76,8 @@ def suggestion(
 def seed(rle: Rle, model: str, score: float) -> Annotation:
     """Return a suggestion that propagation starts from. `score`, 0 to 1, is the chance that it outlines the object."""
     doubtful = score < DOUBTFUL_BELOW
-    extra = {SEED: True, "evidence": _rounded({"match": score, "margin": 1, "doubted": doubtful})}
+    # It is no match, which could be on a look-alike: the object is whatever it outlines.
+    extra = {SEED: True, "evidence": _rounded({"doubted": doubtful})}
     return Annotation(State.SUGGESTED, rle, How.MATCHED, model, model, score, doubtful, extra)
 
 
