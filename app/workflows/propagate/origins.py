@@ -76,8 +76,8 @@ def suggestion(
 def seed(rle: Rle, model: str, score: float) -> Annotation:
     """Return a suggestion that propagation starts from. `score`, 0 to 1, is the chance that it outlines the object."""
     doubtful = score < DOUBTFUL_BELOW
-    # It is no match, which could be on a look-alike: the object is whatever it outlines.
-    extra = {SEED: True, "evidence": _rounded({"doubted": doubtful})}
+    # A sure one cannot be on a look-alike, as a match can: the object is whatever it outlines.
+    extra = {SEED: True, "evidence": _rounded({"doubted": doubtful} | ({"match": score} if doubtful else {}))}
     return Annotation(State.SUGGESTED, rle, How.MATCHED, model, model, score, doubtful, extra)
 
 
