@@ -18,7 +18,7 @@ _MARGIN = 4.0
 """The logits by which an example's own class should win."""
 _RIDGE = 0.05
 _SAME_THING = 0.85
-"""From this cosine on, the nearest example is taken to show the same kind of thing."""
+"""From this cosine on, the nearest example is taken to show the same thing, if the names got that wrong."""
 
 
 class Examples(NamedTuple):
@@ -42,6 +42,7 @@ def class_logits(look: Floats, names: Floats, examples: Examples) -> Floats:
     needed[own] = np.maximum(rivals.max(1) + _MARGIN - theirs[own], 0)
     among = np.exp((looks @ looks.T - 1) / _REACH) + _RIDGE * np.eye(len(looks))
     logits += np.linalg.solve(among, np.exp((likeness[nearest] - 1) / _REACH)) @ needed
-    if likeness[nearest[0]] >= _SAME_THING and logits.argmax() != own[1][0]:
+    is_correction = theirs[0].argmax() != own[1][0]
+    if is_correction and likeness[nearest[0]] >= _SAME_THING and logits.argmax() != own[1][0]:
         logits[own[1][0]] = logits.max() + 1
     return logits
