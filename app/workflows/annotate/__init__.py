@@ -131,7 +131,6 @@ def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, s
     before = scene.annotations.get((object_id, view_id))
     if edit.kind == "rematch" or is_settled(drawn):
         suggestions.match(workspace, step, object_id, scene.frames, view_id)
-    if edit.kind == "rematch" or is_settled(drawn) or (edit.kind == "accept" and scene.selected):
         suggestions.describe(workspace, step, object_id, scene.frames, _became_another_thing(before, drawn))
     elif edit.kind == "description":
         suggestions.match_with_new_text(workspace, step, object_id, scene.frames)

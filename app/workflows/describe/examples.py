@@ -29,7 +29,7 @@ _HAS_MASKS = exists().where(tallies.c.object_id == objects.c.id, tallies.c.mark 
 _SETTLED = (
     select(objects.c.id, objects.c.class_id)
     .select_from(objects.join(takes).join(classes))
-    .where(~objects.c.deleted, ~takes.c.removed, ~classes.c.removed, ~objects.c.class_suggested, _HAS_MASKS)
+    .where(~objects.c.deleted, ~takes.c.removed, ~classes.c.removed, ~objects.c.class_suggested)
 )
 Ranking = list[tuple[int, float]]
 """Class ids with their chances, the likeliest first."""
@@ -84,7 +84,7 @@ def settled_looks(reader: Reader, shelf: Shelf) -> tuple[dict[str, Floats], dict
 def study(workspace: Workspace, classifier: Classifier, progress: Progress = unwatched) -> None:
     """Look at the newest few examples of each class, unless that has been done."""
     place = func.row_number().over(partition_by=objects.c.class_id, order_by=objects.c.id.desc()).label("place")
-    newest = _SETTLED.add_columns(place).subquery()
+    newest = _SETTLED.where(_HAS_MASKS).add_columns(place).subquery()
     query = (
         select(newest.c.id).where(newest.c.place <= _STUDIED_OF_A_CLASS).order_by(newest.c.place, newest.c.id.desc())
     )

@@ -1,5 +1,6 @@
 """What the formats for trainers share: takes by split, and only the frames that are safe to learn from."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -40,11 +41,16 @@ def all_footage(selection: Selection, losses: Losses) -> Iterator[Footage]:
         for _, take in takes
         for view in views[take.id]
     }
-    names = dict(zip(wanted, distinct(file_name("_".join(name.split())) for name in wanted.values()), strict=True))
+    names = dict(zip(wanted, distinct(_plain(name) for name in wanted.values()), strict=True))
     for split, take in takes:
         contents = selection.contents(take)
         losses["attributes"] += bool(selection.values(contents))
         yield from (Footage(contents, view, split, names[view.id]) for view in contents.views)
+
+
+def _plain(name: str) -> str:
+    """Two hyphens are left to part a name from a frame's number."""
+    return file_name(re.sub("--+", "-", "_".join(name.split())))
 
 
 def finished_frames(

@@ -23,7 +23,6 @@ def write_yolo(selection: Selection, output: Output, pictures: bool) -> None:
         clip = selection.workspace.clip(view)
         index_of = {thing.id: indices.get(categories.id_of(thing)) for thing in contents.objects}
         for frame, masks in finished_frames(selection, footage, contents.partly_labelled(view), losses):
-            # The two hyphens keep a frame of `a` apart from a photo that is called `a_000001`.
             stem = f"{split}/{name}" if clip.kind == "picture" else f"{split}/{name}--{frame:06}"
             lines = [line for key, rle in masks.items() if (line := _line(index_of[key], rle, losses))]
             output.path(f"labels/{stem}.txt").write_bytes("".join(lines).encode())

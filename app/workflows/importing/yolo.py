@@ -41,15 +41,16 @@ def settings_of(tree: Tree, folder: Path) -> Path | None:
                 return file
     listed = next(filter(None, (tree.find(folder, name) for name in _NAME_LISTS)), None)
     labels = tree.find(folder, "labels") if tree.find(folder, "images") else None
-    return (listed or labels) if (listed or labels) and _has_labels(tree, folder) else None
+    # A list of classes may also lie beside other data sets, which must not be passed over.
+    return (listed or labels) if (listed or labels) and _has_labels(tree, labels or folder, 1) else None
 
 
 def yolo_takes(session: Session, folder: Path, settings: Path) -> Iterator[Found]:
     yield from _Set(session, folder, settings).takes()
 
 
-def _has_labels(tree: Tree, folder: Path) -> bool:
-    files = (file for listing in tree.walk(folder, depth=3) for file in listing.files_like({".txt"})[:_TRIED])
+def _has_labels(tree: Tree, folder: Path, depth: int = 3) -> bool:
+    files = (file for listing in tree.walk(folder, depth) for file in listing.files_like({".txt"})[:_TRIED])
     return any(signatures.label_format(tree.confined(file)) == "YOLO" for file in files)
 
 

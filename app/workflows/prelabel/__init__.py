@@ -16,7 +16,7 @@ from app.project.prompts import count_waiting
 from app.project.records import PRELABELLED
 from app.project.team import Assignments
 from app.project.undo import places_of
-from app.workflows import classes
+from app.workflows import classes, describe
 from app.workflows.describe import examples
 from app.workflows.describe.examples import Chooser
 from app.workflows.prelabel import parcels
@@ -176,6 +176,7 @@ class _Run:
             record(writer, take.id, before.status if before else "searching", self._request.stored, cause)
 
     def _finish(self, step: UndoStep, known: set[int]) -> None:
+        describe.class_the_unclassed(self._workspace, step.take_id)
         with self._workspace.project.write() as writer:
             objects = sum(
                 thing.id not in known and PRELABELLED in thing.extra for thing in writer.objects(step.take_id)

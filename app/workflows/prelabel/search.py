@@ -11,11 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.masks.rle import mask_to_rle, rle_iou, rle_to_query
-from app.masks.run_lengths import has_pixels, resample
-from app.project import Place, Reader, TakeObject, View
-from app.project.records import PRELABELLED
+from app.project import View
 from app.workflows.prelabel.boxes import SAME_BOX, box_ious, box_of, pixels_in
 from app.workflows.prelabel.detections import Detection, detect
+from app.workflows.prelabel.known import known_objects
 from app.workflows.prelabel.outlines import outline_box
 from app.workflows.prelabel.trials import Start, Trial, follow
 from app.workflows.prelabel.wanted import Verdict, Wanted
@@ -42,6 +41,8 @@ _WITHIN_REACH = 2.5
 """In lengths of a hand. Where hands show, what lies further from them is scenery."""
 _WORTH_FOLLOWING, _WORTH_KEEPING = 0.1, 0.4
 _LOOKS = 3
+_GIVEN_UP = 6
+"""Frames in a row without it, after which a thing on trial is no longer looked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,8 @@ class Search:
 
     def run(self, most: int, progress: Progress) -> list[Find]:
         """`most` includes those that earlier pre-labelling found here."""
-        if (room := most - self._meet_known()) <= 0:
+        self._known, earlier = known_objects(self._workspace, self._view, self._frames)
+        if (room := most - earlier) <= 0:
             return []
         looks = side_by_side(self._workspace, self._detect, self._frames)
         for done, (frame, found) in enumerate(zip(self._frames, looks, strict=True), 1):
@@ -73,16 +75,12 @@ class Search:
         for done in range(1, _ROUNDS + 1):
             self._account_for(self._known)
             starts = self._starts(self._picks(room - sum(find.is_handled for find in finds), room - len(finds)))
-            for trial in follow(self._workspace, self._view, starts, self._frames):
+            for trial in follow(self._workspace, self._view, starts, self._frames, _GIVEN_UP):
                 is_new = all(trial.overlap(other) < _SAME_TRACK for other in self._known)
                 if is_new and (find := self._judged(trial)):
                     finds.append(find)
                 self._known.append(trial)
-            finds = [
-                find
-                for find in finds
-                if not any(_is_part(find, other) and not _is_part(other, find) for other in finds)
-            ]
+            finds = _wholes(finds)
             progress(1 + done, 1 + _ROUNDS)
         return sorted(finds, key=lambda find: (not find.is_handled, -find.verdict.chance))[:room]
 
@@ -91,38 +89,6 @@ class Search:
 
     def _detect(self, frame: int) -> tuple[list[Detection], Floats]:
         return detect(self._wanted, self._picture(frame), frame)
-
-    def _meet_known(self) -> int:
-        """Learn where the take's objects are, deleted ones too. Return how many of those here were pre-labelled."""
-        with self._workspace.project.read() as reader:
-            things = [thing for deleted in (False, True) for thing in reader.objects(self._view.take_id, deleted)]
-            stored = {thing.id: self._stored(reader, thing) for thing in things}
-        sparse = {key: own.start for key, (own, is_whole) in stored.items() if own and not is_whole}
-        followed = dict(
-            zip(sparse, follow(self._workspace, self._view, list(sparse.values()), self._frames), strict=True)
-        )
-        trials = {key: own for key, (own, _) in stored.items() if own} | followed
-        self._known = list(trials.values())
-        here = {key for key, trial in trials.items() if not trial.masks.keys().isdisjoint(self._frames)}
-        return sum(thing.id in here and PRELABELLED in thing.extra for thing in things)
-
-    def _stored(self, reader: Reader, thing: TakeObject) -> tuple[Trial | None, bool]:
-        """Return its masks here, or else its nearest, and whether most frames have a label."""
-        view, middle = self._view, self._frames[len(self._frames) // 2]
-        labels = {frame: reader.annotation(Place(thing.id, view.id, frame)) for frame in self._frames}
-        if not (is_whole := 2 * sum(map(bool, labels.values())) > len(labels)):
-            shown = (
-                (place.frame, label)
-                for place, label in reader.annotations(view.take_id, thing.id, view.id)
-                if label.rle
-            )
-            labels |= sorted(shown, key=lambda each: abs(each[0] - middle))[:1]
-        sized = {
-            frame: resample(each.rle, view.height, view.width) for frame, each in labels.items() if each and each.rle
-        }
-        masks = {frame: rle for frame, rle in sized.items() if has_pixels(rle)}
-        nearest = min(masks, key=lambda frame: abs(frame - middle), default=None)
-        return (None if nearest is None else Trial(Start(nearest, masks[nearest]), masks)), is_whole
 
     def _account_for(self, trials: Sequence[Trial]) -> None:
         for trial in trials:
@@ -155,9 +121,8 @@ class Search:
     def _starts(self, picked: list[Detection]) -> list[Start]:
         self._spent.update(picked)
         starts: list[Start] = []
-        for start in filter(
-            None, side_by_side(self._workspace, self._outlined, sorted(picked, key=lambda each: each.frame))
-        ):
+        outlined = side_by_side(self._workspace, self._outlined, sorted(picked, key=lambda each: each.frame))
+        for start in filter(None, outlined):
             taken = [trial.masks[start.frame] for trial in self._known if start.frame in trial.masks]
             taken += [other.rle for other in starts if other.frame == start.frame]
             if all(rle_iou(start.rle, other) < _ACCOUNTED_FOR for other in taken):
@@ -177,9 +142,8 @@ class Search:
     def _may_be_one(self, one: Detection, other: Detection) -> bool:
         if one.frame == other.frame:
             return False
-        return (one.kind is not None and one.kind == other.kind) or bool(
-            box_ious(one.box, other.box[None])[0] > _ACCOUNTED_FOR
-        )
+        is_in_its_place = box_ious(one.box, other.box[None])[0] > _ACCOUNTED_FOR
+        return bool(is_in_its_place) or (one.kind is not None and one.kind == other.kind)
 
     def _outlined(self, detection: Detection) -> Start | None:
         picture = self._picture(detection.frame)
@@ -216,8 +180,10 @@ def _promise(detection: Detection) -> float:
     return max(detection.score, detection.thing / 2) * size * (3 if detection.is_touched else 1)
 
 
-def _is_part(find: Find, other: Find) -> bool:
+def _wholes(finds: list[Find]) -> list[Find]:
     """A knife's handle is found as a knife too. A cup in front of a tray is not the tray's."""
-    return (
-        find is not other and find.verdict.kind == other.verdict.kind and find.trial.within(other.trial) >= _SAME_TRACK
-    )
+
+    def is_part(find: Find, other: Find) -> bool:
+        return find.verdict.kind == other.verdict.kind and find.trial.within(other.trial) >= _SAME_TRACK
+
+    return [find for find in finds if not any(is_part(find, other) and not is_part(other, find) for other in finds)]

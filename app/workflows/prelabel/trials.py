@@ -1,8 +1,7 @@
 """Follows things through a few frames of one view without storing anything, to learn which boxes are one object."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 from app.masks.rle import Rle, mask_to_rle, rle_iou, rle_to_mask
@@ -13,8 +12,6 @@ from app.workflows.runtime.streams import side_by_side
 from app.workflows.runtime.workspace import Workspace
 
 _SAME_MASK, _MOSTLY = 0.5, 0.7
-_GIVEN_UP = 6
-"""Frames in a row without it, after which a thing is no longer looked for."""
 
 
 class Start(NamedTuple):
@@ -46,35 +43,33 @@ def _lies_within(part: Rle, whole: Rle) -> bool:
     return area <= area_and_box(whole)[0] and pixels_in(part, box_of(whole)) >= _MOSTLY * area
 
 
-def follow(workspace: Workspace, view: View, starts: Sequence[Start], frames: Sequence[int]) -> list[Trial]:
-    """`frames` ascend. A start need not be among them."""
+def follow(
+    workspace: Workspace, view: View, starts: Sequence[Start], frames: Sequence[int], patience: int
+) -> list[Trial]:
+    """`frames` ascend, and a start need not be among them. A thing is given up after `patience` frames without it."""
     trials = [Trial(start, {start.frame: start.rle}) for start in starts]
-    if trials and len(frames) > 1:
-        workspace.models.tracker()
-        ways = side_by_side(workspace, partial(_one_way, workspace, view, trials, frames), (1, -1))
-        for found in list(ways):
-            for trial, masks in found.items():
-                trial.masks |= masks
-    return trials
-
-
-def _one_way(
-    workspace: Workspace, view: View, trials: list[Trial], frames: Sequence[int], way: int
-) -> Mapping[Trial, dict[int, Rle]]:
+    if not trials or len(frames) < 2:
+        return trials
     tracker, shape = workspace.models.tracker(), (view.height, view.width)
-    tracks, found, missed = {}, {trial: dict[int, Rle]() for trial in trials}, dict.fromkeys(trials, 0)
-    for frame in frames[::way]:
-        due = [trial for trial in trials if (frame - trial.start.frame) * way > 0 and missed[trial] < _GIVEN_UP]
-        for trial in (trial for trial in due if trial not in tracks):
-            first, rle = trial.start
-            tracks[trial] = tracker.start(workspace.picture(view, first), rle_to_mask(rle, shape))
-        seen = (
-            tracker.step_all([tracks[each] for each in due], tracker.encode(workspace.picture(view, frame)))
-            if due
-            else []
-        )
-        for trial, step in zip(due, seen, strict=True):
-            missed[trial] = missed[trial] + 1 if step.mask is None else 0
-            if step.mask is not None:
-                found[trial][frame] = mask_to_rle(step.mask)
-    return found
+
+    def one_way(way: int) -> dict[Trial, dict[int, Rle]]:
+        tracks, found, missed = {}, {trial: dict[int, Rle]() for trial in trials}, dict.fromkeys(trials, 0)
+        for frame in frames[::way]:
+            if not (
+                due := [each for each in trials if (frame - each.start.frame) * way > 0 and missed[each] < patience]
+            ):
+                continue
+            for trial in (trial for trial in due if trial not in tracks):
+                first, rle = trial.start
+                tracks[trial] = tracker.start(workspace.picture(view, first), rle_to_mask(rle, shape))
+            encoded = tracker.encode(workspace.picture(view, frame))
+            for trial, step in zip(due, tracker.step_all([tracks[each] for each in due], encoded), strict=True):
+                missed[trial] = missed[trial] + 1 if step.mask is None else 0
+                if step.mask is not None:
+                    found[trial][frame] = mask_to_rle(step.mask)
+        return found
+
+    for found in list(side_by_side(workspace, one_way, (1, -1))):
+        for trial, masks in found.items():
+            trial.masks |= masks
+    return trials

@@ -99,6 +99,8 @@ def test_nothing_is_found_twice_and_what_a_person_deleted_stays_away(workspace, 
     Person(workspace, 1).do("delete", object_id=3)
     assert run(workspace, again=True).objects == 0
     assert world.places() == {2: (26, 10)}
+    with workspace.project.read() as reader:
+        assert (reader.object(1).class_id, reader.object(1).class_suggested) == (2, True)
 
 
 def test_it_goes_on_past_a_bad_take_and_leaves_finished_ones_alone(workspace, tmp_path, film):
@@ -175,3 +177,11 @@ def test_a_workers_parcel_gives_the_same_labels_and_takes_corrections(workspace,
     report = run(workspace, ray="local")
     assert (report.takes, len(report.failures)) == (1, 1) and found(there) == found(here)
     assert follow(propagate.start(workspace, there.take, there.objects, 1)) == "There was nothing left to propagate."
+
+
+def test_an_object_of_an_earlier_half_minute_is_known_when_it_comes_back_late(workspace, tmp_path, finder):
+    shown, away = [EGO[0]] * 4, [[]] * 48
+    world = World(workspace, tmp_path, [*shown, *away, *shown], fps=1)
+    assert run(workspace).objects == 1
+    world.objects = [3]
+    assert world.places()[55] == (20, 10)
