@@ -77,7 +77,8 @@ def _mask(drawn: _Drawn, height: int, width: int) -> Rle | None:
     if kind in ("polygon", "oriented_rectangle", "rotation"):
         return read_segmentation([points.ravel().tolist()], height, width)
     if kind == "circle" and len(points) == 2:
-        rim = complex(*points[0]) + np.hypot(*(points[1] - points[0])) * _CIRCLE
+        centre, edge = (complex(*point) for point in np.clip(points, -10 * MAX_SIDE, 10 * MAX_SIDE))
+        rim = centre + abs(edge - centre) * _CIRCLE
         return read_segmentation([np.column_stack([rim.real, rim.imag]).ravel().tolist()], height, width)
     if kind == "mask" and drawn.mask and len(points):
         left, top = np.clip(points.min(0), -MAX_SIDE, MAX_SIDE).astype(int).tolist()

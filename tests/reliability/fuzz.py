@@ -47,7 +47,7 @@ def prepared(name, root):
     read = TARGETS[name](folder)
     files = sorted(file for file in folder.rglob("[!.]*") if file.is_file())
     # Pictures and videos have a target of their own.
-    return read, [file for file in files if file.suffix == ".json"] or files
+    return read, [file for file in files if file.suffix in (".json", ".yaml", ".txt")] or files
 
 
 def fuzz(name, read, files, root, first, cases):

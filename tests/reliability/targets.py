@@ -3,6 +3,7 @@
 That function returns what it found, or raises a UserError.
 """
 
+import base64
 import math
 import shutil
 import zipfile
@@ -30,7 +31,7 @@ from tests.media_files import numbered_frame, write_picture, write_video
 from tests.reliability.looking import sql, zipped
 
 COUNTS = mask_to_rle(ring()).counts
-EXPORTS = ("coco", "png", "egoexo4d", "objectrelator")
+EXPORTS = ("coco", "png", "egoexo4d", "objectrelator", "coco-splits", "yolo", "davis")
 
 
 def _use(rle):
@@ -152,6 +153,44 @@ def coco(folder):
     datasets.write_coco(folder, {"a.png": [("cup", ring()), ("pan", [[1, 1, 50, 1, 50, 40]])], "b.jpg": []})
     file = datasets.write_coco(folder / "clip", {f"frames/{n}.jpg": [("cup", ring())] for n in range(3)})
     save(file, load(file) | {"annotations": [row | {"track_id": 1} for row in load(file)["annotations"]]})
+    more = {"attributes": {"occluded": True, "fill": "half"}, "keypoints": [9, 9, 2]}
+    box = {"id": 9, "image_id": load(file)["images"][0]["id"], "category_id": 1, "bbox": [1, 1, 9, 9]}
+    save(file, load(file) | {"annotations": [box, *(row | more for row in load(file)["annotations"])]})
+    return _importing(folder)
+
+
+def labelme(folder):
+    corners = [[5, 5], [15, 5], [15, 15]]
+    patch = base64.b64encode(png_bits.rle_to_png(mask_to_rle(np.ones((10, 10), bool)))).decode()
+    shapes = [
+        {"label": "cup", "points": corners, "shape_type": "polygon", "group_id": 1, "flags": {"full": True}},
+        {"label": "ball", "points": corners[:2], "shape_type": "circle"},
+        {"label": "key", "points": [[20, 20], [29, 29]], "shape_type": "mask", "mask": patch},
+        {"label": "tray", "points": corners[::2], "shape_type": "rectangle"},
+        {"label": "nut", "points": corners[:1], "shape_type": "point"},
+    ]
+    picture = base64.b64encode(png_bits.rle_to_png(mask_to_rle(ring()))).decode()
+    about = {"version": "5.5.0", "imagePath": "desk.png", "imageData": picture, "imageHeight": 64, "imageWidth": 96}
+    save(folder / "desk.json", about | {"shapes": shapes})
+    return _importing(folder)
+
+
+def yolo(folder):
+    write_picture(folder / "images/train/a.png")
+    (folder / "labels/train").mkdir(parents=True)
+    (folder / "labels/train/a.txt").write_text("1 .1 .1 .5 .1 .5 .5\n0 .5 .5 .2 .2\n0 0 0 .5 0 .5 .5 0.9\n")
+    (folder / "data.yaml").write_text("train: images/train\nnames:\n  0: plate\n  1: cup\n")
+    return _importing(folder)
+
+
+def visor(folder):
+    def frame(number):
+        name = write_picture(folder / f"rgb_frames/val/P01/P01_101/P01_101_frame_{number:010}.png").name
+        cup = {"id": "c", "name": "tea cup", "class_id": 13, "segments": [[[5, 5], [15, 5], [15, 15]]]}
+        hand = cup | {"id": "h", "name": "left hand", "class_id": 300, "in_contact_object": "c"}
+        return {"image": {"name": name, "video": "P01_101"}, "annotations": [cup, hand]}
+
+    save(folder / "annotations/val/P01_101.json", {"video_annotations": [frame(50), frame(100)]})
     return _importing(folder)
 
 
@@ -223,5 +262,16 @@ def backups(folder):
 
 PARSERS = [lzstrings, run_lengths, segmentations, png_masks, timeline_results]
 """These take under a millisecond, and get more cases."""
-OTHERS = [footage, raw_egoexo4d, processed_egoexo4d, coco, own_exports, pair_lists, timeline_labels]
+OTHERS = [
+    footage,
+    raw_egoexo4d,
+    processed_egoexo4d,
+    coco,
+    labelme,
+    yolo,
+    visor,
+    own_exports,
+    pair_lists,
+    timeline_labels,
+]
 TARGETS = {target.__name__: target for target in [*PARSERS, *OTHERS, archives, predictions, backups]}

@@ -22,7 +22,7 @@ from app.workflows.importing.draft import Draft, Found
 from app.workflows.importing.file_lists import FileLists
 from app.workflows.importing.session import Session
 from app.workflows.importing.shape_tracks import VIEW, ShapeTracks, one_view_draft
-from app.workflows.importing.tree import Tree
+from app.workflows.importing.tree import Listing, Tree
 from app.workflows.takes.identity import derived_uid, fingerprint
 
 _NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")
@@ -71,7 +71,7 @@ class _Set:
         self._listed = dict(reversed(list(self._splits())))
 
     def takes(self) -> Iterator[Found]:
-        listings = list(self._tree.walk(self._folder))
+        listings = list(self._listings())
         every = [picture for listing in listings for picture in listing.files_like(PICTURE_SUFFIXES)]
         labels = {picture: self._labels_of(picture) for picture in every}
         # Beside `images` lie plots and previews.
@@ -84,6 +84,15 @@ class _Set:
             )
         self._session.expected += len(pictures) - 1
         yield from ((picture.stem, partial(self._take, picture, labels[picture])) for picture in pictures)
+
+    def _listings(self) -> Iterator[Listing]:
+        """Sets often share their pictures, through a link in place of `images` or of one of its splits."""
+        for listing in self._tree.walk(self._folder):
+            yield listing
+            for inner in listing.subfolders():
+                is_shared = inner.is_symlink() and not inner.resolve().is_relative_to(self._folder.resolve())
+                if is_shared and "images" in map(folded, inner.relative_to(self._folder).parts):
+                    yield from self._tree.walk(self._tree.confined(inner))
 
     def _within(self, path: Path) -> tuple[str, ...]:
         return path.parent.relative_to(self._folder).parts

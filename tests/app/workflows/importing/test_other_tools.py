@@ -113,6 +113,15 @@ def test_yolo_in_both_usual_layouts(workspace, tmp_path, layout):
     assert imported(workspace, tmp_path / "set/data.yaml").unchanged == 3
 
 
+@pytest.mark.parametrize("linked", ["images", "images/train"])
+def test_yolo_follows_a_link_to_its_pictures_into_the_media_folder(workspace, tmp_path, linked):
+    folder = yolo_set(tmp_path / "set", "{kind}/{split}")
+    (folder / linked).symlink_to((folder / linked).rename(tmp_path / "shared"))
+    assert "link out of the imported folder" in Importer(workspace).from_path(folder).failures[0]
+    assert not Importer(workspace, media=tmp_path / "shared").from_path(folder).failed
+    assert labels(workspace) == {(name, "no", "image", 0): SQUARE for name in "ab"}
+
+
 @pytest.mark.parametrize(
     ("rows", "said"),
     [
