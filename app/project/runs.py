@@ -141,7 +141,8 @@ class Runs:
         return self._run(select(*takes.c["id", "name"]).where(*live)).all()
 
     def views(self, run_id: int) -> Sequence[Row[Any]]:
-        return self._run(select(*views.c["id", "name", "role"]).where(views.c.take_id.in_(_takes_of(run_id)))).all()
+        live = views.c.take_id.in_(_takes_of(run_id)), ~views.c.removed
+        return self._run(select(*views.c["id", "name", "role"]).where(*live)).all()
 
     def objects(self, run_id: int) -> Sequence[Row[Any]]:
         live = objects.c.take_id.in_(_takes_of(run_id)), ~objects.c.deleted

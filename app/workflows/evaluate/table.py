@@ -79,7 +79,8 @@ def _read(workspace: Workspace, name: str) -> Table:
         takes, views, objects = store.takes(run.id), store.views(run.id), store.objects(run.id)
         scenarios, notes = store.scenarios(), store.notes()
     cases = pd.DataFrame.from_records(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
-    cases = cases[cases["take_id"].isin([take.id for take in takes]) & cases["object_id"].isin([o.id for o in objects])]
+    live = {"take_id": takes, "object_id": objects, "query_view_id": views, "target_view_id": views}
+    cases = cases[np.all([cases[column].isin([row.id for row in own]) for column, own in live.items()], axis=0)]
     cases = cases.merge(pd.DataFrame(notes, columns=[*QUESTION, "tags", "note"]), "left", on=list(QUESTION))
 
     def named(column: str, names: dict[int, str]) -> pd.Categorical:
