@@ -31,8 +31,7 @@ from app.workflows.viewer import bars, summaries
 OBJECTS, FRAMES = 5, 100
 """With two views, a take has 1,000 masks."""
 FOR_TRAINERS = {
-    "coco-splits": ("coco-splits", False),
-    "coco polygons": ("coco-splits", True),
+    "coco polygons": ("coco", True),
     "yolo": ("yolo", True),
     "davis": ("davis", False),
 }

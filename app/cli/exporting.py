@@ -8,7 +8,7 @@ import typer
 from app.cli.options import ProjectOption
 from app.workflows.runtime.console import follow
 
-_FORMATS = "coco, coco-splits, yolo, davis, png, egoexo4d, challenge, objectrelator, mp4, egome or timelines."
+_FORMATS = "coco, yolo, davis, png, egoexo4d, challenge, objectrelator, mp4, egome or timelines."
 
 
 def export(

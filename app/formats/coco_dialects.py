@@ -11,6 +11,8 @@ from app.formats import json_stream
 from app.formats.coco import Id
 from app.formats.json_stream import checked
 
+PART_OF, WHOLE = "part_of", "annotations.json"
+"""How the `info` of one split's file names the file that has all splits."""
 PARTIAL = "partly_labelled"
 """Where Crossview lists the images, and their annotations, that would teach a detector to overlook an object."""
 _ONLY_IMAGE = "only"
@@ -66,3 +68,11 @@ def _by_frame(row: dict[str, Any], number: int, file: Path) -> Iterator[dict[str
     shared = {key: row[key] for key in ("id", "category_id", "iscrowd", "score") if key in row} | {"track_id": number}
     for at, mask in enumerate(track.segmentations):
         yield shared | {"image_id": f"{track.video_id}/{at}", "segmentation": mask, "not_visible": mask is None}
+
+
+def whole_of(file: Path) -> Path | None:
+    """Return the file of which this is one split, if Crossview wrote it as that."""
+    if next(json_stream.top_level(file), None) != ("info", "start_map"):
+        return None
+    is_part = next(json_stream.items(file, "info")).get(PART_OF) == WHOLE
+    return file.parent.parent / WHOLE if is_part else None

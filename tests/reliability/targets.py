@@ -31,7 +31,7 @@ from tests.media_files import numbered_frame, write_picture, write_video
 from tests.reliability.looking import sql, zipped
 
 COUNTS = mask_to_rle(ring()).counts
-EXPORTS = ("coco", "png", "egoexo4d", "objectrelator", "coco-splits", "yolo", "davis")
+EXPORTS = ("coco", "png", "egoexo4d", "objectrelator", "yolo", "davis")
 
 
 def _use(rle):

@@ -45,7 +45,6 @@ class Format:
 
 FORMATS = {
     "coco": Format("COCO", coco.write_coco, coco.write_coco_file, ".json", polygons=True),
-    "coco-splits": Format("COCO, a file for each split", coco.write_coco_splits, polygons=True),
     "yolo": Format("YOLO segmentation", yolo.write_yolo, polygons=True),
     "davis": Format("DAVIS", davis.write_davis),
     "png": Format("PNG masks", coco.write_png),

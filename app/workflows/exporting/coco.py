@@ -1,14 +1,13 @@
-"""COCO instances, in one file or in one for each split. The PNG export is the same list, with a file for each mask."""
+"""COCO instances, in one file and in one for each split. The PNG export is the same list, with a file for each mask."""
 
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from app.formats import json_stream
-from app.formats.coco_dialects import PARTIAL
+from app.formats.coco_dialects import PART_OF, PARTIAL, WHOLE
 from app.formats.json_stream import Members, Spool
 from app.formats.manifest import TakeInfo, ViewInfo
 from app.formats.names import distinct, file_name
@@ -17,12 +16,12 @@ from app.formats.words import counted
 from app.masks.polygons import outlines
 from app.masks.rle import Rle
 from app.masks.run_lengths import area_and_box, resample
-from app.project import Annotation, How, Take, View
+from app.project import Annotation, How, View
 from app.project.attributes import ValuesOverTime
 from app.workflows.exporting.losses import Losses
 from app.workflows.exporting.pictures import suffix_for, write_frame
 from app.workflows.exporting.selection import Contents, Selection, provenance
-from app.workflows.exporting.training_sets import by_split, take_folders
+from app.workflows.exporting.training_sets import by_split, split_of, take_folders
 from app.workflows.exporting.views import view_info
 from app.workflows.runtime.output import Output
 
@@ -34,23 +33,49 @@ class _Lists(NamedTuple):
     annotations: Spool
 
 
+class _File:
+    """One COCO file. Its lists come of one pass and wait on disk, so that a reader meets the short ones first."""
+
+    def __init__(self, path: Path, stack: ExitStack, root: str = "") -> None:
+        """A split's file has a `root`: the folder that its images' names start from."""
+        self._path, self._root = path, root
+        self.takes, *spools = (stack.enter_context(closing(Spool(path.parent))) for _ in range(5))
+        self._listed, self._aside = _Lists(*spools[:2]), _Lists(*spools[2:])
+        self._has_aside = False
+
+    def add_image(self, image: Row, is_listed: bool) -> None:
+        self._lists(is_listed).images.append(image | {"file_name": image["file_name"].removeprefix(self._root)})
+
+    def add_annotation(self, row: Row, is_listed: bool) -> None:
+        self._lists(is_listed).annotations.append(row)
+
+    def _lists(self, is_listed: bool) -> _Lists:
+        self._has_aside |= not is_listed
+        return self._listed if is_listed else self._aside
+
+    def save(self, selection: Selection) -> None:
+        info: Row = {"description": "Exported from Crossview", PARTIAL: self._has_aside}
+        if self._root:
+            info[PART_OF] = WHOLE
+        content: Row = {"info": info, "licenses": [], "categories": selection.categories.rows}
+        content |= {**dict(selection.lists.members()), "takes": self.takes, **self._listed._asdict()}
+        if self._has_aside:
+            content[PARTIAL] = Members(self._aside._asdict().items())
+        json_stream.save(self._path, Members(content.items()))
+
+
 def write_coco_file(selection: Selection, path: Path) -> None:
-    _Listing(selection, None, None).save_all(path)
+    _Listing(selection, None, None).save(path)
 
 
 def write_coco(selection: Selection, output: Output, pictures: bool) -> None:
-    _Listing(selection, output if pictures else None, None).save_all(output.path("annotations.json"))
+    has_splits = any(take.split for take in selection.takes)
+    listing = _Listing(selection, output if pictures else None, None)
+    listing.save(output.path(WHOLE), output if has_splits else None)
 
 
 def write_png(selection: Selection, output: Output, pictures: bool) -> None:
-    _Listing(selection, output if pictures else None, output).save_all(output.path("masks.json"))
-
-
-def write_coco_splits(selection: Selection, output: Output, pictures: bool) -> None:
-    listing = _Listing(selection, output if pictures else None, None)
-    for split, takes in by_split(selection, listing.losses).items():
-        listing.save(output.path(f"annotations/instances_{split}.json"), takes, f"images/{split}/")
-    listing.tell()
+    _Listing(selection, output if pictures else None, output).save(output.path("masks.json"))
 
 
 class _Listing:
@@ -61,33 +86,28 @@ class _Listing:
         self._image_ids, self._annotation_ids = count(1), count(1)
         self._counts: Counter[str] = Counter()
         self.losses = Losses()
-        self._root = self._picture_folder = ""
-        """The folder that the images' names start from, and how those names start."""
-
-    def save_all(self, path: Path) -> None:
         # Not the same folder, so that both exports can share one place.
-        self._picture_folder = "frames/" if self._mask_files else "images/"
-        self.save(path, take_folders(self._selection), "")
-        self.tell()
+        self._picture_folder = "frames/" if mask_files else "images/"
 
-    def save(self, path: Path, takes: Iterable[tuple[Take, str]], root: str) -> None:
-        """The lists come of one pass and wait on disk, so that a reader meets the short ones first."""
-        self._root, before = root, self._counts.copy()
+    def save(self, path: Path, splits: Output | None = None) -> None:
+        """With `splits`, each take is also in its split's file there, and its pictures are in its split's folder."""
+        selection = self._selection
         with ExitStack() as stack:
-            infos, *spools = (stack.enter_context(closing(Spool(path.parent))) for _ in range(5))
-            whole, aside = _Lists(*spools[:2]), _Lists(*spools[2:])
-            for take, folder in takes:
-                info = self._take(self._selection.contents(take), folder, whole, aside)
-                infos.append(info.model_dump(exclude={"views": {"__all__": {"frames"}}}))
-            counts = self._counts - before
-            about = {"description": "Exported from Crossview", PARTIAL: counts["frames aside"] or counts["masks aside"]}
-            content: Row = {"info": about, "licenses": [], "categories": self._selection.categories.rows}
-            content |= {**dict(self._selection.lists.members()), "takes": infos, **whole._asdict()}
-            if about[PARTIAL]:
-                content[PARTIAL] = Members(aside._asdict().items())
-            json_stream.save(path, Members(content.items()))
+            whole, parts = _File(path, stack), {}
+            if splits:
+                for split in by_split(selection, self.losses):
+                    parts[split] = _File(splits.path(f"annotations/instances_{split}.json"), stack, f"images/{split}/")
+            for take, folder in take_folders(selection):
+                files = [whole]
+                if parts:
+                    files.append(parts[split_of(take)])
+                    self._picture_folder = f"images/{split_of(take)}/"
+                self._take(selection.contents(take), folder, files)
+            for file in (whole, *parts.values()):
+                file.save(selection)
+        self._tell()
 
-    def tell(self) -> None:
+    def _tell(self) -> None:
         summary, counts = self._selection.summary, self._counts
         summary.masks = counts["masks"] + (counts["masks aside"] if self._mask_files else 0)
         summary.set_aside = counts["masks aside"]
@@ -101,15 +121,17 @@ class _Listing:
             )
         self.losses.tell(self._selection)
 
-    def _take(self, contents: Contents, folder: str, whole: _Lists, aside: _Lists) -> TakeInfo:
+    def _take(self, contents: Contents, folder: str, files: list[_File]) -> None:
         views, take = [], contents.take
         for view, name in zip(contents.views, distinct(file_name(v.name) for v in contents.views), strict=True):
-            self._view(contents, view, f"{folder}/{name}", whole, aside)
+            self._view(contents, view, f"{folder}/{name}", files)
             views.append(self._view_info(view, f"{folder}/{name}"))
         objects = self._selection.object_infos(contents)
-        return TakeInfo(uid=contents.uid, name=take.name, split=take.split, views=views, objects=objects)
+        info = TakeInfo(uid=contents.uid, name=take.name, split=take.split, views=views, objects=objects)
+        for file in files:
+            file.takes.append(info.model_dump(exclude={"views": {"__all__": {"frames"}}}))
 
-    def _view(self, contents: Contents, view: View, place: str, whole: _Lists, aside: _Lists) -> None:
+    def _view(self, contents: Contents, view: View, place: str, files: list[_File]) -> None:
         selection, frames, counts = self._selection, contents.frames[view.id], self._counts
         # COCO has one size for an image and its masks. The largest mask's loses nothing.
         shape, partly = selection.largest_mask(view), contents.partly_labelled(view)
@@ -144,8 +166,10 @@ class _Listing:
                     }
                 is_listed = not is_aside and category is not None
                 counts["masks" if is_listed else "masks aside"] += 1
-                (whole if is_listed else aside).annotations.append(row)
-            (aside if is_aside else whole).images.append(image)
+                for file in files:
+                    file.add_annotation(row, is_listed)
+            for file in files:
+                file.add_image(image, not is_aside)
             selection.advance(len(annotations))
 
     def _mask(self, annotation: Annotation, rle: Rle, shape: tuple[int, int], mask_file: str) -> Row:
@@ -169,7 +193,7 @@ class _Listing:
     def _picture(self, view: View, place: str, frame: int, shape: tuple[int, int]) -> str:
         name = self._picture_name(view, place, frame)
         if self._pictures:
-            write_frame(self._selection, view, frame, self._pictures.path(self._root + name), shape)
+            write_frame(self._selection, view, frame, self._pictures.path(name), shape)
             return name
         return view.extra.get("file_name", name)
 
@@ -181,6 +205,5 @@ class _Listing:
     def _view_info(self, view: View, place: str) -> ViewInfo:
         info = view_info(self._selection, view)
         if self._pictures:
-            name = self._picture_folder + place if info.fps else self._picture_name(view, place, 0)
-            info.pictures = self._root + name
+            info.pictures = self._picture_folder + place if info.fps else self._picture_name(view, place, 0)
         return info

@@ -26,15 +26,18 @@ def take_folders(selection: Selection) -> list[tuple[Take, str]]:
     return list(zip(selection.takes, distinct(file_name(take.name) for take in selection.takes), strict=True))
 
 
-def by_split(selection: Selection, losses: Losses) -> dict[str, list[tuple[Take, str]]]:
-    """Takes with no split are trained on."""
+def split_of(take: Take) -> str:
+    return take.split or "train"
+
+
+def by_split(selection: Selection, losses: Losses) -> dict[str, list[Take]]:
     losses["unsplit"] = sum(take.split is None for take in selection.takes)
-    return grouped(take_folders(selection), lambda pair: pair[0].split or "train")
+    return grouped(selection.takes, split_of)
 
 
 def all_footage(selection: Selection, losses: Losses) -> Iterator[Footage]:
     """For a format with flat folders and no attributes. Names have no spaces, which its lists may be split at."""
-    takes = [(split, take) for split, own in by_split(selection, losses).items() for take, _ in own]
+    takes = [(split, take) for split, own in by_split(selection, losses).items() for take in own]
     views = {take.id: selection.reader.views(take.id) for _, take in takes}
     wanted = {
         view.id: take.name if len(views[take.id]) == 1 else f"{take.name[:60]}_{view.name}"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from app.errors import UserError
 from app.formats import egome, json_stream, signatures
 from app.formats.class_lists import YAML_SUFFIXES
+from app.formats.coco_dialects import whole_of
 from app.formats.names import folded
 from app.media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from app.workflows.importing import egoexo4d, yolo
@@ -119,7 +120,7 @@ class Discovery:
             if "takes" not in listing.folders and any(self._tree.find(path, "annotation.json") for path in inner):
                 return _Held([], inner)
             return _Held([partial(egoexo4d.raw_takes, session, folder, relations, all_takes=True)], [])
-        lists: list[Source] = [partial(coco_takes, session, file) for file in files if kinds[file] == "coco"]
+        lists: list[Source] = [partial(coco_takes, session, file) for file in _wholes(files, kinds)]
         if truths := [file for file in files if kinds[file] == "challenge"]:
             lists.append(partial(egoexo4d.raw_takes, session, folder, truths, all_takes=False))
         if not lists and (settings := yolo.settings_of(self._tree, folder)):
@@ -182,6 +183,12 @@ class Discovery:
 def require_finished(tree: Tree, folder: Path) -> None:
     if any(name.startswith(UNFINISHED) for name in tree.listing(folder).files.values()):
         raise UserError(f"{folder} holds an export that was stopped part way. Export it again.")
+
+
+def _wholes(files: list[Path], kinds: dict[Path, str | None]) -> list[Path]:
+    """Return the COCO files, but for those that repeat one split of another."""
+    lists = [file for file in files if kinds[file] == "coco"]
+    return [file for file in lists if whole_of(file) not in lists]
 
 
 def _unknown(file: Path, known: str) -> UserError:

@@ -26,10 +26,10 @@ def python(tmp_path_factory):
 @pytest.mark.parametrize(
     ("reader", "format", "polygons"),
     [
-        ("datumaro", "coco-splits", False),
-        ("datumaro", "coco-splits", True),
-        ("supervision", "coco-splits", False),
-        ("supervision", "coco-splits", True),
+        ("datumaro", "coco", False),
+        ("datumaro", "coco", True),
+        ("supervision", "coco", False),
+        ("supervision", "coco", True),
         ("supervision", "yolo", True),
     ],
 )

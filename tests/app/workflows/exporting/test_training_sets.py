@@ -36,7 +36,7 @@ def notes(summary):
 
 @pytest.mark.parametrize("polygons", [False, True])
 def test_coco_has_a_file_for_each_split(workspace, tmp_path, polygons):
-    summary = export(workspace, tmp_path / "out", "coco-splits", polygons=polygons)
+    summary = export(workspace, tmp_path / "out", "coco", polygons=polygons)
     train, val = (COCO(tmp_path / f"out/annotations/instances_{split}.json") for split in ("train", "val"))
     assert train.cats == val.cats and list(train.cats) == [3, 7, 20] and train.cats[3]["supercategory"] == "kitchen"
     assert all((tmp_path / "out/images/train" / image["file_name"]).is_file() for image in train.imgs.values())
@@ -46,9 +46,20 @@ def test_coco_has_a_file_for_each_split(workspace, tmp_path, polygons):
     assert ("Filled the holes of 3 masks" in notes(summary)) == polygons
     held = [row["attributes"]["held by"] for row in train.anns.values() if row["category_id"] == 3]
     assert held == ["left", "right", "left"]
+    whole = COCO(tmp_path / "out/annotations.json")
+    assert whole.anns == train.anns | val.anns
+    assert all((tmp_path / "out" / image["file_name"]).is_file() for image in whole.imgs.values())
 
 
-@pytest.mark.parametrize("format", ["coco", "coco-splits", "png", "egoexo4d"])
+def test_one_splits_file_imports_by_itself(workspace, other, tmp_path):
+    export(workspace, tmp_path / "out", "coco")
+    imported(other, tmp_path / "out/annotations/instances_val.json")
+    (tmp_path / "out/annotations.json").unlink()
+    report = imported(other, tmp_path / "out")
+    assert (report.unchanged, len(report.new_takes)) == (1, 1)
+
+
+@pytest.mark.parametrize("format", ["coco", "png", "egoexo4d"])
 def test_classes_and_attributes_import_back(workspace, other, tmp_path, format):
     export(workspace, tmp_path / "out", format)
     imported(other, tmp_path / "out")
