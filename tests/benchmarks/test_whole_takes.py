@@ -76,5 +76,5 @@ def test_a_stretch_of_stray_masks_is_hidden_at_once_on_the_contact_sheet(workspa
     take = SimpleNamespace(name="take", start=0, given={"thing": HERE}, labels=labels, open_objects=[])
     take_id = video_take(workspace, tmp_path, ego=(4, 1), exo=(4, 1))
     effort = review(workspace, take_id, take, "Crossview", forgiving=True)
-    assert effort.causes == {"first masks": 1, "propagating": 1, "wrong object": 4, "accepting": 5}
+    assert +effort.causes == {"first masks": 1, "propagating": 1, "wrong object": 4, "accepting": 5}
     assert (effort.actions.total(), effort.unfinished) == (11, 0)

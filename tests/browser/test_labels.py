@@ -43,7 +43,7 @@ def drag_along(page, lane, start, end):
 
 def test_a_class_is_chosen_by_key_or_name_and_a_span_is_drawn_and_dragged(workspace, page):
     shown = page.locator(".cv-inspector .cv-class")
-    expect(page.locator(".cv-lane")).to_have_count(2)
+    expect(page.locator(".cv-spans")).to_have_count(2)
     page.keyboard.press("2")
     expect(shown).to_have_text("<b>plate")
     for typed in ("knfe", "KNI"):
@@ -55,7 +55,7 @@ def test_a_class_is_chosen_by_key_or_name_and_a_span_is_drawn_and_dragged(worksp
     expect(shown).to_have_text("knife")
     assert objects(workspace)[0] == ("left", KNIFE, False)
 
-    lane = page.locator(".cv-lane").first
+    lane = page.locator(".cv-spans").first
     drag_along(page, lane, 3, 7)
     expect(page.locator("dialog.cv-value [name=value]")).to_be_focused()
     page.keyboard.press("Enter")

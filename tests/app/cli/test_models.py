@@ -79,7 +79,7 @@ def test_check_finds_damage_and_fetch_mends_it(crossview, hub, tmp_path):
 def test_check_runs_the_real_models_and_their_sizes_are_the_catalogs(crossview):
     assert crossview("models", "fetch", *DEFAULTS)[0] == 0
     status, out, _ = crossview("models", "check", *DEFAULTS, "--device", "cpu")
-    assert status == 0 and out.count("ok     Runs") == 3, out
+    assert status == 0 and out.count("ok     Runs") == len(DEFAULTS), out
     for name in DEFAULTS:
         folder = weights.fetch(name)
         needed = needed_files([path.name for path in folder.iterdir()])

@@ -19,7 +19,7 @@ def test_mistakes_get_one_line(crossview, tmp_path):
         (("import", tmp_path / "backup.zip"), "crossview restore"),
         (("import", file), "b.jpg is not in"),
         (("export", file), "will not be overwritten"),
-        (("export", tmp_path / "out", "--format", "yolo"), "Choose from coco"),
+        (("export", tmp_path / "out", "--format", "voc"), "Choose from coco"),
         (("export", tmp_path / "out.json", "--format", "png"), "Give a folder"),
     ]:
         status, _, error = crossview(*arguments)

@@ -91,7 +91,8 @@ def test_visitors_see_nothing_of_each_other_and_cannot_reach_the_server(demo, vi
 
 def test_each_route_of_the_demos_tabs_says_what_it_needs():
     names = {route.path.removeprefix("/crossview/api/") for route in api.routes()}
-    assert {name for name in names if not name.startswith("team/")} == set(public._NEEDS)
+    shut = {name for name in names if name.startswith(("team/", "classes/", "attributes/", "prelabel"))}
+    assert names - shut | {"classes/list", "classes/add"} == set(public._NEEDS)
 
 
 def test_uploads_disk_and_work_are_limited(demo, visitors, tmp_path):

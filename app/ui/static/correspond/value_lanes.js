@@ -17,7 +17,7 @@ const [SLIP, SNAP] = [3, 6];
 const MOST_ROOM = 3;
 
 export class ValueLanes {
-  element = make("div", { class: "cv-lanes" });
+  element = make("div", { class: "cv-values" });
   /** @type {{objectId: number | null, values: AttributeValue[], left_out: number}} */
   #fetched = { objectId: null, values: [], left_out: 0 };
   /** @type {LatestRequest<true>} */
@@ -112,7 +112,7 @@ export class ValueLanes {
       this.root.focus();
     });
     const bars = values.filter((value) => value !== whole).map((value) => this.#bar(object, attribute, value));
-    const lane = make("div", { class: "cv-lane", title: `Drag to draw a span of “${attribute.name}”` }, ...bars);
+    const lane = make("div", { class: "cv-spans", title: `Drag to draw a span of “${attribute.name}”` }, ...bars);
     lane.addEventListener("pointerdown", (event) => {
       if (event.target === lane && this.session.isVideo) this.#draw(event, lane, object, attribute);
     });
