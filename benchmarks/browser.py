@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Browser, sync_playwright
 
-SESSION = "document.querySelector('#correspond .cv').session"
-"""The Correspond tab's state, in a script."""
+SESSION = "document.querySelector('#annotate .cv').session"
+"""The Annotate tab's state, in a script."""
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # With no GPU, Chromium would emulate one, on the cores that the server needs.
 _NO_GPU = ["--disable-gpu", "--disable-gpu-rasterization", "--disable-software-rasterizer"]

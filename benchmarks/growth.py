@@ -14,9 +14,9 @@ import numpy as np
 from app.masks.rle import Rle, mask_to_rle
 from app.project import Annotation, How, Place, State
 from app.ui import server
+from app.workflows.browse import table
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
-from app.workflows.team import assignments
 from app.workflows.viewer import bars, contact_sheet, moments, prefetch, summaries
 from benchmarks.browser import chromium
 from benchmarks.simulated.page import Page
@@ -71,7 +71,7 @@ def million(workspace: Workspace, folder: Path) -> None:
             contact_sheet.index(workspace, page_of),
             contact_sheet.columns(workspace, page_of),
         ),
-        "the Team tab": lambda: assignments.progress(workspace),
+        "the Takes tab": lambda: table.table(workspace, table.Filter(), 0),
     }
     for name, read in reads.items():
         print(f"{name}: {statistics.median(_milliseconds(read) for _ in range(5)):.0f} ms")

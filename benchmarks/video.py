@@ -29,9 +29,9 @@ from benchmarks.browser import chromium
 FRAMES = 750
 SIDE = 960
 _IN_THE_PAGE = """async (seeks) => {
-  const { session } = document.querySelector("#correspond .cv");
+  const { session } = document.querySelector("#annotate .cv");
   const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
-  const panes = [...document.querySelectorAll("#correspond [data-frame]")];
+  const panes = [...document.querySelectorAll("#annotate [data-frame]")];
   async function paint(act, frame) {
     const start = performance.now();
     act();
@@ -148,7 +148,7 @@ def _in_the_page(video: Path, folder: Path) -> None:
         blocks = server.launch(workspace)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(blocks.local_url)
-        page.wait_for_selector("#correspond [data-frame='0']", timeout=120_000)
+        page.wait_for_selector("#annotate [data-frame='0']", timeout=120_000)
         _report("just opened", page.evaluate(_IN_THE_PAGE, random.Random(1).sample(range(1, FRAMES), 12)))
         start = time.perf_counter()
         reduced_copies.speed_up(workspace, views, 0)

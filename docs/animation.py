@@ -55,11 +55,11 @@ def record(page):
         page.keyboard.press("Shift+ArrowRight")
         page.wait_for_timeout(500)
         yield shot(550)
-    for tab in ("Imitation", "Review"):
-        page.get_by_role("tab", name=tab).click()
-        page.wait_for_selector(f"#{tab.lower()} .cv[data-ready]")
-        page.wait_for_timeout(5000)
-        if tab == "Imitation":
+    for tab in ("masks", "imitation", "review"):
+        page.locator(f"#tab-{tab}-button").click()
+        page.wait_for_selector(f"#{tab} .cv[data-ready]")
+        page.wait_for_timeout(4000)
+        if tab == "imitation":
             page.keyboard.press("e")
             page.wait_for_timeout(2000)
         pointer[:] = -50, -50

@@ -13,6 +13,7 @@ from app.formats.words import counted
 
 cli = typer.Typer(help="Add, list and remove accounts, and hand takes out.", rich_markup_mode=None)
 Name = Annotated[str, typer.Argument(help="The account's name.")]
+_ROLES = "annotator, reviewer or admin."
 FromInput = Annotated[bool, typer.Option("--password-stdin", help="Read the password from standard input.")]
 
 
@@ -23,13 +24,29 @@ def default(context: typer.Context) -> None:
 
 
 @cli.command()
-def add(name: Name, password_stdin: FromInput = False, project: ProjectOption = None) -> None:
+def add(
+    name: Name,
+    role: Annotated[str | None, typer.Option(help=f"{_ROLES} By default, only the first account is an admin.")] = None,
+    password_stdin: FromInput = False,
+    project: ProjectOption = None,
+) -> None:
     """Add an account. From then on, the page needs a login."""
     from app.workflows.team import accounts
 
     password = _password(password_stdin)
     with opened(project) as workspace:
-        print(f"Added {accounts.add(workspace.project, name, password)}.")
+        account = accounts.add(workspace.project, name, password, role)
+    print(f"Added {account.name}, as {account.role}.")
+
+
+@cli.command()
+def role(name: Name, role: Annotated[str, typer.Argument(help=_ROLES)], project: ProjectOption = None) -> None:
+    """Give an account another role."""
+    from app.workflows.team import accounts
+
+    with opened(project) as workspace:
+        accounts.set_role(workspace.project, name, role)
+    print(f"Changed the role of {name} to {role.lower()}.")
 
 
 @cli.command()
@@ -68,7 +85,7 @@ def remove(name: Name, project: ProjectOption = None) -> None:
 def assign(
     takes: Annotated[list[str], typer.Argument(help="Each is a take's name or id.")],
     to: Annotated[str | None, typer.Option(metavar="NAME", help='An account, or "" for nobody.')] = None,
-    status: Annotated[str | None, typer.Option(help="to-do, in-progress, done or reviewed.")] = None,
+    status: Annotated[str | None, typer.Option(help="to-do, in-progress, done, sent-back or reviewed.")] = None,
     project: ProjectOption = None,
 ) -> None:
     """Give takes to someone, or set their status."""
@@ -84,18 +101,23 @@ def assign(
 
 @cli.command()
 def progress(project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Show each person's takes by status. The JSON lists each take too."""
+    """Show each person's role, and their takes by status. The JSON lists each take too."""
     from app.workflows.team import assignments
 
     with opened(project) as workspace:
-        found = assignments.progress(workspace, count=None if as_json else 0)
+        found = assignments.progress(workspace, with_takes=as_json)
     if as_json:
         print(json.dumps({"people": found.people, "takes": found.takes}))
         return
     print(*(f"{title.capitalize():>11}" for title in (*assignments.STATUSES, "masks")), " Person")
     for person in found.people:
         counts = *person["takes"].values(), person["decided"]
-        print(*(f"{count:>11,}" for count in counts), "", person["name"] or "(nobody)")
+        print(
+            *(f"{count:>11,}" for count in counts),
+            "",
+            person["name"] or "(nobody)",
+            f"({person['role']})" * bool(person["role"]),
+        )
 
 
 def _password(from_input: bool) -> str:

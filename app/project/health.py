@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.errors import UserError
 
-CURRENT = "7"
+CURRENT = "8"
 """The newest file in `migrations/versions`. Knowing it here spares most commands the import of Alembic."""
 DURABLE = ("synchronous=FULL", "fullfsync=ON")
 """SQLite's pragmas. On macOS, a plain fsync leaves the data in the drive's own cache."""

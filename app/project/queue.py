@@ -7,7 +7,7 @@ from sqlalchemy import and_, exists, func, or_, select
 from app.project.reader import Reader
 from app.project.records import PRELABELLED, SUGGESTIONS
 from app.project.schema import assignments, classes, masks, objects, takes, tallies, views
-from app.project.team import Accounts
+from app.project.team import UNFINISHED, Accounts
 
 _IS_TALLIED = exists().where(tallies.c.object_id == objects.c.id, tallies.c.mark.in_(SUGGESTIONS), tallies.c.masks > 0)
 _IN_A_LIVE_VIEW = or_(
@@ -27,7 +27,7 @@ _WAITING = (
     select(objects.c.take_id, objects.c.id, func.json_extract(objects.c.extra, f"$.{PRELABELLED}").is_not(None))
     .select_from(objects.join(takes).outerjoin(assignments))
     .where(~objects.c.deleted, ~takes.c.removed, or_(_HAS_SUGGESTED_MASKS, _HAS_SUGGESTED_CLASS))
-    .where(func.coalesce(assignments.c.status, "to do").in_(("to do", "in progress")))
+    .where(func.coalesce(assignments.c.status, "to do").in_(UNFINISHED))
     .order_by(assignments.c.assignee.is_(None), objects.c.take_id, objects.c.id)
 )
 

@@ -369,6 +369,7 @@ accounts = Table(
     Column("name", Text, primary_key=True),
     Column("password_hash", Text, nullable=False),
     Column("created", Float, nullable=False),
+    Column("role", Text, nullable=False, server_default="admin"),
 )
 
 # Kept here so that a restart signs nobody out. The token itself is only in the browser.
@@ -389,4 +390,25 @@ assignments = Table(
     Column("status", Text, nullable=False),
     Column("changed_by", Text, nullable=False),
     Column("changed", Float, nullable=False),
+)
+
+comments = Table(
+    "comments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _reference("take_id", "takes"),
+    _reference("reply_to", "comments", nullable=True),
+    _reference("object_id", "objects", nullable=True),
+    _reference("view_id", "views", nullable=True),
+    Column("point", JSON(none_as_null=True)),
+    Column("start", Float),
+    Column("end", Float),
+    Column("text", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("resolved_by", Text),
+    Column("deleted", Boolean, nullable=False),
+    Column("token", Text, nullable=False, unique=True),
+    Column("changed", Float, nullable=False),
+    Index("comments_by_take", "take_id", "changed"),
 )

@@ -3,26 +3,30 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import bindparam, delete, func, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.project.reader import Reader
 from app.project.records import Mark
 from app.project.schema import accounts, assignments, logins, masks, objects, takes, tallies, views
 
-Status = Literal["to do", "in progress", "done", "reviewed"]
+Status = Literal["to do", "in progress", "done", "sent back", "reviewed"]
+AccountRole = Literal["annotator", "reviewer", "admin"]
+"""Each may do all that those before it may."""
+UNFINISHED: tuple[Status, ...] = ("to do", "in progress", "sent back")
 
 _ANY_ACCOUNT = select(accounts.c.name).limit(1)
-_LOGGED_IN = select(logins.c.account).where(
-    logins.c.token_hash == bindparam("hash"), logins.c.expires > bindparam("now")
+_LOGGED_IN = (
+    select(logins.c.account, accounts.c.role)
+    .join(accounts)
+    .where(logins.c.token_hash == bindparam("hash"), logins.c.expires > bindparam("now"))
 )
 _STATUS = func.coalesce(assignments.c.status, "to do")
-_LISTED = (
-    select(takes.c.id, takes.c.name, assignments.c.assignee, _STATUS).outerjoin(assignments).where(~takes.c.removed)
-)
-_OF_TAKE = _LISTED.where(takes.c.id == bindparam("take_id"))
+_EVERY = select(takes.c.id, takes.c.name, assignments.c.assignee, _STATUS).outerjoin(assignments)
+_LISTED = _EVERY.where(~takes.c.removed)
+_OF_TAKE = _EVERY.where(takes.c.id == bindparam("take_id"))
 _new = upsert(assignments)
 _BEGIN = _new.on_conflict_do_update(
     index_elements=["take_id"],
@@ -30,6 +34,11 @@ _BEGIN = _new.on_conflict_do_update(
     | {"assignee": func.coalesce(assignments.c.assignee, _new.excluded.assignee)},
     where=assignments.c.status == "to do",
 )
+
+
+class Account(NamedTuple):
+    name: str
+    role: AccountRole
 
 
 class Accounts:
@@ -42,11 +51,17 @@ class Accounts:
     def names(self) -> list[str]:
         return list(self._run(select(accounts.c.name).order_by(accounts.c.name)).scalars())
 
+    def roles(self) -> dict[str, AccountRole]:
+        return {row[0]: row[1] for row in self._run(select(*accounts.c["name", "role"]).order_by(accounts.c.name))}
+
+    def set_role(self, name: str, role: AccountRole) -> None:
+        self._run(update(accounts).where(accounts.c.name == name).values(role=role))
+
     def password_hash(self, name: str) -> str | None:
         return self._run(select(accounts.c.password_hash).where(accounts.c.name == name)).scalar()
 
-    def add(self, name: str, password_hash: str) -> None:
-        self._run(insert(accounts).values(name=name, password_hash=password_hash, created=time.time()))
+    def add(self, name: str, password_hash: str, role: AccountRole) -> None:
+        self._run(insert(accounts).values(name=name, password_hash=password_hash, role=role, created=time.time()))
 
     def remove(self, name: str) -> None:
         """Its logins go with it."""
@@ -56,8 +71,9 @@ class Accounts:
         self._run(delete(logins).where(logins.c.expires < time.time()))
         self._run(insert(logins).values(token_hash=token_hash, account=name, expires=time.time() + seconds))
 
-    def logged_in(self, token_hash: str) -> str | None:
-        return self._run(_LOGGED_IN, {"hash": token_hash, "now": time.time()}).scalar()
+    def logged_in(self, token_hash: str) -> Account | None:
+        row = self._run(_LOGGED_IN, {"hash": token_hash, "now": time.time()}).first()
+        return row and Account(*row)
 
     def log_out(self, token_hash: str) -> None:
         self._run(delete(logins).where(logins.c.token_hash == token_hash))
@@ -82,6 +98,18 @@ class Assignments:
         """Return the take's assignee and status."""
         row = self._run(_OF_TAKE, {"take_id": take_id}).first()
         return (row[2], row[3]) if row else (None, "to do")
+
+    def with_status(self, status: Status) -> list[Assignment]:
+        """Those that have waited longest come first."""
+        query = _LISTED.where(assignments.c.status == status).order_by(assignments.c.changed)
+        return [Assignment(*row) for row in self._run(query)]
+
+    def main_author(self, take_id: int) -> str | None:
+        """Return who drew or accepted most of the take's masks."""
+        total = func.sum(tallies.c.masks)
+        query = select(tallies.c.person).join(objects).group_by(tallies.c.person).having(total > 0)
+        query = query.where(objects.c.take_id == take_id, ~objects.c.deleted, tallies.c.person != "")
+        return self._run(query.order_by(total.desc()).limit(1)).scalar()
 
     def change(self, take_id: int, author: str, **fields: Any) -> None:
         fields |= {"changed_by": author, "changed": time.time()}

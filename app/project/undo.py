@@ -28,6 +28,7 @@ def replay(writer: Writer, step: UndoStep, backwards: bool, after: int) -> int |
     A step counts as undone or redone only at its end, so one that was interrupted can be started again.
     """
     writer.edited.add(step.take_id)
+    writer.reopen(step)
     following = select(revisions.c.id).where(revisions.c.step_id == step.id, revisions.c.id > after)
     last = writer.connection.scalar(following.order_by(revisions.c.id).offset(BATCH - 1).limit(1))
     places = _places(step, revisions.c.id > after, *([revisions.c.id <= last] if last else []))
@@ -41,6 +42,16 @@ def replay(writer: Writer, step: UndoStep, backwards: bool, after: int) -> int |
         status = "undone" if backwards else "done"
         writer.connection.execute(update(steps).where(steps.c.id == step.id).values(status=status))
     return last
+
+
+def steps_with_token(reader: Reader, token: str, status: str | None = None) -> list[UndoStep]:
+    """Return the steps of one action on several takes. Their tokens are its own, a slash, and anything."""
+    query = select(*steps.c[tuple(UndoStep.__annotations__)]).where(
+        steps.c.token >= f"{token}/", steps.c.token < f"{token}0"
+    )
+    return [
+        UndoStep(*row) for row in reader.connection.execute(query.where(steps.c.status == status) if status else query)
+    ]
 
 
 def size_of(reader: Reader, step: UndoStep) -> int:

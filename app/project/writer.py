@@ -13,8 +13,21 @@ from sqlalchemy.dialects.sqlite import insert as upsert
 
 from app.project.reader import Reader
 from app.project.records import Annotation, Extra, How, Mark, Place, Role, Split, State, TakeObject, UndoStep
-from app.project.schema import masks, metadata, object_revisions, objects, revisions, settings, steps, takes, views
+from app.project.schema import (
+    assignments,
+    masks,
+    metadata,
+    object_revisions,
+    objects,
+    revisions,
+    settings,
+    steps,
+    takes,
+    views,
+)
 
+STAND_INS = "stand-ins"
+"""A setting: labelled takes that the next take removes, so that they get into nobody's exports, scores or training."""
 _BATCH = 500
 """Masks in one statement, which bounds the memory that a long stream of them takes."""
 _new_head = upsert(masks)
@@ -42,6 +55,13 @@ _END_REDO = (
     .where(steps.c.id < bindparam("step"), exists().where(_own.c.id == bindparam("step"), _own.c.status == "done"))
     .values(status="dropped")
 )
+_BEGUN = select(steps.c.created).where(steps.c.id == bindparam("step")).scalar_subquery()
+_REOPEN = (
+    update(assignments)
+    .where(assignments.c.take_id == bindparam("take"), assignments.c.status == "reviewed")
+    .values(status="in progress", changed_by=bindparam("person"), changed=bindparam("now"))
+)
+_REOPEN_IF_APPROVED_EARLIER = _REOPEN.where(assignments.c.changed < _BEGUN)
 _HEADS_AFTER = SET_HEAD.from_select(
     [*Place._fields, "revision_id", "mark"],
     select(*revisions.c[(*Place._fields, "id", "mark")]).where(revisions.c.id > bindparam("last")),
@@ -88,6 +108,7 @@ class Writer(Reader):
         super().__init__(connection, folder)
         self.edited: set[int] = set()
         """The takes whose steps it has written to."""
+        self._unasked: set[int] = set()
 
     def set_setting(self, key: str, value: Any) -> None:
         statement = upsert(settings).values(key=key, value=value)
@@ -96,6 +117,9 @@ class Writer(Reader):
     def add_take(
         self, name: str, split: Split | None = None, origin: str | None = None, extra: Extra | None = None
     ) -> int:
+        if stand_ins := self.setting(STAND_INS):
+            self.connection.execute(update(takes).where(takes.c.id.in_(stand_ins)).values(removed=True))
+            self.set_setting(STAND_INS, [])
         return self._insert(takes, name=name, split=split, origin=origin, removed=False, extra=extra or {})
 
     def update_take(self, take_id: int, **fields: Any) -> None:
@@ -144,6 +168,16 @@ class Writer(Reader):
         status = "done" if undoable else "final"
         return UndoStep(self._insert(steps, status=status, token=token, created=time.time(), **fields), **fields)
 
+    def begin_unasked_step(self, take_id: int, model: str, label: str) -> UndoStep:
+        """Start what a model does of its own accord, in this transaction. An approved take stays approved."""
+        step = self.begin_step(take_id, model, label, undoable=False)
+        self._unasked.add(step.id)
+        return step
+
+    def reopen(self, step: UndoStep) -> None:
+        """Withdraw the approval of the step's take, if it has one."""
+        self.connection.execute(_REOPEN, {"take": step.take_id, "person": step.author, "now": time.time()})
+
     def drop_step(self, step: UndoStep) -> None:
         """Withdraw a step that has written nothing yet."""
         self._update(steps, step.id, {"status": "dropped"})
@@ -178,7 +212,7 @@ class Writer(Reader):
     def extend(self, step: UndoStep) -> None:
         """Call it before a change that the step records other than in masks."""
         self._require_live(step)
-        self._end_redo(step)
+        self._note_change(step)
 
     def put(self, step: UndoStep, changes: Iterable[tuple[Place, Annotation | None]]) -> int:
         """Write a revision at each place (None clears it), and return how many were written.
@@ -190,7 +224,7 @@ class Writer(Reader):
         while batch := list(islice(changes, _BATCH)):
             written += self._put_batch(step, batch)
         if written:
-            self._end_redo(step)
+            self._note_change(step)
         return written
 
     def decide(self, step: UndoStep, suggestions: Sequence[int], verdict: Verdict) -> int:
@@ -201,7 +235,7 @@ class Writer(Reader):
         written = self.connection.execute(_DECISIONS[verdict], values).rowcount
         self.connection.execute(_HEADS_AFTER, {"last": last})
         if written:
-            self._end_redo(step)
+            self._note_change(step)
         return written
 
     def _put_batch(self, step: UndoStep, batch: list[tuple[Place, Annotation | None]]) -> int:
@@ -229,9 +263,15 @@ class Writer(Reader):
         if self.connection.scalar(_STATUS, {"id": step.id}) not in ("done", "final"):
             raise StepUndone
 
-    def _end_redo(self, step: UndoStep) -> None:
-        """What was undone before a step can no longer be redone, once that step has changed something."""
-        self.connection.execute(_END_REDO, {"step": step.id, "take": step.take_id, "person": step.author})
+    def _note_change(self, step: UndoStep) -> None:
+        """Once a step has changed something, what was undone before it cannot be redone, and an approval is void.
+
+        What models add to a step that is older than the approval does not void it.
+        """
+        about = {"step": step.id, "take": step.take_id, "person": step.author}
+        self.connection.execute(_END_REDO, about)
+        if step.id not in self._unasked:
+            self.connection.execute(_REOPEN_IF_APPROVED_EARLIER, about | {"now": time.time()})
 
     def _stored(self, path: Path) -> str:
         """Files inside the project are stored relative to it, so that the folder can move."""

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 from starlette.middleware import Middleware
+from starlette.routing import Route
 
 from app.errors import UserError
-from app.ui import api, assets, endpoints, page
+from app.ui import api, assets, endpoints, manual, page
 from app.ui.gates.private import LOCAL_HOSTS, PrivateGate
 from app.ui.gates.public import PublicGate
 from app.workflows.demo.visitors import Visitors
@@ -80,7 +81,7 @@ def _listen(blocks: gr.Blocks, gate: Any, host: str, port: int | None, root_path
             server_port=port,
             root_path=root_path,
             app_kwargs={
-                "routes": [*assets.routes(), *api.routes()],
+                "routes": [*assets.routes(), *api.routes(), Route("/crossview/manual/{name:path}", manual.show)],
                 "middleware": [Middleware(partial(gate, started=started))],
             },
             prevent_thread_lock=True,

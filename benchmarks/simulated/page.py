@@ -1,4 +1,4 @@
-"""The Correspond tab without a browser: it sends the page's own edits, and counts every action and every wait."""
+"""The Annotate tab without a browser: it sends the page's own edits, and counts every action and every wait."""
 
 import time
 import uuid

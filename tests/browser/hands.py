@@ -1,4 +1,4 @@
-"""What a person does and sees on the Correspond tab, in the pictures' own pixels."""
+"""What a person does and sees on the Annotate tab, in the pictures' own pixels."""
 
 from contextlib import contextmanager
 

@@ -48,7 +48,7 @@ def test_strokes_show_before_the_server_answers_and_survive_a_change_of_tab(work
     drag(page, EGO, (45, 30))
     expect(page.locator(".cv-saved")).to_have_text("Saving…")
     page.get_by_role("tab", name="Takes").click()
-    page.get_by_role("tab", name="Correspond").click()
+    page.get_by_role("tab", name="Annotate").click()
     assert [painted(page, EGO, (x, 30)) for x in (20, 45, 70)] == [True, False, True]
     assert stored(workspace) == {}
     page.unroute("**/api/edit")

@@ -50,7 +50,7 @@ def test_classes_are_pasted_imported_edited_and_removed(workspace, tmp_path, squ
     dialog.locator(".cv-primary").click()
     expect(tab.locator(".cv-attribute-table tbody")).to_contain_text("left, right")
     assert listing.whole(workspace)["classes"][0]["objects"] == 1
-    expect(open_tab(page, "Correspond").locator(".cv-objects")).to_contain_text("<b>mug")
+    expect(open_tab(page, "Annotate").locator(".cv-objects")).to_contain_text("<b>mug")
 
 
 @pytest.mark.parametrize("from_tab", [False, True])
@@ -68,7 +68,7 @@ def test_a_button_prelabels_and_the_queue_opens_on_it(workspace, tmp_path, monke
         expect(tab.locator("#prelabel-table")).to_contain_text("1 new object and 10 suggestions")
         tab.get_by_role("button", name="Go through the suggestions").click()
     else:
-        page.locator("#tab-correspond").get_by_role("button", name="Pre-label").click()
-        expect(page.locator("#tab-correspond .cv-toasts")).to_contain_text("1 new object and 10 suggestions")
+        page.locator("#tab-annotate").get_by_role("button", name="Pre-label").click()
+        expect(page.locator("#tab-annotate .cv-toasts")).to_contain_text("1 new object and 10 suggestions")
         page.keyboard.press("Shift+Y")
     expect(page.locator(".cv-name")).to_have_value("red cup")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from app.workflows.viewer import prefetch
 from tests import studio
 from tests.browser.hands import marked, paint, pane
-from tests.browser.test_takes_tab import open_tab, press, upload
+from tests.browser.test_takes_tab import open_tab, press
 from tests.studio import CUP
 
 CAMERAS = [*studio.cameras(2), studio.camera_at((3.5, 0.3, 1.5), aim=(9, 0, 1))]
@@ -22,12 +22,10 @@ def test_an_uploaded_calibration_draws_the_epipolar_line(url, new_page, workspac
     page = new_page(url)
     expect(page.locator(".cv-cameras")).to_have_text("Cameras: unknown")
     tab = open_tab(page)
-    tab.locator("#takes-table").get_by_text("studio").last.click()
-    tab.get_by_role("button", name="Calibration").click()
-    upload(tab, "calibration-files", file, "rig")
-    press(tab, "Use these files", "The calibration is saved")
-    expect(tab.locator("#cameras-status")).to_have_text("Calibrated by rig.json: cam0, cam1, cam2.")
-    tab.get_by_role("button", name="Open in Correspond").click()
+    tab.get_by_role("button", name="Settings").click()
+    tab.get_by_label("A calibration's files").set_input_files(file)
+    expect(tab.locator(".cv-calibration")).to_have_text("Calibrated by rig.json: cam0, cam1, cam2.")
+    press(tab, "Annotate it")
     expect(page.locator(".cv-cameras")).to_have_text("Cameras: calibrated")
 
     paint(page, 0, studio.pixel(CAMERAS[0], CUP))
@@ -37,7 +35,8 @@ def test_an_uploaded_calibration_draws_the_epipolar_line(url, new_page, workspac
     page.wait_for_function(IS_DRAWN_AT, arg=[1, studio.pixel(CAMERAS[1], CUP)])
     assert not page.evaluate(IS_DRAWN_AT, [1, studio.pixel(CAMERAS[1], (0, 0, 2))])
 
-    press(open_tab(page), "Remove calibration", "Removed")
-    tab.get_by_role("button", name="Open in Correspond").click()
+    open_tab(page).get_by_role("button", name="Settings").click()
+    press(tab, "Remove calibration")
+    press(tab, "Annotate it")
     expect(page.locator(".cv-cameras")).to_have_text("Cameras: unknown")
     expect(pane(page, 2).locator(".cv-held")).to_be_empty()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.browser.hands import EGO, on_frame
@@ -34,6 +35,7 @@ def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
     for package in PACKAGES:
         shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    shutil.copytree(ROOT / "docs", folder / "docs")
     for name in ("app.py", "pyproject.toml", "requirements.txt", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
@@ -55,6 +57,7 @@ def test_an_installed_copy_is_whole_and_serves_and_matches(way, source, tmp_path
     crossview, options = site / "bin/crossview", {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     with serving([crossview, "--project", "project"], **options) as url:
         on_frame(new_page(url), EGO, 0)
+        assert "<h1>Annotating" in httpx.get(f"{url}crossview/manual/docs/annotating.md", trust_env=False).text
     pictures = [site / f"assets/tidy_table/{name}.jpg" for name in ("wrist", "overhead")]
     printed = subprocess.check_output([crossview, "match", *pictures, "--point", "350,340", "--json"], **options)
     assert json.loads(printed)["visible"]

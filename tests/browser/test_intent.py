@@ -111,25 +111,18 @@ def test_a_double_click_counts_once(page, workspace, tmp_path):
     assert len(names(workspace)) == 1
 
     page.get_by_role("tab", name="Takes").click()
-    page.get_by_role("tab", name="New take").click()
-    page.get_by_text("Paths on disk").locator("visible=true").click()
-    page.get_by_label("Ego path").fill(str(write_picture(tmp_path / "new.jpg")))
-    page.get_by_role("button", name="Create take").dblclick()
-    expect(page.locator("#takes-told")).to_have_text("Added take 2.")
-
-    name = page.get_by_role("textbox", name=re.compile("^Name")).locator("visible=true")
-    name.fill("typed, not yet renamed")
-    page.get_by_label("Offset").fill("1")
-    page.get_by_role("button", name="Set offset", exact=True).click()
-    expect(page.locator("#takes-told")).to_have_text("The offset is saved.")
-    expect(name).to_have_value("typed, not yet renamed")
-    assert takes.list_takes(workspace)[1] == 2
+    page.get_by_role("button", name="New take", exact=True).click()
+    page.get_by_label("From").locator("visible=true").select_option("paths")
+    page.get_by_label("Ego paths").fill(str(write_picture(tmp_path / "new.jpg")))
+    page.get_by_role("button", name="Add", exact=True).dblclick()
+    expect(page.locator("#takes .cv-toasts")).to_have_text("Added take 2.")
+    expect(page.locator(".cv-takes tbody tr")).to_have_count(2)
 
 
 def test_leaving_out_a_file_keeps_the_chosen_ego_view(page, tmp_path):
     page.keyboard.press("Shift+T")
     page.locator(".cv-new [type=file]").set_input_files([write_picture(tmp_path / f"{name}.jpg") for name in "abc"])
-    page.locator(".cv-files [type=radio]").last.check()
+    page.locator(".cv-files [type=checkbox]").last.check()
     page.get_by_role("button", name="Leave out a.jpg").click()
     page.get_by_role("button", name="Create", exact=True).click()
     expect(pane(page, EGO).locator(".cv-view-name")).to_have_text("c")
@@ -167,7 +160,7 @@ def test_a_take_that_is_changed_or_removed_elsewhere_says_so(page, workspace, tm
     expect(page.locator("#export-file")).to_be_visible()
 
     with page.expect_response("**/api/take"):
-        page.get_by_role("tab", name="Correspond").click()
+        page.get_by_role("tab", name="Annotate").click()
     takes.set_removed(workspace, 1, True)
     page.get_by_role("button", name="Open another take").click()
     expect(page.locator(".cv-take-name")).to_have_text("video")
@@ -192,22 +185,20 @@ def test_a_failure_is_reported_once_and_not_on_a_page_opened_later(page, workspa
     expect(later.locator(".cv-failure")).to_have_text(["Trying failed. Second."])
 
 
-def test_the_bar_of_keys_makes_way_for_the_mask_and_for_the_pointer(page):
-    bar = pane(page, EGO).locator(".cv-keys")
-    paint(page, EGO, (5, 62))
+def test_keys_work_wherever_a_click_has_left_the_focus(page):
+    paint(page, EGO, (20, 20))
     saved(page)
-    box = pane(page, EGO).locator(".cv-surface").bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(bar).to_have_css("opacity", "1")
-    expect(bar).to_have_css("top", "0px")
-    page.mouse.move(box["x"] + 10, box["y"] + 10)
-    expect(bar).to_have_css("opacity", "0.15")
-    page.keyboard.press("z")
-    expect(bar).to_have_css("bottom", "0px")
+    for control, key, tool in [("#tab-annotate-button", "e", "erase"), (".cv-opacity", "b", "brush")]:
+        page.locator(control).focus()
+        page.keyboard.press(key)
+        expect(pane(page, EGO).locator(".cv-surface")).to_have_attribute("data-tool", tool)
+    page.locator("#tab-annotate-button").click()
+    page.keyboard.press("Enter")
+    expect(page.locator(".cv-standing")).to_have_text("done")
 
 
 def test_the_brackets_work_on_a_russian_keyboard(page):
     size = page.locator(".cv-size + output")
     for key, code, shown in [("\u044a", "BracketRight", "16"), ("\u0445", "BracketLeft", "12")]:
-        page.locator("#correspond .cv").dispatch_event("keydown", {"key": key, "code": code})
+        page.locator("#annotate .cv").dispatch_event("keydown", {"key": key, "code": code})
         expect(size).to_have_text(shown)

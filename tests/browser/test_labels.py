@@ -1,4 +1,4 @@
-"""Classes, attributes, repairs and the queue, in Correspond."""
+"""Classes, attributes, repairs and the queue, in Annotate."""
 
 import pytest
 from playwright.sync_api import expect

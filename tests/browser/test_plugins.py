@@ -25,6 +25,7 @@ def test_a_plug_in_matches_and_predicts_and_the_page_cannot_name_code(workspace,
     workspace.models.choose(matcher="spy:Colours")
     page = new_page(url)
     menu, failures = page.locator(".cv-matcher"), page.locator(".cv-failure")
+    page.get_by_role("button", name="Models").click()
     labels = ["auto", "zeroshot", "ObjectRelator", NAME, "<b>broken", "spy:Colours (missing)"]
     expect(menu.locator("option")).to_have_text(labels)
     expect(page.locator(".cv-why")).to_contain_text("was not given")
@@ -49,7 +50,7 @@ def test_a_plug_in_matches_and_predicts_and_the_page_cannot_name_code(workspace,
     ]:
         assert "was not given" in page.evaluate(POST, request)
 
-    page.get_by_role("tab", name="Review").click()
+    page.get_by_role("tab", name="Evaluate").click()
     tab = page.locator("#review")
     tab.get_by_role("button", name="Make a run").click()
     tab.locator(".cv-new [name=matcher]").select_option(NAME)

@@ -18,7 +18,7 @@ def review_tab(page):
 def test_a_run_is_made_filtered_shared_and_corrected(workspace, tmp_path, url, new_page):
     labelled_takes(workspace, tmp_path)
     page = new_page(url)
-    page.get_by_role("tab", name="Review").click()
+    page.get_by_role("tab", name="Evaluate").click()
     tab = review_tab(page)
     tab.get_by_role("button", name="Make a run").click()
     tab.locator(".cv-new [name=direction]").select_option("ego-exo")
@@ -37,7 +37,7 @@ def test_a_run_is_made_filtered_shared_and_corrected(workspace, tmp_path, url, n
     tab = review_tab(page)
     expect(tab.locator(".cv-card")).to_have_count(2)
     page.keyboard.press("w")
-    expect(tab.locator(".cv-alternatives button")).to_have_text(["0.90", "0.65", "0.40"])
+    expect(tab.locator(".cv-alternatives button")).to_have_text(["90%", "65%", "40%"])
     page.keyboard.press("t")
     page.keyboard.type("look-alike\n")
     page.keyboard.press("o")

@@ -71,7 +71,7 @@ def test_a_visitor_finds_something_real_in_each_tab_and_the_api_answers(environm
         assert "cut together" in comparison["name"] and " by zeroshot" in comparison["headline"]
         assert "out_of_order" in [step["kind"] for step in comparison["steps"]]
         expect(page.locator(".cv-footage")).to_contain_text("CaptainCook4D")
-        page.get_by_role("tab", name="Review").click()
+        page.get_by_role("tab", name="Evaluate").click()
         expect(page.locator(".cv-card img").first).to_have_js_property("complete", True)
         assert page.locator(".cv-card img").first.evaluate("(image) => image.naturalWidth") > 0
         expect(page.locator(".cv-scores")).to_contain_text("zeroshot")

@@ -32,12 +32,22 @@ def across(page, time):
 
 def test_a_track_is_a_bar_and_the_scrubber_snaps_to_its_labels(page):
     opacities = """(xs) => {
-        const lanes = document.querySelector(".cv-objects canvas");
-        const at = (x) => lanes.getContext("2d").getImageData(x, 0.75 * lanes.height, 1, 1).data[3];
-        return at(xs[1]) && xs.map((x) => Math.round(at(x) / 128));
+        const lanes = document.querySelector(".cv-tracks canvas");
+        const row = (x) => lanes.getContext("2d").getImageData(x - 5, 0.75 * lanes.height, 10, 1).data;
+        const inked = (x) => row(x).filter((value, index) => index % 4 === 3 && value === 255).length;
+        const look = (x) => ["none", "striped", "solid"][Math.ceil(inked(x) / 9)];
+        return inked(xs[1]) && xs.map(look);
     }"""
     places = [across(page, time) for time in (1, 3.5, 4.7, 5.3, 5.7, 19)]
-    assert page.wait_for_function(opacities, arg=places).json_value() == [0, 1, 2, 2, 1, 0]
+    looks = page.wait_for_function(opacities, arg=places).json_value()
+    assert looks == [
+        "none",
+        "striped",
+        "solid",
+        "solid",
+        "striped",
+        "none",
+    ]
     beside = {"x": across(page, 7.3), "y": 10}
     page.locator(".cv-scrubber").click(position=beside)
     on_frame(page, EGO, 70)

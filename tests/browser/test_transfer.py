@@ -57,7 +57,7 @@ def test_an_uploaded_archive_is_reported_and_downloads_again(page, workspace, tm
     assert len(list((tmp_path / "pngs").rglob("*.png"))) == 1
 
     tab.get_by_role("button", name="Open the first new take").click()
-    expect(page.locator("#tab-correspond")).to_be_visible()
+    expect(page.locator("#tab-annotate")).to_be_visible()
 
 
 def test_an_import_by_path_says_what_is_wrong_and_can_be_cancelled(page, workspace, tmp_path, monkeypatch):

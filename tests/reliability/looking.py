@@ -5,7 +5,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
-from app.project.health import require_sound
+from app.project.health import CURRENT, require_sound
 from app.project.migrations import migrate
 from app.workflows.runtime.workspace import Workspace
 
@@ -38,6 +38,15 @@ def sql(database, statement):
 def rows(database):
     tables = sql(database, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
     return {table: sql(database, f"SELECT * FROM {table}") for (table,) in tables}
+
+
+def keeps(before, after):
+    """Say whether an upgrade has kept every row. It may add tables, and columns at the end."""
+    return after["alembic_version"] == [(CURRENT,)] and all(
+        old == [row[: len(own)] for row, own in zip(after[table], old, strict=True)]
+        for table, old in before.items()
+        if table != "alembic_version"
+    )
 
 
 def to_format(database, format):

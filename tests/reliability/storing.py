@@ -29,7 +29,7 @@ from app.workflows.review import decisions
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take, set_offset, set_removed, set_view_removed
 from app.workflows.takes.identity import Identity
-from app.workflows.team import accounts, assignments
+from app.workflows.team import accounts, assignments, comments
 from tests import datasets, procedures, runs, scenes
 from tests.media_files import number_in, write_picture
 from tests.reliability.looking import rows, zipped
@@ -70,6 +70,10 @@ def fill(workspace, root):
     reviewer.accept_all()
     assignments.assign(workspace, [1], ACCOUNT, "in progress")
     _fill_lists(workspace)
+    pin = {"object_id": person.objects()[0].id, "view_id": person.views[0].id, "point": (20, 20), "span": (0, 0)}
+    first = comments.add(workspace, comments.Draft(token="said", take_id=1, text="Too wide é", **pin))
+    comments.add(workspace, comments.Draft(token="answered", take_id=1, text="Mended", reply_to=first))
+    accounts.add(workspace.project, "checker", PASSWORD, "reviewer")
 
 
 def _fill_lists(workspace):
@@ -97,6 +101,7 @@ def shown(workspace):
                 "values": AttributeValues(reader).of_take(take.id),
                 "prompts": list(waiting_prompts(reader, take.id).items()),
                 "prelabelling": prelabelling_of(reader, take.id),
+                "comments": comments.threads(workspace, take.id),
                 "objects": reader.objects(take.id),
                 "masks": [(place, list(reader.history(place))) for place, _ in reader.annotations(take.id)],
                 "undo": reader.step_to_undo(take.id, ACCOUNT),
@@ -120,6 +125,7 @@ def shown(workspace):
                 (timelines.procedure(each.id), timelines.hints(each.id), timelines.basis(each.id))
                 for each in timelines.all()
             ],
+            "roles": accounts.roles(workspace.project),
             "assignments": Assignments(reader).all(),
             "models": workspace.models.choices.model_dump(exclude_defaults=True),
         }

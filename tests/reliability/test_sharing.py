@@ -13,7 +13,7 @@ from app.project import Project, StorageError
 from app.project.claim import Claim
 from app.project.health import CURRENT
 from tests import datasets
-from tests.reliability.looking import contents, leftovers, rows, sql, to_format
+from tests.reliability.looking import contents, keeps, leftovers, rows, sql, to_format
 
 SERVER = """
 import pathlib, sys
@@ -75,8 +75,7 @@ def test_an_upgrade_keeps_a_copy_and_every_row(folder, format):
     before = rows(folder / "project.sqlite")
     Project(folder).close()
     assert rows(folder / f"backups/format-{format}.sqlite") == before
-    after = rows(folder / "project.sqlite")
-    assert after == after | before | {"alembic_version": [(CURRENT,)]}
+    assert keeps(before, rows(folder / "project.sqlite"))
 
 
 def test_an_upgrade_that_fails_in_its_last_part_changes_nothing(folder, monkeypatch):

@@ -36,6 +36,7 @@ def test_a_stored_project_shows_what_it_did_and_can_be_worked_on(tmp_path, file,
     with reopened(tmp_path / "stored") as workspace:
         assert as_far_as(stored, shown(workspace)) == stored
         assert accounts.log_in(workspace.project, ACCOUNT, PASSWORD)
+        assert accounts.roles(workspace.project)[ACCOUNT] == "admin"
         workspace.author = ACCOUNT
         person = scenes.Person(workspace, 1)
         (cup,) = person.objects()

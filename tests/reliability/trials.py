@@ -7,14 +7,13 @@ import shutil
 import pytest
 
 from app.errors import UserError
-from app.project.health import CURRENT
 from app.workflows import exporting, importing, propagate
 from app.workflows.exporting import backup
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
 from tests import datasets, scenes
 from tests.app.workflows.propagate.world import RED, ColourMatcher, ColourTracker, World, box
-from tests.reliability.looking import contents, leftovers, reopened, rows, sql, to_format, visible, zipped
+from tests.reliability.looking import contents, keeps, leftovers, reopened, rows, sql, to_format, visible, zipped
 
 
 def nothing():
@@ -228,7 +227,7 @@ class Migration(Trial):
         shutil.rmtree(folder / "copy")
         reopened(folder / "project").close()
         now = rows(folder / "project/project.sqlite")
-        assert left in (self.rows, now) and now == now | self.rows | {"alembic_version": [(CURRENT,)]}
+        assert left in (self.rows, now) and keeps(self.rows, now)
         assert rows(folder / "project/backups/format-1.sqlite") == self.rows and not leftovers(folder)
         return "the old format" if left == self.rows else "the new format"
 

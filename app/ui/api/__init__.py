@@ -2,9 +2,9 @@
 
 from starlette.routing import BaseRoute
 
-from app.ui.api import classes, edits, files, imitation, prelabel, procedures, review, status, team, viewer
+from app.ui.api import classes, edits, files, grid, imitation, prelabel, procedures, review, status, takes, team, viewer
 
 
 def routes() -> list[BaseRoute]:
-    groups = viewer, edits, files, status, imitation, procedures, review, team, classes, prelabel
+    groups = viewer, edits, files, status, imitation, procedures, review, team, classes, prelabel, takes, grid
     return [route for group in groups for route in group.router.routes]

@@ -24,6 +24,8 @@ TextField = Annotated[str, Body(embed=True, max_length=2000)]
 
 # Gradio would otherwise compress each answer, which on localhost only takes time.
 UNCOMPRESSED = {"Content-Encoding": "identity", "Cache-Control": "no-store"}
+KEPT = UNCOMPRESSED | {"Cache-Control": "private, max-age=600"}
+"""For a picture whose address changes with it."""
 CONFLICT, TRY_AGAIN = 409, 503
 PREFIX = "/crossview/api"
 _LONGEST_HEADER = 2800

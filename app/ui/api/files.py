@@ -12,9 +12,10 @@ from starlette.types import Receive, Scope, Send
 
 from app.errors import UserError
 from app.formats.names import file_name
-from app.ui.api.answers import OptionalIdField, TextField, answer, download_headers, new_router
+from app.ui.api.answers import TextField, answer, download_headers, new_router
 from app.ui.api.caller import CallerWorkspace, probe_for
 from app.workflows.exporting import export_for_download
+from app.workflows.runtime.ids import Id
 from app.workflows.runtime.scratch import remove, scratch
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import create_take
@@ -52,11 +53,10 @@ def export(
     suggestions: Annotated[bool, Body()],
     pictures: Annotated[bool, Body()] = False,
     partial: Annotated[bool, Body()] = False,
-    take_id: OptionalIdField = None,
+    take_ids: Annotated[list[Id] | None, Body()] = None,
 ) -> Response:
     with workspace.jobs.showing("Exporting") as job:
-        takes = None if take_id is None else [take_id]
-        summary = export_for_download(workspace, format, takes, suggestions, pictures, job.progress, partial=partial)
+        summary = export_for_download(workspace, format, take_ids, suggestions, pictures, job.progress, partial=partial)
     if summary.is_empty:
         remove(summary.path.parent)
         raise UserError(" ".join(summary.lines()))

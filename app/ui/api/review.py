@@ -7,9 +7,10 @@ from fastapi import Body, Form, Query, Response, UploadFile
 from app.errors import UserError
 from app.formats.names import file_name
 from app.media.picture import to_jpeg
-from app.ui.api.answers import UNCOMPRESSED, IdField, TextField, answer, download_headers, new_router
+from app.ui.api.answers import KEPT, UNCOMPRESSED, IdField, TextField, answer, download_headers, new_router
 from app.ui.api.caller import CallerWorkspace, require_project
 from app.ui.api.files import on_disk
+from app.workflows.demo import sample_run
 from app.workflows.importing import imported_runs
 from app.workflows.predict import run_jobs
 from app.workflows.predict.questions import Options
@@ -19,7 +20,6 @@ from model_zoo.runtime.priority import Urgency, urgency
 
 Wanted = Annotated[gallery.Filter, Body(embed=True)]
 Group = Annotated[Literal["direction", "scenario", "take", "camera", "object", "size_class"], Body()]
-_KEPT = UNCOMPRESSED | {"Cache-Control": "private, max-age=600"}
 router = new_router()
 
 
@@ -28,6 +28,12 @@ def runs(workspace: CallerWorkspace, address: Annotated[dict[str, str] | None, B
     listing = gallery.runs(workspace)
     filter, notice = gallery.usable(listing, address or {})
     return answer(listing | {"filter": filter, "notice": notice})
+
+
+@router.post("/review/sample")
+def sample(workspace: CallerWorkspace) -> Response:
+    sample_run.start_if_due(workspace)
+    return answer(None)
 
 
 @router.post("/review/cases")
@@ -55,7 +61,7 @@ def picture(
             drawn = pictures.draw_target(workspace, pictures.read_case(workspace, case[0]), height, choice)
         else:
             drawn = pictures.draw(workspace, case, height, choice)
-    return Response(to_jpeg(drawn), 200, _KEPT, "image/jpeg")
+    return Response(to_jpeg(drawn), 200, KEPT, "image/jpeg")
 
 
 @router.post("/review/candidates")

@@ -16,7 +16,8 @@ router = new_router()
 
 @router.post("/project")
 def project(workspace: CallerWorkspace) -> Response:
-    return answer({"key": page_key(workspace), "account": workspace.jobs.owner, "lifetime": lifetime_of(workspace)})
+    person = {"account": workspace.jobs.owner, "author": workspace.author, "role": workspace.role}
+    return answer({"key": page_key(workspace), "lifetime": lifetime_of(workspace), **person})
 
 
 @router.post("/takes")

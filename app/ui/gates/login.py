@@ -81,4 +81,8 @@ def _root(request: Request) -> str:
 
 def onwards(request: Request) -> Response:
     """Not a redirect, which `gradio_client` takes for a failure."""
-    return HTMLResponse(f'<meta http-equiv="refresh" content="0; url={html.escape(_root(request))}">', 200, _UNCACHED)
+    link = f'<a href="{html.escape(_root(request))}">Open Crossview</a>'
+    # The part of a link that names a take never reaches the server.
+    return HTMLResponse(
+        f"{link}<script>location.replace(document.links[0].href + location.hash)</script>", 200, _UNCACHED
+    )

@@ -44,7 +44,7 @@ class PrivateGate:
         return await (refusal or self._app)(scope, receive, send_unframeable)
 
     async def _admit(self, request: Request) -> Response | None:
-        name, has_accounts = accounts.identify(self._workspace.project, self._login.token(request))
+        account, has_accounts = accounts.identify(self._workspace.project, self._login.token(request))
         locked, path = has_accounts or self._exposed, get_route_path(request.scope) or "/"
         # A name that an attacker has pointed at this machine brings no cookie, so with logins any name is safe.
         if not locked and request.url.hostname not in LOCAL_HOSTS:
@@ -55,13 +55,13 @@ class PrivateGate:
             return PlainTextResponse("Crossview answers only its own page.", 403)
         if locked and request.method == "POST" and path in _DOORS:
             return await (self._login.enter if path == "/login" else self._login.leave)(request)
-        if path in _DOORS and (name or not locked):
+        if path in _DOORS and (account or not locked):
             return onwards(request)
-        if locked and name is None:
+        if locked and account is None:
             if path in ("/", *_DOORS):
                 return self._login.form(request)
             return answer({"error": "You are not logged in, or your login has ended."}, 401)
-        request.state.workspace = self._workspace.acting_as(name) if name else self._workspace
+        request.state.workspace = self._workspace.acting_as(*account) if account else self._workspace
         return None
 
 

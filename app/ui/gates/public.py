@@ -23,17 +23,19 @@ from app.workflows.demo.visitors import Need, Visitors
 
 _UPLOAD = "/gradio_api/upload"
 _OPEN = re.compile(
-    r"/(|config|theme\.css|favicon\.ico|manifest\.json|robots\.txt|(assets|static|crossview/(static|plotly))/.+"
+    r"/(|config|theme\.css|favicon\.ico|manifest\.json|robots\.txt|(assets|static|crossview/(static|plotly|manual))/.+"
     r"|gradio_api/(info|app_id|cancel|reset|queue/(join|data)|heartbeat/[\w-]+|call/[\w/-]+))"
 )
 _ROUTES = {
     Need(): """project takes take moment expected history rest tracks watch cancel dismiss matchers
         values values/history queue overlap classes/list sheet/index sheet/columns sheet/crops
         imitation/find imitation/open imitation/moment imitation/videos imitation/remove procedure/open
-        review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines""",
-    Need(costly=True): """prepare zoom compare matcher export review/heat review/export
+        review/runs review/cases review/overview review/picture review/candidates review/delete review/timelines
+        review/sample grid/page grid/objects grid/places grid/counts comments/list""",
+    Need(costly=True): """prepare zoom grid/odd compare matcher export review/heat review/export
         imitation/export imitation/outlines procedure/paste procedure/export procedure/name""",
-    Need(disk=True, costly=True): "edit classes/add imitation/edit imitation/realign review/edit",
+    Need(disk=True, costly=True): """edit classes/add imitation/edit imitation/realign review/edit grid/edit
+        comments/add comments/resolve comments/delete""",
     Need(disk=True, costly=True, long_job=True): """propagate review/predict review/analyse
         imitation/analyse procedure/find procedure/save""",
     Need(disk=True, upload_bytes=1): "upload review/import procedure/read",

@@ -104,5 +104,20 @@ export async function download(name, body) {
   return header("X-Summary").split("\n").filter(Boolean);
 }
 
+const UPLOADS_AT_ONCE = 200;
+
+// Sends any number of files through Gradio's route, and returns what the server calls them.
+/** @param {File[]} files */
+export async function upload(files) {
+  /** @type {string[]} */
+  const names = [];
+  for (let first = 0; first < files.length; first += UPLOADS_AT_ONCE) {
+    const body = new FormData();
+    for (const file of files.slice(first, first + UPLOADS_AT_ONCE)) body.append("files", file, file.name);
+    names.push(...parse((await request("../../gradio_api/upload", body)).bytes));
+  }
+  return names;
+}
+
 /** @param {number} ms */
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -78,6 +78,13 @@ export function followDrag(move, end) {
 /** @param {number} value @param {number} low @param {number} high */
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+// Every score, chance and measure on the page is written so.
+/** @param {number | null} [share] */
+export const percent = (share, digits = 0) => (typeof share === "number" ? `${(100 * share).toFixed(digits)}%` : "–");
+
 /** @param {number} seconds */
 export function clock(seconds, digits = 2) {
   const rounded = Number(Math.abs(seconds).toFixed(digits));
@@ -112,6 +119,8 @@ const ICONS = {
   enlarge: "M11 3h6v6M17 3l-6 6M9 17H3v-6M3 17l6-6",
   eye: "M2 10c4-7 12-7 16 0-4 7-12 7-16 0zM10 8a2 2 0 100 4 2 2 0 000-4z",
   bin: "M4 6h12M8 6V3h4v3M6 6l1 11h6l1-11",
+  comment: "M3 4h14v10H9l-4 3v-3H3z",
+  settings: "M3 6h8M15 6h2M3 14h2M9 14h8M13 4a2 2 0 100 4 2 2 0 000-4zM7 12a2 2 0 100 4 2 2 0 000-4z",
   pin: "M7 3h6M8 3v5l-3 4h10l-3-4V3M10 12v6",
   play: "M6 4v12l10-6z",
   pause: "M7 4v12M13 4v12",

@@ -6,6 +6,8 @@ import { closeOnOutsideClick } from "./forms.js";
 
 const REPEATING =
   /^(step|second|pan[A-Z]|zoom(In|Out)|smaller|larger|fainter|stronger|undo|redo|(next|previous)(Object|Step|Case))/;
+const TEXT = "textarea, input:not([type=range], [type=checkbox], [type=radio], [type=color], [type=file])";
+const OPERATING = /^(Enter|Space|Arrow\w+|Home|End|Escape)$/;
 const QUICKLY_CLICKED = /^(play|next|previous)/;
 /** @type {Record<string, string>} */
 const PUNCTUATION = { BracketLeft: "[", BracketRight: "]", Comma: ",", Period: ".", Minus: "-", Equal: "=" };
@@ -39,6 +41,18 @@ export function showPlaying(button, playing) {
   const name = playing ? "pause" : "play";
   if (button.dataset.icon !== name) button.replaceChildren(icon(name));
   button.dataset.icon = name;
+}
+
+// A control that was reached with Tab keeps the keys that work it. One that was clicked keeps none.
+let tabbed = false;
+addEventListener("keydown", (event) => (tabbed ||= event.key === "Tab"), { capture: true });
+addEventListener("pointerdown", () => (tabbed = false), { capture: true });
+
+/** @param {HTMLElement} target @param {string} key */
+function operates(target, key) {
+  if (target.closest("[popover]")) return true;
+  const controls = "select, input, [role=tab], [role=separator]";
+  return tabbed && Boolean(target.closest(key === "Enter" || key === "Space" ? `${controls}, button, a` : controls));
 }
 
 // Returns each action's first button.
@@ -81,8 +95,7 @@ export function connect(root, session, groups, usable) {
     const target = targetOf(event);
     const key = keyOf(event);
     const name = byKey.get(key);
-    const presses = target.closest("button") && (key === "Enter" || key === "Space");
-    if (!name || presses || target.closest("textarea, select, input, [role=tab]")) return;
+    if (!name || target.closest(TEXT) || (OPERATING.test(key) && operates(target, key))) return;
     if (event.defaultPrevented || !root.offsetParent || document.querySelector("dialog:modal")) return;
     event.preventDefault();
     if (!event.repeat || REPEATING.test(name)) run(name, key);
@@ -90,10 +103,12 @@ export function connect(root, session, groups, usable) {
   // A control that has been used gives the keys back.
   const takeKeys = () => document.querySelector("dialog:modal") || root.focus({ preventScroll: true });
   root.addEventListener("pointerup", (event) => {
-    if (!targetOf(event).closest("dialog, textarea, select, input:not([type=range], [type=checkbox])")) takeKeys();
+    if (!event.defaultPrevented && !targetOf(event).closest(`dialog, select, [popover], ${TEXT}`)) takeKeys();
   });
+  // Gradio's tabs would take the arrows.
+  find(document, "#tabs > .tab-wrapper").addEventListener("click", () => !tabbed && root.offsetParent && takeKeys());
   root.addEventListener("change", (event) => {
-    if (targetOf(event).matches(":is(select, [type=checkbox]):not(dialog *)")) takeKeys();
+    if (!tabbed && targetOf(event).matches(":is(select, [type=checkbox]):not(dialog *)")) takeKeys();
   });
   for (const dialog of root.querySelectorAll("dialog")) {
     dialog.addEventListener("close", takeKeys);
@@ -111,6 +126,8 @@ export function connect(root, session, groups, usable) {
     );
     return make("section", {}, make("h3", {}, title), ...rows);
   });
-  find(root, ".cv-help div").append(...sections);
+  const help = find(root, ".cv-help div");
+  help.append(...sections);
+  help.tabIndex = 0;
   return buttons;
 }

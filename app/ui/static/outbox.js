@@ -88,7 +88,8 @@ export class Outbox {
 
   /** @param {Entry<Edit>} entry @param {number | null} selected */
   #passOn(entry, selected) {
-    if (!entry.selection) return;
+    // An undo may select any object, which was not on show when the later keys were pressed.
+    if (!entry.selection || (this.route === "edit" && ["undo", "redo"].includes(entry.edit.kind))) return;
     for (const later of this.entries.filter((other) => other !== entry && other.selection === entry.selection)) {
       later.edit = { ...later.edit, [this.subject]: selected };
       this.#keep(later);

@@ -1,9 +1,11 @@
 // Draws masks and unfinished gestures. Contexts are in the picture's pixels, and `scale` is screen pixels to one.
 
+import { contextOf, make } from "./dom.js";
 import { overPicture, shapeOf } from "./shapes.js";
 
 /** @type {Partial<Record<Mark, number[]>>} */
 const DASHES = { suggested: [7, 5], doubtful: [2, 4] };
+const STRIPE_PITCH = 7;
 const CUTTING = "#eb5e00";
 export const NEW_COLOUR = "#ffffff";
 export const OPINION_COLOURS = ["#e69f00", "#56b4e9"];
@@ -41,6 +43,58 @@ export function outlineMask({ context, view, scale }, rle, colour, width, mark =
     context.setLineDash((DASHES[mark] ?? []).map((length) => length * pixel));
     stroke(context, shape.path, colour, width * pixel);
   });
+}
+
+/** @type {Map<string, HTMLCanvasElement>} */
+const stripeTiles = new Map();
+
+// Stripes mean "suggested" everywhere. Each has a dark edge, so that it shows in any colour on any ground.
+/** @param {Context} context @param {string} colour @param {number} pixel */
+export function stripes(context, colour, pixel = 1) {
+  let tile = stripeTiles.get(colour);
+  if (!tile) {
+    tile = make("canvas", { width: 1, height: STRIPE_PITCH });
+    const own = contextOf(tile);
+    for (const [top, height, style] of /** @type {const} */ ([
+      [0, 2, colour],
+      [2, 1, "#0007"],
+    ])) {
+      own.fillStyle = style;
+      own.fillRect(0, top, 1, height);
+    }
+    stripeTiles.set(colour, tile);
+  }
+  const pattern = context.createPattern(tile, "repeat");
+  pattern?.setTransform(new DOMMatrix().scale(pixel).rotate(-45));
+  return pattern ?? colour;
+}
+
+/** @param {Layer} layer @param {Rle} rle @param {string} colour @param {number} alpha */
+export function stripeMask({ context, view, scale }, rle, colour, alpha) {
+  const shape = shapeOf(rle);
+  overPicture(context, shape, view, (stretch) => {
+    context.fillStyle = stripes(context, colour, 1 / (scale * stretch));
+    context.globalAlpha = alpha;
+    context.fill(shape.path, "evenodd");
+  });
+}
+
+// A comment's number, in a drop whose tip is at its place.
+/** @param {Layer} layer @param {Point} point @param {string} text @param {boolean} isCurrent */
+export function drawPin({ context, scale }, point, text, isCurrent) {
+  const drop = new Path2D();
+  drop.roundRect(0, -20, 20, 20, [10, 10, 10, 0]);
+  context.save();
+  context.translate(...point);
+  context.scale(1 / scale, 1 / scale);
+  context.fillStyle = isCurrent ? "#2563eb" : "#27272a";
+  stroke(context, drop, "#fff", 3);
+  context.fill(drop);
+  context.fillStyle = "#fff";
+  context.font = "600 11px system-ui, sans-serif";
+  context.textAlign = "center";
+  context.fillText(text, 10, -6);
+  context.restore();
 }
 
 // A line under one device pixel wide, with no dark edge, is drawn many times faster.

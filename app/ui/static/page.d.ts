@@ -17,7 +17,12 @@ type Buttons = Record<string, HTMLButtonElement>;
 
 type Entry<E> = { edit: E; selection: string | null; order: number };
 type Tab = import("./state.js").TabState<object, object> & { outbox?: { entries: unknown[]; trouble: string } };
-type TakeLink = { take_id: number; place?: Partial<CasePlace>; notice?: string };
+type TakeLink = {
+  take_id: number;
+  place?: Partial<import("./annotate/defaults.js").Place>;
+  notice?: string;
+  comments?: boolean;
+};
 
 interface TabEvents
   extends Record<
@@ -34,11 +39,13 @@ interface TabEvents
     | "moment"
     | "filter"
     | "cases"
+    | "tiles"
     | "go",
     void
   > {
   say: { text: string; error: boolean };
   refused: Edit & { error: string };
+  pin: { view_id: number; point: Point };
   run: RunOverview;
   detector: DetectorOverview;
 }

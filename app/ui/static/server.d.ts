@@ -9,7 +9,7 @@ type Figure = {
   data: object[];
   layout: { meta?: Record<string, string>; shapes?: object[]; xaxis?: object; yaxis?: object };
 };
-type Project = { key: string; account: string | null; lifetime: string | null };
+type Project = { key: string; account: string | null; author: string; role: string; lifetime: string | null };
 type Edit = { token: string; kind: string; points?: Point[] };
 type Outcome = { selected: number | null; notice: string; conflict: boolean };
 type Versions = { project: string; jobs: string };
@@ -31,7 +31,7 @@ interface Job {
   ahead: boolean;
 }
 
-// Correspond
+// Annotate
 
 type View = Named & Size & { role: "ego" | "exo"; frame_count: number };
 type Neighbours = { previous: number | null; next: number | null };
@@ -100,6 +100,7 @@ interface Contents {
   layout: string;
   values: AttributeValue[];
   list_version: number;
+  comments_version: number;
 }
 
 interface Moment {
@@ -230,7 +231,7 @@ interface StepChange {
   held?: number;
 }
 
-// Review
+// Evaluate
 
 type Filter = Record<string, string>;
 type Listing = { runs: { name: string; imported: boolean }[]; detectors: string[]; filter: Filter; notice: string };
@@ -285,18 +286,93 @@ interface DetectorOverview {
   chart: Figure | null;
 }
 
-// Team
+// Comments
+
+type Remark = { id: number; take_id: number; author: string; text: string; created: number };
+type CommentPlace = Record<"object_id" | "view_id", number | null> & { point: Point | null };
+type CommentDraft = CommentPlace & {
+  token: string;
+  take_id: number;
+  text: string;
+  span: number[] | null;
+  reply_to?: number | null;
+};
+type Thread = Remark &
+  CommentPlace &
+  Record<"start" | "end", number | null> &
+  Record<"object" | "view" | "resolved_by", string | null> & { replies: Remark[] };
+type Inbox = { sent_back: (Named & { comments: number })[]; sent_back_count: number; to_review: number[] };
+
+// Takes
 
 type Assignment = { assignee?: string | null; status?: string | null };
-type MaskCounts = Record<"decided" | "suggested" | "doubtful", number>;
+type Footage = {
+  source: string;
+  ego: string[];
+  exo: string[];
+  fps: number | null;
+  name: string;
+  take_id: number | null;
+};
+type DetailedView = View & { offset: number; path: string; missing: boolean };
+type TakeDetails = Named & {
+  split: string | null;
+  removed: boolean;
+  views: DetailedView[];
+  removed_views: string[];
+  cameras: string[];
+};
 
-interface TeamProgress {
+interface TakeRow
+  extends Named,
+    Record<"decided" | "suggested" | "doubtful" | "comments" | "views" | "missing" | "frames", number> {
+  split: string | null;
+  assignee: string | null;
+  status: string;
+  first_view: number | null;
+  classes: { name: string; colour: string | null; count: number }[];
+}
+
+interface TakeTable {
+  rows: TakeRow[];
+  start: number;
+  page: number;
+  found: number[];
+  people: { name: string; role: string | null; takes: Record<string, number>; decided: number }[];
   assignable: string[];
   statuses: string[];
-  people: { name: string; takes: Record<string, number>; decided: number }[];
-  takes: (MaskCounts & { take_id: number; name: string; assignee: string | null; status: string })[];
-  found: number[];
-  page: number;
+  classes: [id: number, name: string][];
+}
+
+// Masks
+
+type MaskPlace = [object_id: number, view_id: number, frame: number];
+type GridChange = {
+  kind: string;
+  revisions?: number[];
+  classes?: Record<number, number>;
+  class_id?: number | null;
+  of?: string;
+};
+type GridCounts = {
+  masks: number;
+  objects: number;
+  people: string[];
+  classes: (Named & { key: string | null })[];
+  take: string | null;
+};
+
+interface MaskTile extends CropPlace, Record<"revision" | "take_id" | "object_id" | "time", number> {
+  take: string;
+  name: string;
+  object_class: (Named & { suggested: boolean }) | null;
+  colour: string;
+  view: Size & { name: string };
+  mark: Mark;
+  rle: Rle | null;
+  author: string;
+  score: number | null;
+  reason: string | null;
 }
 
 // The edits of each route that an outbox serves.
@@ -304,6 +380,7 @@ interface Edits {
   edit: Edit & MaskChange & EditContext;
   "imitation/edit": Edit & StepChange & { threshold: number; seen?: number };
   "review/edit": Edit & CaseChange & { case_id: number; revision: number };
+  "grid/edit": Edit & GridChange;
 }
 
 type EditRequest = { project: string; edit: Edit };
@@ -376,7 +453,33 @@ interface Routes {
   "review/import": [FormData, string];
   "review/delete": [{ name: string }, null];
   "review/analyse": [undefined, null];
-  "team/progress": [Assignment & { containing: string; start: number }, TeamProgress];
+  "review/sample": [undefined, null];
+  "team/inbox": [undefined, Inbox];
+  "comments/list": [{ take_id: number }, Thread[]];
+  "comments/add": [CommentDraft, number];
+  "comments/resolve": [{ id: number; resolved: boolean }, null];
+  "comments/delete": [{ id: number }, null];
+  "takes/table": [{ filter: object; start: number }, TakeTable];
+  "takes/details": [{ take_id: number }, TakeDetails];
+  "takes/rename": [{ take_id: number; name: string }, string[]];
+  "takes/split": [{ take_ids: number[]; split: string }, string[]];
+  "takes/remove": [{ take_ids: number[]; removed: boolean }, string[]];
+  "takes/role": [{ view_id: number; role: string }, string[]];
+  "takes/offset": [{ view_id: number; amount: number; in_frames: boolean }, string[]];
+  "takes/sync": [{ take_id: number }, string[]];
+  "takes/remove_view": [{ take_id: number; name: string; removed: boolean }, string[]];
+  "takes/relink": [{ path: string; view_id?: number }, string[]];
+  "takes/footage": [Footage, number];
+  "takes/calibrate": [FormData, string[]];
+  "takes/estimate": [{ take_id: number }, string[]];
+  "takes/uncalibrate": [{ take_id: number }, string[]];
+  "prelabel/takes": [{ take_ids: number[] }, null];
+  "grid/page": [{ filter: Filter; after: MaskPlace | null }, { tiles: MaskTile[]; more: boolean }];
+  "grid/odd": [{ filter: Filter }, { objects: number[]; waiting: number }];
+  "grid/objects": [{ filter: Filter; objects: number[] }, MaskTile[]];
+  "grid/places": [{ places: MaskPlace[] }, MaskTile[]];
+  "grid/counts": [{ filter: Filter }, GridCounts];
+  "grid/edit": [EditRequest, { notice: string; changed: boolean }];
   "team/assign": [Assignment & { take_ids: number[] }, null];
 }
 

@@ -64,6 +64,7 @@ export class Status {
       // The answer to an edit brings the same news, and should be painted first.
       if (this.session.outbox?.entries.length) await sleep(40);
       const refreshing = news && before !== after && changed(restarted);
+      if (news && before !== after) dispatchEvent(new Event("crossview:changed"));
       if (restarted) told.clear();
       versions = news?.versions ?? versions;
       this.#renderJobs(news?.jobs ?? []);

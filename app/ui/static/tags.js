@@ -6,9 +6,11 @@ import { boxInPicture, shapeOf } from "./shapes.js";
 const HEIGHT = 16;
 const GAP = 4;
 const LONGEST = 28;
+const RING = 18;
 
-// The last tag gets the first choice of place.
-/** @param {Layer} layer @param {{rle: Rle, colour: string, text: string}[]} wanted */
+// The last tag gets the first choice of place. One that is larger than its object is left out unless it is `always`
+// wanted, and a `ringed` object then gets a ring, by which it can be found.
+/** @param {Layer} layer @param {{rle: Rle, colour: string, text: string, always?: boolean, ringed?: boolean}[]} wanted */
 export function drawTags({ context, view, scale }, wanted) {
   // A matcher may answer with a mask of no pixels, which has no box.
   const tags = wanted.filter(({ rle }) => shapeOf(rle).box.every(Number.isFinite));
@@ -18,9 +20,15 @@ export function drawTags({ context, view, scale }, wanted) {
   const boxes = tags.map(({ rle }) => boxInPicture(shapeOf(rle), view).map((value) => value * scale));
   /** @type {number[][]} */
   const placed = [];
-  for (const [index, { rle, colour, text }] of [...tags.entries()].reverse()) {
+  for (const [index, { rle, colour, text, always, ringed }] of [...tags.entries()].reverse()) {
     const short = text.length > LONGEST ? `${text.slice(0, LONGEST - 1)}…` : text;
     const width = context.measureText(short).width + 2 * GAP;
+    const [left, top, right, bottom] = boxes[index];
+    if (!always && (right - left) * (bottom - top) < 2 * width * HEIGHT) {
+      if (ringed && Math.max(right - left, bottom - top) < RING)
+        ring(context, (left + right) / 2, (top + bottom) / 2, colour);
+      continue;
+    }
     const places = cornersAround(shapeOf(rle), view, scale, width)
       .map(([x, y]) => [clamp(x, 0, view.width * scale - width), clamp(y, 0, view.height * scale - HEIGHT)])
       .map(([x, y]) => [x, y, x + width, y + HEIGHT]);
@@ -35,6 +43,20 @@ export function drawTags({ context, view, scale }, wanted) {
     context.fillText(short, best[0] + GAP, best[1] + 12);
   }
   context.restore();
+}
+
+/** @param {Context} context @param {number} x @param {number} y @param {string} colour */
+function ring(context, x, y, colour) {
+  context.beginPath();
+  context.arc(x, y, RING, 0, 2 * Math.PI);
+  for (const [style, width] of /** @type {const} */ ([
+    ["#000a", 3],
+    [colour, 1.5],
+  ])) {
+    context.strokeStyle = style;
+    context.lineWidth = width;
+    context.stroke();
+  }
 }
 
 // A class may have any colour.

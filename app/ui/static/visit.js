@@ -1,7 +1,9 @@
 // What a tab does first: asks which project it shows, and for whom. Also says when that no longer holds.
 
+import { followAddress } from "./address.js";
 import { LoggedOut, messageOf, post, Replaced, server, sleep, Unreachable } from "./api.js";
 import { find, make, targetOf } from "./dom.js";
+import { showMasthead } from "./masthead.js";
 import { keep, lasting } from "./storage.js";
 
 const LAST_VISIT = "crossview:visit";
@@ -26,22 +28,17 @@ export async function join(root) {
 }
 
 /** @param {Project} project */
-function enter({ key, account, lifetime }) {
+function enter({ key, account, role, lifetime }) {
   server.project = key;
   server.heard = showStanding;
-  const tabs = find(document, "#tabs");
-  if (account) {
-    const action = new URL("../../logout", import.meta.url).href;
-    tabs.append(
-      make("form", { id: "account", method: "post", action }, make("b", {}, account), make("button", {}, "Log out")),
-    );
-    // The tabs made of Gradio's components would report an ended login as a broken connection.
-    tabs.addEventListener("click", (event) => targetOf(event).closest(".cv") || post("project").catch(() => {}));
-  }
-  if (lifetime) {
-    const text = (forgetOtherVisit(key) ? "Your last visit has expired. " : "") + lifetime;
-    tabs.append(make("p", { id: "lifetime", role: "note", title: text }, text));
-  }
+  document.body.dataset.role = role;
+  const expired = lifetime && forgetOtherVisit(key) ? "Your last visit has expired. " : "";
+  showMasthead(account, role, expired + (lifetime ?? ""));
+  followAddress();
+  if (!account) return;
+  // The tabs made of Gradio's components would report an ended login as a broken connection.
+  const check = (/** @type {Event} */ event) => targetOf(event).closest(".cv") || post("project").catch(() => {});
+  find(document, "#tabs").addEventListener("click", check);
 }
 
 // Returns whether there was one.

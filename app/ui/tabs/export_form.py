@@ -6,8 +6,9 @@ from typing import Any, get_args
 import gradio as gr
 
 from app.project import Split
+from app.ui.paths import typed_path
+from app.ui.tabs.events import Values, workspace_of
 from app.ui.tabs.job_form import QUICK, Task, class_field, take_field
-from app.ui.tabs.take_form import Values, typed_path, workspace_of
 from app.workflows.exporting import FORMATS, Filter, Summary, export, export_for_download
 from app.workflows.runtime.jobs import Job
 from app.workflows.takes import find_take

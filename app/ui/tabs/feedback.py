@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import gradio as gr
 
-from app.ui.tabs.take_form import workspace_of
+from app.ui.tabs.events import workspace_of
 from app.workflows.runtime.jobs import Job
 
 _REPORT_SECONDS = 0.25

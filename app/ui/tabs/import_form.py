@@ -7,8 +7,9 @@ import gradio as gr
 
 from app.errors import UserError
 from app.ui.assets import OPEN_TAKE
+from app.ui.paths import typed_path
+from app.ui.tabs.events import Values, workspace_of
 from app.ui.tabs.job_form import QUICK, Task, take_field
-from app.ui.tabs.take_form import Values, typed_path, workspace_of
 from app.workflows.importing import Importer, Report
 from app.workflows.runtime.jobs import Job
 from app.workflows.takes import find_take

@@ -6,8 +6,8 @@ from typing import Any
 import gradio as gr
 
 from app.project.classes import class_list
+from app.ui.tabs.events import Values
 from app.ui.tabs.feedback import cancel_job, notice, progress
-from app.ui.tabs.take_form import Values
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.workspace import Workspace
 

@@ -7,8 +7,8 @@ from typing import Any
 import gradio as gr
 
 from app.errors import UserError
+from app.ui.tabs.events import Values, workspace_of
 from app.ui.tabs.feedback import cancel_job, notice, progress
-from app.ui.tabs.take_form import Values, workspace_of
 from app.workflows.runtime import model_choices
 from app.workflows.runtime.jobs import Job
 from app.workflows.runtime.model_choices import DEFAULT, PURPOSES

@@ -6,8 +6,8 @@ from functools import partial
 import gradio as gr
 
 from app.errors import UserError
+from app.ui.tabs.events import Values, workspace_of
 from app.ui.tabs.job_form import QUICK, Task, class_field, offer_classes, offer_takes, take_field
-from app.ui.tabs.take_form import Values, workspace_of
 from app.workflows import prelabel
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import chosen_takes

@@ -13,7 +13,7 @@ from app.workflows.runtime.workspace import Workspace
 
 def build(workspace: Workspace, tab: gr.Tab) -> None:
     with gr.Row():
-        with gr.Column():
+        with gr.Column(elem_classes="admin"):
             importing = ImportForm()
         with gr.Column():
             exporting = ExportForm()

@@ -7,6 +7,7 @@ from typing import Any
 from app.errors import UserError
 from app.masks.rle import rle_iou
 from app.project import Annotation, How, Reader, UndoStep, Writer
+from app.project.classes import class_list
 from app.workflows import describe, propagate
 from app.workflows.annotate import (
     attributes,
@@ -24,6 +25,7 @@ from app.workflows.annotate.edits import Edit, Prompt
 from app.workflows.annotate.scene import Change, Outcome, Scene, begin_step, if_live, is_settled, read_scene
 from app.workflows.propagate import doubts
 from app.workflows.runtime.workspace import Workspace
+from app.workflows.viewer import colours
 from model_zoo.runtime.priority import Urgency, urgency
 
 _PLANS: dict[str, Callable[[Workspace, Scene, Any], Change]] = {
@@ -116,6 +118,7 @@ def _write(
         if object_id is None:
             count = len(scene.objects) + len(writer.objects(edit.take_id, deleted=True))
             object_id = writer.add_object(step, f"object {count + 1}")
+            _colour(writer, scene, object_id, change.view_id, change.draw)
         masks = {scene.place(object_id, change.view_id): change.draw}
     writer.put(step, masks.items())
     if change.fields and object_id is not None:
@@ -123,6 +126,16 @@ def _write(
     if change.store:
         change.store(writer, step)
     return step, object_id
+
+
+def _colour(writer: Writer, scene: Scene, object_id: int, view_id: int, drawn: Annotation) -> None:
+    things = scene.objects.values()
+    used = colours.colours_of(things, class_list(writer, [thing.class_id for thing in things]))
+    beside = [(own.rle, used[key]) for (key, view), own in scene.annotations.items() if view == view_id and own.rle]
+    if drawn.rle:
+        writer.note_on_object(
+            object_id, {colours.OWN_COLOUR: colours.apart_from(object_id, drawn.rle, beside, used.values())}
+        )
 
 
 def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, step: UndoStep, object_id: int) -> None:

@@ -18,7 +18,7 @@ def choose(workspace: Workspace, scene: Scene, edit: Classing) -> Change:
         return Change(None, object_id, edit.view_id)
 
     def store(writer: Writer, step: UndoStep) -> None:
-        _give(writer, step, writer.object(object_id), edit.class_id)
+        give(writer, step, writer.object(object_id), edit.class_id)
 
     return Change("choice of class", object_id, edit.view_id, store=store, classed=(object_id,))
 
@@ -38,10 +38,10 @@ def accept(writer: Writer, step: UndoStep, classes: Mapping[int, int]) -> None:
     """The class that the person saw is the one accepted, though the describer may have changed its mind since."""
     for object_id, class_id in classes.items():
         if (thing := writer.object(object_id)).class_suggested:
-            _give(writer, step, thing, class_id)
+            give(writer, step, thing, class_id)
 
 
-def _give(writer: Writer, step: UndoStep, thing: TakeObject, class_id: int | None) -> None:
+def give(writer: Writer, step: UndoStep, thing: TakeObject, class_id: int | None) -> None:
     listed = class_list(writer, (thing.class_id, class_id))
     fields = {"class_id": class_id, "classed_by": step.author, "class_suggested": False}
     if class_id is not None:

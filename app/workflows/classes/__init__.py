@@ -46,6 +46,7 @@ def add(workspace: Workspace, names: Sequence[str], supercategory: str = "", cla
 
 def import_list(workspace: Workspace, path: Path) -> Added:
     """Classes that the project has keep their ids, colours and keys."""
+    workspace.require_admin("import")
     listed = read_class_list(path)
     require_distinct(listed.classes, path)
     with workspace.project.write() as writer:
@@ -104,6 +105,7 @@ def edit(
 
 def remove(workspace: Workspace, which: str | int, move_to: str | int | None = None, unclass: bool = False) -> None:
     """A class that is in use needs a choice: its objects `move_to` another, or have none until it is restored."""
+    workspace.require_admin("remove or restore a class")
     with workspace.project.write() as writer:
         own = find(writer, which)
         if move_to is not None:
@@ -117,6 +119,7 @@ def remove(workspace: Workspace, which: str | int, move_to: str | int | None = N
 
 
 def restore(workspace: Workspace, which: str | int) -> None:
+    workspace.require_admin("remove or restore a class")
     with workspace.project.write() as writer:
         update_class(writer, find(writer, which, removed=True).id, removed=False)
 

@@ -51,6 +51,7 @@ def edit(
 
 
 def set_removed(workspace: Workspace, which: str | int, removed: bool) -> None:
+    workspace.require_admin("remove or restore an attribute")
     with workspace.project.write() as writer:
         update_attribute(writer, find(writer, which, not removed).id, removed=removed)
 

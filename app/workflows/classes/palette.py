@@ -14,6 +14,17 @@ PALETTE = (
     (187, 204, 51),
     (255, 170, 187),
     (153, 221, 255),
+    # Each of these is the bright colour that is furthest, in Lab, from all before it.
+    (255, 0, 102),
+    (153, 136, 85),
+    (85, 255, 119),
+    (238, 17, 170),
+    (204, 102, 255),
+    (204, 238, 170),
+    (51, 153, 17),
+    (17, 255, 255),
+    (221, 102, 85),
+    (187, 170, 255),
 )
 _GOLDEN_TURN = 0.381966
 """Hues that are this far apart never repeat."""

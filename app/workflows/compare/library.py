@@ -56,6 +56,8 @@ def create(
 
     If they `demonstrate`, the imitations are further demonstrations of the procedure.
     """
+    if any(isinstance(each, Path) for each in (demonstration, *imitations)):
+        workspace.require_admin("add footage")
     if not imitations or demonstration in imitations:
         raise UserError("Choose a demonstration, and another video as its imitation.")
     with workspace.project.read() as reader:
@@ -84,6 +86,7 @@ def create(
 
 def remove(workspace: Workspace, comparison_id: int) -> None:
     """Its timeline stays, and comes back if the same two videos are compared again."""
+    workspace.require_admin("remove a comparison")
     with workspace.project.write() as writer:
         Comparisons(writer).update(comparison_id, removed=True)
 

@@ -1,32 +1,22 @@
 """The project that each visitor gets a copy of. The real models fill it in when the server starts."""
 
-import json
 import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from app.masks.rle import mask_to_rle
-from app.project import Annotation, How, Place, State, View
+from app.project import View
 from app.project.comparisons import Comparisons
 from app.workflows.compare import analysis
-from app.workflows.demo import samples
-from app.workflows.predict import run_jobs
-from app.workflows.predict.questions import Options
+from app.workflows.demo import sample_run, samples
 from app.workflows.runtime import model_choices
 from app.workflows.runtime.workspace import Workspace
-from app.workflows.takes import create_take, timeline
+from app.workflows.takes import timeline
 from model_zoo import ModelError, catalog
 from model_zoo.kinds import AUTO
 from model_zoo.registry import GPU_MATCHER, MATCHERS
 from model_zoo.runtime import process, weights
 from model_zoo.runtime.pinned_cache import pinning
-
-_LABELLED = {
-    "Model-labelled: tidy table": ("tidy_table/wrist.jpg", "tidy_table/overhead.jpg"),
-    "Model-labelled: shelf": ("shelf/left.jpg", "shelf/front.jpg"),
-}
-RUN = "Sample run"
 
 
 def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
@@ -44,11 +34,8 @@ def build(workspace: Workspace, tell: Callable[[str], None]) -> None:
         if len(views) > 1:
             _encode_for_good(workspace, views)
     tell("Making the sample run")
-    boxes = json.loads((samples.FOLDER / "boxes.json").read_bytes())
-    for name, (ego, exo) in _LABELLED.items():
-        take_id = create_take(workspace, name, samples.FOLDER / ego, [samples.FOLDER / exo], copy=False)
-        _label(workspace, take_id, [boxes[ego], boxes[exo]])
-    run_jobs.start(workspace, RUN, Options()).wait()
+    sample_run.make(workspace, copy=False)
+    workspace.jobs.wait()
     tell("Comparing the sample videos")
     analysis.start(workspace, [comparison.id for comparison in comparisons]).wait()
     workspace.jobs.wait()  # Visitors' copies have the steps' names too.
@@ -86,21 +73,3 @@ def _encode_for_good(workspace: Workspace, views: list[View]) -> None:
         with pinning():
             for model in models:
                 model.prepare(picture)
-
-
-def _label(workspace: Workspace, take_id: int, boxes: list[dict[str, list[int] | None]]) -> None:
-    """SAM draws each object from its box in each view, as a truth for the run to be scored against."""
-    sam, author = workspace.models.segmenter(), "model-labelled sample"
-    with workspace.project.read() as reader:
-        views = reader.views(take_id)
-    drawn = {
-        (name, view.id): mask_to_rle(sam.box(workspace.picture(view, 0), box)[0].mask) if box else None
-        for view, own in zip(views, boxes, strict=True)
-        for name, box in own.items()
-    }
-    with workspace.project.write() as writer:
-        step = writer.begin_step(take_id, author, "Import", undoable=False)
-        ids = {name: writer.add_object(step, name, author) for name in boxes[0]}
-        for (name, view_id), rle in drawn.items():
-            label = Annotation(State.ACCEPTED if rle else State.NOT_VISIBLE, rle, How.IMPORTED, author, sam.name)
-            writer.put(step, [(Place(ids[name], view_id, 0), label)])

@@ -120,4 +120,4 @@ def settled_class(reader: Reader, thing: TakeObject) -> ObjectClass | None:
 
 
 def own_step(writer: Writer, thing: TakeObject, model: str) -> UndoStep:
-    return writer.begin_step(thing.take_id, model, "description", undoable=False)
+    return writer.begin_unasked_step(thing.take_id, model, "description")

@@ -51,3 +51,12 @@ class Shelf:
         with closing(sqlite3.connect(self._file, timeout=30)) as database:
             database.execute(_TABLE)
             yield database
+
+
+def fullest_shelf(cache: Path, kind: str) -> Shelf:
+    """Return the vectors of this kind by whichever model has made most, without loading one to ask its name."""
+    query = "SELECT shelf FROM vectors WHERE shelf GLOB ? GROUP BY shelf ORDER BY count(*) DESC"
+    name = ""
+    with suppress(sqlite3.Error), Shelf(cache, "", kind)._opened() as database:
+        (name,) = database.execute(query, (f"{kind} by *",)).fetchone() or [""]
+    return Shelf(cache, name.removeprefix(f"{kind} by "), kind)

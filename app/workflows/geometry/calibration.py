@@ -81,6 +81,7 @@ def read_calibration(files: Sequence[Path]) -> Calibration:
 
 def calibrate(workspace: Workspace, take_id: int, files: Sequence[Path]) -> list[str]:
     """Give the take these files' calibration, in place of any other. Return what a person may not expect."""
+    workspace.require_admin("import")
     calibration = read_calibration(files)
     with workspace.project.write() as writer:
         take = writer.live_take(take_id)
@@ -105,6 +106,7 @@ def remove_calibration(workspace: Workspace, take_id: int) -> None:
 
     Importing the take's folder again does not bring the first back, nor does propagating the second.
     """
+    workspace.require_admin("remove a calibration")
     with workspace.project.write() as writer:
         take = writer.live_take(take_id)
         kind = next((kind for kind in stored.KINDS if stored.about(writer, take_id, kind).get("stamp")), None)

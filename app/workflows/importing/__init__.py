@@ -51,6 +51,7 @@ class Importer:
 
     def from_path(self, path: Path, progress: Progress = unwatched) -> Report:
         """Import a folder or a file where it lies. An archive is unpacked into the project."""
+        self.workspace.require_admin("import")
         path = to_path(path)
         if not path.exists():
             raise UserError(f"{path} does not exist.")
@@ -60,6 +61,7 @@ class Importer:
 
     def from_uploads(self, files: Sequence[Path], progress: Progress = unwatched) -> Report:
         """Import files as one folder, keeping a copy of their footage in the project."""
+        self.workspace.require_admin("import")
         with uploads.landing(self.workspace.project) as landing:
             self._landing = landing
             folder = landing / file_name(min(file.stem for file in files))

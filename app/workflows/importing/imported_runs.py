@@ -22,6 +22,7 @@ from app.workflows.takes.identity import Identity
 
 def import_run(workspace: Workspace, path: Path, name: str, ids: Path | None, progress: Progress) -> str:
     """Store it whole or not at all. A take that it leaves out of a split counts against it."""
+    workspace.require_admin("import")
     name, findings, identity = run_name(name), Findings(), Identity(workspace.project)
     document = challenge.load_predictions(path)
     directions = challenge.directions_in(document)

@@ -99,6 +99,7 @@ def finish(workspace: Workspace, run: Run, failures: dict[int, str], progress: C
 
 
 def delete(workspace: Workspace, name: str) -> None:
+    workspace.require_admin("delete a run")
     for job in _jobs(workspace, name):
         job.cancel()
     with workspace.project.write() as writer:

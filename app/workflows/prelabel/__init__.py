@@ -205,5 +205,5 @@ def _unfinished(reader: Reader, takes: list[Take], request: Request) -> list[Tak
         if (each.status, each.request) == ("done", request.stored)
     }
     done -= count_waiting(reader).keys()
-    done |= {each.take_id for each in Assignments(reader).all() if each.status in ("done", "reviewed")}
+    done |= {each.take_id for each in Assignments(reader).all() if each.status in ("done", "sent back", "reviewed")}
     return [take for take in takes if take.id not in done]

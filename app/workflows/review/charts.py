@@ -16,6 +16,8 @@ Figure = dict[str, Any]
 _BLUE = "#3b82c4"
 _POINTS = 1500
 """A scatter plot draws a sample of this many, so that it stays quick."""
+_SHARES = {"range": [0, 1], "tickformat": ".0%"}
+_ROOMY_SHARES = _SHARES | {"range": [-0.05, 1.05]}
 _TENTHS = np.linspace(0, 1, 11)
 
 
@@ -30,7 +32,7 @@ def precision_recall(recalls: list[float], precisions: dict[float, list[float]])
         {"x": recalls, "y": values, "mode": "lines", "name": f"tIoU {tiou}", "line": {"color": colour, "dash": dash}}
         for (tiou, values), colour, dash in zip(precisions.items(), colours, dashes, strict=False)
     ]
-    figure = _figure("Wrong steps: precision against recall", lines, {"range": [0, 1]}, {"range": [0, 1.03]})
+    figure = _figure("Wrong steps: precision against recall", lines, _SHARES, _SHARES | {"range": [0, 1.03]})
     figure["layout"] |= {"showlegend": True, "dragmode": False}
     return figure
 
@@ -43,7 +45,7 @@ def _histogram(masks: pd.DataFrame) -> Figure:
         "y": counts.tolist(),
         "marker": {"color": _BLUE},
     }
-    return _figure("IoU", [bars | {"customdata": _tenths("iou")}], {"range": [0, 1]}, {}, x="iou")
+    return _figure("IoU", [bars | {"customdata": _tenths("iou")}], _SHARES, {}, x="iou")
 
 
 def _failures(cases: pd.DataFrame) -> Figure:
@@ -73,10 +75,10 @@ def _against_size(masks: pd.DataFrame) -> Figure:
         for size, iou in zip(some["size"].tolist(), some["iou"].tolist(), strict=True)
     ]
     points = {"x": some["size"].tolist(), "y": some["iou"].tolist(), "mode": "markers", "customdata": near}
-    title = "IoU against share of the picture" + f" ({_POINTS:,} of the cases)" * (len(sized) > _POINTS)
+    title = "IoU against share of the picture" + f" ({_POINTS:,} of them)" * (len(sized) > _POINTS)
     axis = {"type": "log", "tickformat": ".2~%", "dtick": 1}
     marker = {"marker": {"color": _BLUE, "size": 5, "opacity": 0.55}}
-    return _figure(title, [points | marker], axis, {"range": [-0.05, 1.05]}, x="size", y="iou")
+    return _figure(title, [points | marker], axis, _ROOMY_SHARES, x="size", y="iou")
 
 
 def _calibration(cases: pd.DataFrame) -> Figure:
@@ -90,7 +92,7 @@ def _calibration(cases: pd.DataFrame) -> Figure:
         "mode": "lines+markers",
     }
     line |= {"marker": {"color": _BLUE, "size": 8}, "customdata": [_tenths("score")[n] for n in used]}
-    line |= {"hovertext": [f"{count:,} cases" for count in counts[used]]}
+    line |= {"hovertext": [f"{count:,} predictions" for count in counts[used]]}
     ideal = {
         "x": [0, 1],
         "y": [0, 1],
@@ -98,8 +100,8 @@ def _calibration(cases: pd.DataFrame) -> Figure:
         "line": {"color": GREY, "dash": "dot", "width": 1},
         "hoverinfo": "skip",
     }
-    title = f"Share with IoU of {GOOD_IOU} or more, against confidence"
-    return _figure(title, [ideal, line], {"range": [0, 1]}, {"range": [-0.05, 1.05]}, x="score")
+    title = f"Share with IoU of {GOOD_IOU:.0%} or more, against score"
+    return _figure(title, [ideal, line], _SHARES, _ROOMY_SHARES, x="score")
 
 
 def _tenths(field: str) -> list[dict[str, float]]:
@@ -112,7 +114,7 @@ def _figure(title: str, data: list[Any], xaxis: dict[str, Any], yaxis: dict[str,
         "title": {"text": title, "x": 0.01, "font": {"size": 11}},
         "xaxis": plain | xaxis,
         "yaxis": plain | yaxis,
-        "margin": {"l": 34, "r": 10, "t": 22, "b": 20},
+        "margin": {"l": 40, "r": 10, "t": 22, "b": 20},
         **PLAIN_LAYOUT,
         "dragmode": "select",
         "selectdirection": "any" if "y" in fields else "h",

@@ -38,7 +38,7 @@ class Edit(BaseModel):
 
 
 def apply(workspace: Workspace, edit: Edit) -> dict[str, Any]:
-    """Return where the case is, for opening it in Correspond."""
+    """Return where the case is, for opening it in Annotate."""
     with workspace.project.write() as writer:
         question = Runs(writer).question(edit.case_id)
         if edit.kind == "note":
@@ -73,7 +73,7 @@ def _decide(writer: Writer, author: str, question: Question, edit: Edit) -> None
     if edit.kind == "not_visible":
         label = Annotation(State.NOT_VISIBLE, None, How.DRAWN, author)
     elif answer is None:
-        raise UserError("That case has no prediction to accept.")
+        raise UserError("There is no prediction to accept.")
     else:
         label = _suggestion(answer, edit.choice)
         if edit.kind == "accept":

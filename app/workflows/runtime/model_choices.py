@@ -112,6 +112,7 @@ def menu(labels: Mapping[str, str]) -> list[dict[str, str]]:
 
 def use_matcher(workspace: Workspace, name: str) -> None:
     """Switch at once. Only a plug-in is tried first, so that a broken one never replaces one that works."""
+    workspace.require_admin("choose or download models")
     workspace.models.require(name)
     for spec in _if_plugin(name):
         workspace.models.load(spec)
@@ -152,6 +153,7 @@ def download(source: str) -> str:
 
 def download_for(workspace: Workspace, source: str) -> str:
     """Download what was typed on the page. If that was on `offer`, it describes from now on."""
+    workspace.require_admin("choose or download models")
     if not weights.is_hub_name(source):
         source = _allowed_folder(workspace, source)
     offered, said = offer(workspace), download(source)
@@ -165,6 +167,7 @@ def use(workspace: Workspace, entered: Mapping[str, str | None]) -> str:
     """Make these choices: all of them, once their models have loaded, or none. None leaves a choice as it is."""
     from model_zoo.runtime.devices import pick_device
 
+    workspace.require_admin("choose or download models")
     now = workspace.models.choices
     wanted = {key: _tidy(workspace, key, text) for key, text in entered.items() if text is not None}
     changes = {key: value for key, value in wanted.items() if value != now.model_dump()[key]}

@@ -12,6 +12,7 @@ from typing import Self
 from app.errors import UserError
 from app.media import Clip, FrameReader
 from app.project import Project, View, default_folder
+from app.project.team import AccountRole
 from app.workflows.runtime.changes import Changes
 from app.workflows.runtime.jobs import Jobs
 from app.workflows.runtime.models import Models
@@ -28,6 +29,8 @@ class Workspace:
     ) -> None:
         self.changes = Changes()
         self.author = getpass.getuser()
+        self.role: AccountRole = "admin"
+        """Only a login has less: whoever runs a command can change the database anyway."""
         self.project = Project(folder or default_folder(), self.changes.record)
         self.jobs = Jobs(self.changes.notify)
         self.models = models(self.project, self.jobs)
@@ -36,11 +39,16 @@ class Workspace:
         """Where an account may read and write. They are resolved."""
         self._clips: Cache[Clip] = Cache(64 << 20)
 
-    def acting_as(self, author: str) -> Self:
+    def acting_as(self, author: str, role: AccountRole | None = None) -> Self:
         """Return the same workspace, but that the edits and jobs made through the result are `author`'s."""
         theirs = copy.copy(self)
         theirs.author, theirs.jobs = author, self.jobs.owned_by(author)
+        theirs.role = role or self.role
         return theirs
+
+    def require_admin(self, to: str) -> None:
+        if self.role != "admin":
+            raise UserError(f"Only an admin can {to}.")
 
     def require_allowed(self, path: Path) -> Path:
         """Return a path that was typed on the page, unless an account may not use it. It need not exist."""

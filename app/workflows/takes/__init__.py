@@ -74,6 +74,7 @@ def create_take(
 
     The first `egos` of all its files are first-person views.
     """
+    workspace.require_admin("add footage")
     _require_room(1 + len(exos))
     if not 0 <= egos <= 1 + len(exos):
         raise UserError(f"From 0 to {1 + len(exos)} of these views can be ego views, not {egos}.")
@@ -89,6 +90,7 @@ def create_take(
 
 def add_exos(workspace: Workspace, take_id: int, paths: Sequence[Path], copy: bool, fps: float | None = None) -> None:
     """Add exo views to a take: all or none."""
+    workspace.require_admin("add footage")
     if not paths:
         raise UserError("Give a video, a photo or a folder of frames to add.")
     others = [workspace.clip(view) for view in describe_take(workspace, take_id).views]
@@ -162,16 +164,21 @@ def find_objects(workspace: Workspace, take_id: int, names: Sequence[str | int] 
 
 
 def rename(workspace: Workspace, take_id: int, name: str) -> None:
-    _update(workspace, take_id, name=checked_name(name))
+    update_all(workspace, [take_id], name=checked_name(name))
 
 
 def set_split(workspace: Workspace, take_id: int, split: str | None) -> None:
-    _update(workspace, take_id, split=checked_split(split))
+    update_all(workspace, [take_id], split=checked_split(split))
 
 
 def set_removed(workspace: Workspace, take_id: int, removed: bool) -> None:
-    """Hide a take, or bring it back. Its masks and files stay."""
-    _update(workspace, take_id, removed=removed)
+    set_all_removed(workspace, [take_id], removed)
+
+
+def set_all_removed(workspace: Workspace, take_ids: Sequence[int], removed: bool) -> None:
+    """Hide takes, or bring them back. Their masks and files stay."""
+    workspace.require_admin("remove or restore a take")
+    update_all(workspace, take_ids, removed=removed)
 
 
 def set_ego(workspace: Workspace, take_id: int, view_id: int | None) -> None:
@@ -191,6 +198,7 @@ def set_role(workspace: Workspace, view_id: int, role: str) -> None:
 
 def set_view_removed(workspace: Workspace, take_id: int, name: str, removed: bool) -> None:
     """Hide a view with its masks, or bring them back."""
+    workspace.require_admin("remove or restore a view")
     with workspace.project.write() as writer:
         take, views = writer.take(take_id), writer.views(take_id, removed=not removed)
         if not removed and name not in (view.name for view in views):
@@ -233,9 +241,10 @@ def _listed(reader: Reader, take: Take) -> Listed:
     return Listed(take, reader.views(take.id), len(reader.objects(take.id)))
 
 
-def _update(workspace: Workspace, take_id: int, **fields: Any) -> None:
+def update_all(workspace: Workspace, take_ids: Sequence[int], **fields: Any) -> None:
     with workspace.project.write() as writer:
-        writer.update_take(writer.take(take_id).id, **fields)
+        for take_id in take_ids:
+            writer.update_take(writer.take(take_id).id, **fields)
 
 
 def checked_name(name: str, what: str = "A name") -> str:

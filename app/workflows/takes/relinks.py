@@ -25,6 +25,7 @@ class Relinked:
 
 def relink_view(workspace: Workspace, view_id: int, path: Path) -> None:
     """A copy or a re-encoding will do, if it has the same size, frames and times and shows the same pictures."""
+    workspace.require_admin("relink footage")
     with workspace.project.read() as reader:
         view = reader.view(view_id)
     _store(workspace, {view.id: same_footage(workspace, view, path)})
@@ -32,6 +33,7 @@ def relink_view(workspace: Workspace, view_id: int, path: Path) -> None:
 
 def relink_folder(workspace: Workspace, folder: Path) -> Relinked:
     """Look for every missing view under `folder`, at the end of its old path: the longest end first."""
+    workspace.require_admin("relink footage")
     folder = folder.absolute()
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder.")

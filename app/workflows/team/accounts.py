@@ -4,11 +4,12 @@ import hashlib
 import hmac
 import secrets
 import unicodedata
+from typing import get_args
 
 from app.errors import UserError
 from app.formats.names import on_one_line as tidy
 from app.project import Project
-from app.project.team import Accounts
+from app.project.team import Account, AccountRole, Accounts
 
 LONGEST_NAME = 64
 PASSWORD_LENGTHS = range(8, 1025)
@@ -22,8 +23,13 @@ def names(project: Project) -> list[str]:
         return Accounts(reader).names()
 
 
-def add(project: Project, name: str, password: str) -> str:
-    """Return the name as it is stored."""
+def roles(project: Project) -> dict[str, AccountRole]:
+    with project.read() as reader:
+        return Accounts(reader).roles()
+
+
+def add(project: Project, name: str, password: str, role: str | None = None) -> Account:
+    """By default the first account is an admin, and the others are annotators."""
     name = tidy(name)
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise UserError(f"An account's name needs 1 to {LONGEST_NAME} printable characters.")
@@ -33,8 +39,15 @@ def add(project: Project, name: str, password: str) -> str:
             raise UserError(
                 f"There is an account called {taken} already. `crossview users password` changes its password."
             )
-        Accounts(writer).add(name, hashed)
-    return name
+        account = Account(name, _checked_role(role or ("annotator" if Accounts(writer).exist() else "admin")))
+        Accounts(writer).add(name, hashed, account.role)
+    return account
+
+
+def set_role(project: Project, name: str, role: str) -> None:
+    """It holds from the account's next request."""
+    with project.write() as writer:
+        Accounts(writer).set_role(find(Accounts(writer), name), _checked_role(role))
 
 
 def set_password(project: Project, name: str, password: str) -> None:
@@ -42,8 +55,9 @@ def set_password(project: Project, name: str, password: str) -> None:
     hashed = _new_hash(password)
     with project.write() as writer:
         store = Accounts(writer)
-        store.remove(name := find(store, name))
-        store.add(name, hashed)
+        role = store.roles()[name := find(store, name)]
+        store.remove(name)
+        store.add(name, hashed, role)
 
 
 def remove(project: Project, name: str) -> None:
@@ -74,17 +88,24 @@ def log_out(project: Project, token: str) -> None:
         Accounts(writer).log_out(_digest(token))
 
 
-def identify(project: Project, token: str) -> tuple[str | None, bool]:
+def identify(project: Project, token: str) -> tuple[Account | None, bool]:
     """Return whose login the token is, and whether the project has any account."""
     with project.read() as reader:
-        name = Accounts(reader).logged_in(_digest(token)) if token else None
-        return name, bool(name) or Accounts(reader).exist()
+        account = Accounts(reader).logged_in(_digest(token)) if token else None
+        return account, bool(account) or Accounts(reader).exist()
 
 
 def find(store: Accounts, name: str) -> str:
     if found := _spelling(store, name):
         return found
     raise UserError(f"This project has no account called {name!r}.")
+
+
+def _checked_role(role: str) -> AccountRole:
+    for known in get_args(AccountRole):
+        if known == role.lower():
+            return known
+    raise UserError(f"A role is annotator, reviewer or admin; not {role!r}.")
 
 
 def _spelling(store: Accounts, name: str) -> str | None:

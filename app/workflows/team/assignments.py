@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from app.errors import UserError
-from app.project import Mark
+from app.project import Mark, Reader
 from app.project.team import Accounts, Assignments, Status
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.team import accounts
+from app.workflows.team.approvals import Rules
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 _COUNTED = {
@@ -21,16 +22,13 @@ _COUNTED = {
 
 @dataclass(frozen=True)
 class TeamProgress:
-    assignable: list[str]
     people: list[dict[str, Any]]
-    """Each has a `name` (empty for nobody), a count of `takes` for each status, and of `decided` masks."""
+    """Each has a `name` (empty for nobody), a `role`, a count of `takes` for each status, and of `decided` masks."""
     takes: list[dict[str, Any]]
-    found: list[int]
-    """The id of each take that fits the filter, listed or not."""
 
 
 def assign(workspace: Workspace, take_ids: Sequence[int], assignee: str | None, status: str | None) -> None:
-    """None leaves either as it is. An empty `assignee` is nobody."""
+    """Change all or none. None leaves either as it is. An empty `assignee` is nobody."""
     fields: dict[str, Any] = {}
     if status is not None:
         fields["status"] = checked_status(status)
@@ -39,39 +37,45 @@ def assign(workspace: Workspace, take_ids: Sequence[int], assignee: str | None, 
             fields["assignee"] = assignee or None
             if assignee and assignee != workspace.author:
                 fields["assignee"] = accounts.find(Accounts(writer), assignee)
-        for take_id in take_ids:
-            Assignments(writer).change(writer.take(take_id).id, workspace.author, **fields)
+        store, rules = Assignments(writer), Rules(workspace, writer)
+        for take in map(writer.take, take_ids):
+            own = dict(fields)
+            if "assignee" in fields:
+                rules.require_assignable(take, fields["assignee"])
+            if "status" in fields:
+                rules.require_markable(take, fields["status"])
+            if fields.get("status") == "sent back" and "assignee" not in fields:
+                own["assignee"] = store.of(take.id)[0] or store.main_author(take.id)
+            store.change(take.id, workspace.author, **own)
 
 
-def progress(
-    workspace: Workspace,
-    containing: str = "",
-    assignee: str | None = None,
-    status: str | None = None,
-    start: int = 0,
-    count: int | None = None,
-) -> TeamProgress:
+def progress(workspace: Workspace, with_takes: bool = True) -> TeamProgress:
     with workspace.project.read() as reader:
-        store, names = Assignments(reader), Accounts(reader).names() or [workspace.author]
+        store, roles = Assignments(reader), Accounts(reader).roles()
         everything, decisions = store.all(), store.decisions()
-        found = [
-            each
-            for each in everything
-            if containing.casefold() in each.name.casefold()
-            if assignee in (None, each.assignee or "") and status in (None, each.status)
-        ]
-        listed = found[start:][:count]
-        marks = store.marks([each.take_id for each in listed])
-    takes = [
-        vars(each) | {kind: sum(marks.get((each.take_id, mark), 0) for mark in own) for kind, own in _COUNTED.items()}
-        for each in listed
-    ]
+        listed = everything if with_takes else []
+        counts = mask_counts(reader, [each.take_id for each in listed])
     held = Counter((each.assignee or "", each.status) for each in everything)
+    names = {*(roles or [workspace.author]), *decisions, *(name for name, _ in held)}
     people = [
-        {"name": name, "takes": {each: held[name, each] for each in STATUSES}, "decided": decisions.get(name, 0)}
-        for name in sorted({*names, *decisions, *(name for name, _ in held)}, key=lambda name: (not name, name))
+        {
+            "name": name,
+            "role": roles.get(name),
+            "takes": {each: held[name, each] for each in STATUSES},
+            "decided": decisions.get(name, 0),
+        }
+        for name in sorted(names, key=lambda name: (not name, name))
     ]
-    return TeamProgress(names, people, takes, [each.take_id for each in found])
+    return TeamProgress(people, [vars(each) | counts[each.take_id] for each in listed])
+
+
+def mask_counts(reader: Reader, take_ids: Sequence[int]) -> dict[int, dict[str, int]]:
+    """Count each take's decided, suggested and doubtful masks."""
+    marks = Assignments(reader).marks(take_ids)
+    return {
+        take_id: {kind: sum(marks.get((take_id, mark), 0) for mark in own) for kind, own in _COUNTED.items()}
+        for take_id in take_ids
+    }
 
 
 def checked_status(status: str) -> Status:

@@ -24,11 +24,13 @@ EARLIER = "earlier_heads"
 
 def start(workspace: Workspace) -> Job:
     """Fit a head, and use it if it does better on takes that were kept back. The result is a sentence."""
+    workspace.require_admin("train")
     return workspace.jobs.start("Learning from your corrections", partial(_train, workspace), key="train_head")
 
 
 def undo(workspace: Workspace) -> str:
     """Go back to the head that was in use before this one, or to none."""
+    workspace.require_admin("train")
     if not workspace.models.choices.head:
         raise UserError("No adapter is in use, so there is nothing to undo.")
     *older, previous = _earlier(workspace) or [None]

@@ -6,8 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from app.masks.rle import Rle
+from app.masks.run_lengths import area_and_box
 from app.media import Clip, FrameReader
 from app.media.picture import to_jpeg
+from app.project import View
 
 _CONTEXT = 1.8
 """A close-up's side, in lengths of its object."""
@@ -31,6 +34,15 @@ def window_around(box: Box, width: int, height: int) -> Box:
     size = np.minimum(max(round(_CONTEXT * max(box.width, box.height)), _FEWEST_PIXELS), whole)
     centre = np.array([box.left + box.width // 2, box.top + box.height // 2])
     return Box(*(centre - size // 2).clip(0, whole - size).tolist(), *size.tolist())
+
+
+def window_on(view: View, rle: Rle | None) -> Box:
+    """A mask may have another resolution than its view."""
+    box = Box(0, 0, 0, 0)
+    if rle:
+        scales = np.array([view.width / rle.width, view.height / rle.height] * 2)
+        box = Box(*np.ceil(scales * area_and_box(rle)[1]).astype(int).tolist())
+    return window_around(box, view.width, view.height)
 
 
 def crop(frames: FrameReader, clip: Clip, frame: int, window: Box, side: int, rough: bool) -> tuple[bytes, bool]:

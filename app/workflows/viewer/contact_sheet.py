@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import UserError
-from app.masks.rle import Rle, rle_to_crop
 from app.project import Mark, Place, Reader, View
 from app.project.records import SUGGESTIONS
 from app.workflows.runtime.ids import Id
@@ -17,7 +16,7 @@ from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import MAX_VIEWS
 from app.workflows.takes.timeline import SAME_TIME, frames_between
 from app.workflows.viewer import questions
-from app.workflows.viewer.close_ups import Box, crop, window_around
+from app.workflows.viewer.close_ups import Box, crop, window_on
 from model_zoo.runtime.priority import Urgency, urgency
 
 MOST_COLUMNS = 200
@@ -164,15 +163,6 @@ def _cell(workspace: Workspace, reader: Reader, view: View, object_id: int, star
     chosen = np.lexsort((np.abs(times - (start + end) / 2), -kinds))[0]
     if (label := reader.annotation(Place(object_id, view.id, frames[chosen]))) is None:
         return None
-    window = window_around(_box_in(view, label.rle), view.width, view.height)
+    window = window_on(view, label.rle)
     shown = label.revision, label.mark.name.lower(), label.rle.to_coco() if label.rle else None
     return Cell(view.id, int(frames[chosen]), float(times[chosen]), *shown, window, len(frames) - 1)
-
-
-def _box_in(view: View, rle: Rle | None) -> Box:
-    """A mask may have another resolution than its view."""
-    if rle is None:
-        return Box(0, 0, 0, 0)
-    pixels, top, left = rle_to_crop(rle)
-    scales = np.array([view.width / rle.width, view.height / rle.height] * 2)
-    return Box(*np.ceil(scales * [left, top, pixels.shape[1], pixels.shape[0]]).astype(int).tolist())

@@ -8,6 +8,7 @@ from app.formats.names import folded
 from app.project import Annotation, Place, Reader, Role, Take, View
 from app.project.attributes import AttributeValue
 from app.project.classes import class_list, list_version
+from app.project.comments import last_change
 from app.project.team import Assignments, Status
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes import labels
@@ -67,6 +68,7 @@ class Contents:
     """The selected object's attribute values that hold at this moment."""
     list_version: int
     """Of the classes and attributes, which the page fetches again when it changes."""
+    comments_version: float
 
 
 def find_takes(workspace: Workspace, containing: str = "") -> list[Take]:
@@ -117,6 +119,7 @@ def contents(workspace: Workspace, take_id: int, frames: dict[int, int], selecte
             selected=selected,
             values=values.holding(workspace, reader, views, frames, selected),
             list_version=list_version(reader),
+            comments_version=last_change(reader, take_id),
         )
 
 

@@ -68,7 +68,7 @@ def test_visitors_see_nothing_of_each_other_and_cannot_reach_the_server(demo, vi
     take_id = ana.upload(WRIST).json()
     assert (ana.objects(), ben.objects()) == (1, 0)
     assert (ana.take_names(), ben.take_names()) == (["photos", "wrist"], ["photos"])
-    assert ben.post("export", format="coco", suggestions=True, take_id=take_id).status_code == 400
+    assert ben.post("export", format="coco", suggestions=True, take_ids=[take_id]).status_code == 400
     assert ben.post("edit", project=ana.post("project").json()["key"], edit={}).status_code == 400
 
     (hers, *_) = tmp_path.glob("*/media/**/wrist.jpg")
@@ -80,9 +80,10 @@ def test_visitors_see_nothing_of_each_other_and_cannot_reach_the_server(demo, vi
 
     config = ben.http.get("config").json()
     assert [each["props"]["label"] for each in config["components"] if each["type"] == "tabitem"] == [
-        "Correspond",
+        "Annotate",
+        "Masks",
         "Imitation",
-        "Review",
+        "Evaluate",
     ]
     assert [each["api_name"] for each in config["dependencies"]] == ["match", "compare"]
     assert "checkpoint" in ana.post("review/predict", name="r", options={"checkpoint": str(tmp_path)}).json()["error"]
@@ -91,7 +92,7 @@ def test_visitors_see_nothing_of_each_other_and_cannot_reach_the_server(demo, vi
 
 def test_each_route_of_the_demos_tabs_says_what_it_needs():
     names = {route.path.removeprefix("/crossview/api/") for route in api.routes()}
-    shut = {name for name in names if name.startswith(("team/", "classes/", "attributes/", "prelabel"))}
+    shut = {name for name in names if name.startswith(("team/", "classes/", "attributes/", "prelabel", "takes/"))}
     assert names - shut | {"classes/list", "classes/add"} == set(public._NEEDS)
 
 

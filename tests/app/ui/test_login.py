@@ -9,7 +9,7 @@ from app.errors import UserError
 from app.formats import png
 from app.ui import server
 from app.ui.gates import login
-from app.ui.tabs.take_form import typed_path
+from app.ui.paths import typed_path
 from app.workflows.team import accounts
 from tests.scenes import WRIST, photo_take, square
 from tests.servers import running
@@ -56,12 +56,12 @@ def test_once_there_is_an_account_every_route_needs_a_login(workspace):
 
 
 def test_the_login_address_is_a_page(workspace, url):
-    assert "refresh" in httpx.get(f"{url}login", trust_env=False).text
+    assert "Open Crossview" in httpx.get(f"{url}login", trust_env=False).text
     accounts.add(workspace.project, "Ana", "password")
     link = {"Sec-Fetch-Dest": "document", "Sec-Fetch-Site": "cross-site"}
     for path in ("login", "logout"):
         assert 'type="password"' in httpx.get(url + path, headers=link, trust_env=False).text
-        assert "refresh" in logged_in(url, "Ana").get(path).text
+        assert "Open Crossview" in logged_in(url, "Ana").get(path).text
 
 
 def test_an_account_may_name_only_the_project_and_the_allowed_folders(workspace, tmp_path):

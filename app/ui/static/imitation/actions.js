@@ -192,7 +192,7 @@ export function actionsFor(session, lanes, details, dialogs) {
       find: ["Find a comparison", ["T"], dialogs.find],
       create: ["New comparison", ["Shift+T"], () => dialogs.create(), "plus"],
       remove: ["Remove this comparison", ["Shift+Delete"], remove, "bin"],
-      openImitation: ["Open the imitation's frame in Correspond", ["O"], openFrame("span")],
+      openImitation: ["Open the imitation's frame in Annotate", ["O"], openFrame("span")],
       openDemonstration: ["Open the demonstration's frame", ["Shift+O"], openFrame("demo_span")],
       export: ["Export", ["Ctrl+E"], dialogs.export],
       help: ["Show the keys", ["?"], dialogs.help],

@@ -1,6 +1,6 @@
 // The selected step's kind and text, the detector's verdict, and the toolbar's state.
 
-import { find, setOptions, setPressed, setText, setValue } from "../dom.js";
+import { find, percent, setOptions, setPressed, setText, setValue } from "../dom.js";
 import { onTypingEnd } from "../forms.js";
 import { showPlaying } from "../keys.js";
 import { KINDS } from "./session.js";
@@ -80,7 +80,7 @@ export class Details {
     buttons.pin.classList.toggle("cv-primary", session.apart);
     showPlaying(buttons.play, session.playing);
     this.threshold.valueAsNumber = settings.threshold;
-    setText(find(root, ".cv-threshold + output"), settings.threshold.toFixed(2));
+    setText(find(root, ".cv-threshold + output"), percent(settings.threshold));
 
     const verdict = find(root, ".cv-verdict");
     verdict.title = `${comparison?.headline ?? ""}\n${comparison?.drew_on ?? ""}`;
@@ -113,6 +113,6 @@ export class Details {
 
 /** @param {Step} step */
 function creditFor({ accepted, model, error_score, author, named_by }) {
-  const suggested = model ? `Score ${error_score?.toFixed(2)}, suggested by ${model}.` : "Not placed yet.";
+  const suggested = model ? `Score ${percent(error_score)}, suggested by ${model}.` : "Not placed yet.";
   return [accepted ? `Accepted by ${author}.` : suggested, named_by ? `Named by ${named_by}.` : ""];
 }

@@ -1,9 +1,9 @@
 // Starts the Imitation tab.
 
+import { addressOf, askedOf } from "../address.js";
 import { post } from "../api.js";
 import { find } from "../dom.js";
 import { connect } from "../keys.js";
-import { takeLinkedComparison } from "../navigation.js";
 import { LatestRequest } from "../requests.js";
 import { onReturn, Status } from "../status.js";
 import { join } from "../visit.js";
@@ -50,8 +50,17 @@ export async function start(element) {
     shown = id;
   });
 
-  const open = () => session.open(takeLinkedComparison());
-  await open().catch((error) => session.fail(error));
+  /** @param {Record<string, string>} fields */
+  async function go({ comparison, time }) {
+    await session.open(/^\d{1,15}$/.test(comparison) ? Number(comparison) : undefined);
+    const span = Number(time);
+    if (span >= 0 && span < 1e7 && Math.abs(span - session.place.times.span) > 1e-3) await session.seek({ span });
+  }
+  await go(askedOf("imitation") ?? {}).catch((error) => session.fail(error));
+  const say = addressOf("imitation", "comparison", go);
+  const tell = () => say({ comparison: session.comparison?.id, time: Number(session.place.times.span.toFixed(3)) });
+  for (const name of /** @type {const} */ (["change", "moment"])) session.on(name, tell);
+  tell();
   session.outbox.resume();
   // Nothing moves under a person who is ahead of the server.
   const refreshes = new LatestRequest(() => session.outbox.drained().then(() => session.open().catch(() => {})));
@@ -59,7 +68,7 @@ export async function start(element) {
     const refreshed = refreshes.ask(true);
     return session.outbox.entries.length || refreshed;
   });
-  onReturn(root, session, open);
+  onReturn(root, session, () => session.open());
   root.focus({ preventScroll: true });
   root.dataset.ready = "";
 }

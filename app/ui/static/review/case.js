@@ -1,9 +1,9 @@
 // One case, large: its figures, its notes, and why the model answered as it did.
 
 import { fetchBlob, messageOf, post } from "../api.js";
-import { find, make, setPressed, setText, setValue } from "../dom.js";
+import { find, make, percent, setPressed, setText, setValue } from "../dom.js";
 import { onTypingEnd } from "../forms.js";
-import { number, pictureOf } from "./gallery.js";
+import { pictureOf } from "./gallery.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -116,7 +116,7 @@ export class CaseView {
       `${session.place.index + 1} of ${session.count.toLocaleString()}: ${each.object}`,
     );
     const signs = SIGNS.filter((name) => each[name] !== null).map(
-      (name) => `${name.replace("_", " ")} ${number(each[name])}`,
+      (name) => `${name.replace("_", " ")} ${percent(each[name])}`,
     );
     const where = `${each.take}, ${each.direction}, ${each.camera}, frame ${each.target_frame}`;
     setText(
@@ -152,7 +152,7 @@ export class CaseView {
         this.choice = choice;
         this.render();
       };
-      return make("button", { onclick }, picture, make("span", {}, number(score)));
+      return make("button", { onclick }, picture, make("span", {}, percent(score)));
     });
     alternatives.replaceChildren(...this.#candidates);
     this.render();
@@ -171,7 +171,7 @@ export class CaseView {
 
 /** @param {Case} each */
 function measuresOf({ truth, risk, iou, location_error, contour_accuracy }) {
-  if (!truth) return `risk ${number(risk)}`;
-  if (truth !== "visible") return "truly not visible";
-  return `IoU ${number(iou)} · location error ${number(location_error)} · contour ${number(contour_accuracy)}`;
+  if (!truth) return `chance of being wrong ${percent(risk)}`;
+  if (truth !== "visible") return "labelled as not visible";
+  return `IoU ${percent(iou)} · location error ${percent(location_error, 1)} · contour ${percent(contour_accuracy)}`;
 }

@@ -1,12 +1,12 @@
 // The choice of run, the filter's fields, and the dialogs.
 
 import { download, post } from "../api.js";
-import { find, make, setOptions, setPressed, setText, setValue } from "../dom.js";
+import { find, make, percent, setOptions, setPressed, setText, setValue } from "../dom.js";
 import { onSubmit, onTypingEnd } from "../forms.js";
 
 /** @import { Session } from "./session.js" */
 
-const VIEWS = { scored: "Scored", queue: "Queue", labels: "Label errors" };
+const VIEWS = { scored: "Scored", queue: "Unlabelled", labels: "Label errors" };
 const NOT_CHIPS = ["run", "detector", "view", "reverse"];
 
 /** @param {HTMLElement} root @param {Session} session @param {Buttons} buttons */
@@ -29,7 +29,7 @@ export function showControls(root, session, buttons) {
     if (String(chips) === chipsShown) return;
     chipsShown = String(chips);
     const elements = chips.map(([name, value]) => {
-      const label = `${name.replace("_class", "").replace("_min", " ≥").replace("_max", " ≤")} ${value} ×`;
+      const label = `${name.replace("_class", "").replace("_min", " ≥").replace("_max", " ≤")} ${/_m(in|ax)$/.test(name) ? percent(Number(value), 2).replace(/\.?0+%/, "%") : value} ×`;
       return make("button", { onclick: () => session.narrow({ [name]: null }), "aria-pressed": true }, label);
     });
     find(root, ".cv-chips").replaceChildren(...elements);
@@ -64,11 +64,13 @@ export function showControls(root, session, buttons) {
     buttons.accept.hidden = buttons.notVisible.hidden = !filter.view;
     const deciding = filter.view ? "Enter accepts · V not visible · " : "";
     const keys = place.open
-      ? `${deciding}A tries the next · O opens it in Correspond · W why`
+      ? `${deciding}A tries the next · O opens it in Annotate · W why`
       : "Click a chart or a row to filter.";
     setText(
       find(root, ".cv-hint"),
-      filter.run ? `Query, then target. Truth is solid blue, the prediction dashed orange. ${keys}` : "",
+      filter.run
+        ? `Left, the given mask. Right, the accepted mask is solid blue, the prediction dashed orange. ${keys}`
+        : "",
     );
   });
 }

@@ -1,7 +1,7 @@
 // The grid of cases. Only the rows near the screen exist, so memory does not follow their number.
 
 import { visitor } from "../api.js";
-import { find, make, setText } from "../dom.js";
+import { find, make, percent, setText } from "../dom.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -11,13 +11,10 @@ const TALLEST = 8e6;
 const MOST_PICTURE_ROWS = 1200;
 /** @type {Record<string, string>} */
 const NO_CASES = {
-  scored: "No case has a truth yet.",
+  scored: "No prediction has an accepted mask to be scored against yet.",
   queue: "No prediction is waiting for a decision.",
   labels: "No imported label is confidently contradicted.",
 };
-
-/** @param {number | null} [value] */
-export const number = (value) => (value === null || value === undefined ? "–" : value.toFixed(2));
 
 /**
  * @param {Session} session
@@ -94,7 +91,7 @@ export class Gallery {
       const y = GAP + Math.floor(index / this.columns) * this.#row - top + element.scrollTop;
       card.style.cssText = `left:${x}px;top:${y}px;width:${width}px;--height:${height}px`;
       card.onclick = () => session.go(index, true);
-      card.ariaSelected = String(index === session.place.index);
+      card.ariaCurrent = String(index === session.place.index);
       card.dataset.index = String(index);
       cards.set(key, card);
     }
@@ -111,15 +108,15 @@ export class Gallery {
   #whyEmpty() {
     const { unfiltered, filter } = this.session;
     if (unfiltered)
-      return `The filter hides all of this view's cases (${unfiltered.toLocaleString()}). Backspace clears it.`;
-    return filter.against ? "The two runs share no case in this view." : NO_CASES[filter.view ?? "scored"];
+      return `The filter hides all of this view's predictions (${unfiltered.toLocaleString()}). Backspace clears it.`;
+    return filter.against ? "The two runs share no prediction in this view." : NO_CASES[filter.view ?? "scored"];
   }
 
   /** @param {Case} each */
   #card(each) {
-    const iou = each.iou === null ? "not visible" : `IoU ${number(each.iou)}`;
-    const figures = each.truth ? iou : `risk ${number(each.risk)}`;
-    const before = each.other_id ? ` against ${number(each.other_iou)}` : "";
+    const iou = each.iou === null ? "not visible" : `IoU ${percent(each.iou)}`;
+    const figures = each.truth ? iou : `risk ${percent(each.risk)}`;
+    const before = each.other_id ? ` against ${percent(each.other_iou)}` : "";
     const verdict = each.change && each.change !== "same" ? each.change : each.failure;
     return make(
       "figure",
@@ -129,7 +126,7 @@ export class Gallery {
       make(
         "small",
         { class: "cv-label" },
-        [figures + before, `score ${number(each.score)}`, each.tags || each.direction].join(" · "),
+        [figures + before, `score ${percent(each.score)}`, each.tags || each.direction].join(" · "),
       ),
     );
   }

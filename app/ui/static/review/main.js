@@ -1,5 +1,6 @@
-// Starts the Review tab.
+// Starts the Evaluate tab.
 
+import { addressOf } from "../address.js";
 import { post, sleep } from "../api.js";
 import { find } from "../dom.js";
 import { connect } from "../keys.js";
@@ -32,7 +33,8 @@ function actionsFor(root, session, gallery, view) {
   /** @param {string} kind */
   const decide = (kind) => () => {
     if (!session.current || !session.place.open) return session.go(session.place.index, true);
-    if (!session.filter.view) return session.say("This case has a truth already. O opens it in Correspond.");
+    if (!session.filter.view)
+      return session.say("This prediction has an accepted mask already. O opens it in Annotate.");
     if (!view.seen) return session.say("Nothing was decided: that picture had not been on the screen yet.");
     session.decide({ kind, choice: view.choice }, session.current);
   };
@@ -53,26 +55,26 @@ function actionsFor(root, session, gallery, view) {
   }
 
   return {
-    Cases: {
-      previousCase: ["Previous case", ["ArrowLeft"], () => move(-1)],
-      nextCase: ["Next case", ["ArrowRight"], () => move(1)],
+    Predictions: {
+      previousCase: ["Previous prediction", ["ArrowLeft"], () => move(-1)],
+      nextCase: ["Next prediction", ["ArrowRight"], () => move(1)],
       stepUp: ["A row up", ["ArrowUp"], () => move(-gallery.columns)],
       stepDown: ["A row down", ["ArrowDown"], () => move(gallery.columns)],
       close: ["Back to the gallery", ["Escape"], () => session.go(session.place.index, false), "cross"],
       why: ["Why? Alternatives and heat map", ["W"], opened(() => view.toggleReasons())],
       tags: ["Tags", ["T"], opened(() => view.tags.focus())],
       note: ["Note", ["N"], opened(() => view.note.focus())],
-      correspond: ["Open in Correspond; Shift+R there returns", ["O"], () => session.fix(view.choice)],
+      annotate: ["Open in Annotate; Shift+R there returns", ["O"], () => session.fix(view.choice)],
     },
     Deciding: {
-      accept: ["Open the case, then accept its mask as the annotation", ["Enter"], decide("accept")],
+      accept: ["Open it, then accept its mask as the annotation", ["Enter"], decide("accept")],
       alternative: ["Next alternative", ["A"], opened(() => view.nextCandidate())],
       notVisible: ["Not visible", ["V"], decide("not_visible")],
       undo: ["Undo", ["Ctrl+Z"], () => session.undo()],
     },
     Filter: {
-      scored: ["Cases that have a truth", ["1"], show("scored")],
-      queue: ["Cases with none, likeliest to be wrong first", ["2"], show("queue")],
+      scored: ["Those with an accepted mask to score against", ["1"], show("scored")],
+      queue: ["Those with none, likeliest to be wrong first", ["2"], show("queue")],
       labels: ["Likely errors in imported labels", ["3"], show("labels")],
       search: ["Search", ["/"], () => find(root, "[name=text]").focus()],
       reverse: ["Reverse the order", ["R"], () => session.narrow({ reverse: session.filter.reverse ? null : "true" })],
@@ -115,11 +117,12 @@ export async function start(element) {
   });
   onReturn(root, session, () => {
     session.returning = true;
-    session.readAddress();
     session.refresh();
   });
-  new ResizeObserver(() => session.writeAddress(Boolean(root.offsetParent))).observe(root);
-  addEventListener("hashchange", () => session.readAddress() && session.refresh());
+  const say = addressOf("review", "run", (filter) => session.follow(filter) && session.refresh());
+  session.on("change", () => say(session.filter));
+  say(session.filter);
+  if (!session.filter.run) post("review/sample");
   root.focus({ preventScroll: true });
   root.dataset.ready = "";
 }

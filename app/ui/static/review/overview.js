@@ -1,9 +1,8 @@
 // The scores, charts and breakdown beside the gallery, and the list of imitation timelines.
 
+import { goTo } from "../address.js";
 import { plot } from "../charts.js";
-import { find, make } from "../dom.js";
-import { openComparison } from "../navigation.js";
-import { number } from "./gallery.js";
+import { find, make, percent } from "../dom.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -16,18 +15,18 @@ const MEASURES = {
 const NO_TIMELINES =
   "No accepted timeline to score against. Correct one in the Imitation tab, or import EgoMe's labels.";
 
-/** @param {number | null} value */
-const percent = (value) => (value === null ? "–" : (100 * value).toFixed(1));
+/** @param {number | null} share */
+const figure = (share) => percent(share, 1);
 /** @param {(Node | string)[]} cells @param {{onclick?: () => void}} attributes @param {"td" | "th"} tag */
 const row = (cells, attributes = {}, tag = "td") => make("tr", attributes, ...cells.map((cell) => make(tag, {}, cell)));
 
 /** @param {Scores} scores @param {string} measure */
 function withInterval({ values, intervals }, measure) {
-  const interval = intervals[measure] ? ` ${intervals[measure].map(percent).join("–")}` : "";
+  const interval = intervals[measure] ? ` ${intervals[measure].map(figure).join("–").replace("%–", "–")}` : "";
   return make(
     "span",
     {},
-    percent(values[measure]),
+    figure(values[measure]),
     make("small", { title: "95% interval, over whole takes" }, interval),
   );
 }
@@ -59,8 +58,8 @@ export function showOverview(root, session) {
     while (box.children.length < figures.length) box.append(make("div"));
     for (const [index, element] of [...box.children].entries())
       element.toggleAttribute("hidden", index >= figures.length);
-    for (const [index, figure] of figures.entries()) {
-      const chart = await plot(find(box, `:scope > :nth-child(${index + 1})`), figure);
+    for (const [index, each] of figures.entries()) {
+      const chart = await plot(find(box, `:scope > :nth-child(${index + 1})`), each);
       // One chart a frame leaves room for the gallery's pictures.
       await new Promise(requestAnimationFrame);
       if (!chart) plotted = "";
@@ -68,7 +67,7 @@ export function showOverview(root, session) {
       for (const name of ["plotly_click", "plotly_selected"]) chart.removeAllListeners(name);
       chart.on("plotly_click", ({ points: [{ customdata }] }) => customdata && session.narrow(customdata));
       chart.on("plotly_selected", (selection) => {
-        const filter = filterOf(selection?.range ?? {}, figure.layout.meta);
+        const filter = filterOf(selection?.range ?? {}, each.layout.meta);
         if (Object.keys(filter).length) session.narrow(filter);
       });
     }
@@ -79,7 +78,7 @@ export function showOverview(root, session) {
     const measures = Object.entries(MEASURES).map(([name, label]) =>
       row([label, ...directions.map((each) => withInterval(each, name))]),
     );
-    const counts = row(["Cases", ...directions.map((each) => each.cases.toLocaleString())]);
+    const counts = row(["Predictions", ...directions.map((each) => each.cases.toLocaleString())]);
     const table = make("table", {}, row(["", ...Object.keys(scores)], {}, "th"), ...measures, counts);
     const said = [model && `Made by ${model}.`, ...remarks].filter(Boolean).map((text) => make("p", {}, text));
     find(root, ".cv-scores").replaceChildren(...(directions.length ? [table] : []), ...said);
@@ -88,26 +87,26 @@ export function showOverview(root, session) {
       return row([group.name, group.cases.toLocaleString(), withInterval(group, "iou")], { onclick });
     });
     find(root, ".cv-breakdown").replaceChildren(
-      ...(groups.length ? [row(["", "Cases", "IoU"], {}, "th"), ...groups] : []),
+      ...(groups.length ? [row(["", "Predictions", "IoU"], {}, "th"), ...groups] : []),
     );
     draw(charts);
   });
 
   session.on("detector", ({ pairs, count, remarks, scores, chart }) => {
     const rows = pairs.map(({ id, name, failed, error_score, tiou }) =>
-      row([name, failed ? "failed" : "correct", number(error_score), number(tiou)], {
-        onclick: () => openComparison(id),
+      row([name, failed ? "failed" : "correct", percent(error_score), percent(tiou)], {
+        onclick: () => goTo("imitation", { comparison: String(id) }),
       }),
     );
-    const heading = row(["Comparison, worst first", "Truth", "Error score", "tIoU"], {}, "th");
+    const heading = row(["Comparison, worst first", "Labelled as", "Error score", "tIoU"], {}, "th");
     const nothing = make("p", { class: "cv-empty" }, remarks.join(" ") || NO_TIMELINES);
     find(root, ".cv-pairs").replaceChildren(count ? make("table", {}, heading, ...rows) : nothing);
     const figures = scores
       ? [
           ["Pairs", String(count)],
-          ["Error AUPRC, mean", percent(scores.mean_auprc_error)],
-          ["tIoU", percent(scores.tiou)],
-          ["Video AUROC", percent(scores.video_auroc)],
+          ["Error AUPRC, mean", figure(scores.mean_auprc_error)],
+          ["tIoU", figure(scores.tiou)],
+          ["Video AUROC", figure(scores.video_auroc)],
         ]
       : [];
     const table = make("table", {}, ...figures.map((cells) => row(cells)));

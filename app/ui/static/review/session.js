@@ -1,6 +1,7 @@
 // The filter, which the address holds, and the stretch of its cases that is near the screen.
 // It announces "filter" when that changes, "cases" when they arrive, and the overview of a "run" or a "detector".
 
+import { askedOf } from "../address.js";
 import { post, randomName } from "../api.js";
 import { openTake } from "../navigation.js";
 import { Outbox } from "../outbox.js";
@@ -8,7 +9,6 @@ import { LatestRequest, RequestSeries } from "../requests.js";
 import { TabState } from "../state.js";
 
 const SETTINGS = { by: "object" };
-const PREFIX = "#review?";
 // A few screens of the gallery, of which a quarter is before what is in sight.
 const AT_ONCE = 96;
 
@@ -42,9 +42,9 @@ export class Session extends TabState {
     super(project, "review", SETTINGS, { filter: {}, index: 0, open: false });
     /** @type {Outbox<"review/edit">} */
     this.outbox = new Outbox(this, "review/edit", "case_id", ({ edit }, link) => {
-      if (edit.token === this.#fixing) openTake({ ...link, notice: "Shift+R returns to Review." });
+      if (edit.token === this.#fixing) openTake({ ...link, notice: "Shift+R returns to Evaluate." });
     });
-    this.readAddress();
+    this.follow(askedOf("review"));
   }
 
   get filter() {
@@ -55,20 +55,12 @@ export class Session extends TabState {
     return this.cases.get(this.place.index);
   }
 
-  // Returns whether the address asked for another filter.
-  readAddress() {
-    const filter = Object.fromEntries(new URLSearchParams(location.hash.slice(PREFIX.length)));
-    const another = location.hash.startsWith(PREFIX) && JSON.stringify(filter) !== JSON.stringify(this.filter);
-    if (another) this.place = { filter, index: 0, open: false };
-    return another;
-  }
-
-  writeAddress(shown = true) {
-    history.replaceState(
-      null,
-      "",
-      location.pathname + location.search + (shown ? PREFIX + new URLSearchParams(this.filter) : ""),
-    );
+  // Returns whether a link asked for another filter.
+  /** @param {Filter | null} filter */
+  follow(filter) {
+    const isAnother = filter && JSON.stringify(filter) !== JSON.stringify(this.filter);
+    if (isAnother) this.place = { filter, index: 0, open: false };
+    return isAnother;
   }
 
   /** @param {Record<string, string | null | undefined>} changes */
@@ -80,7 +72,6 @@ export class Session extends TabState {
       open: false,
     };
     this.#around = 0;
-    this.writeAddress();
     this.emit("filter");
     return this.#reload();
   }
@@ -160,7 +151,7 @@ export class Session extends TabState {
     return edit;
   }
 
-  // Opens the case in Correspond, once the server has put its prediction there.
+  // Opens the case in Annotate, once the server has put its prediction there.
   /** @param {number | null} choice */
   fix(choice) {
     if (this.current) this.#fixing = this.edit({ kind: "fix", choice }, this.current).token;

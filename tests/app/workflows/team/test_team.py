@@ -17,7 +17,7 @@ def team(workspace, tmp_path, squares):
     """Ana has painted an object, and Ben has it selected."""
     take_id = photo_take(workspace, tmp_path)
     ana, ben = (
-        Person(workspace.acting_as(accounts.add(workspace.project, n, "password")), take_id) for n in ("Ana", "Ben")
+        Person(workspace.acting_as(*accounts.add(workspace.project, n, "password")), take_id) for n in ("Ana", "Ben")
     )
     ana.paint(20, 20)
     ben.selected = ana.selected
@@ -146,9 +146,9 @@ def test_takes_move_through_their_statuses_and_progress_is_counted(team, workspa
         ("Ana", 1, 0),
         ("Ben", 1, 1),
     ]
-    assignments.assign(ana.workspace, [ana.take_id], None, "reviewed")
+    assignments.assign(ana.workspace, [ana.take_id], None, "done")
     ben.paint(5, 5)
-    assert assignments.progress(workspace, status="reviewed", assignee="Ana").found == [ana.take_id]
+    assert assignments.progress(workspace).takes[0]["status"] == "done"
     for assignee, status, message in [("Cy", None, "no account"), (None, "nearly", "one of")]:
         with pytest.raises(UserError, match=message):
             assignments.assign(workspace, [other], assignee, status)
@@ -159,7 +159,7 @@ def test_accounts(workspace):
     accounts.add(project, " Zoë ", "pässword one")
     assert accounts.log_in(project, "zoë", "wrong") is accounts.log_in(project, "nobody", "") is None
     token = accounts.log_in(project, "ZOE\u0308", "pa\u0308ssword one")
-    assert accounts.identify(project, token) == ("Zoë", True)
+    assert accounts.identify(project, token) == (("Zoë", "admin"), True)
     stored = b"".join(path.read_bytes() for path in project.folder.glob("project.sqlite*"))
     assert "pässword".encode() not in stored and token.encode() not in stored
     for name, password, message in [
