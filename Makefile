@@ -15,7 +15,7 @@ setup: .venv/installed
 	touch $@
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 node_modules/installed: package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund

@@ -27,8 +27,9 @@ _LINKS = {
 
 
 def main(data: Path) -> None:
-    with tempfile.TemporaryDirectory() as temporary, chromium() as browser:
-        with Workspace(fill(Path(temporary), shapes(data, SIZES[0]), TAKES)) as workspace:
+    with tempfile.TemporaryDirectory() as temporary:
+        project = fill(Path(temporary), shapes(data, SIZES[0]), TAKES)
+        with Workspace(project) as workspace, chromium() as browser:
             blocks = server.launch(workspace)
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             # No model is to load beside the measurement.

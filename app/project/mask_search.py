@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import exists, func, select, tuple_
+from sqlalchemy import bindparam, exists, func, or_, select, tuple_
 
 from app.project.reader import Reader
 from app.project.records import How, Mark, Place, State
@@ -16,7 +17,7 @@ _HAS_A_CLASS = exists().where(classes.c.id == objects.c.class_id, ~classes.c.rem
 
 @dataclass(frozen=True)
 class Search:
-    marks: Collection[Mark]
+    marks: tuple[Mark, ...]
     class_id: int | None = None
     unclassed: bool = False
     name: str = ""
@@ -37,10 +38,10 @@ def fitting_masks(
     reader: Reader, search: Search, object_id: int, after: Place | None, limit: int
 ) -> list[tuple[Place, int]]:
     """Return the places of an object's masks that fit, each with its revision."""
-    query = _of_masks(search, object_id).with_only_columns(*_PLACE, masks.c.revision_id)
-    if after and after.object_id == object_id:
-        query = query.where(tuple_(masks.c.view_id, masks.c.frame) > after[1:])
-    rows = reader.connection.execute(query.order_by(*_PLACE).limit(limit))
+    view_id, frame = after[1:] if after and after.object_id == object_id else (-1, -1)
+    rows = reader.connection.execute(
+        _of_masks(search), {"id": object_id, "view": view_id, "after": frame, "most": limit}
+    )
     return [(Place(*row[:3]), row[3]) for row in rows]
 
 
@@ -89,9 +90,14 @@ def _tallied(search: Search) -> list[Any]:
     return [tallies.c.mark.in_(search.marks), tallies.c.masks > 0, *theirs]
 
 
-def _of_masks(search: Search, object_id: int) -> Any:
+@lru_cache(16)
+def _of_masks(search: Search) -> Any:
+    """It runs for each object, and building it takes longer than that."""
     is_live = ~exists().where(views.c.id == masks.c.view_id, views.c.removed)
-    query = select(masks).where(masks.c.object_id == object_id, masks.c.mark.in_(search.marks), is_live)
+    is_later = tuple_(masks.c.view_id, masks.c.frame) > tuple_(bindparam("view"), bindparam("after"))
+    is_marked = or_(*(masks.c.mark == int(mark) for mark in search.marks))
+    query = select(*_PLACE, masks.c.revision_id).order_by(*_PLACE).limit(bindparam("most"))
+    query = query.where(masks.c.object_id == bindparam("id"), is_later, is_marked, is_live)
     if search.person is None:
         return query
     theirs = revisions.c.author == search.person, revisions.c.state != State.SUGGESTED, revisions.c.how != How.IMPORTED

@@ -63,7 +63,7 @@ def holding_an_edit(page):
 
 
 def saved(page):
-    expect(page.locator(".cv-saved")).to_have_attribute("data-state", "saved")
+    expect(page.locator("#annotate .cv-saved")).to_have_attribute("data-state", "saved")
 
 
 def marked(page, view, mark):

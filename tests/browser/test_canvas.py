@@ -66,7 +66,7 @@ def test_deciding_by_keyboard(workspace, tmp_path, url, new_page):
     page = new_page(url)
     paint(page, EGO, (40, 40))
     marked(page, EXO, "suggested")
-    thumbnails = page.locator("[data-kind=match] button")
+    thumbnails = pane(page, EXO).locator(".cv-alternatives button")
     expect(thumbnails).to_have_count(3)
     page.keyboard.press("a")
     expect(thumbnails.nth(1)).to_have_attribute("aria-pressed", "true")
@@ -181,7 +181,9 @@ def test_the_names_of_close_objects_hide_neither_each_other_nor_the_objects(page
         const [context, boxes] = [document.createElement("canvas").getContext("2d"), []];
         context.fillRect = (...box) => boxes.push(box);
         const layer = { context, view: { width: 300, height: 200 }, scale: 1 };
-        drawTags(layer, rles.map((rle) => ({ rle, colour: "red", text: "a cup" })));
+        drawTags(layer, rles.map((rle) => ({ rle, colour: "red", text: "a cup", always: true })));
+        // Unless it is pointed at, an object gets no tag that is larger than itself.
+        drawTags(layer, [{ rle: rles[0], colour: "red", text: "a cup" }]);
         return boxes;
     }"""
     covered, tags = np.zeros((200, 300), int), np.rint(page.evaluate(script, rles)).astype(int).tolist()

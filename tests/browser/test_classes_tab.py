@@ -14,6 +14,7 @@ from tests.scenes import photo_take, stand_in
 
 def open_tab(page, name):
     page.get_by_role("tab", name=name).click()
+    name = name.replace("-", "")
     return page.locator(f"#tab-{name.lower()}")
 
 

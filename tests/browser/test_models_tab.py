@@ -26,6 +26,7 @@ def open_tab(page):
 
 
 def press(page, name):
+    page.locator("#models-status").click()  # An open list of choices may cover the button.
     page.get_by_role("button", name=name, exact=True).click()
 
 

@@ -56,7 +56,7 @@ def test_a_plug_in_matches_and_predicts_and_the_page_cannot_name_code(workspace,
     tab.locator(".cv-new [name=matcher]").select_option(NAME)
     tab.locator(".cv-new [name=name]").fill("mine")
     page.keyboard.press("Enter")
-    tab.get_by_role("button", name="Queue 1").click()
+    tab.get_by_role("button", name="Unlabelled 1").click()
     expect(tab.locator(".cv-card")).to_have_count(1)
     workspace.jobs.wait()
     assert answers(workspace, "mine") == [(NAME, True)]

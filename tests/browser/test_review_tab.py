@@ -41,7 +41,7 @@ def test_a_run_is_made_filtered_shared_and_corrected(workspace, tmp_path, url, n
     page.keyboard.press("t")
     page.keyboard.type("look-alike\n")
     page.keyboard.press("o")
-    expect(page.get_by_text("Shift+R returns to Review.")).to_be_visible()
+    expect(page.get_by_text("Shift+R returns to Evaluate.")).to_be_visible()
     marked(page, EXO, "accepted")
     paint(page, EXO, (5, 10))
     page.keyboard.press("Shift+R")
@@ -80,13 +80,13 @@ def test_the_queue_is_worked_by_keyboard(workspace, tmp_path, url, new_page):
         page.keyboard.press(key)
         looked_at(tab, title)
     page.keyboard.press("o")
-    expect(page.get_by_text("Shift+R returns to Review.")).to_be_visible()
+    expect(page.get_by_text("Shift+R returns to Evaluate.")).to_be_visible()
     page.keyboard.press("Shift+R")
     expect(tab.locator(".cv")).to_be_focused()
     page.keyboard.press("Control+z")
     looked_at(tab, "1 of 2: b")
     page.keyboard.press("v")
-    expect(tab.get_by_role("button", name="Queue 1")).to_be_visible()
+    expect(tab.get_by_role("button", name="Unlabelled 1")).to_be_visible()
     assert decided(workspace) == {1: State.ACCEPTED, 2: State.NOT_VISIBLE, 3: State.SUGGESTED}
 
 
@@ -124,7 +124,7 @@ def test_a_cut_off_link_an_old_name_and_a_download_each_say_what_happened(worksp
     page = new_page(f"{url}#review?run=first&text=nowhere&view=queue&sort=wo")
     tab = review_tab(page)
     expect(tab.get_by_text("sort=wo")).to_be_visible()
-    expect(tab.locator(".cv-gallery .cv-empty")).to_contain_text("The filter hides all of this view's cases (2)")
+    expect(tab.locator(".cv-gallery .cv-empty")).to_contain_text("The filter hides all of this view's predictions (2)")
     page.keyboard.press("Backspace")
     expect(tab.locator(".cv-card")).to_have_count(2)
 

@@ -103,7 +103,7 @@ def open_sheet(page):
 
 def drawn(page, second):
     expect(tile(page, second, EXO)).to_have_attribute("data-picture", "sharp")
-    expect(page.locator("[role=gridcell]:not([data-picture], [data-mark=''])")).to_have_count(0)
+    expect(page.locator(".cv-sheet [role=gridcell]:not([data-picture], [data-mark=''])")).to_have_count(0)
 
 
 def seconds(workspace, view, mark):

@@ -53,7 +53,8 @@ def to_format(database, format):
     """Make the database what an earlier release would have stored."""
     later = database.rename(database.with_name("later.sqlite"))
     migrate(database, format)
-    tables = rows(database).keys() - {"alembic_version"}
+    # Triggers fill the tallies.
+    tables = rows(database).keys() - {"alembic_version", "tallies"}
     with closing(sqlite3.connect(database)) as connection:
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("ATTACH ? AS later", [str(later)])

@@ -133,9 +133,7 @@ def _colour(writer: Writer, scene: Scene, object_id: int, view_id: int, drawn: A
     used = colours.colours_of(things, class_list(writer, [thing.class_id for thing in things]))
     beside = [(own.rle, used[key]) for (key, view), own in scene.annotations.items() if view == view_id and own.rle]
     if drawn.rle:
-        writer.note_on_object(
-            object_id, {colours.OWN_COLOUR: colours.apart_from(object_id, drawn.rle, beside, used.values())}
-        )
+        writer.note_on_object(object_id, {colours.OWN_COLOUR: colours.apart_from(drawn.rle, beside, used.values())})
 
 
 def _follow_up(workspace: Workspace, scene: Scene, edit: Edit, change: Change, step: UndoStep, object_id: int) -> None:

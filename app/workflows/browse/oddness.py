@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
+from sqlalchemy import select
 
 from app.errors import UserError
 from app.formats.names import folded
 from app.masks.rle import rle_to_crop, rle_to_query
 from app.project import Place
 from app.project.mask_search import fitting_objects, typical_mask
+from app.project.schema import objects
 from app.workflows.browse.grid import Filter
 from app.workflows.describe.vectors import Shelf, fullest_shelf
 from app.workflows.runtime.jobs import Job
@@ -32,7 +34,7 @@ _BINS = (4, 6, 6)
 _RANGES = ((0, 256), (80, 176), (80, 176))
 """In OpenCV's Lab. Nearly all that is filmed is this close to grey."""
 _SHAPE_WEIGHT = 0.3
-_PATIENCE_SECONDS = 0.2
+_PATIENCE_SECONDS = 0.08
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ def odd_first(workspace: Workspace, wanted: Filter) -> Order:
     """An object with no class is compared with its namesakes."""
     with workspace.project.read() as reader:
         newest = deque(fitting_objects(reader, wanted.search), MOST_OBJECTS)
-        things = list(map(reader.object, newest))
+        things = reader.connection.execute(
+            select(*objects.c["id", "name", "class_id"]).where(objects.c.id.in_(list(newest)))
+        ).all()
         shown = {key: own for key in newest if (own := typical_mask(reader, wanted.search, key))}
     shelf = Shelf(workspace.project.cache, "colour and shape", "masks")
     masks = {str(revision): place for place, revision in shown.values()}

@@ -43,14 +43,14 @@ def colours_of(things: Iterable[TakeObject], classes: ClassList) -> dict[int, Co
     return colours
 
 
-def apart_from(object_id: int, mask: Rle, others: Iterable[tuple[Rle, Colour]], used: Collection[Colour]) -> Colour:
-    """Choose a new object's colour: its usual one, unless that is in use or like one of the nearest masks'."""
+def apart_from(mask: Rle, others: Iterable[tuple[Rle, Colour]], used: Collection[Colour]) -> Colour:
+    """Choose a new object's colour: the palette's first that is not in use, and is unlike the nearest masks'."""
     nearest = sorted(others, key=lambda other: math.dist(_centre(mask), _centre(other[0])))[:_NEIGHBOURS]
     beside = [_in_lab(colour) for _, colour in nearest]
 
-    def merit(colour: Colour) -> tuple[float, bool, bool]:
+    def merit(colour: Colour) -> tuple[float, bool]:
         gap = min((math.dist(_in_lab(colour), other) for other in beside), default=_CLEARLY_APART)
-        return min(gap, _CLEARLY_APART), colour not in used, colour == colour_of(object_id)
+        return min(gap, _CLEARLY_APART), colour not in used
 
     return max(PALETTE, key=merit)
 

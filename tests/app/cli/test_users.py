@@ -17,7 +17,9 @@ def test_accounts_and_assignments(crossview, workspace, tmp_path, monkeypatch):
     assert crossview("users", "assign", "photos", "--to", "ana", "--status", "in-progress")[0] == 0
     (take,) = json.loads(crossview("users", "progress", "--json")[1])["takes"]
     assert (take["assignee"], take["status"]) == ("Ana", "in progress")
-    assert crossview("users", "progress")[1].splitlines()[1].split() == [*"01000", "Ana"]
+    assert crossview("users", "progress")[1].splitlines()[1].split() == [*"010000", "Ana", "(admin)"]
+    assert crossview("users", "role", "ana", "Reviewer")[0] == 0 and "(reviewer)" in crossview("users", "progress")[1]
+    assert "A role is" in crossview("users", "role", "ana", "boss")[2]
 
     assert crossview("users", "remove", "Ana")[0] == 0
     status, _, error = crossview("users", "remove", "Ana")

@@ -1,6 +1,6 @@
 // Keeps the take, the time and the object in the page's address.
 
-import { addressOf, askedOf } from "../address.js";
+import { addressOf, askedOf, cameByLink } from "../address.js";
 
 /** @import { Session } from "./session.js" */
 /** @typedef {(takeId: number | null, where?: TakeLink["place"]) => Promise<void>} Opener */
@@ -18,7 +18,9 @@ export async function followLink(session, open) {
     return open(takeId, { selected, ...(isNew ? { time: Number(time) } : {}) });
   }
 
-  await go(askedOf("annotate") ?? {});
+  const asked = askedOf("annotate") ?? {};
+  // After a reload, the place that was remembered may be a moment newer than the address.
+  await go(!cameByLink && asked.take === String(session.place.take_id) ? {} : asked);
   const say = addressOf("annotate", "take", go);
   function tell() {
     const { take, place, isVideo } = session;

@@ -92,4 +92,6 @@ export async function start(element) {
   // Another tab may have changed the take or the models. A take that is on its way is not to be overtaken.
   onReturn(root, session, () => openings || open(session.place.take_id).then(() => session.prepare(true)));
   root.dataset.ready = "";
+  // Most of the wait for that tab's first crops would be for its scripts.
+  setTimeout(() => import("../masks/main.js").catch(() => {}), 500);
 }

@@ -13,9 +13,10 @@ export const MARKS = {
   doubtful: "Doubtful",
 };
 
-// A model's name without its parts or its publisher. The Models button has the whole.
+// A model's name without hub ids or its publisher; any other remark, such as "untrained", stays. The Models button has all.
 /** @param {string} name */
-export const shortName = (name) => name.replace(/ \([^()]*\)/g, "").replace(/[\w.-]*\//g, "");
+export const shortName = (name) =>
+  name.replace(/ \([\w.-]+\/[\w.-]+(, [\w.-]+\/[\w.-]+)*\)/g, "").replace(/[\w.-]*\//g, "");
 
 export class PaneHeader {
   counter = make("span", { class: "cv-counter" });

@@ -10,8 +10,8 @@ import { clamp, clock, find, followDrag, make, percent, setText, targetOf } from
 // Few, since a request waits for its slowest picture.
 const CROPS_AT_ONCE = 6;
 const BADGES = {
-  accepted: "✓",
-  not_visible: "✓ Not visible",
+  accepted: "Accepted",
+  not_visible: "Not visible",
   suggested: "",
   suggested_not_visible: "Not visible?",
   doubtful: "Doubtful",
