@@ -113,6 +113,7 @@ def relink(workspace: CallerWorkspace, path: Choice, view_id: Annotated[Id | Non
 @router.post("/takes/footage")
 def add_footage(workspace: CallerWorkspace, footage: Footage) -> Response:
     """Answers with the take's id. Uploads are copied into the project; paths are referenced."""
+    workspace.require_admin("add footage")  # Before anything is read or deleted.
     given, copy = {"ego": footage.ego, "exo": footage.exo}, footage.source != "paths"
     with ExitStack() as stack:
         if copy:
