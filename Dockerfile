@@ -17,6 +17,7 @@ COPY crossview crossview
 COPY app app
 COPY model_zoo model_zoo
 COPY assets assets
+COPY docs docs
 RUN pip install --no-deps . && useradd --uid 1000 --create-home --home-dir /data crossview && mkdir /datasets
 
 # The project and the weights both live under the home folder.
