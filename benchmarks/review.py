@@ -1,4 +1,4 @@
-"""Scoring beside a plain version of the official method, and the Review tab with 100,000 cases."""
+"""Scoring beside a plain version of the official method, and the Evaluate tab with 100,000 cases."""
 
 import random
 import statistics

@@ -1,4 +1,4 @@
-"""Labelled takes and runs for tests of Review. The `squares` matcher always answers with the square at (0, 5)."""
+"""Labelled takes and runs for tests of Evaluate. The `squares` matcher always answers with the square at (0, 5)."""
 
 from app.masks.rle import mask_to_rle
 from app.project import Annotation, How, Place, State

@@ -17,10 +17,10 @@ def predict(
     takes: Annotated[str | None, typer.Option(metavar="TEXT", help="Only takes whose name contains this.")] = None,
     objects: Annotated[str | None, typer.Option(metavar="TEXT", help="Only objects whose name contains this.")] = None,
     direction: Annotated[str | None, typer.Option(help="ego-exo, exo-ego or both.")] = None,
-    scored_only: Annotated[bool, typer.Option("--scored-only", help="Only cases that have a truth.")] = False,
+    scored_only: Annotated[bool, typer.Option("--scored-only", help="Only where a person has labelled.")] = False,
     propagate: Annotated[bool, typer.Option("--propagate", help="Match a few frames and track the others.")] = False,
     round_trip: Annotated[
-        bool | None, typer.Option(help="Match each answer back, for the queue. By default, where there is no truth.")
+        bool | None, typer.Option(help="Match each answer back, for the queue. By default, where nobody has labelled.")
     ] = None,
     ray: RayOption = None,
     project: ProjectOption = None,

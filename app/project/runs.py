@@ -73,7 +73,7 @@ class Runs:
     def question(self, case_id: int) -> Question:
         if row := self._run(_QUESTIONS.where(cases.c.id == case_id)).first():
             return Question(*row[1:])
-        raise UserError("That case belongs to a run that was deleted.")
+        raise UserError("That prediction belongs to a run that was deleted.")
 
     def unanswered(self, run_id: int) -> dict[int, int]:
         """Count them for each take that has any."""

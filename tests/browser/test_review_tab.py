@@ -142,5 +142,5 @@ def test_a_cut_off_link_an_old_name_and_a_download_each_say_what_happened(worksp
     page.keyboard.press("Control+e")
     with page.expect_download():
         tab.get_by_role("button", name="Download").click()
-    expect(tab.locator(".cv-export")).to_contain_text("Exported 2 cases of first.Left out 18 cases")
+    expect(tab.locator(".cv-export")).to_contain_text("Exported 2 predictions of first.Left out 18 predictions")
     assert not decided(workspace)

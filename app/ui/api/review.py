@@ -1,4 +1,4 @@
-"""The Review tab's routes."""
+"""The Evaluate tab's routes."""
 
 from typing import Annotated, Literal
 

@@ -51,11 +51,10 @@ class Evaluation:
         if self.own is not None and len(self.own):
             iou = statistics.scores(self.own).values["iou"]
             figure = "" if iou is None else f" (IoU {100 * iou:.1f})"
-            remarks.append(
-                f"Left out {counted(len(self.own), 'case')} whose truth is this model's own, accepted unedited{figure}."
-            )
+            own = counted(len(self.own), "prediction")
+            remarks.append(f"Left out {own} accepted unedited, since a model cannot be scored against itself{figure}.")
         if "other_origin" in self.cases and (theirs := int((self.cases["other_origin"] == "own").sum())):
-            remarks.append(f"Not compared: {counted(theirs, 'case')} whose truth is the other run's own answer.")
+            remarks.append(f"Not compared: {counted(theirs, 'prediction')} of the other run, accepted unedited.")
         if (change := self.difference()) and change["iou"] is not None:
             remarks.append(_in_words(change))
         return remarks
@@ -64,7 +63,7 @@ class Evaluation:
         lines = []
         for name, group in self._breakdowns(by).items():
             width = max(map(len, [name, *group])) + 2
-            lines.append(f"{name.removesuffix('_class'):<{width}}{'Cases':>8}" + "".join(f"{h:>21}" for h in _HEADINGS))
+            lines.append(f"{name.removesuffix('_class'):<{width}}{'Count':>8}" + "".join(f"{h:>21}" for h in _HEADINGS))
             for key, scores in group.items():
                 cells = "".join(f"{cell(scores, measure):>21}" for measure in statistics.MEASURES)
                 lines.append(f"{key:<{width}}{scores.cases:>8,}{cells}")
@@ -102,7 +101,7 @@ def _in_words(change: dict[str, Any]) -> str:
         verdict = f"from {100 * low:+.1f} to {100 * high:+.1f}: {noise}"
     return (
         f"Against the other run, {change['fixed']:,} fixed and {change['broke']:,} broke. "
-        f"IoU is {100 * change['iou']:+.1f} over {counted(change['cases'], 'shared case')}, {verdict}."
+        f"IoU is {100 * change['iou']:+.1f} over {counted(change['cases'], 'shared prediction')}, {verdict}."
     )
 
 
@@ -111,7 +110,7 @@ def of_cases(cases: pd.DataFrame, run: Run) -> Evaluation:
     missing = cases[cases["failure"] == NO_PREDICTION]
     if len(missing) and not run.imported:
         example = f"{missing['object'].iloc[0]} in {missing['take'].iloc[0]}"
-        remarks.append(f"{counted(len(missing), 'case')} with no prediction count as wrong, such as {example}.")
+        remarks.append(f"{counted(len(missing), 'missing prediction')} counted as wrong, such as {example}.")
     return Evaluation(cases[(cases["truth"] != "") & ~own], remarks, cases[own])
 
 
@@ -128,5 +127,6 @@ def of_run(workspace: Workspace, name: str | None, against: str | None = None) -
     if found.cases["visible"].isna().all():
         raise UserError(f"The run {name} has no predictions{' that the other run has' * bool(against)}.")
     if evaluation.cases.empty:
-        raise UserError(" ".join([f"No case of {name} has a truth to be scored against.", *evaluation.all_remarks()]))
+        reason = f"No prediction of {name} has an accepted mask to be scored against."
+        raise UserError(" ".join([reason, *evaluation.all_remarks()]))
     return evaluation

@@ -155,7 +155,7 @@ def _submission(format: str, run: str) -> Format:
 
     if format != "challenge":
         raise UserError(
-            f"A run can be exported only as challenge, not as {format}. The Review tab writes CSV and HTML."
+            f"A run can be exported only as challenge, not as {format}. The Evaluate tab writes CSV and HTML."
         )
     return Format("", to_folder, to_file, ".json", pictures=None, masks=False)
 

@@ -30,7 +30,7 @@ figure { margin: 0; overflow-wrap: anywhere; } img { width: 100%; } pre { overfl
 def write(workspace: Workspace, wanted: gallery.Filter, format: Format) -> bytes:
     cases = gallery.in_order(gallery.selected(workspace, wanted), wanted)
     if cases.empty:
-        raise UserError("No case passes this filter.")
+        raise UserError("No prediction passes this filter.")
     if format == "csv":
         texts = cases[_TEXTS].astype(object).fillna("").map(as_text)
         return texts.join(cases.filter(_COLUMNS)).to_csv(index=False).encode("utf-8-sig")
@@ -41,11 +41,11 @@ def lines(workspace: Workspace, wanted: gallery.Filter, format: Format) -> list[
     """Say which of the run's cases `write` gives, and which it does not."""
     whole, passing = len(table.load(workspace, wanted.run).cases), len(gallery.selected(workspace, wanted))
     written = min(passing, {"csv": passing, "html": REPORTED, "png": IN_A_FIGURE}[format])
-    said = [f"Exported {counted(written, 'case')} of {wanted.run}."]
+    said = [f"Exported {counted(written, 'prediction')} of {wanted.run}."]
     if passing > written:
         said.append(f"Left out {passing - written:,} more that pass the filter. The CSV holds them all.")
     if whole > passing:
-        said.append(f"Left out {counted(whole - passing, 'case')} outside this view or filter.")
+        said.append(f"Left out {counted(whole - passing, 'prediction')} outside this view or filter.")
     return said
 
 
@@ -58,9 +58,8 @@ def _page(workspace: Workspace, wanted: gallery.Filter, cases: pd.DataFrame) -> 
         f"{name} = {value}" for name, value in wanted.in_effect().model_dump(exclude_defaults=True).items()
     )
     said = [f"Made by {run.model}. Filter: {asked}.", *found.all_remarks()]
-    said.append(
-        f"{min(len(cases), REPORTED):,} of {len(cases):,} cases. Truth is solid blue; a prediction is dashed orange."
-    )
+    said.append(f"{min(len(cases), REPORTED):,} of {counted(len(cases), 'prediction')}.")
+    said.append("An accepted mask is solid blue, and a prediction dashed orange.")
     parts += [f"<p>{escape(line)}</p>" for line in said]
     if not found.cases.empty:
         options: dict[str, Any] = {"full_html": False, "default_height": 200, "validate": False}
@@ -98,7 +97,7 @@ def _figure(workspace: Workspace, cases: pd.DataFrame) -> bytes:
     tiles += [np.full_like(tiles[0], 255)] * (-len(tiles) % columns)
     sheet = np.vstack([np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)])
     sheet = np.pad(sheet, ((0, 34), (0, 0), (0, 0)), constant_values=255)
-    draw_label(sheet, "query and truth (solid)", (6, len(sheet) - 4), pictures.TRUTH)
+    draw_label(sheet, "accepted (solid)", (6, len(sheet) - 4), pictures.TRUTH)
     draw_label(sheet, "prediction (dashed)", (210, len(sheet) - 4), pictures.PREDICTION)
     return to_png(sheet)
 
@@ -109,6 +108,6 @@ def _ids(case: "pd.Series[Any]") -> list[int]:
 
 def _caption(case: "pd.Series[Any]") -> str:
     figures = [
-        f"{label} {case[name]:.2f}" for name, label in (("iou", "IoU"), ("score", "score")) if pd.notna(case[name])
+        f"{label} {case[name]:.0%}" for name, label in (("iou", "IoU"), ("score", "score")) if pd.notna(case[name])
     ]
     return ", ".join(filter(None, [shortened(case["object"]), case["failure"], *figures]))

@@ -95,11 +95,11 @@ def _remarks(pairs: metrics.Pairs, own: int, helped: int) -> list[str]:
         for truth, prediction in pairs.values()
     )
     counts = {
-        f"Left out {counted(own, 'pair')} whose truth is this detector's own answer, accepted unedited.": own,
+        f"Left out {counted(own, 'pair')} whose accepted timeline is this detector's own, unedited.": own,
         f"Left out {counted(helped, 'pair')} for which it was given a person's steps, pins or examples. "
         "“Analyse all comparisons” runs it without them.": helped,
         f"Not analysed, and so with every step missed: {counted(unanalysed, 'pair')}.": unanalysed,
-        f"{unmoved:,} of {counted(steps, 'true step')} kept the detector's own bounds, which favours it.": unmoved,
+        f"{unmoved:,} of {counted(steps, 'accepted step')} kept the detector's own bounds, which favours it.": unmoved,
         f"The {_LISTED_PAIRS} worst pairs are listed.": len(pairs) > _LISTED_PAIRS,
     }
     return [remark for remark, count in counts.items() if count]

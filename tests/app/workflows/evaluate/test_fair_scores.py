@@ -48,7 +48,7 @@ def test_only_the_answer_that_was_accepted_is_left_out_also_from_a_file(workspac
     predict(workspace, "other")
     assert set(origins(workspace, "other").values()) == {"person"}
     compared = run_report.of_run(workspace, "other", "first")
-    assert compared.difference()["cases"] == 1 and "Not compared: 1 case" in " ".join(compared.all_remarks())
+    assert compared.difference()["cases"] == 1 and "Not compared: 1 prediction" in " ".join(compared.all_remarks())
 
 
 def test_accepting_the_mask_of_an_answer_that_said_not_visible_overrules_it(workspace, tmp_path, squares):
@@ -113,7 +113,7 @@ def test_timelines_are_scored_against_corrections_but_not_against_themselves(wor
     found = timelines.review(workspace, "scripted")
     assert ([pair["name"] for pair in found["pairs"]], found["own"]) == (["corrected"], 1)
     assert found["scores"].mean_auprc_error == pytest.approx(0.5) and found["chart"]
-    assert "3 of 3 true steps kept the detector's own bounds" in found["remarks"][1]
+    assert "3 of 3 accepted steps kept the detector's own bounds" in found["remarks"][1]
     overruled.accept_all(threshold=0.7)
     assert timelines.review(workspace, "scripted")["count"] == 2
 

@@ -78,7 +78,7 @@ def test_a_bad_take_is_listed_counts_as_wrong_and_is_taken_up_later(workspace, t
     (tmp_path / "kitchen").rename(tmp_path / "away")
     assert "Skipped kitchen" in predict(workspace)
     partial = run_report.of_run(workspace, "first")
-    assert "5 cases with no prediction" in " ".join(partial.all_remarks())
+    assert "5 missing predictions" in " ".join(partial.all_remarks())
     (tmp_path / "away").rename(tmp_path / "kitchen")
     squares.texts.clear()
     assert predict(workspace) == "The run first has 12 predictions."
@@ -97,7 +97,7 @@ def test_scores_follow_a_correction_and_a_models_own_masks_are_kept_apart(worksp
     decide(workspace, waiting, "accept")
     assert len(listed(workspace, view="queue")) == 1
     after = run_report.of_run(workspace, "first")
-    assert after.official() == before and "Left out 1 case whose truth is this model's own" in after.all_remarks()[0]
+    assert after.official() == before and "Left out 1 prediction accepted unedited" in after.all_remarks()[0]
 
     decide(workspace, waiting, "undo", undoes=f"accept{waiting['id']}")
     assert decide(workspace, waiting, "fix", choice=1)["place"]["selected"] == waiting["object_id"]
@@ -227,8 +227,8 @@ def test_a_filter_by_truth_does_not_hide_the_queue_and_any_other_is_owned_up_to(
     hidden = gallery.page(workspace, gallery.Filter(run="first", view="queue", text="no such"), 0, 10)
     assert (hidden["count"], hidden["unfiltered"]) == (0, 2)
     assert reports.lines(workspace, wanted, "csv") == [
-        "Exported 2 cases of first.",
-        "Left out 10 cases outside this view or filter.",
+        "Exported 2 predictions of first.",
+        "Left out 10 predictions outside this view or filter.",
     ]
 
 
