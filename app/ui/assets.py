@@ -12,10 +12,6 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 STATIC = Path(__file__).with_name("static")
-OPEN_TAKE = """(take) => {
-  if (take) dispatchEvent(new CustomEvent("crossview:take", { detail: { take_id: Number(take) } }));
-}"""
-"""Opens a take in Annotate: `click(None, take_id_component, js=OPEN_TAKE)`."""
 
 
 class FreshFiles(StaticFiles):

@@ -36,9 +36,8 @@ def require_safe(workspace: Workspace, host: str) -> None:
 def launch(workspace: Workspace, host: str = "127.0.0.1", port: int | None = None, root_path: str = "") -> gr.Blocks:
     """Start serving on another thread. The result has `local_url` and `close`."""
     require_safe(workspace, host)
-    with page.build(workspace, page.TABS, root_path) as blocks:
+    with page.build(page.TABS, root_path) as blocks:
         endpoints.add(workspace, lambda: workspace.models)
-    # Each person's import or export is followed by an event of its own.
     blocks.queue(default_concurrency_limit=8)
     return _listen(
         blocks,
@@ -64,7 +63,7 @@ def launch_demo(
         visitors.require_ready()
         return gpu.models_for_events(workspace.project, workspace.jobs, workspace.models) if gpu else workspace.models
 
-    with page.build(workspace, page.DEMO_TABS, root_path) as blocks:
+    with page.build(page.DEMO_TABS, root_path) as blocks:
         endpoints.add(workspace, models, visitors.inbox.using, visitors.limits)
         if gpu:
             gpu.add_relay()

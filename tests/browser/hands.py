@@ -1,4 +1,4 @@
-"""What a person does and sees on the Annotate tab, in the pictures' own pixels."""
+"""What a person does and sees on the page. Points are in the pictures' own pixels."""
 
 from contextlib import contextmanager
 
@@ -77,3 +77,24 @@ def on_frame(page, view, frame):
 def stored(workspace, take_id=1):
     with workspace.project.read() as reader:
         return dict(reader.annotations(take_id))
+
+
+def open_tab(page, label):
+    page.get_by_role("tab", name=label, exact=True).click()
+    expect(page.get_by_role("tab", name=label, exact=True)).to_have_attribute("aria-selected", "true")
+    tab = page.locator(".tabitem:visible .cv[data-ready]")
+    tab.wait_for()
+    return tab
+
+
+def pick(form, noun, name):
+    form.get_by_role("button", name=f"Choose a {noun}").click()
+    form.page.keyboard.type(name)
+    form.page.keyboard.press("Enter")
+    expect(form.locator(".cv-picked").last).to_have_text(name)
+
+
+def submit(form):
+    """Return where the form will say how it went."""
+    form.locator(".cv-primary.cv-starts").first.click()
+    return form.locator(".cv-task")

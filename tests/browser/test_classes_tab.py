@@ -8,14 +8,9 @@ from app.workflows.classes import listing
 from tests.app.workflows.prelabel import stand_ins
 from tests.app.workflows.prelabel.stand_ins import EGO, EXO
 from tests.app.workflows.propagate.world import ColourMatcher, ColourTracker, World
+from tests.browser.hands import open_tab, submit
 from tests.labels import add_track
 from tests.scenes import photo_take, stand_in
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    name = name.replace("-", "")
-    return page.locator(f"#tab-{name.lower()}")
 
 
 def test_classes_are_pasted_imported_edited_and_removed(workspace, tmp_path, squares, url, new_page):
@@ -65,9 +60,10 @@ def test_a_button_prelabels_and_the_queue_opens_on_it(workspace, tmp_path, monke
     page = new_page(url)
     if from_tab:
         tab = open_tab(page, "Pre-label")
-        tab.locator("#pre-label-start").click()
-        expect(tab.locator("#prelabel-table")).to_contain_text("1 new object and 10 suggestions")
-        tab.get_by_role("button", name="Go through the suggestions").click()
+        submit(tab)
+        expect(tab.locator("table")).to_contain_text("1 new object and 10 suggestions")
+        page.reload()  # The queue must not open behind this tab.
+        tab.get_by_role("button", name="Go through 1 object with suggestions").click()
     else:
         page.locator("#tab-annotate").get_by_role("button", name="Pre-label").click()
         expect(page.locator("#tab-annotate .cv-toasts")).to_contain_text("1 new object and 10 suggestions")

@@ -10,7 +10,22 @@ from app.project import Mark
 from app.workflows import takes
 from benchmarks.browser import SESSION
 from tests import scenes
-from tests.browser.hands import EGO, EXO, at, click, holding_an_edit, marked, on_frame, paint, pane, saved, stored
+from tests.browser.hands import (
+    EGO,
+    EXO,
+    at,
+    click,
+    holding_an_edit,
+    marked,
+    on_frame,
+    open_tab,
+    paint,
+    pane,
+    pick,
+    saved,
+    stored,
+    submit,
+)
 from tests.media_files import write_picture, write_video
 from tests.scenes import photo_take, suggest_everywhere, video_take
 
@@ -152,12 +167,9 @@ def test_a_take_that_is_changed_or_removed_elsewhere_says_so(page, workspace, tm
     expect(page.locator(".cv-take-name")).to_have_text("renamed")
     expect(page.locator(".cv-pane")).to_have_count(3)
     video_take(workspace, tmp_path)
-    page.get_by_role("tab", name="Import & export").click()
-    page.locator("#tab-import").get_by_label("Takes", exact=True).click()
-    page.get_by_role("option", name="renamed (#1)").click()
-    page.keyboard.press("Escape")
-    page.locator("#export-start").click()
-    expect(page.locator("#export-file")).to_be_visible()
+    exporting = open_tab(page, "Import & export").locator(".cv-exporting")
+    pick(exporting, "take", "renamed")
+    expect(submit(exporting).get_by_role("link")).to_be_visible()
 
     with page.expect_response("**/api/take"):
         page.get_by_role("tab", name="Annotate").click()
@@ -165,10 +177,9 @@ def test_a_take_that_is_changed_or_removed_elsewhere_says_so(page, workspace, tm
     page.get_by_role("button", name="Open another take").click()
     expect(page.locator(".cv-take-name")).to_have_text("video")
 
-    page.get_by_role("tab", name="Import & export").click()
-    page.locator("#export-start").click()
-    expect(page.locator("#export-told [role=alert]")).to_contain_text("renamed was removed")
-    expect(page.locator("#export-file")).to_be_hidden()
+    open_tab(page, "Import & export")
+    expect(submit(exporting).get_by_role("alert")).to_contain_text("renamed was removed")
+    expect(exporting.get_by_role("link")).to_be_hidden()
 
 
 def test_a_failure_is_reported_once_and_not_on_a_page_opened_later(page, workspace, url, new_page):

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from app.workflows.runtime.models import Choices
 from model_zoo.runtime import weights
+from tests.browser import hands
 from tests.model_zoo.cards import install_cards
 from tests.model_zoo.describer.tiny import write_llava
 from tests.model_zoo.hub import mock_hub
@@ -20,33 +21,31 @@ def hub(monkeypatch, tmp_path):
 
 
 def open_tab(page):
-    page.get_by_role("tab", name="Models").click()
-    expect(page.locator("#models-status")).to_contain_text("The matcher is zeroshot")
-    return page.locator("#models-told")
+    expect(hands.open_tab(page, "Models")).to_contain_text("The matcher is zeroshot")
+    return page.locator("#models .cv-task")
 
 
 def press(page, name):
-    page.locator("#models-status").click()  # An open list of choices may cover the button.
-    page.get_by_role("button", name=name, exact=True).click()
+    page.locator("#models").get_by_role("button", name=name, exact=True).click()
+
+
+def download(page, row):
+    expect(page.get_by_role("button", name="Use these")).to_be_enabled()
+    row.get_by_role("button", name="Download").click()
 
 
 def test_a_model_is_downloaded_with_progress(page, hub, workspace):
     told = open_tab(page)
-    row = page.locator("#models-table [role=row], #models-table tr").filter(has_text=SAM).last
+    row = page.locator(".cv-shelf tr").filter(has_text=SAM)
     expect(row).to_contain_text(re.compile(r"184 MB.*Apache-2\.0.*not downloaded", re.DOTALL))
-    press(page, "Download")
-    expect(told.get_by_role("alert")).to_contain_text("Click a model")
-
-    row.get_by_text(SAM).click()
-    expect(page.get_by_label("Model to download")).to_have_value(SAM)
     hub.status = 500
-    press(page, "Download")
+    download(page, row)
     expect(told.get_by_role("alert")).to_contain_text(f"crossview models fetch {SAM}")
 
     hub.status, hub.models[SAM] = None, {"config.json": b"{}", "model.safetensors": b"w" * 25_000_000}
     seen = threading.Event()
     workspace.changes.listeners.add(lambda: any(job.done > 1000 for job in workspace.jobs.running()) and seen.wait())
-    press(page, "Download")
+    download(page, row)
     try:
         expect(told).to_contain_text(re.compile(rf"Downloading {SAM} \(25 MB\): [1-9]\d%"))
     finally:
@@ -57,9 +56,8 @@ def test_a_model_is_downloaded_with_progress(page, hub, workspace):
 
 
 def test_a_wrong_choice_changes_nothing_and_a_right_one_is_kept(page, workspace, tmp_path):
-    told, field = open_tab(page), page.get_by_label("Weights for descriptions")
-    page.locator("#tab-models").get_by_label("Matcher", exact=True).click()
-    page.get_by_role("option", name="zeroshot").click()
+    told, field = open_tab(page), page.locator("#models [name=describer]")
+    page.locator("#models [name=matcher]").select_option("zeroshot")
     field.fill("/no/<b>such</b>")
     press(page, "Use these")
     expect(told.get_by_role("alert")).to_contain_text("There is no folder '/no/<b>such</b>'")
@@ -69,7 +67,7 @@ def test_a_wrong_choice_changes_nothing_and_a_right_one_is_kept(page, workspace,
     field.fill(folder)
     press(page, "Use these")
     expect(told.get_by_role("status")).to_contain_text("Saved.")
-    expect(page.locator("#models-status")).to_contain_text("You chose it.")
+    expect(page.locator(".cv-machine")).to_contain_text("You chose it.")
     assert workspace.models.choices == Choices(matcher="zeroshot", describer=folder)
     page.reload()
     open_tab(page)
@@ -88,8 +86,8 @@ def test_the_light_head_is_fitted_and_undone(page, workspace, monkeypatch):
 
     monkeypatch.setattr("app.workflows.train.zeroshot._train", fit)
     press(page, "Learn from my corrections")
-    expect(told).to_have_text("It is better.")
-    expect(page.locator("#models-status")).to_contain_text("with your adapter")
+    expect(told.get_by_role("status")).to_have_text("It is better.")
+    expect(page.locator(".cv-machine")).to_contain_text("with your adapter")
     expect(page.get_by_role("button", name="Use these")).to_be_in_viewport(ratio=1)
     workspace.models.choose(head="a teammate's")
     undo.click()
@@ -101,12 +99,11 @@ def test_the_light_head_is_fitted_and_undone(page, workspace, monkeypatch):
 
 
 def test_a_tab_opened_earlier_keeps_what_a_teammate_has_chosen_since(page, workspace, tmp_path):
-    told, field = open_tab(page), page.get_by_label("Weights for descriptions")
-    matcher = page.locator("#tab-models").get_by_label("Matcher", exact=True)
+    told, field = open_tab(page), page.locator("#models [name=describer]")
+    matcher = page.locator("#models [name=matcher]")
     mine, theirs = (str(write_llava(tmp_path / name)) for name in ("mine", "theirs"))
     workspace.models.choose(describer=theirs)
-    matcher.click()
-    page.get_by_role("option", name="zeroshot").click()
+    matcher.select_option("zeroshot")
     press(page, "Use these")
     expect(told.get_by_role("status")).to_contain_text("Saved.")
     assert workspace.models.choices == Choices(matcher="zeroshot", describer=theirs)
@@ -127,13 +124,13 @@ def test_a_large_card_is_asked_about_llava(page, hub, monkeypatch):
     llava = "llava-hf/llava-1.5-7b-hf"
     hub.models[llava] = {"config.json": b"{}", "model.safetensors": b"w"}
     install_cards(monkeypatch, (8, 9), free=40e9)
-    told, offer = open_tab(page), page.locator("#models-offer")
+    told, offer = open_tab(page), page.locator(".cv-offer")
     expect(offer).to_contain_text("about 14.1 GB")
     hub.stalled.add("model.safetensors")
     press(page, "Download and use it")
     expect(told).to_contain_text(f"Downloading {llava}")
-    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_in_viewport(ratio=1)
-    press(page, "Stop")
+    expect(told.get_by_role("button", name="Cancel")).to_be_in_viewport(ratio=1)
+    told.get_by_role("button", name="Cancel").click()
     expect(told).to_contain_text("was stopped")
     assert not weights.is_cached(llava)
     hub.stalled.clear()

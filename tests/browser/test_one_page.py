@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from app.workflows import classes
 from tests import runs
-from tests.browser.hands import EGO, on_frame, stored
+from tests.browser.hands import EGO, on_frame, open_tab, stored
 from tests.scenes import video_take
 
 
@@ -18,11 +18,6 @@ def page(workspace, tmp_path, squares, url, new_page):
     video_take(workspace, tmp_path)
     classes.add(workspace, ["cup", "pan"])
     return new_page(url)
-
-
-def open_tab(page, label):
-    page.get_by_role("tab", name=label, exact=True).click()
-    page.wait_for_selector(".tabitem:visible :is(.cv[data-ready], button.primary)")
 
 
 def test_a_link_shows_the_same_thing_and_back_returns(page, url, new_page):

@@ -62,9 +62,10 @@ def test_a_plug_in_matches_and_predicts_and_the_page_cannot_name_code(workspace,
     assert answers(workspace, "mine") == [(NAME, True)]
 
     page.get_by_role("tab", name="Models").click()
-    expect(page.locator("#models-status")).to_contain_text(f"The matcher is {NAME}")
-    page.get_by_role("combobox", name="Matcher", exact=True).fill("spy:Colours")
-    page.keyboard.press("Enter")
+    expect(page.locator(".cv-machine")).to_contain_text(f"The matcher is {NAME}")
+    page.locator("#models [name=matcher]").evaluate(
+        "menu => menu.add(new Option('spy:Colours', 'spy:Colours', true, true))"
+    )
     page.get_by_role("button", name="Use these").click()
-    expect(page.locator("#models-told")).to_contain_text("was not given")
+    expect(page.locator("#models .cv-task")).to_contain_text("was not given")
     assert not (plugins / "imported").exists()

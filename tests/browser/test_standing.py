@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from app.ui import server
 from app.workflows.team import accounts
 from tests.app.ui.test_demo import visitors  # noqa: F401
-from tests.browser.hands import EGO, paint, saved
+from tests.browser.hands import EGO, open_tab, paint, saved, submit
 from tests.browser.test_team import log_in
 from tests.media_files import write_picture
 from tests.scenes import photo_take
@@ -40,21 +40,24 @@ def test_accounts_keep_to_their_folders_and_their_own_errors(workspace, tmp_path
         accounts.add(workspace.project, name, "password")
     workspace.allowed_folders.append(tmp_path / "allowed")
     ana, ben = (log_in(new_page(url, ready=False), name) for name in ("Ana", "Ben"))
-    ana.get_by_role("tab", name="Import & export").click()
-    ana.get_by_label("Path on disk", exact=True).check()
+    tab = open_tab(ana, "Import & export")
+    importing, exporting = tab.locator(".cv-importing"), tab.locator(".cv-exporting")
+    importing.locator("[name=source]").select_option("path")
     for folder, told in [("private", "--allow"), ("allowed", "Imported 1 new take")]:
-        ana.get_by_label("Folder or file to import").fill(str(write_picture(tmp_path / folder / "ego.jpg")))
-        ana.locator("#import-start").click()
-        expect(ana.locator("#import-told")).to_contain_text(told)
-    ana.get_by_label("Folder on disk").check()
-    ana.get_by_label("Folder to export to").fill(str(tmp_path / "out"))
-    ana.locator("#export-start").click()
-    expect(ana.locator("#export-told")).to_contain_text("--allow")
+        importing.get_by_label("Folder or file").fill(str(write_picture(tmp_path / folder / "ego.jpg")))
+        expect(submit(importing)).to_contain_text(told)
+    exporting.locator("[name=target]").select_option("folder")
+    exporting.locator("[name=folder]").fill(str(tmp_path / "out"))
+    expect(submit(exporting)).to_contain_text("--allow")
     assert not (tmp_path / "out").exists()
     paint(ben, EGO, (40, 40))
     saved(ben)
     expect(ben.locator(".cv-failure")).to_have_count(0)
 
+    exporting.locator("[name=target]").select_option("download")
+    address = submit(exporting).get_by_role("link").get_attribute("href")
+    assert [each.request.get(address).status for each in (ana, ben)] == [200, 400]
+
     accounts.set_password(workspace.project, "Ana", "password")
-    ana.locator("#export-start").click()
+    submit(exporting)
     expect(ana.locator("#standing")).to_contain_text("login has ended")

@@ -43,6 +43,12 @@ def list_takes(workspace: CallerWorkspace, filter: Annotated[table.Filter, Body(
     return answer(table.table(workspace, filter, start))
 
 
+@router.post("/takes/names")
+def names(workspace: CallerWorkspace, take_ids: TakeIds) -> Response:
+    with workspace.project.read() as reader:
+        return answer([{"id": key, "name": reader.take(key).name} for key in take_ids])
+
+
 @router.get("/takes/thumbnail")
 def thumbnail(workspace: CallerWorkspace, view: Id) -> Response:
     return Response(table.thumbnail(workspace, view), 200, KEPT, "image/jpeg")

@@ -103,6 +103,13 @@ export function followAddress() {
     flush();
     write(shown, "pushState");
   }).observe(find(document, "#tabs > .tab-wrapper"), { subtree: true, attributeFilter: ["aria-selected"] });
+  new MutationObserver(showOpenDialog).observe(find(document, "#tabs"), { subtree: true, attributeFilter: ["open"] });
+}
+
+// One that opens after a wait, in a tab that has been left meanwhile, would hold the whole page unseen.
+function showOpenDialog() {
+  const tab = document.querySelector(".cv-host:has(dialog:modal)")?.id;
+  if (tab && tab !== shownTab()) showTab(tab);
 }
 
 // Shows a tab as a link to it would.

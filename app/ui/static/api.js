@@ -3,6 +3,8 @@
 import { make } from "./dom.js";
 import { keep, lasting } from "./storage.js";
 
+/** @typedef {(address: URL, options: RequestInit) => Promise<Response>} Send */
+
 export class Refused extends Error {}
 // An edit that meets one of these is kept: it can be saved after a login, or once the server is back.
 export class Unreachable extends Error {}
@@ -25,12 +27,20 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 export const visitor = lasting["crossview:visitor"] ?? randomName() + randomName();
 keep(lasting, "crossview:visitor", visitor);
 
-/** @param {string} name @param {object} body @param {AbortSignal} [signal] */
-async function request(name, body = {}, signal) {
+/** @param {string} name */
+const routeTo = (name) => new URL(`../api/${name}`, import.meta.url);
+
+// For a picture or a link, which cannot carry the header that names the project.
+/** @param {string} name @param {Record<string, string>} fields */
+export const addressOfFile = (name, fields) =>
+  routeTo(`${name}?${new URLSearchParams({ ...fields, project: server.project })}`).href;
+
+/** @param {string} name @param {object} body @param {AbortSignal} [signal] @param {Send} send */
+async function request(name, body = {}, signal = undefined, send = fetch) {
   const json = !(body instanceof FormData);
   let response;
   try {
-    response = await fetch(new URL(`../api/${name}`, import.meta.url), {
+    response = await send(routeTo(name), {
       method: "POST",
       headers: {
         "X-Visitor": visitor,
@@ -107,16 +117,34 @@ export async function download(name, body) {
 const UPLOADS_AT_ONCE = 200;
 
 // Sends any number of files through Gradio's route, and returns what the server calls them.
-/** @param {File[]} files */
-export async function upload(files) {
+/** @param {File[]} files @param {(share: number) => void} progress @param {AbortSignal} [signal] */
+export async function upload(files, progress = () => {}, signal = undefined) {
   /** @type {string[]} */
   const names = [];
   for (let first = 0; first < files.length; first += UPLOADS_AT_ONCE) {
     const body = new FormData();
     for (const file of files.slice(first, first + UPLOADS_AT_ONCE)) body.append("files", file, file.name);
-    names.push(...parse((await request("../../gradio_api/upload", body)).bytes));
+    const part = Math.min(UPLOADS_AT_ONCE, files.length - first);
+    const send = reporting((share) => progress((first + share * part) / files.length));
+    names.push(...parse((await request("../../gradio_api/upload", body, signal, send)).bytes));
   }
   return names;
+}
+
+// `fetch` cannot tell how much of a body has gone.
+/** @param {(share: number) => void} progress @returns {Send} */
+function reporting(progress) {
+  return (address, { headers = {}, body, signal }) =>
+    new Promise((resolve, reject) => {
+      const sending = new XMLHttpRequest();
+      sending.open("POST", address);
+      for (const [name, value] of Object.entries(headers)) sending.setRequestHeader(name, value);
+      sending.upload.onprogress = ({ loaded, total }) => progress(loaded / total);
+      sending.onload = () => resolve(new Response(sending.response, { status: sending.status }));
+      sending.onerror = sending.onabort = reject;
+      signal?.addEventListener("abort", () => sending.abort());
+      sending.send(/** @type {FormData} */ (body));
+    });
 }
 
 /** @param {number} ms */

@@ -10,6 +10,8 @@ export const chosenIn = (select) => JSON.parse(select.value || "null");
 /** @param {string[]} names */
 export const same = (names) => names.map((name) => [name, name]);
 
+export const SPLITS = [...same(["train", "val", "test"]), ["none", "no split"]];
+
 /** @param {HTMLSelectElement} select @param {Choice[][]} options @param {Choice} value */
 export function offer(select, options, value = chosenIn(select)) {
   setOptions(

@@ -24,7 +24,8 @@ function filter(event) {
     event.stopPropagation();
     return;
   }
-  const dialog = event.type === "click" && targetOf(event).closest("dialog");
+  // A click by key or by script has no `detail`, and no place.
+  const dialog = event.type === "click" && event.detail && targetOf(event).closest("dialog");
   if (dialog) inDialog = { dialog, time: event.timeStamp, x: event.clientX, y: event.clientY };
 }
 

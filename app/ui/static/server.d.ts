@@ -386,6 +386,42 @@ interface Edits {
 type EditRequest = { project: string; edit: Edit };
 
 // Each route's request and answer.
+type TaskForm = "import" | "export" | "prelabel" | "models";
+type TaskState = EndedTask | { job_id: number; running: true; label: string; share: number | null; so_far: string };
+
+interface EndedTask {
+  job_id: number;
+  running: false;
+  lines: string[];
+  is_fault: boolean;
+  take_id: number | null;
+  file: string | null;
+}
+
+interface PrelabelOverview {
+  usual: { every: number; most: number };
+  counts: Record<string, number>;
+  takes: (Named & { state: string; remark: string; first_view: number })[];
+}
+
+interface ExportFormat extends MenuItem {
+  pictures: boolean | null;
+  polygons: boolean;
+}
+
+interface Shelf {
+  status: string;
+  choices: Record<string, string>;
+  matchers: string[];
+  devices: string[];
+  purposes: Record<string, string>;
+  models: (Record<"role" | "source" | "size" | "licence" | "state", string> & {
+    downloaded: boolean;
+    in_use: boolean;
+  })[];
+  offer: { source: string; text: string } | null;
+}
+
 interface Routes {
   project: [undefined, Project];
   watch: [Versions & { take_id?: number }, { versions: Versions; jobs: Job[] }];
@@ -473,7 +509,18 @@ interface Routes {
   "takes/calibrate": [FormData, string[]];
   "takes/estimate": [{ take_id: number }, string[]];
   "takes/uncalibrate": [{ take_id: number }, string[]];
-  "prelabel/takes": [{ take_ids: number[] }, null];
+  "takes/names": [{ take_ids: number[] }, Named[]];
+  task: [{ form: TaskForm }, TaskState | null];
+  "prelabel/takes": [{ take_ids: number[]; classes: string[]; every: number; most: number; again: boolean }, TaskState];
+  "prelabel/overview": [undefined, PrelabelOverview];
+  "transfer/choices": [undefined, { formats: ExportFormat[]; statuses: string[] }];
+  "transfer/import": [object, TaskState];
+  "transfer/export": [object, TaskState];
+  "models/shelf": [undefined, Shelf];
+  "models/use": [Record<"edited" | "seen", Record<string, string>>, TaskState];
+  "models/download": [{ source: string }, TaskState];
+  "models/learn": [undefined, TaskState];
+  "models/unlearn": [{ seen: Record<string, string> }, TaskState];
   "grid/page": [{ filter: Filter; after: MaskPlace | null }, { tiles: MaskTile[]; more: boolean }];
   "grid/odd": [{ filter: Filter }, { objects: number[]; waiting: number }];
   "grid/objects": [{ filter: Filter; objects: number[] }, MaskTile[]];

@@ -2,7 +2,7 @@
 
 import { followAddress } from "./address.js";
 import { LoggedOut, messageOf, post, Replaced, server, sleep, Unreachable } from "./api.js";
-import { find, make, targetOf } from "./dom.js";
+import { find, make } from "./dom.js";
 import { showMasthead } from "./masthead.js";
 import { keep, lasting } from "./storage.js";
 
@@ -35,10 +35,6 @@ function enter({ key, account, role, lifetime }) {
   const expired = lifetime && forgetOtherVisit(key) ? "Your last visit has expired. " : "";
   showMasthead(account, role, expired + (lifetime ?? ""));
   followAddress();
-  if (!account) return;
-  // The tabs made of Gradio's components would report an ended login as a broken connection.
-  const check = (/** @type {Event} */ event) => targetOf(event).closest(".cv") || post("project").catch(() => {});
-  find(document, "#tabs").addEventListener("click", check);
 }
 
 // Returns whether there was one.

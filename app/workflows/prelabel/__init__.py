@@ -74,15 +74,6 @@ def start_on_show(workspace: Workspace, take_id: int, every: float | None) -> Jo
     return run.start(step)
 
 
-def history(workspace: Workspace, most: int) -> list[tuple[str, str, str]]:
-    """Return the name, the state and the remark of the takes that were last worked on, the failed ones first."""
-    with workspace.project.read() as reader:
-        names, found = {take.id: take.name for take in reader.takes()}, all_prelabellings(reader).values()
-    states = ((each, "done" if each.status == "done" else "failed" if each.remark else "begun") for each in found)
-    rows = [(names[each.take_id], state, each.remark) for each, state in states]
-    return sorted(rows, key=lambda row: row[1] != "failed")[:most]
-
-
 class _Run:
     def __init__(self, workspace: Workspace, take_ids: Sequence[int] | None, options: Options, report: Report) -> None:
         self._workspace, self._ray, self._report = workspace, options.ray, report

@@ -1,7 +1,7 @@
 """Listing, downloading and choosing a project's models."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -134,9 +134,11 @@ def as_shown(workspace: Workspace) -> dict[str, str]:
     return {key: value or DEFAULT for key, value in workspace.models.choices.model_dump().items()}
 
 
-def require_unchanged(workspace: Workspace, seen: Mapping[str, str], keys: Iterable[str]) -> None:
+def require_unchanged(workspace: Workspace, seen: Mapping[str, str], keys: Collection[str]) -> None:
     """Refuse to replace a choice that somebody has made since a page showed `seen`."""
     now = as_shown(workspace)
+    if unknown := set(keys) - now.keys():
+        raise UserError(f"There is no choice called {min(unknown)}.")
     if changed := [f"the {key} to {now[key]}" for key in keys if seen.get(key) != now[key]]:
         raise UserError(
             f"Meanwhile, somebody has set {' and '.join(changed)}. Nothing was changed. To replace that, press again."

@@ -16,6 +16,7 @@ from app.project.team import AccountRole
 from app.workflows.runtime.changes import Changes
 from app.workflows.runtime.jobs import Jobs
 from app.workflows.runtime.models import Models
+from app.workflows.runtime.tasks import Tasks
 from model_zoo.arrays import Image
 from model_zoo.runtime.cache import Cache
 
@@ -33,6 +34,7 @@ class Workspace:
         """Only a login has less: whoever runs a command can change the database anyway."""
         self.project = Project(folder or default_folder(), self.changes.record)
         self.jobs = Jobs(self.changes.notify)
+        self.tasks = Tasks()
         self.models = models(self.project, self.jobs)
         self.frames = frames or FrameReader(self.project.cache)
         self.allowed_folders = [self.project.folder]

@@ -92,7 +92,8 @@ def test_visitors_see_nothing_of_each_other_and_cannot_reach_the_server(demo, vi
 
 def test_each_route_of_the_demos_tabs_says_what_it_needs():
     names = {route.path.removeprefix("/crossview/api/") for route in api.routes()}
-    shut = {name for name in names if name.startswith(("team/", "classes/", "attributes/", "prelabel", "takes/"))}
+    closed = "team/", "classes/", "attributes/", "prelabel", "takes/", "task", "transfer/", "models/"
+    shut = {name for name in names if name.startswith(closed)}
     assert names - shut | {"classes/list", "classes/add"} == set(public._NEEDS)
 
 

@@ -46,8 +46,8 @@ export class WorkQueue {
     const { session } = this;
     this.#waiting = await post("queue", { with_item: false });
     const isNew = (this.#waiting.newest_prelabelled ?? 0) > session.settings.offered;
-    if (isNew && !session.outbox.entries.length && !cameByLink && !document.querySelector(":popover-open"))
-      return this.start();
+    const isFree = this.root.offsetParent && !cameByLink && !document.querySelector(":popover-open");
+    if (isNew && isFree && !session.outbox.entries.length) return this.start();
     session.set({ queue: this.isOn && this.#waiting.objects > 0 });
   }
 

@@ -54,6 +54,7 @@ export class AttributeTable {
     const button = own.removed
       ? make("button", { onclick: toggle }, "Restore")
       : iconButton("bin", "Remove. Its values are kept.", toggle);
+    button.dataset.admin = "";
     const texts = [values, only].map((text) => make("td", { title: text }, text));
     return make("tr", {}, make("td", {}, name), ...texts, make("td", { class: "cv-number" }, button));
   }

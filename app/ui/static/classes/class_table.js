@@ -140,6 +140,7 @@ export class ClassTable {
     const button = removed
       ? make("button", { onclick: () => post("classes/restore", { id }).finally(this.refresh) }, "Restore")
       : iconButton("bin", "Remove", () => this.#remove(own));
+    button.dataset.admin = "";
     const cells = [String(id), ...Object.values(fields)].map((each) => make("td", {}, each));
     /** @param {ListedClass} now */
     const fill = (now) => {

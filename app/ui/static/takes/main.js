@@ -2,7 +2,7 @@
 
 import { addressOf, askedOf } from "../address.js";
 import { post, sleep } from "../api.js";
-import { chosenIn, offer, same } from "../choices.js";
+import { chosenIn, offer, SPLITS, same } from "../choices.js";
 import { find, make, setText, setValue } from "../dom.js";
 import { closeOnOutsideClick } from "../forms.js";
 import { RequestSeries } from "../requests.js";
@@ -12,7 +12,7 @@ import { join } from "../visit.js";
 import { footageDialog, relinkDialog } from "./dialogs.js";
 import { Editor } from "./editor.js";
 import { TakeRows } from "./rows.js";
-import { Selection, SPLITS } from "./selection.js";
+import { Selection } from "./selection.js";
 
 // While others work, the tables are counted again no more often than this.
 const BETWEEN_REFRESHES_MS = 3000;

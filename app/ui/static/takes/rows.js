@@ -1,7 +1,7 @@
 // The table's rows. They are kept, so that another person's edit does not close a menu that is open.
 
 import { goTo } from "../address.js";
-import { post, server } from "../api.js";
+import { addressOfFile, post } from "../api.js";
 import { chosenIn, offer, same } from "../choices.js";
 import { counted, find, iconButton, make, setText } from "../dom.js";
 import { openTake } from "../navigation.js";
@@ -52,7 +52,7 @@ export class TakeRows {
     const tick = make("input", { type: "checkbox", "aria-label": "Choose" });
     tick.addEventListener("click", (event) => this.#tick(id, tick.checked, event.shiftKey));
     const open = () => name.disabled || openTake({ take_id: id });
-    const picture = make("img", { alt: "", loading: "lazy", onclick: open });
+    const picture = make("img", { class: "cv-thumbnail", alt: "", loading: "lazy", onclick: open });
     /** @type {HTMLButtonElement} */
     const name = make("button", { class: "cv-take", onclick: open });
     const [facts, classes] = [make("small"), make("div", { class: "cv-kinds" })];
@@ -80,8 +80,7 @@ export class TakeRows {
       shown = JSON.stringify(take);
       status.dataset.status = take.status;
       picture.hidden = take.missing === take.views;
-      const query = new URLSearchParams({ view: String(take.first_view), project: server.project });
-      if (!picture.hidden) picture.src = new URL(`../../api/takes/thumbnail?${query}`, import.meta.url).href;
+      if (!picture.hidden) picture.src = addressOfFile("takes/thumbnail", { view: String(take.first_view) });
       name.title = name.textContent = take.name;
       const about = [
         `#${id}`,

@@ -1,11 +1,9 @@
 // The takes that are ticked, and what can be done to all of them at once.
 
-import { download, post } from "../api.js";
-import { chosenIn, offer, same } from "../choices.js";
+import { goTo } from "../address.js";
+import { post } from "../api.js";
+import { chosenIn, offer, SPLITS, same } from "../choices.js";
 import { find, setText } from "../dom.js";
-import { onSubmit } from "../forms.js";
-
-export const SPLITS = [...same(["train", "val", "test"]), ["none", "no split"]];
 
 export class Selection {
   /** @type {Set<number>} */
@@ -21,7 +19,6 @@ export class Selection {
     this.all = find(root, ".cv-all", HTMLInputElement);
     this.all.addEventListener("change", () => this.set(this.#found, this.all.checked));
     const take_ids = () => [...this.ids];
-    const exporter = find(root, "dialog.cv-export", HTMLDialogElement);
     /** @type {Record<string, (value: string) => Promise<string[] | null>>} */
     const menus = {
       give: (assignee) => post("team/assign", { take_ids: take_ids(), assignee }),
@@ -33,16 +30,12 @@ export class Selection {
       menu.addEventListener("change", () => chosenIn(menu) !== null && change(act(chosenIn(menu))));
     }
     const buttons = {
-      prelabel: () => change(post("prelabel/takes", { take_ids: take_ids() })),
+      prelabel: () => goTo("prelabel", { takes: take_ids().join() }),
       remove: () => change(post("takes/remove", { take_ids: take_ids(), removed: !this.#removed })),
-      download: () => exporter.showModal(),
+      download: () => goTo("import", { takes: take_ids().join() }),
     };
     for (const [name, act] of Object.entries(buttons))
       find(root, `.cv-bulk .cv-${name}`).addEventListener("click", act);
-    onSubmit(exporter, (fields) => {
-      const ticked = Object.fromEntries(["pictures", "suggestions"].map((name) => [name, fields.has(name)]));
-      return download("export", { format: fields.get("format"), take_ids: take_ids(), ...ticked });
-    });
   }
 
   /** @param {number[]} ids @param {boolean} chosen */

@@ -11,6 +11,7 @@ from app.project import Place, State
 from app.project.prompts import Prompt, put_prompts
 from app.workflows import classes, prelabel, propagate
 from app.workflows.prelabel import parcels
+from app.workflows.prelabel.overview import overview
 from app.workflows.runtime.console import follow
 from app.workflows.team.assignments import assign
 from app.workflows.viewer import queue
@@ -109,7 +110,7 @@ def test_it_goes_on_past_a_bad_take_and_leaves_finished_ones_alone(workspace, tm
     shutil.move(tmp_path / "bad", tmp_path / "away")
     report = run(workspace)
     assert (report.takes, report.passed_over, len(report.failures)) == (1, 1, 1) and found(good) and not found(done)
-    assert [state for _, state, _ in prelabel.history(workspace, 9)] == ["failed", "done"]
+    assert [take["state"] for take in overview(workspace, 9)["takes"]] == ["failed", "done", "not yet"]
     shutil.move(tmp_path / "away", tmp_path / "bad")
     assert run(workspace).takes == 1 and found(bad) == found(good)
 
