@@ -6,6 +6,13 @@ import numpy as np
 from app.masks.rle import Crop, Rle, crop_to_rle, rle_to_crop
 
 
+def share_in_one_piece(rle: Rle) -> float:
+    """Return how much of a mask that is not empty lies in its largest piece."""
+    sizes = cv2.connectedComponentsWithStats(rle_to_crop(rle).pixels.astype(np.uint8), connectivity=8)[2]
+    areas = sizes[1:, cv2.CC_STAT_AREA]
+    return float(areas.max() / areas.sum())
+
+
 def cleaned(rle: Rle, holes: float, specks: float) -> Rle:
     """Fill holes of up to `holes` times the mask's area, then drop pieces under `specks` times its largest."""
     crop = rle_to_crop(rle)

@@ -167,7 +167,7 @@ def test_the_sheet_selects_the_longest_doubt_first_and_marks_it_not_visible(work
     open_sheet(page)
     expect(page.locator(".cv-sheet header small")).to_contain_text("5 doubtful in 3 stretches")
     page.keyboard.press("q")
-    expect(page.locator("[role=gridcell][aria-selected=true]")).to_have_text(["? it grew", "?", "?"])
+    expect(page.locator("[role=gridcell][aria-selected=true]")).to_have_text(["?it grew", "?", "?"])
     page.keyboard.press("v")
     expect(tile(page, 9, EXO)).to_have_attribute("data-mark", "not_visible")
     assert [seconds(workspace, view, Mark.NOT_VISIBLE) for view in (EGO, EXO)] == [[], [7, 8, 9]]

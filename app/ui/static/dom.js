@@ -85,6 +85,13 @@ export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${
 /** @param {number | null} [share] */
 export const percent = (share, digits = 0) => (typeof share === "number" ? `${(100 * share).toFixed(digits)}%` : "–");
 
+// A model's name without hub ids or its publisher; any other remark, such as "untrained", stays.
+/** @param {string} name */
+export const shortName = (name) => withoutHubIds(name).replace(/[\w.-]*\//g, "");
+
+/** @param {string} text */
+export const withoutHubIds = (text) => text.replace(/ \([\w.-]+\/[\w.-]+(, [\w.-]+\/[\w.-]+)*\)/g, "");
+
 /** @param {number} seconds */
 export function clock(seconds, digits = 2) {
   const rounded = Number(Math.abs(seconds).toFixed(digits));

@@ -81,7 +81,7 @@ interface MaskVersion {
 interface Mask extends MaskVersion {
   object_id: number;
   view_id: number;
-  alternatives?: (Rle & { score: number })[];
+  alternatives?: (Rle & { score: number; chance?: number })[];
   choice?: number | null;
 }
 

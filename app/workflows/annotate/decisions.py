@@ -74,7 +74,8 @@ def pick(workspace: Workspace, scene: Scene, edit: Pick) -> Change:
     chosen = alternatives[index]
     picked = replace(now, rle=Rle.from_coco(chosen), extra=now.extra | {"choice": index})
     if now.how != How.DRAWN:
-        picked = replace(picked, state=State.SUGGESTED, how=How.PICKED, score=chosen["score"], doubtful=False)
+        score = chosen.get("chance", chosen["score"])
+        picked = replace(picked, state=State.SUGGESTED, how=How.PICKED, score=score, doubtful=False)
     return Change("choice of mask", object_id, view_id, replace(picked, author=workspace.author))
 
 

@@ -86,12 +86,13 @@ def _options(place: Place, label: Annotation, reach: Reach | None) -> list[Optio
 
 
 def _chosen(label: Annotation, chances: list[float]) -> Annotation:
-    """The alternatives keep the matcher's own scores, so that they can be weighed again after a correction."""
+    """Beside its chance, an alternative keeps the matcher's own score, to be weighed again after a correction."""
     best = int(np.argmax(chances))
     score, seen = round(chances[best], 2), _was_seen(label)
     is_visible = score > (VETOED_BELOW if seen else BELIEVED)
     rle = Rle.from_coco(label.extra["alternatives"][best]) if is_visible else None
-    extra = label.extra | {"choice": best if is_visible else None, "seen": seen}
+    offered = [each | {"chance": round(own, 2)} for each, own in zip(label.extra["alternatives"], chances, strict=True)]
+    extra = label.extra | {"alternatives": offered, "choice": best if is_visible else None, "seen": seen}
     author = GEOMETRY if seen and not is_visible else label.model or label.author
     doubtful = is_visible and score < DOUBTFUL_BELOW
     return replace(label, rle=rle, author=author, score=score, doubtful=doubtful, extra=extra)

@@ -66,7 +66,7 @@ def odd_first(workspace: Workspace, wanted: Filter) -> Order:
     for kin in grouped(things, lambda thing: folded(thing.name) if thing.class_id is None else thing.class_id).values():
         # What the describer has already seen in an object says more than its colours.
         for vectors in (plain, looks):
-            oddness |= _oddness([thing.id for thing in kin], vectors)
+            oddness |= oddness_of([thing.id for thing in kin], vectors)
     return Order(sorted(shown, key=lambda key: -oddness.get(key, -1)), len(masks) - len(measured))
 
 
@@ -82,7 +82,7 @@ def appearance(picture: Image, mask: Mask) -> Floats:
     return np.concatenate([np.sqrt(counts / counts.sum()), shape]).astype(np.float32)
 
 
-def _oddness(object_ids: Sequence[int], vectors: Mapping[int, Floats]) -> dict[int, float]:
+def oddness_of(object_ids: Sequence[int], vectors: Mapping[int, Floats]) -> dict[int, float]:
     """From 0 to 1, by each one's distance from its nearest few. A pair of like strays does not vouch for itself."""
     known = [key for key in object_ids if key in vectors]
     if len(known) < FEWEST_TO_COMPARE:

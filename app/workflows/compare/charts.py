@@ -19,7 +19,7 @@ PLAIN_LAYOUT = {
 def errors_over_time(timeline: Timeline, length: float, demo_length: float, pins: Sequence[Pin] = ()) -> dict[str, Any]:
     """The sampler's frames are ticks: the demonstration's on top, on its own time axis, the imitation's below."""
     score: dict[str, Any] = {"x": timeline.times, "y": timeline.errors, "mode": "lines", "fill": "tozeroy"}
-    score |= {"line": {"color": _LINE, "width": 1.5}, "hovertemplate": "%{y:.2f} at %{x:.1f} s<extra></extra>"}
+    score |= {"line": {"color": _LINE, "width": 1.5}, "hovertemplate": "%{y:.0%} at %{x:.1f} s<extra></extra>"}
     data: list[dict[str, Any]] = [score]
     kept = ("imitation", timeline.kept, -0.12, "x"), ("demonstration", timeline.demo_kept, 1.12, "x2")
     for name, times, height, axis in kept:
@@ -28,7 +28,7 @@ def errors_over_time(timeline: Timeline, length: float, demo_length: float, pins
             ticks = {"x": times, "y": [height] * len(times), "xaxis": axis, "mode": "markers", "marker": tick}
             data.append(ticks | {"hovertemplate": f"Frame of the {name} that was kept, %{{x:.1f}} s<extra></extra>"})
     fixed = {"fixedrange": True, "zeroline": False, "gridcolor": GRID}
-    inside = {"ticklabelposition": "inside bottom"}
+    inside = {"ticklabelposition": "inside bottom", "tickformat": ".0%"}
     layout = {
         "xaxis": fixed | {"range": [0, length], "ticksuffix": " s"},
         "xaxis2": fixed | {"range": [0, demo_length], "overlaying": "x", "visible": False},

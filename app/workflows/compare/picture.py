@@ -33,7 +33,7 @@ def timeline_picture(timeline: Timeline, demonstration: Path, imitation: Path, r
     for upper, lower in zip(above, below, strict=True):
         if (top := _columns(upper, shown)) and (bottom := _columns(lower, tried)):
             cv2.line(links, (sum(top) // 2, 0), (sum(bottom) // 2, _LINKS), _colour(upper[0]), 2, cv2.LINE_AA)
-    titles = [f"Error score {timeline.error_score:.2f}, by {timeline.detector}", timeline.note]
+    titles = [f"Error score {timeline.error_score:.0%}, by {timeline.detector}", timeline.note]
     return np.vstack(
         [
             *map(_title, filter(None, titles)),
@@ -98,6 +98,6 @@ def _curve(timeline: Timeline, recording: Recording) -> Image:
     band[round(foot - THRESHOLD * (foot - 4)), ::4] = _GREY
     across = np.array(timeline.times) * WIDTH / duration_of(recording)
     points = np.column_stack([across, foot - np.array(timeline.errors) * (foot - 4)]).round().astype(np.int32)
-    draw_label(band, f"Error score, 0 to 1; dots at {THRESHOLD}", (0, 0), DARK, _TEXT_SIZE)
+    draw_label(band, f"Error score, up to 100%; dots at {THRESHOLD:.0%}", (0, 0), DARK, _TEXT_SIZE)
     cv2.polylines(band, [points], False, _colour("wrong"), 2, cv2.LINE_AA)
     return band

@@ -52,7 +52,7 @@ class Report:
         suggested = sum(not segment.accepted for segment in self.segments)
         said = [f"Exported {counted(len(self.segments), 'step')} of {self.name}."]
         if suggested:
-            said.append(f"Marked {suggested:,} of them as only suggested, at a threshold of {self.threshold:.2f}.")
+            said.append(f"Marked {suggested:,} of them as only suggested, at a threshold of {self.threshold:.0%}.")
         if format == "vtt":
             said.append("Subtitles leave out the demonstration's times.")
         return said + self.remarks() * (format == "html")
@@ -88,7 +88,7 @@ class Report:
         said = f"The chart is the error score by {found.detector}, whatever verdicts people have given."
         said += " Dotted lines are pins." * bool(self.pins)
         if not all(segment.accepted for segment in self.segments):
-            said += f" Suggested steps count as errors from {self.threshold:.2f}."
+            said += f" Suggested steps count as errors from {self.threshold:.0%}."
         return f"{chart}<p><small>{escape(said)}</small></p>"
 
     def _row(self, segment: Segment, step: Step, maker: tuple[str, str], frames: FrameReader) -> str:

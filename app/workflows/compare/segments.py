@@ -53,16 +53,16 @@ def headline(segments: Sequence[Segment], detection: Timeline | None, failed_som
     if detection:
         own = {_verdict(from_step(step, 0, detection.detector)) for step in detection.steps}
         if own == set(map(_verdict, segments)):
-            return f"Error score {detection.error_score:.2f} by {detection.detector}. {detection.note}".rstrip()
+            return f"Error score {detection.error_score:.0%} by {detection.detector}. {detection.note}".rstrip()
     if not detection and not any(each.accepted or each.span for each in segments):
         return "Not analysed yet."
     if not segments:
         return "The timeline has no steps."
     worst = max(to_step(each).error_score for each in segments)
     if failed_somewhere and worst < 1:
-        return "Error score 1.00: its label file calls the imitation failed, without saying where."
+        return "Error score 100%: its label file calls the imitation failed, without saying where."
     accepted = sum(each.accepted for each in segments)
-    said = f"Error score {worst:.2f}, that of the worst step. Accepted: {accepted:,} of {len(segments):,}."
+    said = f"Error score {worst:.0%}, that of the worst step. Accepted: {accepted:,} of {len(segments):,}."
     # The detector's caution holds for as long as any of its suggestions does.
     return f"{said} {detection.note}" if detection and detection.note and accepted < len(segments) else said
 

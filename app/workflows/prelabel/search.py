@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.masks.cleaning import share_in_one_piece
 from app.masks.rle import mask_to_rle, rle_iou, rle_to_query
 from app.project import View
 from app.workflows.prelabel.boxes import SAME_BOX, box_ious, box_of, pixels_in
@@ -40,6 +41,8 @@ _SURE_SCORE = 0.1
 _WITHIN_REACH = 2.5
 """In lengths of a hand. Where hands show, what lies further from them is scenery."""
 _WORTH_FOLLOWING, _WORTH_KEEPING = 0.1, 0.4
+_LEAST_QUALITY, _CLEANER = 0.5, 0.1
+"""A scattered mask is often of two things, and its track would hide both. Another frame shows each of them better."""
 _LOOKS = 3
 _GIVEN_UP = 6
 """Frames in a row without it, after which a thing on trial is no longer looked for."""
@@ -64,7 +67,8 @@ class Search:
 
     def run(self, most: int, progress: Progress) -> list[Find]:
         """`most` includes those that earlier pre-labelling found here."""
-        self._known, earlier = known_objects(self._workspace, self._view, self._frames)
+        in_the_take, earlier = known_objects(self._workspace, self._view, self._frames)
+        self._known = list(in_the_take)
         if (room := most - earlier) <= 0:
             return []
         looks = side_by_side(self._workspace, self._detect, self._frames)
@@ -76,13 +80,20 @@ class Search:
             self._account_for(self._known)
             starts = self._starts(self._picks(room - sum(find.is_handled for find in finds), room - len(finds)))
             for trial in follow(self._workspace, self._view, starts, self._frames, _GIVEN_UP):
-                is_new = all(trial.overlap(other) < _SAME_TRACK for other in self._known)
-                if is_new and (find := self._judged(trial)):
-                    finds.append(find)
+                if all(trial.overlap(other) < _SAME_TRACK for other in in_the_take):
+                    finds = self._with(trial, finds)
                 self._known.append(trial)
             finds = _wholes(finds)
             progress(1 + done, 1 + _ROUNDS)
         return sorted(finds, key=lambda find: (not find.is_handled, -find.verdict.chance))[:room]
+
+    def _with(self, trial: Trial, finds: list[Find]) -> list[Find]:
+        """Add it if it is new. If it is one of the finds again, the cleaner mask is the one to propagate."""
+        rivals = [find for find in finds if trial.overlap(find.trial) >= _SAME_TRACK]
+        is_cleaner = all(trial.start.quality > find.trial.start.quality + _CLEANER for find in rivals)
+        if is_cleaner and (new := self._judged(trial)):
+            return [*(find for find in finds if find not in rivals), new]
+        return finds
 
     def _picture(self, frame: int) -> np.ndarray:
         return self._workspace.picture(self._view, frame)
@@ -150,9 +161,12 @@ class Search:
         found, fit = outline_box(self._workspace.models.segmenter(), picture, detection.box.tolist())
         if fit < SAME_BOX:
             return None
+        rle = mask_to_rle(found.mask)
+        if (quality := found.score * share_in_one_piece(rle)) < _LEAST_QUALITY:
+            return None
         look = self._wanted.classifier.look([(picture, found.mask)])
         verdict = self._wanted.verdict(look, detection.classes, detection.thing)
-        return Start(detection.frame, mask_to_rle(found.mask)) if verdict.chance >= _WORTH_FOLLOWING else None
+        return Start(detection.frame, rle, quality) if verdict.chance >= _WORTH_FOLLOWING else None
 
     def _judged(self, trial: Trial) -> Find | None:
         support = {frame: max(own, key=lambda each: each.score) for frame, own in self._support(trial).items()}

@@ -17,6 +17,8 @@ _SAME_MASK, _MOSTLY = 0.5, 0.7
 class Start(NamedTuple):
     frame: int
     rle: Rle
+    quality: float = 1
+    """From 0 to 1: how sure SAM is of the mask, and how much of it is one piece."""
 
 
 @dataclass(eq=False)
@@ -60,7 +62,7 @@ def follow(
             ):
                 continue
             for trial in (trial for trial in due if trial not in tracks):
-                first, rle = trial.start
+                first, rle, _ = trial.start
                 tracks[trial] = tracker.start(workspace.picture(view, first), rle_to_mask(rle, shape))
             encoded = tracker.encode(workspace.picture(view, frame))
             for trial, step in zip(due, tracker.step_all([tracks[each] for each in due], encoded), strict=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -122,7 +122,7 @@ def _follow(
     """Yield each frame that needs work, and store what is sent back as found there."""
     lane, seed, fill = stretch.lane, stretch.seed, set(stretch.fill.tolist())
     last_filled = max(fill, key=lambda frame: abs(frame - seed.frame), default=None)
-    lead = seed.origin
+    lead, contradicted = seed.origin, not seed.visible
     for index, (frame, old) in enumerate(lane.read(stretch.frames)):
         if old and (not old.how.by_model or SEED in old.extra):
             raise Outdated
@@ -134,14 +134,24 @@ def _follow(
                 lead = was
                 follower.passed.append((frame, old))
             continue
-        mask, maker, score, doubtful, evidence = yield frame
+        had, is_correction = lane.mask(old), stale and not orphaned and not seed.origin.matched
+        # A mark that the object is hidden is no reason to find it where it was not found before.
+        found = None if is_correction and had is None and not seed.visible else (yield frame)
+        # Nor does a track that has lost the object say anything against one that it has never contradicted.
+        if found is None or (is_correction and found.mask is None and had is not None and not contradicted):
+            lead = lead._replace(pending=lead.pending - 1)
+            _keep(stretch, follower, frame, old, lead)
+            tick(1)
+            continue
+        mask, maker, score, doubtful, evidence = found
         if mask is not None:
+            contradicted |= had is not None and iou(mask, had) < SAME_IOU
             if taken := lane.is_taken(frame, mask):
                 evidence = {**evidence, "taken": 1}
             # Right beside a mark that the object is hidden, a mask may be the very look-alike that was rejected.
             doubtful |= seed.doubtful or (index == 0 and not seed.visible) or taken
         if was:
-            pending = max(lead.pending - 1, 0) if _agree(mask, lane.mask(old)) else REJOIN_FRAMES
+            pending = max(lead.pending - 1, 0) if _agree(mask, had) else REJOIN_FRAMES
         else:
             # Where two fresh tracks meet, neither is a reason to doubt the other.
             pending = 0 if frame == last_filled and not stretch.rival else lead.pending
@@ -152,6 +162,14 @@ def _follow(
         tick(1)
     if stretch.rival and lead.pending and lead.rank > stretch.rival.origin.rank:
         yield from _challenge(stretch, stretch.rival.frame, lead)
+
+
+def _keep(stretch: Stretch, follower: Follower, frame: int, old: Annotation | None, lead: Origin) -> None:
+    """Make the old answer the new track's own, to go on from."""
+    assert old
+    kept = replace(old, extra=old.extra | {"origin": lead.stored()})
+    stretch.lane.write([(frame, old, kept)], stretch.span)
+    follower.passed.append((frame, kept))
 
 
 def _challenge(stretch: Stretch, frame: int, lead: Origin) -> Generator[int, Estimate, None]:

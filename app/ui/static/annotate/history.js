@@ -1,7 +1,7 @@
 // The versions that the selected object's mask has had in each view, and its attributes. A click brings one back.
 
 import { post } from "../api.js";
-import { make } from "../dom.js";
+import { make, shortName } from "../dom.js";
 import { thumbnail } from "./thumbnail.js";
 import { spanOf, whenOf, wordsFor } from "./value_fields.js";
 
@@ -29,7 +29,7 @@ export async function showHistory(dialog, session) {
         const picture =
           rle && bitmap ? thumbnail(view, bitmap, rle, selected.colour, 112) : make("i", {}, "not visible");
         const captions = [
-          make("b", { title: author }, author),
+          make("b", { title: author }, shortName(author)),
           make("small", {}, how.replaceAll("_", " ")),
           make("small", {}, when(created)),
         ];

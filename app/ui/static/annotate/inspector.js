@@ -1,8 +1,7 @@
 // The selected object's name and description.
 
-import { find, setText } from "../dom.js";
+import { find, setText, shortName } from "../dom.js";
 import { onTypingEnd } from "../forms.js";
-import { shortName } from "./pane_header.js";
 
 /** @import { Session } from "./session.js" */
 

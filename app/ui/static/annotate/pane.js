@@ -1,12 +1,12 @@
 // One view: its picture, the masks over it, and what is known there of the selected object.
 
-import { contextOf, fitCanvas, make, percent, setText } from "../dom.js";
+import { contextOf, fitCanvas, make, percent, setText, shortName } from "../dom.js";
 import * as overlay from "../overlay.js";
 import { boxInPicture, shapeOf } from "../shapes.js";
 import { drawTags } from "../tags.js";
 import { Gestures } from "./gestures.js";
 import { PaneFooter } from "./pane_footer.js";
-import { PaneHeader, shortName } from "./pane_header.js";
+import { PaneHeader } from "./pane_header.js";
 import { Polygon } from "./polygon.js";
 import { Viewport } from "./viewport.js";
 
@@ -241,12 +241,12 @@ export class Pane {
       for (const prompt of prompts) overlay.drawPrompt(layer, prompt);
       if (polygon) overlay.drawCorners(layer, polygon.corners, polygon.pointer, polygon.mode === "cut");
     });
-    this.#describe(picture, frame, opinions);
+    this.#describe(picture, frame);
     this.#note(
       masks.flatMap((mask) => mask.heldFrom ?? []),
       guide,
     );
-    this.footer.render();
+    this.footer.render(opinions);
   }
 
   // The masks to draw, with the selected one last.
@@ -288,12 +288,12 @@ export class Pane {
     draw({ context, view, scale: viewport.scale });
   }
 
-  /** @param {Picture | undefined} picture @param {number | undefined} frame @param {Opinion[]} opinions */
-  #describe(picture, frame, opinions) {
+  /** @param {Picture | undefined} picture @param {number | undefined} frame */
+  #describe(picture, frame) {
     const { mask, session, view } = this;
     const absent = frame === undefined && Object.keys(session.frames).length > 0;
     setText(this.message, picture?.error ?? (absent ? "This camera was not recording at this time." : ""));
-    this.header.render(frame, opinions);
+    this.header.render(frame);
     this.element.dataset.mark = mask?.mark ?? "";
     this.element.dataset.frame = picture?.bitmap ? String(picture.frame) : "";
     this.element.classList.toggle("cv-lead", session.place.lead === view.id);

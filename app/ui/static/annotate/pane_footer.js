@@ -1,6 +1,7 @@
-// The line under a pane: the other masks that the selected object could have there, and the keys that act there.
+// The line under a pane: the other masks that the selected object could have there, the keys that act
+// there, and who or what made its mask.
 
-import { make, percent } from "../dom.js";
+import { make, percent, setText, shortName } from "../dom.js";
 import { isStroke, isSuggestion } from "../overlay.js";
 import { thumbnail } from "./thumbnail.js";
 
@@ -17,7 +18,15 @@ const THUMBNAIL = 38;
 export class PaneFooter {
   #alternatives = make("div", { class: "cv-alternatives" });
   #keys = make("p", { class: "cv-keys" });
-  element = make("div", { class: "cv-foot" }, this.#alternatives, this.#keys);
+  #source = make("p", { class: "cv-source" });
+  #reason = make("p", { class: "cv-foot-doubt" });
+  element = make(
+    "div",
+    { class: "cv-foot" },
+    this.#alternatives,
+    this.#reason,
+    make("div", {}, this.#keys, this.#source),
+  );
   #shownKeys = "";
   /** @type {unknown[]} */
   #shownMasks = [];
@@ -28,9 +37,17 @@ export class PaneFooter {
     this.pane = pane;
   }
 
-  render() {
+  /** @param {Opinion[]} opinions */
+  render(opinions) {
+    this.#renderSource(opinions);
+    const reason = this.pane.mask?.reason;
+    setText(this.#reason, reason ? `Doubtful, as ${reason}` : "");
     // The mask itself is painted a frame before its thumbnails.
     this.#later ||= requestAnimationFrame(() => setTimeout(() => this.#renderAlternatives()));
+    this.renderKeys();
+  }
+
+  renderKeys() {
     const { session, colour } = this.pane;
     const keys = this.#aimedKeys();
     const shown = JSON.stringify([keys, session.selected?.name, colour]);
@@ -41,6 +58,17 @@ export class PaneFooter {
       make("span", { "data-key": key, title: does }, make("kbd", {}, key), make("small", {}, does)),
     );
     this.#keys.replaceChildren(...(hints.length ? [name, ...hints] : []));
+  }
+
+  /** @param {Opinion[]} opinions */
+  #renderSource(opinions) {
+    const { mask } = this.pane;
+    const verdicts = opinions.map(
+      ({ matcher, visible, score }) => `${matcher}: ${visible ? percent(score) : "not visible"}`,
+    );
+    const makers = mask ? [...new Set([mask.model, mask.author])].filter(Boolean) : [];
+    this.#source.title = (opinions.length ? verdicts : makers).join(" · ");
+    setText(this.#source, shortName(this.#source.title));
   }
 
   #aimedKeys() {
@@ -73,7 +101,7 @@ export class PaneFooter {
         "aria-pressed": index === mask.choice,
         "aria-label": `Mask ${index + 1} in ${view.name}`,
       };
-      const score = drawn ? [] : [make("span", {}, percent(rle.score))];
+      const score = drawn ? [] : [make("span", {}, percent(rle.chance ?? rle.score))];
       return make("button", attributes, thumbnail(view, bitmap, rle, colour, THUMBNAIL), ...score);
     });
     this.#alternatives.replaceChildren(...buttons);

@@ -13,15 +13,9 @@ export const MARKS = {
   doubtful: "Doubtful",
 };
 
-// A model's name without hub ids or its publisher; any other remark, such as "untrained", stays. The Models button has all.
-/** @param {string} name */
-export const shortName = (name) =>
-  name.replace(/ \([\w.-]+\/[\w.-]+(, [\w.-]+\/[\w.-]+)*\)/g, "").replace(/[\w.-]*\//g, "");
-
 export class PaneHeader {
   counter = make("span", { class: "cv-counter" });
   chip = make("span", { class: "cv-chip" });
-  source = make("span", { class: "cv-source" });
 
   /** @param {Pane} pane */
   constructor(pane) {
@@ -38,23 +32,18 @@ export class PaneHeader {
       make("b", {}, view.role),
       make("span", { class: "cv-view-name" }, view.name === view.role ? "" : view.name),
     ];
+    const gap = make("span", { class: "cv-gap" });
     const enlarge = iconButton("enlarge", "Enlarge this view (L)", () => pane.enlarge());
-    this.element = make("header", {}, ...title, this.counter, this.chip, this.source, ...this.buttons, enlarge);
+    this.element = make("header", {}, ...title, this.counter, this.chip, gap, ...this.buttons, enlarge);
   }
 
-  /** @param {number | undefined} frame @param {Opinion[]} opinions */
-  render(frame, opinions) {
+  /** @param {number | undefined} frame */
+  render(frame) {
     const { mask, session, view } = this.pane;
     setText(this.counter, view.frame_count > 1 && frame !== undefined ? `frame ${frame}` : "");
     const score = mask?.rle && mask.score !== null && isSuggestion(mask) ? ` ${percent(mask.score)}` : "";
-    setText(this.chip, mask ? MARKS[mask.mark] + (mask.reason ? `: ${mask.reason}` : score) : "");
-    this.chip.title = this.chip.textContent;
-    const verdicts = opinions.map(
-      ({ matcher, visible, score }) => `${matcher}: ${visible ? percent(score) : "not visible"}`,
-    );
-    const makers = mask ? [...new Set([mask.model, mask.author])].filter(Boolean) : [];
-    this.source.title = (opinions.length ? verdicts : makers).join(" · ");
-    setText(this.source, shortName(this.source.title));
+    setText(this.chip, mask ? MARKS[mask.mark] + (mask.reason ? "" : score) : "");
+    this.chip.title = mask?.reason ?? "";
     const usable = [mask && isSuggestion(mask), session.selected && mask?.mark !== "not_visible", mask];
     for (const [i, button] of this.buttons.entries()) button.disabled = !usable[i] || frame === undefined;
   }

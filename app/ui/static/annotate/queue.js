@@ -31,6 +31,7 @@ export class WorkQueue {
     this.bar = find(root, ".cv-queue");
     session.on("change", () => this.#render());
     session.on("sheet", () => this.#render());
+    addEventListener("crossview:take", () => session.set({ queue: false }));
     addEventListener("crossview:queue", () => {
       showTab("annotate");
       this.start().catch((error) => session.fail(error));
@@ -41,13 +42,14 @@ export class WorkQueue {
     return this.session.settings.queue;
   }
 
-  // A page that loads opens on pre-labelled objects that it has not offered before.
+  // A page that loads opens on pre-labelled objects that it has not offered before. A reviewer has other work.
   async resume() {
     const { session } = this;
     this.#waiting = await post("queue", { with_item: false });
     const isNew = (this.#waiting.newest_prelabelled ?? 0) > session.settings.offered;
     const isFree = this.root.offsetParent && !cameByLink && !document.querySelector(":popover-open");
-    if (isNew && isFree && !session.outbox.entries.length) return this.start();
+    if (isNew && isFree && document.body.dataset.role !== "reviewer" && !session.outbox.entries.length)
+      return this.start();
     session.set({ queue: this.isOn && this.#waiting.objects > 0 });
   }
 

@@ -50,9 +50,9 @@ export class SheetGrid {
         heading("rowheader", view.name, [from, row, to, row]),
         ...band.map((column) => this.#tile(column, view, row)),
       ]);
+      for (const tile of this.tiles) if (tile.number >= from) markDoubt(tile, doubts, { from, to });
       bands.push(...[[make("span"), ...times], ...rows].map((children) => make("div", { role: "row" }, ...children)));
     }
-    for (const tile of this.tiles) markDoubt(tile, doubts, columns[0].number);
     this.element.style.setProperty("--tile", `${this.side}px`);
     this.element.replaceChildren(...bands);
   }
@@ -98,9 +98,9 @@ export class SheetGrid {
   }
 }
 
-// The tiles of a doubtful stretch share one frame, and the first on the page gives the reason.
-/** @param {Tile} tile @param {SheetDoubt[]} doubts @param {number} pageStart */
-function markDoubt({ element, number, cell }, doubts, pageStart) {
+// The tiles of a doubtful stretch share one frame, and its reason runs along their foot.
+/** @param {Tile} tile @param {SheetDoubt[]} doubts @param {{from: number, to: number}} band */
+function markDoubt({ element, number, cell }, doubts, band) {
   if (cell?.mark !== "doubtful") return;
   const doubt = doubts.find(
     ({ view_id, first, last }) => view_id === cell.view_id && first <= number && number <= last,
@@ -109,7 +109,10 @@ function markDoubt({ element, number, cell }, doubts, pageStart) {
   element.toggleAttribute("data-from-before", number > doubt.first);
   element.toggleAttribute("data-goes-on", number < doubt.last);
   element.title += `, as ${doubt.reason}`;
-  setText(find(element, "b"), number === Math.max(doubt.first, pageStart) ? `? ${doubt.reason}` : "?");
+  setText(find(element, "b"), cell.rle ? "?" : MARKS.suggested_not_visible);
+  if (number !== Math.max(doubt.first, band.from)) return;
+  const style = `--tiles:${Math.min(doubt.last, band.to) - number + 1}`;
+  element.append(make("em", { style }, doubt.reason));
 }
 
 // `span` is the column and the row of two corners: what a click on it selects.

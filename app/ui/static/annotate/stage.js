@@ -55,7 +55,7 @@ export class Stage {
     this.#resting = null;
     if (viewId === this.session.pointed) return;
     this.session.pointed = viewId;
-    for (const pane of this.panes) pane.footer.render();
+    for (const pane of this.panes) pane.footer.renderKeys();
   }
 
   // The pane under the pointer, or else the one last worked in.

@@ -1,6 +1,6 @@
 // The selected step's kind and text, the detector's verdict, and the toolbar's state.
 
-import { find, percent, setOptions, setPressed, setText, setValue } from "../dom.js";
+import { find, percent, setOptions, setPressed, setText, setValue, withoutHubIds } from "../dom.js";
 import { onTypingEnd } from "../forms.js";
 import { showPlaying } from "../keys.js";
 import { KINDS } from "./session.js";
@@ -84,7 +84,7 @@ export class Details {
 
     const verdict = find(root, ".cv-verdict");
     verdict.title = `${comparison?.headline ?? ""}\n${comparison?.drew_on ?? ""}`;
-    setText(find(verdict, ".cv-headline"), comparison?.headline ?? "");
+    setText(find(verdict, ".cv-headline"), withoutHubIds(comparison?.headline ?? ""));
     setText(find(verdict, ".cv-drew-on"), comparison?.drew_on ?? "");
     this.#renderWhich();
     this.kind.disabled = this.text.disabled = !selected;

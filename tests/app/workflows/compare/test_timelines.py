@@ -180,18 +180,18 @@ def test_the_headline_follows_corrections(person, workspace):
         assert shown.replace("'", "&#x27;") in report.download(workspace, person.id, "html", 0.5)[1].decode()
         return shown
 
-    assert headline() == "Error score 0.90 by scripted."
+    assert headline() == "Error score 90% by scripted."
     person.do("accept", OPEN)
-    assert headline() == "Error score 0.90, that of the worst step. Accepted: 1 of 4."
+    assert headline() == "Error score 90%, that of the worst step. Accepted: 1 of 4."
     person.do("delete", STIR)
-    assert headline().startswith("Error score 0.80, ")
+    assert headline().startswith("Error score 80%, ")
     for step in (POUR, WIPE):
         person.do("kind", step, verdict="ok")
     person.accept_all()
-    assert headline() == "Error score 0.00, that of the worst step. Accepted: 3 of 3."
+    assert headline() == "Error score 0%, that of the worst step. Accepted: 3 of 3."
     for _ in range(5):
         person.do("undo")
-    assert headline() == "Error score 0.90 by scripted."
+    assert headline() == "Error score 90% by scripted."
 
 
 def test_uploading_its_videos_again_brings_a_removed_comparison_back(person, workspace, tmp_path):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from app.errors import UserError
+from app.masks.rle import rle_to_mask
 from app.project import Place, State
 from app.project.prompts import Prompt, put_prompts
 from app.workflows import classes, prelabel, propagate
@@ -18,7 +19,7 @@ from app.workflows.viewer import queue
 from tests.app.workflows.prelabel import stand_ins
 from tests.app.workflows.prelabel.stand_ins import EGO, EXO
 from tests.app.workflows.propagate.conftest import matcher, tracker  # noqa: F401
-from tests.app.workflows.propagate.world import World, box
+from tests.app.workflows.propagate.world import World, box, number_of
 from tests.scenes import Person
 
 CARRIED = {n: (20 + 3 * n, 10) for n in range(5)}
@@ -186,3 +187,18 @@ def test_an_object_of_an_earlier_half_minute_is_known_when_it_comes_back_late(wo
     assert run(workspace).objects == 1
     world.objects = [3]
     assert world.places()[55] == (20, 10)
+
+
+def test_a_scattered_outline_gives_way_to_a_clean_one_from_another_frame(workspace, film, monkeypatch):
+    def outline(self, image, corners):
+        (own,) = self.click(image, ((corners[0] + corners[2]) / 2, (corners[1] + corners[3]) / 2))
+        if number_of(image) == (0, 0):
+            own.mask[:, int(corners[0]) + 1 :: 2] = False
+        return [own]
+
+    monkeypatch.setattr(stand_ins.BlobSam, "box", outline)
+    world = film()
+    classes.add(workspace, ["red cup"])
+    run(workspace)
+    assert [name for name, *_ in found(world)] == ["red cup"]
+    assert all(rle_to_mask(label.rle).sum() > 30 for label in world.annotations().values())

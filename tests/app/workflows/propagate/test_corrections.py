@@ -119,3 +119,19 @@ def test_a_correction_overrules_the_matcher_in_its_view(film, matcher):
     run(world)
     assert correct(world, 10, box(15, 38), view=1)[1].wait(60)
     assert world.places(1) == path(range(30), 38) and world.places() == path(range(30))
+
+
+def test_a_correction_that_loses_the_object_leaves_the_track_that_has_it(film):
+    world = film([[(RED, 5 + n + 80 * (n >= 15), 10)] for n in range(30)])
+    world.say(29, box(114))
+    run(world)
+    assert world.places()[14] is None
+    assert correct(world, 5, box(10))[1].wait(60)
+    assert world.places() == {n: (5 + n + 80 * (n >= 15), 10) for n in range(30)}
+    assert run(world).result == "There was nothing left to propagate."
+
+
+def test_not_visible_finds_nothing_where_nothing_was_found(tracked):
+    world = tracked([[(RED, 5 + 5 * n, 10) if n < 13 else (RED, 5, 20)] for n in range(30)])
+    assert correct(world, 12, None)[1].wait(60)
+    assert [world.places()[frame] for frame in range(12, 30)] == [None] * 18
