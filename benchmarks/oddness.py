@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from app.media import FrameReader, probe
 from app.workflows.browse.oddness import appearance, oddness_of
-from benchmarks.takes.truth import FRAME_RATE, NAMES, Take
+from benchmarks.takes.truth import NAMES, Take
 
 OWN, TRIALS = 8, 200
 
@@ -21,11 +20,11 @@ def main(data: Path) -> None:
         vectors: dict[str, list[np.ndarray]] = {}
         for (second, name, view), label in take.labels.items():
             if label.mask is not None:
-                vectors.setdefault(name, []).append(appearance(take.picture(view, second), label.mask))
+                vectors.setdefault(name, []).append(appearance(take.pictures[second, view], label.mask))
         for name in (name for name in vectors if len(vectors[name]) >= OWN):
             others = [each for other in vectors if other != name for each in vectors[other]]
             for _ in range(TRIALS):
-                rows = [random.choice(others), *random.choice(vectors[name], OWN, replace=False)]
+                rows = [random.choice(np.array(others)), *random.choice(np.array(vectors[name]), OWN, replace=False)]
                 odd = oddness_of(range(OWN + 1), dict(enumerate(rows)))
                 ranks.append(sum(value > odd[0] for value in odd.values()))
     for places in (1, 3):
