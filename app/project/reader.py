@@ -149,7 +149,7 @@ class Reader:
     def annotations(
         self,
         take_id: int,
-        object_id: int | None = None,
+        object_id: int | list[int] | None = None,
         view_id: int | None = None,
         frames: tuple[int, int] | None = None,
         marks: Collection[Mark] | None = None,
@@ -175,7 +175,7 @@ class Reader:
     def marks(
         self,
         take_id: int,
-        object_id: int | None = None,
+        object_id: int | list[int] | None = None,
         view_id: int | None = None,
         frames: tuple[int, int] | None = None,
     ) -> dict[tuple[int, int], tuple[NDArray[np.int64], NDArray[np.int64]]]:
@@ -199,10 +199,12 @@ class Reader:
         for row in self.connection.execute(query):
             yield row[0], Mark(row[1]), np.fromstring(row[2], np.int64, sep=",")
 
-    def mask_sizes(self, take_id: int, view_id: int, marks: Collection[Mark]) -> list[tuple[int, int]]:
+    def mask_sizes(
+        self, take_id: int, object_ids: list[int] | None, view_id: int, marks: Collection[Mark]
+    ) -> list[tuple[int, int]]:
         """Return the heights and widths of a view's masks."""
         size = revisions.c["height", "width"]
-        query = self._within(_IN_FORCE.with_only_columns(*size), take_id, None, view_id)
+        query = self._within(_IN_FORCE.with_only_columns(*size), take_id, object_ids, view_id)
         query = query.where(masks.c.mark.in_(marks), revisions.c.height.is_not(None))
         return [tuple(row) for row in self.connection.execute(query.distinct())]
 
@@ -255,7 +257,7 @@ class Reader:
         self,
         query: Any,
         take_id: int,
-        object_id: int | None,
+        object_id: int | list[int] | None,
         view_id: int | None,
         frames: tuple[int, int] | None = None,
     ) -> Any:
@@ -263,7 +265,7 @@ class Reader:
             query = query.where(masks.c.frame.between(*frames))
         live = select(objects.c.id).where(objects.c.take_id == take_id, ~objects.c.deleted)
         if object_id is not None:
-            live = live.where(objects.c.id == object_id)
+            live = live.where(objects.c.id.in_(object_id) if isinstance(object_id, list) else objects.c.id == object_id)
         query = query.where(masks.c.object_id.in_(live))
         if view_id is not None:
             return query.where(masks.c.view_id == view_id)

@@ -107,7 +107,8 @@ class Selection:
         self.summary = summary
         self.progress = progress
         self._done = self._next_report = 0
-        self._filtered: set[int] = set()
+        self._kept: dict[int, list[int] | None] = {}
+        """By take id, the objects that the filter of classes leaves. None is all."""
         self._boxes = count_waiting(reader)
         self._bare_takes: list[str] = []
         self._bare_objects: list[str] = []
@@ -120,9 +121,9 @@ class Selection:
     def _count(self, take: Take) -> NDArray[np.int64]:
         """Return how many it has of each `Mark`."""
         self.progress(0, None)
-        totals, labelled, things = np.zeros(_MARKS, np.int64), set(), self.reader.objects(take.id)
-        self._filtered.update(thing.id for thing in things if self.categories.standing(thing) == Standing.FILTERED)
-        things = [thing for thing in things if thing.id not in self._filtered]
+        totals, labelled, every = np.zeros(_MARKS, np.int64), set(), self.reader.objects(take.id)
+        things = self._unfiltered(every)
+        self._kept[take.id] = [thing.id for thing in things] if len(things) < len(every) else None
         for object_id, _, _, marks in self._tracks(take):
             counts = np.bincount(marks, minlength=_MARKS)
             totals += counts
@@ -136,9 +137,12 @@ class Selection:
             self._bare_takes.append(take.name)
         return totals
 
+    def _unfiltered(self, things: list[TakeObject]) -> list[TakeObject]:
+        return [thing for thing in things if self.categories.standing(thing) != Standing.FILTERED]
+
     def _tracks(self, take: Take) -> Iterator[tuple[int, int, NDArray[np.int64], NDArray[np.int64]]]:
         """Yield an object's id, a view's, the frames and their marks."""
-        return ((*key, *track) for key, track in self.reader.marks(take.id).items() if key[0] not in self._filtered)
+        return ((*key, *track) for key, track in self.reader.marks(take.id, self._kept[take.id]).items())
 
     def omissions(self, is_all: bool) -> list[str]:
         """Say what no format of masks can hold, since it is not there or not accepted."""
@@ -170,7 +174,7 @@ class Selection:
         frames: dict[int, set[int]] = {view.id: set() for view in views}
         unfinished: dict[int, set[int]] = {view.id: set() for view in views}
         unclassed: dict[int, set[int]] = {view.id: set() for view in views}
-        objects = [thing for thing in self.reader.objects(take.id) if thing.id not in self._filtered]
+        objects = self._unfiltered(self.reader.objects(take.id))
         standings, tracks = {thing.id: self.categories.standing(thing) for thing in objects}, set()
         for place in waiting_prompts(self.reader, take.id) if take.id in self._boxes else ():
             if place.object_id in standings:
@@ -191,8 +195,9 @@ class Selection:
         counts = self._counts[take.id]
         if not self.suggestions:
             return int(counts[Mark.ACCEPTED])
-        doubtful = self.reader.annotations(take.id, marks=[Mark.DOUBTFUL]) if counts[Mark.DOUBTFUL] else ()
-        shown = sum(label.rle is not None and place.object_id not in self._filtered for place, label in doubtful)
+        kept = self._kept[take.id]
+        doubtful = self.reader.annotations(take.id, kept, marks=[Mark.DOUBTFUL]) if counts[Mark.DOUBTFUL] else ()
+        shown = sum(label.rle is not None for _, label in doubtful)
         return int(counts[Mark.ACCEPTED] + counts[Mark.SUGGESTED]) + shown
 
     def track(self, view: View, thing: TakeObject) -> dict[int, Annotation]:
@@ -205,15 +210,14 @@ class Selection:
             window = frames[start : start + _FRAMES_AT_ONCE]
             found: dict[int, dict[int, Annotation]] = defaultdict(dict)
             for place, annotation in self.reader.annotations(
-                view.take_id, view_id=view.id, frames=(window[0], window[-1]), marks=self.marks
+                view.take_id, self._kept[view.take_id], view.id, (window[0], window[-1]), self.marks
             ):
-                if place.object_id not in self._filtered:
-                    found[place.frame][place.object_id] = annotation
+                found[place.frame][place.object_id] = annotation
             yield from ((frame, found[frame]) for frame in window)
 
     def largest_mask(self, view: View) -> tuple[int, int]:
         """Return its height and width, or the view's if there is none."""
-        sizes = self.reader.mask_sizes(view.take_id, view.id, self.marks)
+        sizes = self.reader.mask_sizes(view.take_id, self._kept[view.take_id], view.id, self.marks)
         return max(sizes, key=math.prod, default=(view.height, view.width))
 
     def object_infos(self, contents: Contents) -> list[ObjectInfo]:

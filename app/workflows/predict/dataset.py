@@ -15,8 +15,8 @@ from app.formats.json_stream import checked
 from app.masks.rle import Rle, rle_to_query
 from app.masks.run_lengths import MAX_SIDE
 from app.media import Clip, FrameReader
-from app.project import Mark, Place, Reader, Split, Take, View
-from app.workflows.predict.questions import Options, questions_of
+from app.project import Place, Reader, Split, Take, View
+from app.workflows.predict.questions import Options, labels_of, questions_about
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.pairs import phrase_of, training_takes
 from model_zoo.arrays import Image, Mask
@@ -136,10 +136,10 @@ def pairs_of(workspace: Workspace, split: str, direction: str, not_visible: bool
 def _cases_of(workspace: Workspace, reader: Reader, take: Take, options: Options) -> Iterator[_Case]:
     views = {view.id: (view, workspace.clip(view)) for view in reader.views(take.id)}
     words = {thing.id: (thing.name, phrase_of(thing)) for thing in reader.objects(take.id)}
-    labels = reader.annotations(take.id, marks=[Mark.ACCEPTED, Mark.NOT_VISIBLE])
-    sides = {place: _Side(*views[place.view_id], place.frame, label.rle) for place, label in labels}
+    labels = labels_of(reader, take.id, None)
+    sides = {place: _Side(*views[place.view_id], place.frame, label.rle) for place, label in labels.items()}
     # In order of time, so that reading them in turn never seeks back in a video.
-    questions = questions_of(workspace, reader, take.id, options)
+    questions = questions_about(workspace, reader, take.id, options, labels)
     for question in sorted(questions, key=lambda each: (each.query_view_id, each.query_frame, each.target_view_id)):
         query = Place(question.object_id, question.query_view_id, question.query_frame)
         yield _Case(take.name, *words[question.object_id], sides[query], sides[question.target])

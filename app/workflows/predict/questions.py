@@ -1,6 +1,6 @@
 """Which questions a run asks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from app.errors import UserError
 from app.formats.json_stream import checked
 from app.formats.names import tidy
 from app.formats.words import counted, some_of
-from app.project import Annotation, Mark, Place, Reader, Split, State, Take, View
+from app.project import Annotation, Mark, Place, Reader, Split, Take, View, records
 from app.project.cases import Question
 from app.project.records import kept_setting
 from app.workflows.runtime.model_choices import menu
@@ -81,49 +81,59 @@ def remarks_on_unpaired(reader: Reader, options: Options) -> list[str]:
 
 def questions_of(workspace: Workspace, reader: Reader, take_id: int, options: Options) -> list[Question]:
     """Ask about every accepted mask, in each view of the other kind that was recording."""
-    directions = ("ego-exo", "exo-ego") if options.direction == "both" else (options.direction,)
-    wanted = {thing.id for thing in reader.objects(take_id) if options.objects.casefold() in thing.name.casefold()}
-    labels = {
-        place: label for place, label in reader.annotations(take_id, marks=_LABELLED) if place.object_id in wanted
-    }
+    wanted = [thing.id for thing in reader.objects(take_id) if options.objects.casefold() in thing.name.casefold()]
+    if options.matcher != SUGGESTIONS:
+        return questions_about(workspace, reader, take_id, options, labels_of(reader, take_id, wanted))
     views = reader.views(take_id)
-    if options.matcher == SUGGESTIONS:
-        found = _about_suggestions(workspace, reader, take_id, views, labels, wanted)
-        # A tracked suggestion needs no view of the other kind.
-        targets = {view.id for view in views if any(each.endswith(view.role) for each in directions)}
-        return [question for question in found if question.target_view_id in targets]
+    # A tracked suggestion needs no view of the other kind.
+    targets = {view.id for view in views if any(each.endswith(view.role) for each in _directions(options))}
+    found = (question for key in wanted for question in _about_suggestions(workspace, reader, take_id, views, key))
+    return [question for question in found if question.target_view_id in targets]
+
+
+def labels_of(reader: Reader, take_id: int, object_ids: list[int] | None) -> dict[Place, Annotation]:
+    return dict(reader.annotations(take_id, object_ids, marks=_LABELLED))
+
+
+def questions_about(
+    workspace: Workspace, reader: Reader, take_id: int, options: Options, labels: dict[Place, Annotation]
+) -> list[Question]:
     # The data set's labels pair by frame number, whatever offset was set to look at them.
     by_number = reader.setting(kept_setting(take_id)) is not None
     questions = []
-    for query, target in view_pairs(views, directions):
+    for query, target in view_pairs(reader.views(take_id), _directions(options)):
+        asking = [
+            (place, label)
+            for place, label in labels.items()
+            if place.view_id == query.id and (label.rle or "empty" in label.extra)
+        ]
         frames = set(workspace.clip(target).frames.tolist())
-        for (object_id, view_id, frame), label in labels.items():
-            if view_id != query.id or not (label.rle or "empty" in label.extra):
-                continue
-            beside = frame if by_number else workspace.frame_at(target, workspace.time_of(query, frame))
-            if beside is not None and beside in frames:
+        partners = {
+            frame: frame if by_number else workspace.frame_at(target, workspace.time_of(query, frame))
+            for frame in {place.frame for place, _ in asking}
+        }
+        for (object_id, _, frame), label in asking:
+            if (beside := partners[frame]) is not None and beside in frames:
                 question = Question(take_id, object_id, query.id, frame, label.revision or 0, target.id, beside)
                 if not options.scored_only or question.target in labels:
                     questions.append(question)
     return questions
 
 
+def _directions(options: Options) -> tuple[str, ...]:
+    return ("ego-exo", "exo-ego") if options.direction == "both" else (options.direction,)
+
+
 def _about_suggestions(
-    workspace: Workspace,
-    reader: Reader,
-    take_id: int,
-    views: list[View],
-    labels: dict[Place, Annotation],
-    wanted: set[int],
-) -> list[Question]:
+    workspace: Workspace, reader: Reader, take_id: int, views: list[View], object_id: int
+) -> Iterator[Question]:
     """Each suggestion is shown beside the object's accepted mask that is nearest in time."""
-    by_id, questions = {view.id: view for view in views}, []
-    for object_id in sorted(wanted):
-        given = [place for place, label in labels.items() if place.object_id == object_id and label.rle]
-        times = np.array([workspace.time_of(by_id[place.view_id], place.frame) for place in given])
-        for (_, view_id, frame), found in reader.annotations(take_id, object_id) if given else ():
-            if found.state == State.SUGGESTED and found.how.by_model:
-                query = given[abs(times - workspace.time_of(by_id[view_id], frame)).argmin()]
-                revision = labels[query].revision or 0
-                questions.append(Question(take_id, object_id, query.view_id, query.frame, revision, view_id, frame))
-    return questions
+    suggested = reader.annotations(take_id, object_id, marks=records.SUGGESTIONS)
+    if not (places := [place for place, found in suggested if found.how.by_model]):
+        return
+    by_id, labels = {view.id: view for view in views}, labels_of(reader, take_id, [object_id])
+    given = [place for place, label in labels.items() if label.rle]
+    times = np.array([workspace.time_of(by_id[place.view_id], place.frame) for place in given])
+    for _, view_id, frame in places if given else ():
+        query = given[abs(times - workspace.time_of(by_id[view_id], frame)).argmin()]
+        yield Question(take_id, object_id, query.view_id, query.frame, labels[query].revision or 0, view_id, frame)
