@@ -39,17 +39,23 @@ def fitting_masks(
 ) -> list[tuple[Place, int]]:
     """Return the places of an object's masks that fit, each with its revision."""
     view_id, frame = after[1:] if after and after.object_id == object_id else (-1, -1)
-    rows = reader.connection.execute(
-        _of_masks(search), {"id": object_id, "view": view_id, "after": frame, "most": limit}
-    )
-    return [(Place(*row[:3]), row[3]) for row in rows]
+    return [(Place(*row[:3]), row[3]) for row in _rows(reader, search, object_id, view_id, frame, limit)]
 
 
 def typical_mask(reader: Reader, search: Search, object_id: int) -> tuple[Place, int] | None:
     """Return one from a little way into its first track: at the start, an object is often just coming into view."""
-    first = fitting_masks(reader, search, object_id, None, 30)
-    track = [each for each in first if each[0].view_id == first[0][0].view_id]
-    return track[len(track) // 2] if track else None
+    first = _rows(reader, search, object_id, -1, -1, 30)
+    if not (track := [row for row in first if row[1] == first[0][1]]):
+        return None
+    *place, revision = track[len(track) // 2]
+    return Place(*place), revision
+
+
+def _rows(reader: Reader, search: Search, object_id: int, view_id: int, frame: int, most: int) -> list[Any]:
+    """Plain tuples of a place and its revision, since ordering a class reads tens of thousands."""
+    after = {"id": object_id, "view": view_id, "after": frame, "most": most}
+    with reader.connection.execute(_of_masks(search), after) as result:
+        return result.cursor.fetchall()
 
 
 def count_fitting(reader: Reader, search: Search) -> tuple[int, int]:

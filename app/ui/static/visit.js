@@ -6,6 +6,7 @@ import { find, make } from "./dom.js";
 import { showMasthead } from "./masthead.js";
 import { keep, lasting } from "./storage.js";
 
+const BEFORE_OTHER_TABS_MS = 1000;
 const LAST_VISIT = "crossview:visit";
 
 // A demo that is starting, or is full, says so until it lets the visitor in.
@@ -35,6 +36,12 @@ function enter({ key, account, role, lifetime }) {
   const expired = lifetime && forgetOtherVisit(key) ? "Your last visit has expired. " : "";
   showMasthead(account, role, expired + (lifetime ?? ""));
   followAddress();
+  setTimeout(loadOtherTabs, BEFORE_OTHER_TABS_MS);
+}
+
+// So that they open at once, and also while the server is away.
+function loadOtherTabs() {
+  for (const { id } of document.querySelectorAll("#tabs > .tabitem")) import(`./${id.replace("tab-", "")}/main.js`);
 }
 
 // Returns whether there was one.

@@ -47,12 +47,13 @@ class Order:
 
 def odd_first(workspace: Workspace, wanted: Filter) -> Order:
     """An object with no class is compared with its namesakes."""
+    search = wanted.search
     with workspace.project.read() as reader:
-        newest = deque(fitting_objects(reader, wanted.search), MOST_OBJECTS)
+        newest = deque(fitting_objects(reader, search), MOST_OBJECTS)
         things = reader.connection.execute(
             select(*objects.c["id", "name", "class_id"]).where(objects.c.id.in_(list(newest)))
         ).all()
-        shown = {key: own for key in newest if (own := typical_mask(reader, wanted.search, key))}
+        shown = {key: own for key in newest if (own := typical_mask(reader, search, key))}
     shelf = Shelf(workspace.project.cache, "colour and shape", "masks")
     masks = {str(revision): place for place, revision in shown.values()}
     if lacking := {key: masks[key] for key in masks.keys() - shelf.get(masks).keys()}:
