@@ -62,6 +62,14 @@ def test_masks_of_two_takes_are_rejected_reclassed_and_restored(page, workspace)
     expect(page.locator(".cv-name")).to_have_value("right")
 
 
+def test_on_a_phone_a_link_reaches_the_last_tab(workspace, url, new_page):
+    page = new_page(f"{url}#review", viewport={"width": 340, "height": 700}, has_touch=True, is_mobile=True)
+    expect(page.locator("#review .cv[data-ready]")).to_be_visible()
+    page.evaluate("location.hash = 'import'")
+    expect(page.get_by_role("button", name="Export", exact=True)).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
 @pytest.mark.parametrize("theme", ["light", pytest.param("dark", marks=pytest.mark.soak)])
 def test_axe_finds_no_serious_fault_on_any_tab(page, workspace, theme):
     runs.predict(workspace)

@@ -29,7 +29,10 @@ const shownTab = () =>
   /^tab-(.*)-button$/.exec(document.querySelector("#tabs > .tab-wrapper [aria-selected=true][id]")?.id ?? "")?.[1];
 
 /** @param {string} tab */
-export const showTab = (tab) => buttonOf(tab)?.click();
+export function showTab(tab) {
+  buttonOf(tab)?.click();
+  buttonOf(tab)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
 
 /** @param {string} tab @param {"pushState" | "replaceState"} how */
 function write(tab, how) {
