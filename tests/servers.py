@@ -7,6 +7,8 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+import psutil
+
 
 @contextmanager
 def running(blocks):
@@ -23,6 +25,9 @@ def serving(command, **options):
         try:
             yield next(line for line in server.stdout if line.startswith("Crossview is at")).split()[3]
         finally:
+            with suppress(psutil.NoSuchProcess):
+                for worker in psutil.Process(server.pid).children(recursive=True):
+                    worker.kill()
             server.kill()
 
 

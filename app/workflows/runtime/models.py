@@ -103,6 +103,10 @@ class Models:
         process.unfreeze_heap()
         self._loaded.discard(lambda spec: spec.kinds[0].role == role and not spec.checkpoint)
 
+    def release(self) -> None:
+        """Let go of every model, as a program may go on to open other projects."""
+        self._loaded.discard()
+
     def segmenter(self) -> "Segmenter":
         return self.load(SEGMENTERS.spec())
 

@@ -36,6 +36,7 @@ class Workspace:
         self.jobs = Jobs(self.changes.notify)
         self.tasks = Tasks()
         self.models = models(self.project, self.jobs)
+        self._owns_models = models is Models
         self.frames = frames or FrameReader(self.project.cache)
         self.allowed_folders = [self.project.folder]
         """Where an account may read and write. They are resolved."""
@@ -99,6 +100,8 @@ class Workspace:
 
     def close(self) -> None:
         self.jobs.close()
+        if self._owns_models:
+            self.models.release()
         self.frames.close()
         self.project.close()
 
