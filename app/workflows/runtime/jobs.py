@@ -13,10 +13,13 @@ from typing import Any, Self
 from app.errors import UserError
 from app.project import StepUndone, UndoStep
 from model_zoo import ModelError
+from model_zoo.runtime import process
 from model_zoo.runtime.priority import Cancelled, Urgency, give_way, urgency
 
 _ids = itertools.count(1)
 _KEEP_SECONDS = 60
+_BETWEEN_TRIMS = 15
+"""Seconds. Untrimmed, a night's pre-labelling grows by hundreds of megabytes a take, all of it freed memory."""
 
 
 @dataclass(eq=False)
@@ -44,6 +47,7 @@ class Job:
     """Whoever started it reports its end, so the status bar does not."""
     _last_at_zero: float | None = None
     """The pace is measured from here, as a job may first wait for other work or for a model."""
+    _trimmed: float = field(default_factory=time.monotonic)
     _finished: threading.Event = field(default_factory=threading.Event)
 
     def progress(self, done: float, total: float | None) -> None:
@@ -53,6 +57,9 @@ class Job:
             self._last_at_zero = time.monotonic()
         self.on_change()
         give_way()
+        if time.monotonic() - self._trimmed > _BETWEEN_TRIMS:
+            process.trim_heap()
+            self._trimmed = time.monotonic()
 
     @property
     def seconds_left(self) -> float | None:
