@@ -26,9 +26,9 @@ def outlines(rle: Rle) -> Outlines:
         return Outlines([], False)
     # OpenCV goes through pixels' centres. At twice the size, each of those is next to one corner of the true pixels.
     doubled = (pixels.view(np.uint8) * np.uint16(0x0101)).view(np.uint8).repeat(2, axis=0)
-    contours, _ = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(2 * left, 2 * top))
-    pieces = [_corners(contour[:, 0]) for contour in contours]
-    return Outlines(pieces, sum(map(cv2.contourArea, pieces)) > np.count_nonzero(pixels))
+    contours, nesting = cv2.findContours(doubled, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE, offset=(2 * left, 2 * top))
+    outer = [contour for contour, parent in zip(contours, nesting[0, :, 3], strict=True) if parent < 0]
+    return Outlines([_corners(contour[:, 0]) for contour in outer], len(outer) < len(contours))
 
 
 def joined(pieces: list[Polygon]) -> Polygon:

@@ -34,7 +34,8 @@ _BINS = (4, 6, 6)
 _RANGES = ((0, 256), (80, 176), (80, 176))
 """In OpenCV's Lab. Nearly all that is filmed is this close to grey."""
 _SHAPE_WEIGHT = 0.3
-_PATIENCE_SECONDS = 0.08
+_PATIENCE_SECONDS, _WAITED_FOR = 0.08, 50
+"""More masks than these cannot be measured in that time."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def odd_first(workspace: Workspace, wanted: Filter) -> Order:
     shelf = Shelf(workspace.project.cache, "colour and shape", "masks")
     masks = {str(revision): place for place, revision in shown.values()}
     if lacking := {key: masks[key] for key in masks.keys() - shelf.get(masks).keys()}:
-        _start_measuring(workspace, shelf, lacking).wait(_PATIENCE_SECONDS)
+        _start_measuring(workspace, shelf, lacking).wait(_PATIENCE_SECONDS * (len(lacking) <= _WAITED_FOR))
     measured = shelf.get(masks)
     plain = {
         key: measured[str(revision)] for key, (_, revision) in shown.items() if len(measured.get(str(revision), ()))
