@@ -1,6 +1,6 @@
 """Finds masks across takes. The tallies say which objects to look into, so a page costs the same in any project."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -51,7 +51,7 @@ def typical_mask(reader: Reader, search: Search, object_id: int) -> tuple[Place,
     return Place(*place), revision
 
 
-def _rows(reader: Reader, search: Search, object_id: int, view_id: int, frame: int, most: int) -> list[Any]:
+def _rows(reader: Reader, search: Search, object_id: int, view_id: int, frame: int, most: int) -> Sequence[Any]:
     """Plain tuples of a place and its revision, since ordering a class reads tens of thousands."""
     after = {"id": object_id, "view": view_id, "after": frame, "most": most}
     with reader.connection.execute(_of_masks(search), after) as result:
