@@ -14,8 +14,9 @@ setup: .venv/installed
 	$(BIN)/pip install -e '.[dev]'
 	touch $@
 
+# In their own order: by default the files with few, long tests come last, and leave a core idle.
 test: setup
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 node_modules/installed: package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund

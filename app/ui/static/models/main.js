@@ -11,7 +11,7 @@ import { join } from "../visit.js";
 const DEFAULT = "default";
 
 /** @param {string} text */
-const capitalised = (text) => text.replace(/^the /, "").replace(/^(?!zeroshot)./, (first) => first.toUpperCase());
+const capitalised = (text) => text.replace(/^the /, "").replace(/^./, (first) => first.toUpperCase());
 
 /** @param {HTMLElement} element */
 export async function start(element) {
