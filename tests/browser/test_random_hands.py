@@ -17,12 +17,17 @@ KEYS += " Control+z Control+z Control+y l Shift+L"
 WATCH = f"""() => {{
     const {{ outbox }} = {SESSION}, push = outbox.push.bind(outbox);
     window.shown = {{}};
+    const onShow = () => ({{
+        name: document.querySelector(".cv-objects [aria-selected=true] .cv-label")?.textContent,
+        frames: [...document.querySelectorAll(".cv-pane:not([hidden])")].map((pane) => [
+            pane.pane.view.id, Number(pane.dataset.frame),
+        ]),
+    }});
+    // A stroke's target is what it began on. A late answer may change the page before it ends.
+    let pressed;
+    addEventListener("pointerdown", () => (pressed = onShow()), true);
     outbox.push = (edit, selection) => {{
-        const panes = [...document.querySelectorAll(".cv-pane:not([hidden])")];
-        window.shown[edit.token] = {{
-            name: document.querySelector(".cv-objects [aria-selected=true] .cv-label")?.textContent,
-            frames: panes.map((pane) => [pane.pane.view.id, Number(pane.dataset.frame)]),
-        }};
+        window.shown[edit.token] = edit.points ? pressed : onShow();
         push(edit, selection);
     }};
 }}"""
