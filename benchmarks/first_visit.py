@@ -4,14 +4,10 @@ import statistics
 from pathlib import Path
 
 from benchmarks import crowd
-from benchmarks.browser import chromium
+from benchmarks.browser import ON_SCREEN, chromium
 
 VISITORS = 5
 _CAN = 350, 340
-_ON_SCREEN = """({ pane }, point) => {
-  const { left, top } = pane.surface.getBoundingClientRect(), [x, y] = pane.viewport.toPane(point);
-  return [left + x, top + y];
-}"""
 
 
 def main(_: Path) -> None:
@@ -24,7 +20,7 @@ def main(_: Path) -> None:
             ego = page.wait_for_selector('.cv[data-ready] .cv-pane[data-frame="0"]')
             assert ego
             shown = page.evaluate("performance.now()")
-            page.mouse.click(*ego.evaluate(_ON_SCREEN, _CAN))
+            page.mouse.click(*ego.evaluate(ON_SCREEN, _CAN))
             page.wait_for_function("document.querySelector('.cv-pane[data-mark=suggested]')")
             times.append((shown, page.evaluate("performance.now()")))
             page.close()

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+from benchmarks.browser import ON_SCREEN
+
 EGO, EXO = 0, 1
 
 
@@ -13,12 +15,7 @@ def pane(page, view):
 
 def at(page, view, point):
     """Return where a point of the picture is on the screen."""
-    script = """({ pane }, point) => {
-        const { left, top } = pane.surface.getBoundingClientRect();
-        const [x, y] = pane.viewport.toPane(point);
-        return [left + x, top + y];
-    }"""
-    return pane(page, view).evaluate(script, list(point))
+    return pane(page, view).evaluate(ON_SCREEN, list(point))
 
 
 def click(page, view, point, **options):
