@@ -1,11 +1,13 @@
 """Impatient hands: an action changes what the person meant, and the page says what is so."""
 
 import re
+from contextlib import nullcontext
 from itertools import product
 
 import pytest
 from playwright.sync_api import expect
 
+from app.masks.rle import covers
 from app.project import Mark
 from app.workflows import takes
 from benchmarks.browser import SESSION
@@ -213,3 +215,32 @@ def test_the_brackets_work_on_a_russian_keyboard(page):
     for key, code, shown in [("\u044a", "BracketRight", "16"), ("\u0445", "BracketLeft", "12")]:
         page.locator("#annotate .cv").dispatch_event("keydown", {"key": key, "code": code})
         expect(size).to_have_text(shown)
+
+
+@pytest.mark.parametrize("is_drawing", [True, False], ids=["during the stroke", "before a key that is waiting"])
+def test_a_late_undo_does_not_hand_a_stroke_to_another_object(page, workspace, is_drawing):
+    for point in ((20, 20), (60, 40)):
+        page.keyboard.press("n")
+        paint(page, EGO, point)
+        saved(page)
+    paint(page, EGO, (70, 40))
+    saved(page)
+    page.keyboard.press("ArrowUp")
+    with holding_an_edit(page) as held:
+        page.keyboard.press("Control+z")
+    page.mouse.move(*at(page, EGO, (20, 50)))
+    if is_drawing:
+        page.mouse.down()
+    else:
+        page.keyboard.press("m")
+    with holding_an_edit(page) if not is_drawing else nullcontext([]) as later:
+        held[0].continue_()
+    expect(page.locator("#annotate .cv-toasts")).to_contain_text("Undid")
+    expect(page.locator(".cv-objects .cv-row").first).to_have_attribute("aria-selected", "true")
+    if not is_drawing:
+        page.mouse.down()
+    page.mouse.up()
+    for route in later:
+        route.continue_()
+    saved(page)
+    assert [covers(stored(workspace)[key, 1, 0].rle, (20, 50), (96, 64)) for key in (1, 2)] == [True, False]

@@ -5,6 +5,10 @@ import { keep, lasting } from "./storage.js";
 
 const RETRY_MS = 1000;
 
+// These may select any object, which was not on show for whatever the person did while they were on their way.
+/** @param {Edit} edit */
+export const isUndoing = ({ kind }) => kind === "undo" || kind === "redo";
+
 /** @template {keyof Edits} R */
 export class Outbox {
   /** @type {Entry<Edits[R]>[]} */
@@ -88,8 +92,7 @@ export class Outbox {
 
   /** @param {Entry<Edit>} entry @param {number | null} selected */
   #passOn(entry, selected) {
-    // An undo may select any object, which was not on show when the later keys were pressed.
-    if (!entry.selection || (this.route === "edit" && ["undo", "redo"].includes(entry.edit.kind))) return;
+    if (!entry.selection || (this.route === "edit" && isUndoing(entry.edit))) return;
     for (const later of this.entries.filter((other) => other !== entry && other.selection === entry.selection)) {
       later.edit = { ...later.edit, [this.subject]: selected };
       this.#keep(later);

@@ -1,7 +1,7 @@
 // What a person does to the take on show: opening it, selecting and editing. It announces each "take" that it opens.
 
 import { post, randomName } from "../api.js";
-import { Outbox } from "../outbox.js";
+import { isUndoing, Outbox } from "../outbox.js";
 import { LatestRequest, RequestSeries } from "../requests.js";
 import { PLACE } from "./defaults.js";
 import { Playhead, sameFrames } from "./playhead.js";
@@ -24,6 +24,9 @@ export class Session extends Playhead {
   /** @type {LatestRequest<number>} */
   #lists = new LatestRequest((version) => this.#fetchList(version));
   #selection = randomName();
+  // The token of the last edit, until a gesture begins.
+  /** @type {string | null} */
+  #lastEdit = null;
   #openings = new RequestSeries();
   #noticed = new Set();
 
@@ -132,6 +135,7 @@ export class Session extends Playhead {
     this.opinions = null;
     this.edited = context.take_id;
     const edit = { token: randomName(), object_id: this.place.selected, ...context, ...fields };
+    this.#lastEdit = edit.token;
     this.outbox.push(edit, "object_id" in fields ? null : this.#selection);
     return edit.token;
   }
@@ -159,7 +163,8 @@ export class Session extends Playhead {
     this.answers++;
     this.say(outcome.notice, outcome.conflict);
     if (edit.take_id !== this.take?.id) return;
-    if (selection === this.#selection) {
+    const isOvertaken = isUndoing(edit) && edit.token !== this.#lastEdit;
+    if (selection === this.#selection && !isOvertaken) {
       this.place.selected = outcome.selected;
       this.place.hidden = this.place.hidden.filter((id) => id !== outcome.selected);
     }
@@ -202,6 +207,7 @@ export class Session extends Playhead {
   // A gesture begins in this view, so its picture must stay.
   /** @param {number} viewId @returns {EditContext} */
   beginIn(viewId) {
+    this.#lastEdit = null;
     const frames = this.holdAt(viewId);
     return { ...this.context(viewId), frames };
   }
