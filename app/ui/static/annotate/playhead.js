@@ -164,7 +164,8 @@ export class Playhead extends TabState {
   #show(moment, outdated, rough) {
     const moved = !sameFrames(moment.frames, this.frames);
     if (moved) this.opinions = null;
-    if (moved || !outdated) this.receive(moment.contents);
+    if (!outdated) this.receive(moment.contents);
+    else if (moved) this.receive({ ...moment.contents, objects: this.contents.objects });
     this.frames = moment.frames;
     this.nearby = moment.nearby;
     this.behind = moment.behind;

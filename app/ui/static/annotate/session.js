@@ -24,7 +24,7 @@ export class Session extends Playhead {
   /** @type {LatestRequest<number>} */
   #lists = new LatestRequest((version) => this.#fetchList(version));
   #selection = randomName();
-  // The token of the last edit, until a gesture begins.
+  // The token of the last edit, until the person selects something or begins a gesture.
   /** @type {string | null} */
   #lastEdit = null;
   #openings = new RequestSeries();
@@ -89,6 +89,7 @@ export class Session extends Playhead {
   /** @param {number | null} objectId */
   select(objectId) {
     this.#selection = randomName();
+    this.#lastEdit = null;
     this.place.selected = objectId;
     this.opinions = null;
     this.emit("change");
@@ -163,12 +164,13 @@ export class Session extends Playhead {
     this.answers++;
     this.say(outcome.notice, outcome.conflict);
     if (edit.take_id !== this.take?.id) return;
-    const isOvertaken = isUndoing(edit) && edit.token !== this.#lastEdit;
-    if (selection === this.#selection && !isOvertaken) {
+    if (isUndoing(edit) ? edit.token === this.#lastEdit : selection === this.#selection) {
       this.place.selected = outcome.selected;
       this.place.hidden = this.place.hidden.filter((id) => id !== outcome.selected);
     }
-    if (sameFrames(edit.frames, this.frames)) this.receive(outcome.contents);
+    // The masks may be of frames that have been left, but whatever is selected must be in the list at once.
+    const { objects } = outcome.contents;
+    this.receive(sameFrames(edit.frames, this.frames) ? outcome.contents : { ...this.contents, objects });
     if (outcome.time !== null) this.seek(outcome.time);
     else if (!this.outbox.entries.length) requestAnimationFrame(() => setTimeout(() => this.refresh()));
   }
@@ -176,7 +178,10 @@ export class Session extends Playhead {
   /** @override @param {Contents} contents */
   receive(contents) {
     if (!this.take) return;
+    const wasListed = this.selected;
     super.receive(contents);
+    // A deleted object must not stay selected unseen: an undo may bring it back under the person's hand.
+    if (wasListed && !this.selected) [this.place.selected, this.#selection] = [null, randomName()];
     if (contents.list_version !== this.list.version) this.#lists.ask(contents.list_version);
     const take_id = this.take.id;
     if (contents.layout !== this.take.layout && !contents.removed) this.open(take_id);
