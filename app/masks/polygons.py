@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from app.masks.rle import Rle, rle_to_crop
+from app.masks.rle import Rle, counts_to_runs
 
-Polygon = NDArray[np.int32]
+Integers = NDArray[np.int64]
+Polygon = Integers
 """N x 2: x and y. Pixel (0, 0) reaches from 0 to 1."""
 _COMPARED = 32
 """About how many corners of two pieces are tried as the ends of a bridge."""
@@ -20,15 +20,39 @@ class Outlines(NamedTuple):
     """The pieces cover it."""
 
 
+class _Levels(NamedTuple):
+    """An outline's level lines, from the top down. They run clockwise: rightwards over a mask, and back under it."""
+
+    y: Integers
+    starts: Integers
+    ends: Integers
+    is_under: Integers
+
+
 def outlines(rle: Rle) -> Outlines:
-    pixels, top, left = rle_to_crop(rle)
-    if not pixels.size:
+    """Work from the runs' ends, so that the time goes by the outline's length and not by the area."""
+    x, y = _run_ends(rle)
+    if not x.size:
         return Outlines([], False)
-    # OpenCV goes through pixels' centres. At twice the size, each of those is next to one corner of the true pixels.
-    doubled = (pixels.view(np.uint8) * np.uint16(0x0101)).view(np.uint8).repeat(2, axis=0)
-    contours, nesting = cv2.findContours(doubled, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE, offset=(2 * left, 2 * top))
-    outer = [contour for contour, parent in zip(contours, nesting[0, :, 3], strict=True) if parent < 0]
-    return Outlines([_corners(contour[:, 0]) for contour in outer], len(outer) < len(contours))
+    is_under = np.arange(x.size) & 1
+    keys = (2 * y + is_under) * (rle.width + 1) + x
+    order = keys.argsort()
+    is_first = np.diff(keys[order], prepend=-2) != 1
+    first, last = order[is_first], order[np.append(is_first[1:], True)]
+    sides, under = (x[first], x[last] + 1), is_under[first]
+    levels = _Levels(y[first], np.where(under, *sides[::-1]), np.where(under, *sides), under)
+    loops = _loops(levels)
+    pieces = [loop for loop in loops if not under[loop[0]]]
+    has_hole = len(pieces) < len(loops)
+    if has_hole and len(pieces) > 1:
+        # Down a column, count the pieces that have been entered. An island in a hole lies within two.
+        is_outer, steps = np.zeros(len(first), bool), np.empty_like(order)
+        is_outer[np.concatenate(pieces)] = True
+        steps[order] = is_outer[is_first.cumsum() - 1]
+        depths = (steps * (1 - 2 * is_under)).cumsum()
+        pieces = [loop for loop in pieces if depths[first[loop[0]]] == 1]
+    corners = np.stack([levels.starts, levels.y, levels.ends, levels.y], 1)
+    return Outlines([corners[loop].reshape(-1, 2) for loop in pieces], has_hole)
 
 
 def joined(pieces: list[Polygon]) -> Polygon:
@@ -42,10 +66,35 @@ def joined(pieces: list[Polygon]) -> Polygon:
     return np.concatenate([*parts, main[start:]])
 
 
-def _corners(contour: Polygon) -> Polygon:
-    corners = (contour + 1) >> 1
-    packed = corners.view(np.int64)[:, 0]
-    return corners[packed != np.concatenate((packed[-1:], packed[:-1]))]
+def _run_ends(rle: Rle) -> tuple[Integers, Integers]:
+    """Return x and y of each run's top and bottom in turn, column by column."""
+    edges, repeats = np.unique(counts_to_runs(rle.counts).cumsum(), return_counts=True)
+    edges = edges[repeats & 1 == 1]
+    edges = edges[: edges.size // 2 * 2]
+    if not edges.size:
+        return edges, edges
+    # A run may go on from the foot of one column to the head of the next.
+    feet = np.arange(edges[0] // rle.height + 1, (edges[-1] - 1) // rle.height + 1) * rle.height
+    if (feet := feet[edges.searchsorted(feet) & edges.searchsorted(feet, "right") & 1 == 1]).size:
+        edges = np.sort(np.concatenate([edges, feet, feet]))
+    x = (edges[::2] // rle.height).repeat(2)
+    return x, edges - x * rle.height
+
+
+def _loops(levels: _Levels) -> list[Integers]:
+    """Return the levels of each closed outline in order, from its highest."""
+    # The upright lines at one x never overlap, so the nth level to end there is joined to the nth that starts there.
+    following = np.empty_like(levels.y)
+    following[levels.ends.argsort(kind="stable")] = levels.starts.argsort(kind="stable")
+    unvisited, loops = following.tolist(), []
+    for level in range(len(unvisited)):
+        loop = []
+        while (after := unvisited[level]) >= 0:
+            loop.append(level)
+            unvisited[level], level = -1, after
+        if loop:
+            loops.append(np.array(loop))
+    return loops
 
 
 def _nearest(first: Polygon, second: Polygon) -> tuple[int, int]:
