@@ -5,7 +5,7 @@ Twice the cores make an encoding about 1.5 times as quick, and a match hardly qu
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import chain, islice
 from typing import TypeVar
@@ -21,9 +21,12 @@ _STREAMS = 2
 
 
 def map_on_split_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`. The work has the caller's urgency, and stops when the caller does."""
+    """Like `map`. The work has the caller's urgency, and stops when the caller does.
+
+    An iterator is read only just ahead. A collection is begun whole, so that one long item holds up no other.
+    """
     cores, rest = torch.get_num_threads(), iter(items)
-    first = list(islice(rest, _STREAMS))
+    first = list(rest if isinstance(items, Sized) else islice(rest, _STREAMS))
     if min(cores, len(first)) < _STREAMS:
         yield from map(work, chain(first, rest))
         return
@@ -41,6 +44,7 @@ def map_on_split_cores(work: Callable[[Item], Result], items: Iterable[Item]) ->
                 yield _result(started.popleft())
         finally:
             stopped.set()
+            streams.shutdown(wait=False, cancel_futures=True)
 
 
 def _result(future: Future[Result]) -> Result:

@@ -17,6 +17,7 @@ from app.workflows.propagate.moment import Moment
 from app.workflows.propagate.origins import Round
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap
+from app.workflows.runtime.streams import side_by_side
 from model_zoo.groups import grouped
 
 PERIOD_SECONDS = 30
@@ -81,8 +82,10 @@ def search(gaps: Sequence[Gap], rig: Rig | None, tally: Tally) -> list[list[Sigh
             for gap, inquiry in inquiries.items():
                 asked[gap][frames[gap]] = inquiry
             tally.spend(len(inquiries))
-        for gap, own in asked.items():
-            if anchors := anchors_of(gap, list(own.values())):
+        workspace = next(iter(asked)).lane.workspace
+        chosen = side_by_side(workspace, lambda entry: anchors_of(entry[0], list(entry[1].values())), asked.items())
+        for gap, anchors in zip(asked, list(chosen), strict=True):
+            if anchors:
                 gap.record(anchors, Round.SEARCH)
                 tally.tick(len(anchors))
             else:

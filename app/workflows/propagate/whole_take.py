@@ -18,6 +18,7 @@ from app.workflows.geometry import Rig, Sighting
 from app.workflows.propagate import doubts, holes, search, stretches, track_gaps, vetoes
 from app.workflows.propagate.lanes import Frames, Lane, Outdated
 from app.workflows.propagate.origins import Round
+from app.workflows.propagate.shares import shares_of
 from app.workflows.propagate.stretches import Stretch
 from app.workflows.propagate.tally import Tally
 from app.workflows.propagate.track_gaps import Gap
@@ -26,7 +27,6 @@ from app.workflows.runtime.progress import Progress, unwatched
 from app.workflows.runtime.streams import is_on_cpu, side_by_side
 from app.workflows.runtime.workspace import Workspace
 from app.workflows.takes.timeline import frames_between
-from model_zoo.groups import grouped
 
 _SHORTEST_INTERVAL = 1e-4
 """Seconds between labelled frames."""
@@ -182,8 +182,8 @@ def _repair(by_object: list[list[Lane]], gaps: list[Gap], rig: Rig, tally: Tally
 
 
 def _track(planned: list[Stretch], tally: Tally) -> None:
-    """A processor takes its views side by side, and a GPU takes them all in one batch."""
+    """A processor takes separate frames side by side, and a GPU takes all views in one batch."""
     if planned:
-        workspace, by_view = planned[0].lane.workspace, grouped(planned, lambda stretch: stretch.lane.view.id)
+        workspace = planned[0].lane.workspace
         sweep = partial(stretches.sweep, tracker=workspace.models.tracker(), tick=tally.tick)
-        list(side_by_side(workspace, sweep, by_view.values() if is_on_cpu(workspace) else [planned]))
+        list(side_by_side(workspace, sweep, shares_of(planned) if is_on_cpu(workspace) else [planned]))

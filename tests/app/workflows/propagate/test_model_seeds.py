@@ -22,7 +22,8 @@ def test_a_seed_is_tracked_and_matched_within_the_callers_step_and_goes_on_after
 
     with pytest.raises(Cancelled):
         propagate.run(workspace, step, world.objects, propagate.Schedule(None), stop)
-    assert propagate.run(workspace, step, world.objects, propagate.Schedule(None)) == 23 - 5
+    left = 24 - len(world.annotations(1))
+    assert left <= 23 - 5 and propagate.run(workspace, step, world.objects, propagate.Schedule(None)) == left
     assert (world.places(), world.places(1)) == (path(range(12)), path(range(12), 20))
     assert {found.mark for view in (0, 1) for found in world.annotations(view).values()} == {Mark.SUGGESTED}
     assert world.annotations(1)[4].model == "finder"

@@ -137,7 +137,9 @@ def test_two_masks_share_the_frames_between_them_and_not_visible_ends_a_stretch(
     given = world.annotations()
     run(world)
     assert world.places() == path(range(20)) | {20: None}
-    assert [frame for _, frame in tracker.steps] == [3, 4, 5, 6, 7, *range(13, 20), 11, 10, 9, 8, 1, 0]
+    stepped = [frame for _, frame in tracker.steps]
+    between_marks = [[frame for frame in stepped if start <= frame < end] for start, end in ((0, 2), (2, 12), (12, 30))]
+    assert between_marks == [[1, 0], [3, 4, 5, 6, 7, 11, 10, 9, 8], [*range(13, 20)]]
     assert all(world.annotations()[frame] == annotation for frame, annotation in given.items())
 
 
