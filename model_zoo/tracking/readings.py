@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from model_zoo.arrays import iou
+from model_zoo.sam.crops import cuts
 from model_zoo.tracking import way_back
 from model_zoo.tracking.bank import Lesson
 from model_zoo.tracking.crops import Crop
 from model_zoo.tracking.tracker import enlarged
-from model_zoo.windows import Patch, Window
+from model_zoo.windows import Patch
 
 LEAST_QUALITY = 0.3
 """On a crop SAM may say that a lost object is there, but then expects next to nothing of its mask."""
@@ -52,12 +53,8 @@ class Readings:
         part, logits = enlarged(self.logits, self.crop.window)
         return Patch.of(logits > 0, part.left, part.top)
 
-    def is_cut(self, whole: Window) -> bool:
-        """Say whether the mask reaches an edge of the crop that is not the picture's."""
-        inside, window = self.logits > 0, self.crop.window
-        reached = np.array([edge.any() for edge in (inside[:, 0], inside[0], inside[:, -1], inside[-1])])
-        beyond = np.concatenate([window.corner, whole.size - window.corner - window.size])
-        return self.patch is not None and bool((reached & (beyond > 0)).any())
+    def is_cut(self, shape: tuple[int, ...]) -> bool:
+        return self.patch is not None and cuts(self.crop.window, self.logits > 0, shape)
 
     def lesson(self) -> Lesson:
         assert self.patch

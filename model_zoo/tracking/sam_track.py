@@ -81,7 +81,7 @@ class SamTrack(Track):
         if not seen.patch:
             return seen
         box = seen.patch.box
-        if seen.is_cut(frame.whole):
+        if seen.is_cut(frame.shape):
             both = box.joined(look.expected.box)
             wider = crops.around(both, both.span, frame.shape)
             return (yield from self._glance(Look(frame, wider, self._bank, seen.patch, box.span)))

@@ -1,4 +1,4 @@
-"""Searches again, on a crop around the likeliest place, when a match on the whole picture is unsure.
+"""Searches again, on a crop around the likeliest place, when a match on the whole picture is unsure or says no.
 
 An object that is smaller than a patch still warms its place, but SAM's clicks miss it and its cues are faint.
 """
@@ -26,7 +26,8 @@ SIDE = 512
 
 def is_wanted(match: Match, hints: Hints) -> bool:
     """A caller that says where, or how closely, to look is doing its own search."""
-    return match.candidates[0].score < UNSURE_SCORE and hints.side is None and hints.where is None
+    is_unsure = match.candidates[0].score < UNSURE_SCORE or not match.visible
+    return is_unsure and hints.side is None and hints.where is None
 
 
 def improve(match: Match, target: Image, hints: Hints, place: Pair, look: Callable[[Image, Hints], Match]) -> Match:

@@ -17,6 +17,8 @@ BOXED_PEAKS = 3
 """Of the `PEAKS` of the heat that SAM is clicked on, how many also get a box."""
 THOROUGH_PEAKS = 4
 """Only at the highest peaks are large masks worth their cost."""
+PEAK_DEPTH, THOROUGH_DEPTH = 9, 5
+"""A peak that is so far below the highest is not clicked on, or gets neither a box nor a large mask."""
 BOX_DEPTHS = (4, 7)
 """How far the heat may fall from a peak within the region that is boxed."""
 SUMMIT_SOFTNESS = 3
@@ -32,8 +34,12 @@ def search(proposer: Proposer, similarity: Similarity) -> list[Proposal]:
     heat = similarity.heat.view(1, target.rows, target.columns)
     peaks = (F.max_pool2d(heat, 3, 1, 1) == heat).flatten().nonzero()[:, 0]
     peaks = peaks[similarity.heat[peaks].argsort(descending=True)[:PEAKS]]
-    proposals = proposer.draw_many(_summits(similarity, peaks)[:, None], CLICK, THOROUGH_PEAKS)
-    proposals += proposer.draw_many(_boxes(similarity, peaks[:BOXED_PEAKS].tolist()), BOX)
+    depths = similarity.heat.max() - similarity.heat[peaks]
+    # A few are always tried, to have alternatives to offer.
+    clicked = peaks[: max(int((depths < PEAK_DEPTH).sum()), THOROUGH_PEAKS)]
+    high = peaks[depths < THOROUGH_DEPTH][:THOROUGH_PEAKS]
+    proposals = proposer.draw_many(_summits(similarity, clicked)[:, None], CLICK, len(high))
+    proposals += proposer.draw_many(_boxes(similarity, high[:BOXED_PEAKS].tolist()), BOX)
     return _merge([proposal for proposal in proposals if proposal.area >= LEAST_CELLS] or [proposals[0].cleaned()])
 
 
