@@ -7,7 +7,7 @@ import pytest
 import torch
 from transformers import Dinov2Model
 
-from model_zoo import Hints, ModelError, load_matcher
+from model_zoo import Hints, Match, ModelError, load_matcher
 from model_zoo.arrays import iou
 from model_zoo.dinov2 import Dinov2
 from model_zoo.runtime import pretrained
@@ -44,6 +44,19 @@ def test_it_finds_the_object_in_both_directions(matcher, name):
 def test_an_object_out_of_view_is_not_visible_and_scores_low(matcher):
     match = matcher.match(overhead, overhead_mask("tissue"), wrist)
     assert not match.visible and match.candidates[0].score < 0.5
+
+
+def test_a_fair_match_that_is_called_not_visible_gets_a_closer_look(matcher, monkeypatch):
+    look, margins = matcher._look, ((400, 400), (600, 600))
+    target, truth = np.pad(overhead, (*margins, (0, 0))), np.pad(overhead_mask("can"), margins)
+
+    def hesitant(query, mask, target, hints):
+        match = look(query, mask, target, hints)
+        return match if hints.side else Match(False, [replace(match.candidates[0], score=0.61)])
+
+    monkeypatch.setattr(matcher, "_look", hesitant)
+    match = matcher.match(wrist, wrist_mask("can"), target)
+    assert match.visible and iou(match.candidates[0].mask, truth) > 0.85
 
 
 def test_another_exposure_and_white_balance_are_undone(matcher):
