@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TextIO, TypeVar
 
 import ijson
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from app.errors import UserError
 from app.formats.json_limits import Limited, PastLimit
@@ -37,7 +38,15 @@ class Spool:
         self._separator = "\n"
 
     def append(self, item: Any) -> None:
-        self._file.write(self._separator + encode(item))
+        self._add(encode(item))
+
+    def append_with_numbers(self, item: dict[str, Any], key: str) -> None:
+        """Take an object with further members. Pydantic writes the one at `key` several times as fast."""
+        others = encode({name: member for name, member in item.items() if name != key})
+        self._add(f"{others[:-1]},{encode(key)}:{to_json(item[key]).decode()}}}")
+
+    def _add(self, text: str) -> None:
+        self._file.write(self._separator + text)
         self._separator = ",\n"
 
     def write_to(self, file: TextIO) -> None:

@@ -47,7 +47,11 @@ class _File:
         self._lists(is_listed).images.append(image | {"file_name": image["file_name"].removeprefix(self._root)})
 
     def add_annotation(self, row: Row, is_listed: bool) -> None:
-        self._lists(is_listed).annotations.append(row)
+        annotations = self._lists(is_listed).annotations
+        if isinstance(row.get("segmentation"), list):
+            annotations.append_with_numbers(row, "segmentation")
+        else:
+            annotations.append(row)
 
     def _lists(self, is_listed: bool) -> _Lists:
         self._has_aside |= not is_listed
