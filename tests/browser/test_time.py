@@ -81,3 +81,16 @@ def test_a_moved_video_says_so_in_its_pane(page, tmp_path):
     (tmp_path / "exo.mp4").rename(tmp_path / "moved.mp4")
     step_to(page, 3)
     expect(pane(page, EXO).locator(".cv-message")).to_contain_text("exo.mp4 has been moved")
+
+
+def test_quick_skips_add_up_while_the_pictures_are_late(workspace, tmp_path, url, new_page):
+    video_take(workspace, tmp_path, (60, 10), (60, 10))
+    page, held = new_page(url), []
+    on_frame(page, EGO, 0)
+    page.route("**/api/moment", lambda route: held.append(route), times=1)
+    for key in ["Shift+ArrowRight"] * 5 + ["Shift+ArrowLeft"]:
+        page.keyboard.press(key)
+    while not held:
+        page.evaluate("0")
+    held[0].continue_()
+    on_frame(page, EGO, 40)

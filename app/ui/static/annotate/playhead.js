@@ -44,6 +44,9 @@ export class Playhead extends TabState {
   /** @type {Moment["in_step"]} */
   #inStep = {};
   #stride = 1;
+  // The time that was last asked for, until all moves have been answered.
+  /** @type {number | null} */
+  #sought = null;
   #prepared = "";
   #settling = 0;
 
@@ -79,12 +82,13 @@ export class Playhead extends TabState {
     this.pictures = new Pictures();
     this.opinions = null;
     this.playing = false;
-    this.#moves.pending = null;
+    this.#moves.pending = this.#sought = null;
   }
 
   /** @param {Move} move */
   move(move) {
-    return this.#moves.ask(move);
+    if (Object.keys(move).length) this.#sought = move.time ?? null;
+    return this.#moves.ask(move).finally(() => (this.#sought = null));
   }
 
   refresh() {
@@ -95,6 +99,13 @@ export class Playhead extends TabState {
   seek(time, how = {}) {
     const [start, end] = this.extent;
     return this.move({ time: clamp(time, start, end), ...how });
+  }
+
+  // Quick presses add up, though the pictures of the last have not come yet.
+  /** @param {number} seconds */
+  skip(seconds) {
+    this.playing = false;
+    return this.seek((this.#sought ?? this.place.time) + seconds);
   }
 
   /** @param {number} count */
