@@ -27,6 +27,8 @@ class _Levels(NamedTuple):
     starts: Integers
     ends: Integers
     is_under: Integers
+    of_run_ends: Integers
+    """The level that each run's top and bottom lies on."""
 
 
 def outlines(rle: Rle) -> Outlines:
@@ -34,23 +36,12 @@ def outlines(rle: Rle) -> Outlines:
     x, y = _run_ends(rle)
     if not x.size:
         return Outlines([], False)
-    is_under = np.arange(x.size) & 1
-    keys = (2 * y + is_under) * (rle.width + 1) + x
-    order = keys.argsort()
-    is_first = np.diff(keys[order], prepend=-2) != 1
-    first, last = order[is_first], order[np.append(is_first[1:], True)]
-    sides, under = (x[first], x[last] + 1), is_under[first]
-    levels = _Levels(y[first], np.where(under, *sides[::-1]), np.where(under, *sides), under)
+    levels = _levels(x, y, rle.width)
     loops = _loops(levels)
-    pieces = [loop for loop in loops if not under[loop[0]]]
+    pieces = [loop for loop in loops if not levels.is_under[loop[0]]]
     has_hole = len(pieces) < len(loops)
     if has_hole and len(pieces) > 1:
-        # Down a column, count the pieces that have been entered. An island in a hole lies within two.
-        is_outer, steps = np.zeros(len(first), bool), np.empty_like(order)
-        is_outer[np.concatenate(pieces)] = True
-        steps[order] = is_outer[is_first.cumsum() - 1]
-        depths = (steps * (1 - 2 * is_under)).cumsum()
-        pieces = [loop for loop in pieces if depths[first[loop[0]]] == 1]
+        pieces = _without_islands(pieces, levels)
     corners = np.stack([levels.starts, levels.y, levels.ends, levels.y], 1)
     return Outlines([corners[loop].reshape(-1, 2) for loop in pieces], has_hole)
 
@@ -79,6 +70,27 @@ def _run_ends(rle: Rle) -> tuple[Integers, Integers]:
         edges = np.sort(np.concatenate([edges, feet, feet]))
     x = (edges[::2] // rle.height).repeat(2)
     return x, edges - x * rle.height
+
+
+def _levels(x: Integers, y: Integers, width: int) -> _Levels:
+    """Join the tops that lie side by side, and the bottoms."""
+    is_under = np.arange(x.size) & 1
+    keys = (2 * y + is_under) * (width + 1) + x
+    order = keys.argsort()
+    is_first = np.diff(keys[order], prepend=-2) != 1
+    first, last = order[is_first], order[np.append(is_first[1:], True)]
+    left, right, under = x[first], x[last] + 1, is_under[first]
+    of_run_ends = np.empty_like(order)
+    of_run_ends[order] = is_first.cumsum() - 1
+    return _Levels(y[first], np.where(under, right, left), np.where(under, left, right), under, of_run_ends)
+
+
+def _without_islands(pieces: list[Integers], levels: _Levels) -> list[Integers]:
+    """Down each column, count the pieces that have been entered and not left. An island in a hole lies within two."""
+    outer, (steps, depths) = np.concatenate(pieces), np.zeros((2, len(levels.y)), np.int64)
+    steps[outer] = 1 - 2 * levels.is_under[outer]
+    depths[levels.of_run_ends] = steps[levels.of_run_ends].cumsum()
+    return [loop for loop in pieces if depths[loop[0]] == 1]
 
 
 def _loops(levels: _Levels) -> list[Integers]:
