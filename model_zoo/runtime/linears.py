@@ -71,6 +71,7 @@ def replace_linears(model: nn.Module, convert: Callable[[Any], nn.Module], narro
     # By name, so that each weight is freed as soon as it has been copied.
     for name in [name for name, module in model.named_modules() if type(module) is nn.Linear]:
         plain: Any = model.get_submodule(name)
-        if plain.weight.is_cpu and min(plain.weight.shape) >= narrowest:
+        # Not `is_cpu`, which ZeroGPU leaves true of weights that are to go to its card.
+        if plain.weight.device.type == "cpu" and min(plain.weight.shape) >= narrowest:
             give_way()
             model.set_submodule(name, convert(plain))
